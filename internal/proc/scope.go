@@ -1,0 +1,105 @@
+package proc
+
+import (
+	"crypto/rand"
+	"fmt"
+	"os"
+	"regexp"
+	"slices"
+	"sync/atomic"
+	"syscall"
+	"time"
+)
+
+const markerPrefix = "GATEKEEPER_MARK_"
+
+// Scope ties processes to one run. The marker's unique part is in the variable's name, so a run
+// started by another run's gate carries both markers.
+type Scope struct {
+	id       string
+	children atomic.Int64
+}
+
+// NewScope returns a scope that no process belongs to yet.
+func NewScope() *Scope { return &Scope{id: rand.Text()} }
+
+// ID identifies the scope to a later Sweep.
+func (s *Scope) ID() string { return s.id }
+
+func (s *Scope) nextMarker() string {
+	return fmt.Sprintf("%s%s=%d", markerPrefix, s.id, s.children.Add(1))
+}
+
+var scopeID = regexp.MustCompile(`^[A-Z2-7]{26,}$`)
+
+// Sweep ends every process that carries a scope's marker, with their descendants, and returns how
+// many it found.
+func Sweep(id string) int {
+	if !scopeID.MatchString(id) {
+		return 0
+	}
+	return sweep(family{marker: markerPrefix + id + "="})
+}
+
+// process is a row of the system's process table.
+type process struct {
+	pid, parent, session int
+}
+
+// family describes the processes that came from one child or one scope.
+type family struct {
+	// marker is the start of an entry in their environment.
+	marker string
+	// leader is a session that is theirs alone.
+	leader int
+	// known are members found a moment ago.
+	known []int
+}
+
+func (f family) members() []int {
+	table := processTable()
+	self := os.Getpid()
+	inFamily := map[int]bool{}
+	for _, p := range table {
+		if p.pid != self && (p.session == f.leader && f.leader != 0 || slices.Contains(f.known, p.pid) ||
+			f.marker != "" && hasMarker(p.pid, f.marker)) {
+			inFamily[p.pid] = true
+		}
+	}
+	for grew := len(inFamily) > 0; grew; {
+		grew = false
+		for _, p := range table {
+			if !inFamily[p.pid] && p.pid != self && (inFamily[p.parent] || inFamily[p.session]) {
+				inFamily[p.pid], grew = true, true
+			}
+		}
+	}
+	var pids []int
+	for _, p := range table {
+		if inFamily[p.pid] {
+			pids = append(pids, p.pid)
+		}
+	}
+	return pids
+}
+
+// sweep terminates a family, then kills what remains. The first signal lets git remove its locks.
+func sweep(f family) int {
+	const patience, giveUp = 500 * time.Millisecond, 5 * time.Second
+	signalled := map[int]bool{}
+	for began := time.Now(); time.Since(began) < giveUp; time.Sleep(5 * time.Millisecond) {
+		if f.known = f.members(); len(f.known) == 0 {
+			break
+		}
+		for _, pid := range f.known {
+			switch {
+			case time.Since(began) > patience:
+				_ = syscall.Kill(pid, syscall.SIGKILL)
+			case !signalled[pid]:
+				_ = syscall.Kill(pid, syscall.SIGTERM)
+			}
+			signalled[pid] = true
+		}
+	}
+	return len(signalled)
+}

@@ -1,0 +1,46 @@
+package proc
+
+import (
+	"bytes"
+
+	"golang.org/x/sys/unix"
+)
+
+// stayAwake runs until its input closes, and keeps the machine from sleeping until then.
+var stayAwake = []string{"caffeinate", "-i", "cat"}
+
+// zombie is SZOMB in sys/proc.h.
+const zombie = 5
+
+// processTable lists the living processes; zombies are left out.
+func processTable() []process {
+	all, _ := unix.SysctlKinfoProcSlice("kern.proc.all")
+	var table []process
+	for _, p := range all {
+		pid := int(p.Proc.P_pid)
+		if pid == 0 || p.Proc.P_stat == zombie {
+			continue
+		}
+		if session, err := unix.Getsid(pid); err == nil {
+			table = append(table, process{pid: pid, parent: int(p.Eproc.Ppid), session: session})
+		}
+	}
+	return table
+}
+
+func hasMarker(pid int, marker string) bool {
+	argsAndEnv, _ := unix.SysctlRaw("kern.procargs2", pid)
+	return bytes.Contains(argsAndEnv, []byte("\x00"+marker))
+}
+
+// GitRunningIn reports whether any git process may be working in dir. macOS does not give a
+// process's folder without cgo, so every git process counts.
+func GitRunningIn(string) bool {
+	all, _ := unix.SysctlKinfoProcSlice("kern.proc.all")
+	for _, p := range all {
+		if p.Proc.P_stat != zombie && unix.ByteSliceToString(p.Proc.P_comm[:]) == "git" {
+			return true
+		}
+	}
+	return false
+}

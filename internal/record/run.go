@@ -1,0 +1,206 @@
+// Package record holds the plain data that every floor shares. The JSON tags are the format of
+// the store: fields may be added, but never renamed or reused.
+package record
+
+import (
+	"strings"
+	"time"
+)
+
+// RunState says where a run stands.
+type RunState string
+
+// The states of a run.
+const (
+	RunPending   RunState = "pending"
+	RunRunning   RunState = "running"
+	RunWaiting   RunState = "waiting"
+	RunPaused    RunState = "paused"
+	RunCompleted RunState = "completed"
+	RunFailed    RunState = "failed"
+	RunCancelled RunState = "cancelled"
+)
+
+// Finished reports whether a run in this state can never continue.
+func (s RunState) Finished() bool { return s == RunCompleted || s == RunCancelled }
+
+// Active reports whether a process should be working on a run in this state. An active run whose
+// checkout nobody holds has crashed.
+func (s RunState) Active() bool { return s == RunPending || s == RunRunning || s == RunWaiting }
+
+// Run is one execution of a plan in one checkout.
+type Run struct {
+	ID string `json:"id"`
+	// Revision counts saves; the store refuses one that is based on an older revision.
+	Revision int `json:"-"`
+
+	// Origin is the checkout that the run was started from. Checkout is where it works, which
+	// differs only for a run in its own worktree.
+	Origin   string `json:"origin"`
+	Checkout string `json:"checkout"`
+	// Clone tells the repository from another that is later made at the same path.
+	Clone string `json:"clone"`
+	// Branch is empty on a detached HEAD.
+	Branch string `json:"branch"`
+	// Head is the commit that the current step builds on, or empty before the first commit.
+	Head string `json:"head"`
+
+	// Plan is relative to the checkout's root, or absolute for a plan outside it.
+	Plan string `json:"plan"`
+	// MovedFrom is the plan's former path, until a commit has recorded the move.
+	MovedFrom string `json:"moved_from,omitempty"`
+	// MoveTracked says that git tracks the former path, so that the move belongs in the commit.
+	MoveTracked bool   `json:"move_tracked,omitempty"`
+	Title       string `json:"title"`
+
+	State RunState `json:"state"`
+	Stop  *Stop    `json:"stop,omitempty"`
+	Wait  *Wait    `json:"wait,omitempty"`
+
+	// Again says that progress made by earlier runs does not count.
+	Again    bool     `json:"again,omitempty"`
+	Options  Options  `json:"options"`
+	Delivery Delivery `json:"delivery"`
+
+	Gates []Gate `json:"gates"`
+	// Surveyed says that the gates have had their run before the first step.
+	Surveyed bool `json:"surveyed,omitempty"`
+	// Leftovers are paths that gates are known to leave behind.
+	Leftovers []string `json:"leftovers,omitempty"`
+	// Marks wait here for the next commit's message.
+	Marks []Mark `json:"marks,omitempty"`
+	// Journal names the work in hand, for recovery from a crash.
+	Journal Journal `json:"journal"`
+
+	Usage     Usage         `json:"usage"`
+	Elapsed   time.Duration `json:"elapsed"`
+	CreatedAt time.Time     `json:"created_at"`
+	UpdatedAt time.Time     `json:"updated_at"`
+}
+
+// InWorktree reports whether the run has a worktree of its own.
+func (r *Run) InWorktree() bool { return r.Origin != r.Checkout }
+
+// Command returns how to type a subcommand so that it reaches this run. Several worktree runs can
+// be unfinished at once, so theirs name the run.
+func (r *Run) Command(subcommand string) string {
+	switch {
+	case !r.InWorktree():
+		return "gatekeeper " + subcommand
+	case strings.HasPrefix(subcommand, "skip"), strings.HasPrefix(subcommand, "done"), strings.HasPrefix(subcommand, "redo"):
+		return "gatekeeper " + subcommand + " --run " + r.ID
+	}
+	return "gatekeeper " + subcommand + " " + r.ID
+}
+
+// Options are the flags that outlast the process they were given to.
+type Options struct {
+	Model       string    `json:"model,omitempty"`
+	Attempts    int       `json:"attempts,omitempty"`
+	MaxCost     float64   `json:"max_cost,omitempty"`
+	MaxStepCost float64   `json:"max_step_cost,omitempty"`
+	Until       time.Time `json:"until,omitzero"`
+}
+
+// Delivery says where a run on its own branch came from and what happens to it at the end.
+type Delivery struct {
+	// Target is the branch that was checked out when the run made its own.
+	Target string `json:"target,omitempty"`
+	// Prepared says that the run's branch is checked out and its worktree, if any, is set up.
+	Prepared    bool   `json:"prepared,omitempty"`
+	Merge       bool   `json:"merge,omitempty"`
+	Merged      string `json:"merged,omitempty"`
+	PullRequest bool   `json:"pull_request,omitempty"`
+	URL         string `json:"url,omitempty"`
+}
+
+// Journal is written before an action that a crash could cut short.
+type Journal struct {
+	// Gating is the tree on which hooks and gates are running.
+	Gating string `json:"gating,omitempty"`
+	// Restoring says that the files are being put back to this tree; what they held is under a ref.
+	Restoring string `json:"restoring,omitempty"`
+	// Landing is a gated commit that the branch is about to move to.
+	Landing string `json:"landing,omitempty"`
+}
+
+// Wait describes a run that is waiting for its agent to become available.
+type Wait struct {
+	Until  time.Time `json:"until"`
+	Reason string    `json:"reason"`
+}
+
+// Cause is the machine-readable reason that a run stopped.
+type Cause string
+
+// The causes of a stop.
+const (
+	CauseAttempts    Cause = "attempts"
+	CauseBlocked     Cause = "blocked"
+	CauseManual      Cause = "manual"
+	CauseRequested   Cause = "requested"
+	CauseSteps       Cause = "steps"
+	CauseInterrupted Cause = "interrupted"
+	CauseCrashed     Cause = "crashed"
+	CauseCost        Cause = "cost"
+	CauseStepCost    Cause = "step_cost"
+	CauseDeadline    Cause = "deadline"
+	CauseAgent       Cause = "agent"
+	CauseGate        Cause = "gate"
+	CauseCheckout    Cause = "checkout"
+	CauseLostCommit  Cause = "lost_commit"
+	CausePlanMissing Cause = "plan_missing"
+	CauseDelivery    Cause = "delivery"
+	CauseError       Cause = "error"
+)
+
+// Stop says why a run is not going on, and what a person can do about it.
+type Stop struct {
+	Cause   Cause    `json:"cause"`
+	Reason  string   `json:"reason"`
+	Details []string `json:"details,omitempty"`
+	Next    []Remedy `json:"next,omitempty"`
+}
+
+// Remedy is a command to type, and what it achieves.
+type Remedy struct {
+	Command string `json:"command"`
+	Purpose string `json:"purpose"`
+}
+
+// MarkKind is a fact about a step that has no commit of its own to travel in.
+type MarkKind string
+
+// The kinds of mark.
+const (
+	MarkSkipped   MarkKind = "skipped"
+	MarkConfirmed MarkKind = "confirmed"
+	MarkReopened  MarkKind = "reopened"
+)
+
+// Mark records a person's decision about a step.
+type Mark struct {
+	Kind   MarkKind `json:"kind"`
+	StepID string   `json:"step"`
+}
+
+// Request is what a person asks of a run.
+type Request struct {
+	ID   int         `json:"-"`
+	Kind RequestKind `json:"kind"`
+	// Steps holds step keys.
+	Steps []int `json:"steps,omitempty"`
+}
+
+// RequestKind names a request.
+type RequestKind string
+
+// The kinds of request.
+const (
+	RequestPause          RequestKind = "pause"
+	RequestPauseAfterStep RequestKind = "pause_after_step"
+	RequestCancel         RequestKind = "cancel"
+	RequestSkip           RequestKind = "skip"
+	RequestDone           RequestKind = "done"
+	RequestRedo           RequestKind = "redo"
+)

@@ -1,0 +1,223 @@
+package record
+
+import "time"
+
+// StepState says where a step stands.
+type StepState string
+
+// The states of a step.
+const (
+	StepPending   StepState = "pending"
+	StepRunning   StepState = "running"
+	StepCompleted StepState = "completed"
+	StepFailed    StepState = "failed"
+	StepSkipped   StepState = "skipped"
+	StepManual    StepState = "manual"
+)
+
+// Settled reports whether a step in this state needs no more attempts.
+func (s StepState) Settled() bool { return s == StepCompleted || s == StepSkipped || s == StepManual }
+
+// Loss says what became of a finished step's commit.
+type Loss string
+
+// The ways to lose a commit. A rebase is not one.
+const (
+	LossDropped  Loss = "dropped"
+	LossReverted Loss = "reverted"
+	LossSquashed Loss = "squashed"
+)
+
+// Step is a plan's step as one run knows it.
+type Step struct {
+	// Key ties attempts to the step within a run. Unlike ID, it survives edits to the step itself.
+	Key      int       `json:"key"`
+	ID       string    `json:"id"`
+	Position int       `json:"position"`
+	Title    string    `json:"title"`
+	State    StepState `json:"state"`
+
+	// Attempts counts those that were spent, and the one in progress. Allowance is the count at
+	// which the step fails.
+	Attempts  int `json:"attempts"`
+	Allowance int `json:"allowance"`
+	// StartTree is the tree that the step began with; empty until it has begun.
+	StartTree string `json:"start_tree,omitempty"`
+
+	Commit  string `json:"commit,omitempty"`
+	Summary string `json:"summary,omitempty"`
+	Flags   []Flag `json:"flags,omitempty"`
+	// Inherited says that an earlier run settled the step.
+	Inherited bool `json:"inherited,omitempty"`
+	Loss      Loss `json:"loss,omitempty"`
+	// SetAside is the ref that holds a skipped step's changes.
+	SetAside string `json:"set_aside,omitempty"`
+
+	Usage   Usage         `json:"usage"`
+	Elapsed time.Duration `json:"elapsed"`
+}
+
+// Flag qualifies a step's commit.
+type Flag string
+
+// The flags of a commit.
+const (
+	FlagUnverified Flag = "unverified"
+	FlagUnchanged  Flag = "unchanged"
+	FlagManual     Flag = "manual"
+	FlagByHand     Flag = "fixed-by-hand"
+)
+
+// Phrase returns the flag as the end of a sentence about a step.
+func (f Flag) Phrase() string {
+	switch f {
+	case FlagUnverified:
+		return "is unverified: no gate covers its changes"
+	case FlagUnchanged:
+		return "is unchanged: the agent found nothing to do, and its commit is empty"
+	case FlagManual:
+		return "is manual: part of it is a person's to do or check"
+	case FlagByHand:
+		return "was fixed by hand"
+	default:
+		return "is " + string(f)
+	}
+}
+
+// Outcome says how an attempt ended.
+type Outcome string
+
+// The outcomes of an attempt. One that is still running has none.
+const (
+	OutcomePassed      Outcome = "passed"
+	OutcomeGateFailed  Outcome = "gate_failed"
+	OutcomeAgentFailed Outcome = "agent_failed"
+	OutcomeNoChange    Outcome = "no_change"
+	// OutcomeRejected means that the attempt left the repository in a state that cannot be committed.
+	OutcomeRejected    Outcome = "rejected"
+	OutcomeBlocked     Outcome = "blocked"
+	OutcomeInterrupted Outcome = "interrupted"
+	// OutcomeUnavailable means that the agent could not work, for a reason given as a Fault.
+	OutcomeUnavailable Outcome = "unavailable"
+)
+
+// Spent reports whether the outcome uses up one of the step's attempts.
+func (o Outcome) Spent() bool {
+	return o != "" && o != OutcomeInterrupted && o != OutcomeUnavailable
+}
+
+// Attempt is one agent process working on one step, and the judgement of what it left.
+type Attempt struct {
+	// Seq is unique within a run. Number counts within the step, and repeats after an attempt
+	// that was not spent.
+	Seq     int `json:"seq"`
+	StepKey int `json:"step_key"`
+	Number  int `json:"number"`
+	// ByHand marks a check of the user's own changes, made with no agent.
+	ByHand bool `json:"by_hand,omitempty"`
+
+	Outcome Outcome `json:"outcome"`
+	Reason  string  `json:"reason,omitempty"`
+	// Detail is the end of the agent's output, kept when the agent itself failed.
+	Detail string  `json:"detail,omitempty"`
+	Fault  *Fault  `json:"fault,omitempty"`
+	Report *Report `json:"report,omitempty"`
+	// Refused lists the tool calls that the agent's permissions denied.
+	Refused []string     `json:"refused,omitempty"`
+	Gates   []GateResult `json:"-"`
+
+	// Base is the commit that the attempt started from. Before is the tree that stood in the
+	// checkout then, with the user's uncommitted plan and config in it.
+	Base   string `json:"base"`
+	Before string `json:"before,omitempty"`
+	// Tree is what the attempt left, and Snapshot the ref that keeps it.
+	Tree     string `json:"tree,omitempty"`
+	Snapshot string `json:"snapshot,omitempty"`
+	// Folded lists the commits made during the attempt. HistoryRefs keep those, or whatever else
+	// was done to the branch.
+	Folded      []string `json:"folded,omitempty"`
+	HistoryRefs []string `json:"history_refs,omitempty"`
+
+	Usage     Usage     `json:"usage"`
+	StartedAt time.Time `json:"started_at"`
+	EndedAt   time.Time `json:"ended_at,omitzero"`
+}
+
+// FaultKind sorts the reasons that an agent could not work.
+type FaultKind string
+
+// The kinds of fault.
+const (
+	// FaultLimit is a usage limit, which lifts by itself.
+	FaultLimit FaultKind = "limit"
+	// FaultTransient is an overloaded or unreachable service.
+	FaultTransient FaultKind = "transient"
+	// FaultSetup needs a person: login, billing, model name, sandbox.
+	FaultSetup FaultKind = "setup"
+	// FaultBudget means that the agent reached the cost cap that it was given.
+	FaultBudget FaultKind = "budget"
+)
+
+// Fault is a failure of the agent's service or set-up, as opposed to its work.
+type Fault struct {
+	Kind    FaultKind `json:"kind"`
+	Message string    `json:"message"`
+	Remedy  string    `json:"remedy,omitempty"`
+	ResetAt time.Time `json:"reset_at,omitzero"`
+}
+
+// ReportStatus is an agent's own account of its attempt.
+type ReportStatus string
+
+// The statuses of a report.
+const (
+	ReportDone      ReportStatus = "done"
+	ReportUnchanged ReportStatus = "unchanged"
+	ReportRedFirst  ReportStatus = "red-first"
+	ReportManual    ReportStatus = "manual"
+	ReportBlocked   ReportStatus = "blocked"
+	ReportReplan    ReportStatus = "replan"
+)
+
+// Report is what an agent may leave at the end of an attempt.
+type Report struct {
+	Status  ReportStatus `json:"status"`
+	Summary string       `json:"summary"`
+	// Subject suggests the first line of the commit message.
+	Subject string `json:"subject,omitempty"`
+	// Question is what a blocked agent needs a person to answer.
+	Question string `json:"question,omitempty"`
+}
+
+// Is reports whether there is a report, with the given status.
+func (r *Report) Is(status ReportStatus) bool { return r != nil && r.Status == status }
+
+// Usage is what agents consumed.
+type Usage struct {
+	InputTokens      int64 `json:"input_tokens"`
+	OutputTokens     int64 `json:"output_tokens"`
+	CacheReadTokens  int64 `json:"cache_read_tokens"`
+	CacheWriteTokens int64 `json:"cache_write_tokens"`
+	// CostUSD is nil when no agent reported a cost, which is not the same as zero.
+	CostUSD *float64 `json:"cost_usd"`
+}
+
+// Cost returns the known cost in US dollars.
+func (u Usage) Cost() float64 {
+	if u.CostUSD == nil {
+		return 0
+	}
+	return *u.CostUSD
+}
+
+// Plus returns the sum of two usages.
+func (u Usage) Plus(v Usage) Usage {
+	u.InputTokens += v.InputTokens
+	u.OutputTokens += v.OutputTokens
+	u.CacheReadTokens += v.CacheReadTokens
+	u.CacheWriteTokens += v.CacheWriteTokens
+	if v.CostUSD != nil {
+		u.CostUSD = new(u.Cost() + v.Cost())
+	}
+	return u
+}

@@ -1,0 +1,184 @@
+package store
+
+import (
+	"context"
+	"crypto/sha256"
+	"database/sql"
+	"encoding/hex"
+	"encoding/json"
+	"errors"
+	"time"
+
+	"gatekeeper/internal/record"
+)
+
+// ErrStale means that another process saved the run first.
+var ErrStale = errors.New("the run was changed by another process")
+
+// Change is everything that one transaction saves about a run.
+type Change struct {
+	// Steps are written; with AllSteps, the run's other steps are removed.
+	Steps    []*record.Step
+	AllSteps bool
+	Attempt  *record.Attempt
+	// Documents maps names to their new texts.
+	Documents map[string]string
+	// AttemptEdits maps config paths to the text that an attempt left there.
+	AttemptEdits map[string]string
+	// Handled lists requests that the change answers.
+	Handled []record.Request
+	// Events get their Seq and Time when they are saved.
+	Events []record.Event
+}
+
+// Save writes a run, new or not, together with a change.
+func (s *Store) Save(ctx context.Context, run *record.Run, change Change) error {
+	err := s.transact(ctx, func(w *writer) {
+		w.run(run)
+		w.steps(run.ID, change.Steps, change.AllSteps)
+		if change.Attempt != nil {
+			w.attempt(run.ID, change.Attempt)
+		}
+		for name, body := range change.Documents {
+			// As JSON, since PostgreSQL's text cannot hold every byte that a file can.
+			w.exec(`INSERT INTO documents (run_id, name, body) VALUES ($1, $2, $3)
+				ON CONFLICT (run_id, name) DO UPDATE SET body = excluded.body`, run.ID, name, w.json(body))
+		}
+		for path, text := range change.AttemptEdits {
+			w.exec(`INSERT INTO attempt_edits (path, digest) VALUES ($1, $2)
+				ON CONFLICT (path) DO UPDATE SET digest = excluded.digest`, path, digest(text))
+		}
+		for _, request := range change.Handled {
+			w.exec(`DELETE FROM requests WHERE run_id = $1 AND id = $2`, run.ID, request.ID)
+		}
+		w.events(run.ID, change.Events)
+	})
+	if err == nil {
+		run.Revision++
+	}
+	return err
+}
+
+// AddEvents saves events that come with no change of state, such as an agent's output.
+func (s *Store) AddEvents(ctx context.Context, runID string, events []record.Event) error {
+	return s.transact(ctx, func(w *writer) { w.events(runID, events) })
+}
+
+// AddRequest leaves a request for a live run, and returns it with its id.
+func (s *Store) AddRequest(ctx context.Context, runID string, request record.Request) (record.Request, error) {
+	request.ID = int(time.Now().UnixMicro())
+	return request, s.transact(ctx, func(w *writer) {
+		w.exec(`INSERT INTO requests (run_id, id, detail) VALUES ($1, $2, $3)`, runID, request.ID, w.json(request))
+	})
+}
+
+// DropRequests removes a run's unanswered requests.
+func (s *Store) DropRequests(ctx context.Context, runID string) error {
+	return s.transact(ctx, func(w *writer) { w.exec(`DELETE FROM requests WHERE run_id = $1`, runID) })
+}
+
+// ForgetAttemptEdit records that the user has accepted a config file as it stands.
+func (s *Store) ForgetAttemptEdit(ctx context.Context, path string) error {
+	return s.transact(ctx, func(w *writer) { w.exec(`DELETE FROM attempt_edits WHERE path = $1`, path) })
+}
+
+func digest(text string) string {
+	sum := sha256.Sum256([]byte(text))
+	return hex.EncodeToString(sum[:])
+}
+
+// RepositoryID identifies the checkout that runs are started from.
+func RepositoryID(path string) string { return digest(path)[:12] }
+
+// writer is a transaction that does nothing after its first error.
+type writer struct {
+	ctx context.Context
+	tx  *sql.Tx
+	err error
+}
+
+func (s *Store) transact(ctx context.Context, write func(*writer)) error {
+	tx, err := s.db.BeginTx(ctx, nil)
+	if err != nil {
+		return s.explain(err)
+	}
+	defer func() { _ = tx.Rollback() }()
+	w := &writer{ctx: ctx, tx: tx}
+	if write(w); w.err != nil {
+		return s.explain(w.err)
+	}
+	return s.explain(tx.Commit())
+}
+
+func (w *writer) exec(statement string, args ...any) (changed int64) {
+	if w.err != nil {
+		return 0
+	}
+	var result sql.Result
+	if result, w.err = w.tx.ExecContext(w.ctx, statement, args...); w.err == nil {
+		changed, w.err = result.RowsAffected()
+	}
+	return changed
+}
+
+func (w *writer) json(value any) string {
+	data, err := json.Marshal(value)
+	if w.err == nil {
+		w.err = err
+	}
+	return string(data)
+}
+
+func (w *writer) run(r *record.Run) {
+	if r.Revision == 0 {
+		repository := RepositoryID(r.Origin)
+		w.exec(`INSERT INTO repositories (id, path) VALUES ($1, $2) ON CONFLICT (id) DO NOTHING`, repository, r.Origin)
+		w.exec(`INSERT INTO runs (id, repository_id, clone, checkout, plan, state, revision, updated_at, detail)
+			VALUES ($1, $2, $3, $4, $5, $6, 1, $7, $8)`,
+			r.ID, repository, r.Clone, r.Checkout, r.Plan, string(r.State), r.UpdatedAt.UnixMicro(), w.json(r))
+		return
+	}
+	changed := w.exec(`UPDATE runs SET plan = $1, state = $2, updated_at = $3, detail = $4, revision = revision + 1
+		WHERE id = $5 AND revision = $6`, r.Plan, string(r.State), r.UpdatedAt.UnixMicro(), w.json(r), r.ID, r.Revision)
+	if changed == 0 && w.err == nil {
+		w.err = ErrStale
+	}
+}
+
+func (w *writer) steps(runID string, steps []*record.Step, all bool) {
+	if all {
+		w.exec(`DELETE FROM steps WHERE run_id = $1`, runID)
+	}
+	for _, step := range steps {
+		w.exec(`INSERT INTO steps (run_id, step_key, ordinal, state, detail) VALUES ($1, $2, $3, $4, $5)
+			ON CONFLICT (run_id, step_key) DO UPDATE SET ordinal = excluded.ordinal, state = excluded.state, detail = excluded.detail`,
+			runID, step.Key, step.Position, string(step.State), w.json(step))
+	}
+}
+
+func (w *writer) attempt(runID string, a *record.Attempt) {
+	w.exec(`INSERT INTO attempts (run_id, seq, step_key, outcome, detail) VALUES ($1, $2, $3, $4, $5)
+		ON CONFLICT (run_id, seq) DO UPDATE SET outcome = excluded.outcome, detail = excluded.detail`,
+		runID, a.Seq, a.StepKey, string(a.Outcome), w.json(a))
+	w.exec(`DELETE FROM gate_results WHERE run_id = $1 AND attempt_seq = $2`, runID, a.Seq)
+	for i, g := range a.Gates {
+		w.exec(`INSERT INTO gate_results (run_id, attempt_seq, ordinal, name, status, detail) VALUES ($1, $2, $3, $4, $5, $6)`,
+			runID, a.Seq, i+1, g.Name, string(g.Status), w.json(g))
+	}
+}
+
+func (w *writer) events(runID string, events []record.Event) {
+	if len(events) == 0 || w.err != nil {
+		return
+	}
+	var last int
+	w.err = w.tx.QueryRowContext(w.ctx, `SELECT COALESCE(MAX(seq), 0) FROM events WHERE run_id = $1`, runID).Scan(&last)
+	for i := range events {
+		e := &events[i]
+		e.Seq = last + i + 1
+		if e.Time.IsZero() {
+			e.Time = time.Now()
+		}
+		w.exec(`INSERT INTO events (run_id, seq, kind, detail) VALUES ($1, $2, $3, $4)`, runID, e.Seq, string(e.Kind), w.json(e))
+	}
+}
