@@ -1,0 +1,113 @@
+// Package agent defines what gatekeeper needs from a coding agent. Its subpackages are the adapters.
+package agent
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"strconv"
+	"strings"
+
+	"gatekeeper/internal/config"
+	"gatekeeper/internal/proc"
+	"gatekeeper/internal/record"
+	"gatekeeper/internal/text"
+)
+
+// Agent makes attempts, each in a new process that starts from an empty context.
+type Agent interface {
+	// Check says whether the agent can work in dir, without calling a model.
+	Check(ctx context.Context, dir string) (Profile, error)
+	// Attempt runs the agent once. An agent that fails is a Result; an error is gatekeeper's own.
+	Attempt(ctx context.Context, task Task) (Result, error)
+	// Traits are what holds for every agent of this kind.
+	Traits() Traits
+}
+
+// Traits are the differences between agents that the loop must know about.
+type Traits struct {
+	// Name says which agent this is, and with which model.
+	Name string
+	// ReportTool says that the agent reports through an MCP tool rather than by writing a file.
+	ReportTool  bool
+	ReportsCost bool
+}
+
+// Profile is what Check learned about an installed agent.
+type Profile struct {
+	Version string
+	// Account says who pays, and is empty if gatekeeper cannot tell.
+	Account string
+	// Metered says that each token is billed, rather than covered by a subscription.
+	Metered bool
+}
+
+// Task is one attempt's input.
+type Task struct {
+	Brief string
+	Dir   string
+	// Step is a position in the plan, counting from 1.
+	Step, Attempt int
+	ReportFile    string
+	// Budget is the most that the attempt may spend, in US dollars, or zero for no cap.
+	Budget float64
+
+	Env   []string
+	Scope *proc.Scope
+	// Log takes the agent's raw output, and Emit what it says and does, for as long as it returns true.
+	Log  io.Writer
+	Emit func(kind record.EventKind, text string) (more bool)
+}
+
+// Result is how an agent's process ended.
+type Result struct {
+	Interrupted bool
+	// Failure says why the agent did not finish, and Output how it ended. Both are empty if it did.
+	Failure, Output string
+	Fault           *record.Fault
+	// FinalText is the agent's last message, which stands in for a missing report's summary.
+	FinalText string
+	Refused   []string
+	Usage     record.Usage
+}
+
+// ReportVariable names the file that an agent's report goes to.
+const ReportVariable = "GATEKEEPER_REPORT"
+
+// Spec returns the part of an agent's process that is the same for every adapter.
+func (t Task) Spec(settings config.Agent, argv []string) proc.Spec {
+	return proc.Spec{
+		Argv: argv, Dir: t.Dir, Stdin: strings.NewReader(t.Brief), Scope: t.Scope,
+		Timeout: settings.Timeout.Duration, IdleTimeout: settings.IdleTimeout.Duration,
+		Env: append([]string{
+			"GATEKEEPER_STEP=" + strconv.Itoa(t.Step),
+			"GATEKEEPER_ATTEMPT=" + strconv.Itoa(t.Attempt),
+			"GATEKEEPER_ROLE=implement",
+			ReportVariable + "=" + t.ReportFile,
+		}, t.Env...),
+	}
+}
+
+// Ended returns what can be told from a process's end alone.
+func Ended(settings config.Agent, end proc.Result) Result {
+	switch {
+	case end.Ending == proc.Cancelled:
+		return Result{Interrupted: true}
+	case end.Ending == proc.TimedOut:
+		return Result{Failure: fmt.Sprintf("the agent timed out after %s (agent.timeout)", text.Duration(settings.Timeout.Duration))}
+	case end.Ending == proc.Idle:
+		return Result{Failure: fmt.Sprintf("the agent timed out after %s with no output (agent.idle_timeout)", text.Duration(settings.IdleTimeout.Duration))}
+	case end.ExitCode != 0:
+		return Result{Failure: fmt.Sprintf("the agent exited with code %d", end.ExitCode)}
+	}
+	return Result{}
+}
+
+// NotStarted is the result for a program that could not be run. Any other error is passed on.
+func NotStarted(err error) (Result, error) {
+	if _, ok := errors.AsType[*proc.StartError](err); !ok {
+		return Result{}, err
+	}
+	return Result{Fault: &record.Fault{Kind: record.FaultSetup, Message: err.Error(), Remedy: "install it, or correct agent.command in the config"}}, nil
+}

@@ -1,0 +1,106 @@
+// Package claude drives Claude Code headlessly and reads its stream of events.
+package claude
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+
+	"gatekeeper/internal/agent"
+	"gatekeeper/internal/config"
+	"gatekeeper/internal/proc"
+)
+
+// preface comes before every brief: a prompt that starts with "/" would run as a slash command.
+const preface = "Your instructions for this session follow.\n\n"
+
+// Agent is Claude Code, with the user's own settings, CLAUDE.md and login.
+type Agent struct {
+	Settings config.Agent
+}
+
+// Traits implements agent.Agent.
+func (a Agent) Traits() agent.Traits {
+	name := "Claude Code"
+	if a.Settings.Model != "" {
+		name += " (" + a.Settings.Model + ")"
+	}
+	return agent.Traits{Name: name, ReportTool: true, ReportsCost: true}
+}
+
+func (a Agent) program(args ...string) []string {
+	if len(a.Settings.Command) == 0 {
+		return append([]string{"claude"}, args...)
+	}
+	return slices.Concat(a.Settings.Command, args)
+}
+
+func (a Agent) argv(task agent.Task) ([]string, error) {
+	self, err := os.Executable()
+	if err != nil {
+		return nil, fmt.Errorf("find gatekeeper's own program: %w", err)
+	}
+	servers, err := json.Marshal(map[string]any{"mcpServers": map[string]any{"gatekeeper": map[string]any{
+		"command": self, "args": []string{"mcp"}, "env": map[string]string{agent.ReportVariable: task.ReportFile},
+		"alwaysLoad": true, // Otherwise the tool is hidden behind a search.
+	}}})
+	if err != nil {
+		return nil, err
+	}
+	// These rules match text and are no boundary: the loop checks the repository afterwards.
+	denied := []string{"Bash(git commit *)"}
+	if !a.Settings.AllowSharedChanges {
+		denied = append(denied, "Bash(git push *)")
+	}
+	// acceptEdits with Bash allowed works for root too; bypassPermissions does not.
+	argv := a.program("-p", "--output-format", "stream-json", "--verbose",
+		"--permission-mode", "acceptEdits", "--permission-prompts", "none",
+		"--tools", "Bash,Read,Edit,Write,Glob,Grep",
+		"--allowedTools", "Bash,mcp__gatekeeper", "--disallowedTools", strings.Join(denied, ","),
+		"--strict-mcp-config", "--mcp-config", string(servers), "--no-session-persistence")
+	if a.Settings.Model != "" {
+		argv = append(argv, "--model", a.Settings.Model)
+	}
+	if task.Budget > 0 {
+		argv = append(argv, "--max-budget-usd", strconv.FormatFloat(task.Budget, 'f', -1, 64))
+	}
+	if a.Settings.Sandbox {
+		argv = append(argv, "--settings", `{"sandbox":{"enabled":true,"failIfUnavailable":true,"allowUnsandboxedCommands":false}}`)
+	}
+	return append(argv, a.Settings.Args...), nil
+}
+
+// Attempt implements agent.Agent.
+func (a Agent) Attempt(ctx context.Context, task agent.Task) (agent.Result, error) {
+	argv, err := a.argv(task)
+	if err != nil {
+		return agent.Result{}, err
+	}
+	ctx, abort := context.WithCancel(ctx)
+	defer abort()
+	events := &stream{emit: task.Emit, abort: abort, dir: task.Dir, needSandbox: a.Settings.Sandbox}
+	lines := &proc.Lines{Limit: maxEvent, Emit: func(line []byte) bool {
+		events.read(line)
+		return true
+	}}
+	stderr := proc.NewExcerpt(4 << 10)
+
+	task.Brief = preface + task.Brief
+	spec := task.Spec(a.Settings, argv)
+	// A background task keeps the CLI alive for ten minutes after its result, and its memory
+	// would carry one attempt's conversation into the next.
+	spec.Env = append(spec.Env, "CLAUDE_CODE_DISABLE_BACKGROUND_TASKS=1", "CLAUDE_CODE_DISABLE_AUTO_MEMORY=1")
+	spec.Stdout = io.MultiWriter(task.Log, &shortener{out: lines})
+	spec.Stderr = io.MultiWriter(task.Log, stderr)
+	end, err := proc.Run(ctx, spec)
+	if err != nil {
+		return agent.NotStarted(err)
+	}
+	lines.Flush()
+	return events.conclude(agent.Ended(a.Settings, end), end, stderr.String()), nil
+}

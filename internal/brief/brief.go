@@ -1,0 +1,115 @@
+// Package brief writes the prompt for an attempt. It is all that passes from one attempt to the next.
+package brief
+
+import (
+	_ "embed"
+	"fmt"
+	"strings"
+	"sync"
+	"text/template"
+
+	"gatekeeper/internal/gate"
+	"gatekeeper/internal/plan"
+	"gatekeeper/internal/record"
+	"gatekeeper/internal/text"
+)
+
+const (
+	// DiffLimit is how many bytes of the diff so far a brief carries.
+	DiffLimit = 48 << 10
+	// gateOutputLimit is shared among the red gates.
+	gateOutputLimit = 48 << 10
+	// Only the nearest steps are described, so that a brief does not grow with a long plan.
+	summariesShown, titlesShown = 30, 100
+	summaryLimit                = 800
+)
+
+//go:embed brief.md
+var source string
+
+var layout = sync.OnceValue(func() *template.Template {
+	return template.Must(template.New("brief").Funcs(template.FuncMap{
+		"fenced": fenced, "command": gate.Command, "describe": gate.Describe,
+	}).Parse(source))
+})
+
+// Input is what a brief is made from.
+type Input struct {
+	Plan     *plan.Plan
+	PlanName string
+	// Steps are the run's, in the plan's order, and Step is the one to work on.
+	Steps []*record.Step
+	Step  *record.Step
+	Gates []record.Gate
+	// Earlier are the step's attempts so far, and Diff is what they have left in the tree.
+	Earlier []*record.Attempt
+	Diff    string
+
+	ReportTool         bool
+	AllowSharedChanges bool
+}
+
+type view struct {
+	Input
+	Body string
+	// Before and After describe the other steps, a line each.
+	Before, After []string
+	// Failure is the last attempt that was judged, and Red its failing gates.
+	Failure     *record.Attempt
+	Red         []record.GateResult
+	Interrupted bool
+}
+
+// Write returns the brief. What is the same for every step comes first, for prompt caching.
+func Write(in Input) (string, error) {
+	v := view{Input: in, Body: in.Plan.Steps[in.Step.Position-1].Body}
+	v.Before, v.After = otherSteps(in.Steps, in.Step.Position-1)
+	for _, a := range in.Earlier {
+		v.Interrupted = !a.Outcome.Spent() && (v.Interrupted || !a.ByHand)
+		if a.Outcome.Spent() {
+			v.Failure = a
+		}
+	}
+	if v.Failure != nil {
+		v.Red = record.RedGates(v.Failure.Gates)
+		for i := range v.Red {
+			v.Red[i].Output = text.Ends(v.Red[i].Output, gateOutputLimit/len(v.Red))
+		}
+	}
+	var out strings.Builder
+	if err := layout().Execute(&out, v); err != nil {
+		return "", fmt.Errorf("write the brief: %w", err)
+	}
+	return out.String(), nil
+}
+
+func otherSteps(steps []*record.Step, current int) (before, after []string) {
+	first, last := max(0, current-titlesShown), min(len(steps), current+1+titlesShown)
+	if first > 0 {
+		before = append(before, "("+text.Count(first, "earlier step")+" not listed)")
+	}
+	for i, step := range steps[first:current] {
+		line := fmt.Sprintf("Step %d, %s (%s)", step.Position, step.Title, step.State)
+		if step.Summary != "" && current-(first+i) <= summariesShown {
+			line += ": " + text.Line(step.Summary, summaryLimit)
+		}
+		before = append(before, line)
+	}
+	for _, step := range steps[current+1 : last] {
+		line := fmt.Sprintf("Step %d, %s", step.Position, step.Title)
+		if step.State.Settled() {
+			line += " (" + string(step.State) + ")"
+		}
+		after = append(after, line)
+	}
+	if last < len(steps) {
+		after = append(after, "("+text.Count(len(steps)-last, "later step")+" not listed)")
+	}
+	return before, after
+}
+
+// fenced quotes output in a code fence that nothing in it can close.
+func fenced(s string) string {
+	fence := text.Backticks(s, 3)
+	return fence + "\n" + strings.TrimRight(strings.ToValidUTF8(strings.ReplaceAll(s, "\x00", ""), "\uFFFD"), "\n") + "\n" + fence
+}

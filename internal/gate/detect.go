@@ -1,0 +1,152 @@
+package gate
+
+import (
+	"cmp"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"gatekeeper/internal/record"
+	"gatekeeper/internal/text"
+)
+
+// ecosystem is a family of build tools.
+type ecosystem struct {
+	name   string
+	detect func(*project) []record.Gate
+	// sources are the extensions and names of the files that its gates can notice a change to.
+	// None means any file.
+	sources []string
+	// notSetUp tells a failure that is only a missing installation from a real one.
+	notSetUp func(root string, g record.Gate, output string) bool
+}
+
+var ecosystems = []ecosystem{
+	{name: "go", detect: detectGo, sources: strings.Fields(".go .s .c .h go.mod go.sum go.work")},
+	{name: "node", detect: detectNode, notSetUp: nodeNotInstalled,
+		sources: strings.Fields(".js .jsx .mjs .cjs .ts .tsx .mts .cts .vue .svelte .astro .json .snap .css .scss .html")},
+	{name: "python", detect: detectPython, notSetUp: pythonToolMissing, sources: strings.Fields(".py .pyi .pyx pyproject.toml setup.cfg pytest.ini")},
+	{name: "cargo", detect: detectCargo, sources: strings.Fields(".rs Cargo.toml Cargo.lock")},
+	{name: "maven", detect: detectMaven, sources: strings.Fields(".java .kt .scala .groovy .xml .properties")},
+	{name: "gradle", detect: detectGradle, sources: strings.Fields(".java .kt .scala .groovy .xml .properties .gradle .kts")},
+	{name: "make", detect: detectMake, notSetUp: makeToolMissing},
+}
+
+func ecosystemOf(g record.Gate) *ecosystem {
+	if i := slices.IndexFunc(ecosystems, func(e ecosystem) bool { return e.name == g.Ecosystem }); i >= 0 {
+		return &ecosystems[i]
+	}
+	return nil
+}
+
+// Detect returns the gates that a project's manifests imply. Files are its paths, relative to root.
+func Detect(root string, files []string) []record.Gate {
+	p := &project{root: root, files: slices.DeleteFunc(slices.Clone(files), isSample)}
+	for _, e := range ecosystems {
+		for _, g := range e.detect(p) {
+			g.Ecosystem = e.name
+			if g.Dir != "" {
+				g.Name += " (" + g.Dir + ")"
+			}
+			p.gates = append(p.gates, g)
+		}
+	}
+	sortByKind(p.gates)
+	return p.gates
+}
+
+func sortByKind(gates []record.Gate) {
+	order := []record.GateKind{record.GateBuild, record.GateLint, record.GateTest}
+	slices.SortStableFunc(gates, func(a, b record.Gate) int {
+		return cmp.Compare(slices.Index(order, a.Kind), slices.Index(order, b.Kind))
+	})
+}
+
+// Covers reports whether a gate can notice a change to any of the paths.
+func Covers(g record.Gate, paths []string) bool {
+	e := ecosystemOf(g)
+	if e == nil {
+		return true // What a configured command reads cannot be known; it is the user's word.
+	}
+	return slices.ContainsFunc(paths, func(file string) bool {
+		return isWithin(file, g.Dir) && (e.sources == nil || strings.Contains("/"+file, "/testdata/") ||
+			slices.Contains(e.sources, path.Ext(file)) || slices.Contains(e.sources, path.Base(file)))
+	})
+}
+
+// sampleFolders hold manifests that are not the project's own.
+var sampleFolders = strings.Fields("node_modules vendor third_party testdata fixtures __fixtures__ examples example templates site-packages venv")
+
+func isSample(file string) bool {
+	for folder := range strings.SplitSeq(path.Dir(file), "/") {
+		if folder != "." && strings.HasPrefix(folder, ".") || slices.Contains(sampleFolders, folder) {
+			return true
+		}
+	}
+	return false
+}
+
+func isWithin(file, dir string) bool {
+	return dir == "" || file == dir || strings.HasPrefix(file, dir+"/")
+}
+
+// project is a checkout under detection.
+type project struct {
+	root  string
+	files []string
+	// gates are those found so far.
+	gates []record.Gate
+}
+
+// dirsWith returns the folders that hold a file with one of the names, parents first.
+func (p *project) dirsWith(names ...string) []string {
+	var dirs []string
+	for _, file := range p.files {
+		if slices.Contains(names, path.Base(file)) && p.has("", file) {
+			dirs = append(dirs, relativeDir(path.Dir(file)))
+		}
+	}
+	slices.Sort(dirs)
+	return slices.Compact(dirs)
+}
+
+// outermost drops the folders that lie inside another of them.
+func outermost(dirs []string) []string {
+	var outer []string
+	for _, dir := range dirs {
+		if !slices.ContainsFunc(outer, func(parent string) bool { return isWithin(dir, parent) }) {
+			outer = append(outer, dir)
+		}
+	}
+	return outer
+}
+
+// has looks on disk, so it sees ignored files too.
+func (p *project) has(dir string, names ...string) bool {
+	return slices.ContainsFunc(names, func(name string) bool {
+		_, err := os.Stat(filepath.Join(p.root, dir, name))
+		return err == nil
+	})
+}
+
+// read returns the text of those of the named files that exist.
+func (p *project) read(dir string, names ...string) string {
+	var all strings.Builder
+	for _, name := range names {
+		data, _ := os.ReadFile(filepath.Join(p.root, dir, name))
+		all.WriteString(text.Decode(data) + "\n")
+	}
+	return all.String()
+}
+
+// upward returns dir and each of its parents, ending with the root.
+func upward(dir string) []string {
+	dirs := []string{dir}
+	for dir != "" {
+		dir = relativeDir(path.Dir(dir))
+		dirs = append(dirs, dir)
+	}
+	return dirs
+}

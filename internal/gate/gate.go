@@ -1,0 +1,162 @@
+// Package gate finds a project's checks and runs them.
+package gate
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/kballard/go-shellquote"
+
+	"gatekeeper/internal/config"
+	"gatekeeper/internal/git"
+	"gatekeeper/internal/proc"
+	"gatekeeper/internal/record"
+	"gatekeeper/internal/text"
+)
+
+const (
+	// firstRunTimeout is generous, because a first run may download and compile everything.
+	firstRunTimeout = 30 * time.Minute
+	minTimeout      = 10 * time.Minute
+	timeoutFactor   = 5
+	// outputLimit is how much of a red gate's output is kept for briefs and the store.
+	outputLimit = 16 << 10
+)
+
+// Choose returns the configured gates, or else those detected among files, which are the paths in
+// the checkout at root.
+func Choose(configured []config.Gate, root string, files []string) []record.Gate {
+	if len(configured) == 0 {
+		return Detect(root, files)
+	}
+	gates := make([]record.Gate, len(configured))
+	for i, g := range configured {
+		gates[i] = record.Gate{Name: g.Name, Run: g.Run, Dir: relativeDir(g.Dir), Timeout: g.Timeout.Duration}
+	}
+	return gates
+}
+
+// relativeDir spells the root as "".
+func relativeDir(dir string) string {
+	if dir = path.Clean(dir); dir == "." {
+		return ""
+	}
+	return dir
+}
+
+// Extend adds newly detected gates to a run's, crediting them to a step. No gate is ever removed,
+// but one follows its project to a new package manager or environment.
+func Extend(gates, detected []record.Gate, stepKey int) (all, added []record.Gate) {
+	all = slices.Clone(gates)
+	for _, g := range detected {
+		if i := slices.IndexFunc(all, func(known record.Gate) bool { return known.Name == g.Name }); i >= 0 {
+			all[i].Run, all[i].Fix = g.Run, g.Fix
+			continue
+		}
+		g.AddedBy = stepKey
+		all, added = append(all, g), append(added, g)
+	}
+	sortByKind(all)
+	return all, added
+}
+
+// Timeout returns how long a gate may take: as configured, or scaled to its first run.
+func Timeout(g record.Gate) time.Duration {
+	switch {
+	case g.Timeout > 0:
+		return g.Timeout
+	case g.FirstRun == 0:
+		return firstRunTimeout
+	}
+	return max(minTimeout, timeoutFactor*g.FirstRun)
+}
+
+// Runner runs gates in one checkout.
+type Runner struct {
+	Root  string
+	Scope *proc.Scope
+	// Env adds to the environment of what it runs.
+	Env []string
+}
+
+// NewRunner returns a runner whose gates see CI=true, which makes test tools run once and exit.
+func NewRunner(repo *git.Repo) Runner {
+	return Runner{Root: repo.Root, Scope: repo.Scope, Env: []string{"CI=true"}}
+}
+
+// Run runs a gate, copying its output to log. A red gate is a result; an error means that there
+// is no verdict, as when ctx is cancelled.
+func (r Runner) Run(ctx context.Context, g record.Gate, log io.Writer) (record.GateResult, error) {
+	result := record.GateResult{Name: g.Name, Run: g.Run, Status: record.GateCouldNotStart, Fix: g.Fix}
+	dir := filepath.Join(r.Root, g.Dir)
+	if info, _ := os.Stat(dir); info == nil || !info.IsDir() {
+		result.Output, result.Fix = fmt.Sprintf("its folder %s does not exist", g.Dir), "restore the folder, or set the gates in "+config.ProjectFile
+		return result, nil
+	}
+	excerpt := proc.NewExcerpt(outputLimit)
+	out := io.MultiWriter(excerpt, log)
+	end, err := proc.Run(ctx, proc.Spec{
+		Argv: proc.Shell(g.Run), Dir: dir, Env: r.Env,
+		Stdout: out, Stderr: out, Timeout: Timeout(g), Scope: r.Scope,
+	})
+	if _, notStarted := errors.AsType[*proc.StartError](err); notStarted {
+		result.Output = err.Error()
+		return result, nil
+	}
+	if err != nil {
+		return result, fmt.Errorf("run gate %q: %w", g.Name, err)
+	}
+	if end.Ending == proc.Cancelled {
+		return result, context.Cause(ctx)
+	}
+	output := text.Clean(excerpt.String())
+	result.ExitCode, result.Duration = end.ExitCode, end.Duration
+	result.Status = r.judge(g, end, output)
+	if result.Status.Red() {
+		result.Output = output
+	}
+	if result.Status != record.GateCouldNotStart {
+		result.Fix = ""
+	}
+	return result, nil
+}
+
+// The shell's exit codes for a command that is not executable, and for one that was not found.
+const exitNotExecutable, exitNotFound = 126, 127
+
+func (r Runner) judge(g record.Gate, end proc.Result, output string) record.GateStatus {
+	switch {
+	case end.Ending == proc.TimedOut:
+		return record.GateTimedOut
+	case end.ExitCode == 0:
+		return record.GatePassed
+	case !g.HasChecked && foundNothing(filepath.Join(r.Root, g.Dir), g.Run, end.ExitCode, output):
+		return record.GateEmpty
+	case end.ExitCode == exitNotExecutable, end.ExitCode == exitNotFound:
+		return record.GateCouldNotStart
+	}
+	if e := ecosystemOf(g); e != nil && e.notSetUp != nil && e.notSetUp(r.Root, g, output) {
+		return record.GateCouldNotStart
+	}
+	return record.GateFailed
+}
+
+// Describe returns a result as a phrase, such as `gate "test" failed`.
+func Describe(result record.GateResult) string {
+	return fmt.Sprintf("gate %q %s", result.Name, result.Status.Phrase())
+}
+
+// Command returns what a person types in the checkout's root to run a gate.
+func Command(g record.Gate) string {
+	if g.Dir == "" {
+		return g.Run
+	}
+	return "cd " + shellquote.Join(g.Dir) + " && " + g.Run
+}
