@@ -1,0 +1,227 @@
+package progress
+
+import (
+	"context"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+
+	"gatekeeper/internal/git"
+	"gatekeeper/internal/plan"
+	"gatekeeper/internal/record"
+)
+
+// entry is one set of trailers in the history.
+type entry struct {
+	Trailers
+	commit, summary string
+	loss            record.Loss
+}
+
+// History is what a branch's commits say about every plan, newest first.
+type History struct {
+	entries []entry
+}
+
+const revertPhrase = "This reverts commit "
+
+// Read returns the history that leads to a commit.
+func Read(ctx context.Context, repo *git.Repo, commit string) (History, error) {
+	if commit == "" {
+		return History{}, nil
+	}
+	commits, err := repo.Log(ctx, "--fixed-strings", "--grep="+keyPlan+": ", "--grep="+revertPhrase, commit)
+	return historyOf(commits), err
+}
+
+var (
+	revertedID      = regexp.MustCompile(`(?m)^` + revertPhrase + `([0-9a-f]{7,})`)
+	revertedSubject = regexp.MustCompile(`^Revert "(.*)"$`)
+	planLine        = regexp.MustCompile(`(?m)^([ \t]*)` + keyPlan + `: `)
+	paragraphBreak  = regexp.MustCompile(`\n[ \t]*\n`)
+)
+
+func historyOf(commits []git.Commit) History {
+	var h History
+	// Newest first, so that a revert which was itself reverted is known before it is applied.
+	reverted := make([]bool, len(commits))
+	for i, c := range commits {
+		entries := entriesOf(c)
+		if len(entries) == 0 && !reverted[i] {
+			for _, target := range revertTargets(c, commits[i+1:]) {
+				reverted[i+1+target] = true
+			}
+		}
+		for _, e := range entries {
+			if reverted[i] {
+				e.loss = record.LossReverted
+			}
+			h.entries = append(h.entries, e)
+		}
+	}
+	return h
+}
+
+// revertTargets finds what a commit reverts among older ones. After a rebase the id that it names
+// is gone, and only the subject still points the way.
+func revertTargets(c git.Commit, older []git.Commit) []int {
+	var targets []int
+	for _, m := range revertedID.FindAllStringSubmatch(c.Message, -1) {
+		if i := slices.IndexFunc(older, func(o git.Commit) bool { return strings.HasPrefix(o.ID, m[1]) }); i >= 0 {
+			targets = append(targets, i)
+		}
+	}
+	if m := revertedSubject.FindStringSubmatch(c.Subject()); m != nil && len(targets) == 0 {
+		if i := slices.IndexFunc(older, func(o git.Commit) bool { return o.Subject() == m[1] }); i >= 0 {
+			targets = append(targets, i)
+		}
+	}
+	return targets
+}
+
+// entriesOf returns a commit's sets of trailers, newest first. A squash leaves several in one
+// message, or indents them.
+func entriesOf(c git.Commit) []entry {
+	var entries []entry
+	paragraphs := paragraphBreak.Split(strings.TrimSpace(c.Message), -1)
+	for i, paragraph := range slices.Backward(paragraphs) {
+		m := planLine.FindStringSubmatch(paragraph)
+		if m == nil {
+			continue
+		}
+		e := entry{Trailers: parseTrailers(paragraph), commit: c.ID}
+		if len(entries) > 0 || m[1] != "" {
+			e.loss = record.LossSquashed
+		} else if i > 1 {
+			e.summary = strings.Join(paragraphs[1:i], "\n\n")
+		}
+		entries = append(entries, e)
+	}
+	return entries
+}
+
+// LatestPlan returns the plan that the newest of gatekeeper's commits belongs to, and its run.
+func (h History) LatestPlan() (name, runID string) {
+	if len(h.entries) == 0 {
+		return "", ""
+	}
+	return h.entries[0].Plan, h.entries[0].RunID
+}
+
+// CommittedBy returns the ids of the steps that a run has commits for.
+func (h History) CommittedBy(runID string) map[string]bool {
+	ids := map[string]bool{}
+	for _, e := range h.entries {
+		if e.RunID == runID {
+			ids[e.StepID] = true
+		}
+	}
+	return ids
+}
+
+// Record is what the history says about one step.
+type Record struct {
+	// State is completed, manual or skipped; or pending, with a Loss.
+	State   record.StepState
+	Loss    record.Loss
+	Commit  string
+	RunID   string
+	Summary string
+	Flags   []record.Flag
+	// Edited says that the step's text has changed since.
+	Edited bool
+}
+
+// Query names the plan whose progress is wanted.
+type Query struct {
+	// Name is the plan's path, and FormerName one whose change no commit records yet.
+	Name, FormerName string
+	Plan             *plan.Plan
+	// RunID is the run that asks, if any. With Again, only its own commits count.
+	RunID string
+	Again bool
+}
+
+// Steps returns a record for each step of a plan that has one, by id.
+func (h History) Steps(q Query) map[string]Record {
+	records := map[string]Record{}
+	for _, e := range slices.Backward(h.entriesFor(q)) {
+		for _, mark := range e.Marks {
+			applyMark(records, mark, e.RunID)
+		}
+		if e.StepID == "" {
+			continue
+		}
+		r := Record{State: record.StepCompleted, Loss: e.loss, Commit: e.commit, RunID: e.RunID, Summary: e.summary, Flags: e.Flags}
+		if e.loss != "" {
+			r.State = record.StepPending
+		} else if slices.Contains(e.Flags, record.FlagManual) {
+			r.State = record.StepManual
+		}
+		records[e.StepID] = r
+	}
+	byCurrentID := map[string]Record{}
+	for current, earlier := range plan.Match(slices.Collect(maps.Keys(records)), q.Plan.IDs()) {
+		r := records[earlier]
+		r.Edited = current != earlier
+		byCurrentID[current] = r
+	}
+	return byCurrentID
+}
+
+func applyMark(records map[string]Record, mark record.Mark, runID string) {
+	switch r := records[mark.StepID]; mark.Kind {
+	case record.MarkSkipped:
+		records[mark.StepID] = Record{State: record.StepSkipped, RunID: runID}
+	case record.MarkConfirmed:
+		r.State, r.Loss, r.RunID = record.StepCompleted, "", runID
+		records[mark.StepID] = r
+	case record.MarkReopened:
+		delete(records, mark.StepID)
+	}
+}
+
+// entriesFor selects the entries that are about a plan, following it back through its moves.
+func (h History) entriesFor(q Query) []entry {
+	names := map[string]bool{planKey(q.Name): true, planKey(q.FormerName): true}
+	onlyRun := ""
+	if q.Again {
+		onlyRun = q.RunID
+	}
+	var selected []entry
+	for _, e := range h.entries {
+		if !names[e.Plan] {
+			delete(names, e.MovedFrom) // Whatever has that path now is another plan.
+			continue
+		}
+		if e.MovedFrom != "" {
+			names[e.MovedFrom] = true
+		}
+		if onlyRun != "" && e.RunID != onlyRun {
+			continue
+		}
+		if e.Again {
+			onlyRun = e.RunID
+		}
+		selected = append(selected, e)
+	}
+	return withoutPredecessors(selected, q)
+}
+
+// withoutPredecessors drops the entries of other plans that once had the same path: those under
+// another title, unless every step done under that title is still in the plan, word for word.
+func withoutPredecessors(entries []entry, q Query) []entry {
+	current := map[string]bool{"": true}
+	for _, id := range q.Plan.IDs() {
+		current[id] = true
+	}
+	title := Subject(q.Plan.Title)
+	otherPlan := map[string]bool{}
+	for _, e := range entries {
+		if e.Title != title && e.Title != "" && e.RunID != q.RunID && !current[e.StepID] {
+			otherPlan[e.Title] = true
+		}
+	}
+	return slices.DeleteFunc(entries, func(e entry) bool { return otherPlan[e.Title] && e.RunID != q.RunID })
+}

@@ -1,0 +1,152 @@
+// Package progress writes a plan's progress into commit messages and reads it back, so that git
+// alone says which steps are done.
+package progress
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"fmt"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"gatekeeper/internal/record"
+	"gatekeeper/internal/text"
+)
+
+const (
+	keyPrefix    = "Gatekeeper-"
+	keyPlan      = keyPrefix + "Plan"
+	keyTitle     = keyPrefix + "Title"
+	keyMovedFrom = keyPrefix + "Moved-From"
+	keyStep      = keyPrefix + "Step"
+	keyRun       = keyPrefix + "Run"
+	keyAgain     = keyPrefix + "Again"
+	keyFlag      = keyPrefix + "Flag"
+)
+
+var markKeys = map[record.MarkKind]string{
+	record.MarkSkipped:   keyPrefix + "Skipped",
+	record.MarkConfirmed: keyPrefix + "Confirmed",
+	record.MarkReopened:  keyPrefix + "Reopened",
+}
+
+// Trailers are what one commit says about a plan.
+type Trailers struct {
+	Plan, MovedFrom, Title string
+	RunID                  string
+	Again                  bool
+	// StepID is empty in a commit that only carries Marks.
+	StepID string
+	Flags  []record.Flag
+	Marks  []record.Mark
+}
+
+// TrailersOf returns the trailers of a run's next commit, less the step's own.
+func TrailersOf(run *record.Run) Trailers {
+	return Trailers{
+		Plan: planKey(run.Plan), MovedFrom: planKey(run.MovedFrom), Title: Subject(run.Title),
+		RunID: run.ID, Again: run.Again, Marks: run.Marks,
+	}
+}
+
+// planKey keeps the folders of a plan outside the checkout out of the history.
+func planKey(name string) string {
+	if !filepath.IsAbs(name) {
+		return name
+	}
+	sum := sha256.Sum256([]byte(name))
+	return fmt.Sprintf("%s@%x", filepath.Base(name), sum[:4])
+}
+
+func (t Trailers) lines() []string {
+	var lines []string
+	add := func(key, value string) {
+		if value != text.Line(value, len(value)+1) || strings.HasPrefix(value, `"`) {
+			value = strconv.Quote(value)
+		}
+		if value != "" {
+			lines = append(lines, key+": "+value)
+		}
+	}
+	add(keyPlan, t.Plan)
+	add(keyStep, t.StepID)
+	add(keyRun, t.RunID)
+	add(keyTitle, t.Title)
+	add(keyMovedFrom, t.MovedFrom)
+	if t.Again {
+		add(keyAgain, "true")
+	}
+	for _, flag := range t.Flags {
+		add(keyFlag, string(flag))
+	}
+	for _, mark := range t.Marks {
+		add(markKeys[mark.Kind], mark.StepID)
+	}
+	return lines
+}
+
+func parseTrailers(paragraph string) Trailers {
+	var t Trailers
+	single := map[string]*string{keyPlan: &t.Plan, keyStep: &t.StepID, keyRun: &t.RunID, keyTitle: &t.Title, keyMovedFrom: &t.MovedFrom}
+	for line := range strings.SplitSeq(paragraph, "\n") {
+		key, value, _ := strings.Cut(strings.TrimSpace(line), ": ")
+		if unquoted, err := strconv.Unquote(value); err == nil && strings.HasPrefix(value, `"`) {
+			value = unquoted
+		}
+		if field, known := single[key]; known {
+			*field = value
+		}
+		t.Again = t.Again || key == keyAgain
+		if key == keyFlag {
+			t.Flags = append(t.Flags, record.Flag(value))
+		}
+		for kind, markKey := range markKeys {
+			if key == markKey {
+				t.Marks = append(t.Marks, record.Mark{Kind: kind, StepID: value})
+			}
+		}
+	}
+	return t
+}
+
+var (
+	trailerLike = regexp.MustCompile(`(?i)(gatekeeper)-([\w-]+\s*:)`)
+	// gitSyntax starts lines that git would take for a comment or for the end of the message.
+	gitSyntax = regexp.MustCompile(`(?m)^(#|---)`)
+)
+
+// defuse makes text from a plan or an agent unable to pass for one of gatekeeper's trailers.
+func defuse(s string) string { return trailerLike.ReplaceAllString(s, "$1 $2") }
+
+// Subject turns any text into the first line of a commit message.
+func Subject(s string) string { return defuse(text.Line(s, 200)) }
+
+// Message builds a commit message from untrusted text and trusted trailers.
+func Message(subject, body string, t Trailers) string {
+	body = gitSyntax.ReplaceAllString(defuse(strings.TrimSpace(text.Clean(body))), " $1")
+	parts := slices.DeleteFunc([]string{Subject(subject), body, strings.Join(t.lines(), "\n")}, func(s string) bool { return s == "" })
+	return strings.Join(parts, "\n\n") + "\n"
+}
+
+var anyTrailer = regexp.MustCompile(`^[\w-]+: `)
+
+// Reseal returns a message that a hook has edited, with the original's trailers as its last
+// paragraph. Trailers that the hook added join them.
+func Reseal(original, edited string, t Trailers) string {
+	var body, added []string
+	originalLines := strings.Split(original, "\n")
+	for i, line := range strings.Split(strings.TrimSpace(edited), "\n") {
+		switch {
+		case strings.HasPrefix(strings.TrimSpace(line), keyPrefix):
+		case i > 0 && anyTrailer.MatchString(line) && !slices.Contains(originalLines, line):
+			added = append(added, line)
+		default:
+			body = append(body, line)
+		}
+	}
+	prose := cmp.Or(strings.TrimSpace(strings.Join(body, "\n")), originalLines[0])
+	return prose + "\n\n" + strings.Join(append(t.lines(), added...), "\n") + "\n"
+}

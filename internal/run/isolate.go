@@ -1,0 +1,117 @@
+package run
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"gatekeeper/internal/gate"
+	"gatekeeper/internal/git"
+	"gatekeeper/internal/record"
+	"gatekeeper/internal/text"
+	"gatekeeper/internal/workspace"
+)
+
+func (s *session) ensureWorktree() error {
+	if !s.run.InWorktree() || s.run.Delivery.Prepared && exists(s.run.Checkout) {
+		return nil
+	}
+	origin, err := git.Open(s.ctx, s.run.Origin)
+	if err != nil {
+		return err
+	}
+	if err := workspace.AddWorktree(s.ctx, origin, s.run.Checkout, s.run.Branch, "HEAD"); err != nil {
+		return fmt.Errorf("cannot make a worktree for the branch %s: %w", s.run.Branch, err)
+	}
+	return nil
+}
+
+// switchToBranch checks the run's branch out, if the tree is clean enough to leave the current one.
+func (s *session) switchToBranch() error {
+	head, err := s.ws.Repo.Head(s.ctx)
+	if err != nil || head.Branch == s.run.Branch {
+		return err
+	}
+	if err := s.checkCleanAt(head.Commit); err != nil {
+		return err
+	}
+	if err := workspace.SwitchBranch(s.ctx, s.ws.Repo, s.run.Branch); err != nil {
+		return fmt.Errorf("cannot switch to the branch %s: %w", s.run.Branch, err)
+	}
+	return nil
+}
+
+// prepare gets the run's own branch or worktree ready, once.
+func (s *session) prepare(ctx context.Context) error {
+	if s.run.Delivery.Prepared {
+		return nil
+	}
+	if err := s.switchToBranch(); err != nil {
+		return err
+	}
+	if s.run.InWorktree() {
+		if err := s.setUpWorktree(ctx); err != nil {
+			return err
+		}
+	}
+	s.run.Delivery.Prepared = true
+	if err := s.chooseGates(); err != nil {
+		return err
+	}
+	return s.saveAll()
+}
+
+func (s *session) setUpWorktree(ctx context.Context) error {
+	settings := s.config.Worktree
+	copied, unmatched, err := s.ws.CopyIn(s.run.Origin, settings.Copy)
+	if err != nil {
+		return err
+	}
+	if len(unmatched) > 0 {
+		s.warn("Nothing matches these entries of worktree.copy: %s.", text.Paths(unmatched))
+	}
+	s.ws.Ignore(copied...)
+	s.rememberIgnored()
+
+	setup := settings.Setup
+	if exists(s.run.Checkout + "/.gitmodules") {
+		setup = "git submodule update --init --recursive\n" + setup
+	}
+	if setup == "" {
+		return nil
+	}
+	if err := s.saveAll(); err != nil {
+		return err
+	}
+	runner := gate.NewRunner(s.ws.Repo)
+	runner.Env = append(runner.Env, "GATEKEEPER_ORIGIN="+s.run.Origin)
+	result, err := s.runGate(ctx, runner, record.Gate{Name: "worktree set-up", Run: setup, Timeout: settings.Timeout.Duration, HasChecked: true}, nil)
+	if err != nil {
+		return err
+	}
+	if result.Status.Red() {
+		return s.fail(record.CauseCheckout, "the worktree's set-up command "+result.Status.Phrase(),
+			s.resumeRemedy("try it again, once you have corrected worktree.setup")).with(text.LastLines(result.Output, 8)...)
+	}
+	return s.keepSetUpOut()
+}
+
+// keepSetUpOut leaves the set-up command's new files in place and out of the run's commits, and
+// undoes its changes to tracked ones.
+func (s *session) keepSetUpOut() error {
+	base, err := s.headTree()
+	if err != nil {
+		return err
+	}
+	changes, err := s.ws.Compare(s.ctx, base)
+	if err != nil {
+		return err
+	}
+	if err := s.ws.ProtectIgnored(s.ctx, time.Time{}); err != nil {
+		return err
+	}
+	s.ws.Ignore(changes.Added...)
+	s.rememberIgnored()
+	changes.Added = nil
+	return s.discardLeftovers(nil, changes, changes.Tracked)
+}

@@ -1,0 +1,300 @@
+package run
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"os"
+	"slices"
+	"time"
+
+	"gatekeeper/internal/gate"
+	"gatekeeper/internal/plan"
+	"gatekeeper/internal/progress"
+	"gatekeeper/internal/record"
+	"gatekeeper/internal/store"
+	"gatekeeper/internal/workspace"
+)
+
+// create checks everything that can be checked before an agent runs, and saves a new run.
+func (s *session) create(launch Launch, supersede []*record.Run) error {
+	if err := s.freeze(launch.Reload); err != nil {
+		return err
+	}
+	s.applyLaunch(launch)
+	if err := s.preflight(); err != nil {
+		return err
+	}
+	if err := s.ensureWorktree(); err != nil {
+		return err
+	}
+	if err := s.hold(); err != nil {
+		return err
+	}
+	if err := cmp.Or(s.ws.ProtectIgnored(s.ctx, time.Time{}), s.checkNothingHalfDone()); err != nil {
+		return err
+	}
+	head, err := s.ws.Repo.Head(s.ctx)
+	if err != nil {
+		return err
+	}
+	if err := s.checkCleanAt(head.Commit); err != nil {
+		return err
+	}
+	s.adoptSteps()
+	if err := s.inheritFromLastRun(); err != nil {
+		return err
+	}
+	if err := s.reconcile(); err != nil {
+		return err
+	}
+	if err := s.chooseGates(); err != nil {
+		return err
+	}
+	for _, old := range supersede {
+		if err := Abandon(s.ctx, s.Host, old, "run "+s.run.ID+" started the plan again"); err != nil {
+			return err
+		}
+	}
+	s.run.CreatedAt = time.Now()
+	s.rememberIgnored()
+	return s.start("Run")
+}
+
+// reopen takes hold of an existing run and repairs what a crash left.
+func (s *session) reopen() error {
+	missing := false
+	if s.run.InWorktree() {
+		_, err := os.Stat(s.run.Checkout)
+		missing = err != nil
+		if err := s.ensureWorktree(); err != nil {
+			return err
+		}
+	}
+	if err := s.hold(); err != nil {
+		return err
+	}
+	if err := s.load(); err != nil {
+		return err
+	}
+	if s.run.State.Finished() {
+		return fmt.Errorf("run %s is already %s", s.run.ID, s.run.State)
+	}
+	if missing {
+		s.run.Delivery.Prepared = false
+		s.warn("The run's worktree was gone, so it has been made again from the branch %s.", s.run.Branch)
+	}
+	// Ignored files that came since the run stopped are the user's too; older ones are its own.
+	if err := s.ws.ProtectIgnored(s.ctx, s.run.UpdatedAt); err != nil {
+		return err
+	}
+	s.rememberIgnored()
+	if err := s.Store.DropRequests(s.ctx, s.run.ID); err != nil {
+		return err
+	}
+	if err := s.recover(); err != nil {
+		return err
+	}
+	s.lock.Recovered(s.run.ID)
+	return nil
+}
+
+// resume brings a stopped run up to date with what the user has done since. It saves nothing
+// unless the run can start.
+func (s *session) resume(launch Launch, switchBranch bool) error {
+	if err := s.refreeze(launch.Reload); err != nil {
+		return err
+	}
+	s.liftReachedCaps(launch.Options)
+	s.applyLaunch(launch)
+	if err := s.preflight(); err != nil {
+		return err
+	}
+	s.adoptSteps()
+	if switchBranch {
+		if err := s.switchToBranch(); err != nil {
+			return err
+		}
+	}
+	if s.run.Delivery.Prepared {
+		if _, err := s.checkCheckout(); err != nil {
+			return err
+		}
+	}
+	if err := s.reconcile(); err != nil {
+		return err
+	}
+	if step := s.nextStep(); step != nil && step.StartTree == "" && len(s.lostSteps()) == 0 && s.run.Delivery.Prepared {
+		if err := s.checkCleanAt(s.run.Head); err != nil {
+			return err
+		}
+	} else if step != nil && launch.Options.Attempts > 0 {
+		step.Allowance = step.Attempts
+	}
+	if err := s.chooseGates(); err != nil {
+		return err
+	}
+	return s.start("Resuming run")
+}
+
+func (s *session) start(verb string) error {
+	s.run.State, s.run.Stop, s.run.Wait, s.clock = record.RunRunning, nil, nil, time.Now()
+	if err := writeLog(s.logFile(nil, frozenPlanFile), s.plan.Text); err != nil {
+		return fmt.Errorf("write the run's logs: %w; check that folder, or set GATEKEEPER_HOME to another", err)
+	}
+	s.queued = append([]record.Event{s.opening(verb)}, s.queued...)
+	for _, warning := range s.plan.Warnings {
+		s.warn("%s", warning)
+	}
+	return s.saveAll()
+}
+
+func (s *session) applyLaunch(launch Launch) {
+	kept, given := &s.run.Options, launch.Options
+	kept.Model = cmp.Or(given.Model, kept.Model)
+	kept.Attempts = cmp.Or(given.Attempts, kept.Attempts)
+	kept.MaxCost = cmp.Or(given.MaxCost, kept.MaxCost)
+	kept.MaxStepCost = cmp.Or(given.MaxStepCost, kept.MaxStepCost)
+	if !given.Until.IsZero() {
+		kept.Until = given.Until
+	}
+	s.run.Delivery.Merge = s.run.Delivery.Merge || launch.Merge
+	s.run.Delivery.PullRequest = s.run.Delivery.PullRequest || launch.PullRequest
+	s.config = WithOptions(s.config, *kept)
+}
+
+// liftReachedCaps drops a cap that was given as a flag and has stopped the run, so that `resume`
+// continues it. A cap that has not been reached outlives any stop or crash.
+func (s *session) liftReachedCaps(given record.Options) {
+	kept := &s.run.Options
+	var cause record.Cause
+	if s.run.Stop != nil {
+		cause = s.run.Stop.Cause
+	}
+	if cause == record.CauseCost && kept.MaxCost > 0 && given.MaxCost == 0 {
+		kept.MaxCost = 0
+		s.warn("The run had reached its --max-cost and was resumed without one, so that cap no longer applies.")
+	}
+	if cause == record.CauseStepCost && kept.MaxStepCost > 0 && given.MaxStepCost == 0 {
+		kept.MaxStepCost = 0
+		s.warn("The run had reached its --max-step-cost and was resumed without one, so that cap no longer applies.")
+	}
+	if cause == record.CauseDeadline || kept.Until.Before(time.Now()) {
+		kept.Until = time.Time{}
+	}
+}
+
+// adoptSteps makes the run's steps those of its plan, keeping what is known of each that was there before.
+func (s *session) adoptSteps() {
+	known := map[string]*record.Step{}
+	for _, step := range s.steps {
+		known[step.ID] = step
+	}
+	nextKey := s.newStepKey()
+	partners := plan.Match(slices.Collect(maps.Keys(known)), s.plan.IDs())
+	s.steps, s.run.Title = nil, s.plan.Title
+	for i, parsed := range s.plan.Steps {
+		step := known[partners[parsed.ID]]
+		if step == nil {
+			step = &record.Step{Key: nextKey, State: record.StepPending}
+			nextKey++
+		}
+		for j := range s.run.Marks {
+			if s.run.Marks[j].StepID == step.ID {
+				s.run.Marks[j].StepID = parsed.ID
+			}
+		}
+		step.ID, step.Title, step.Position = parsed.ID, parsed.Title, i+1
+		s.steps = append(s.steps, step)
+	}
+}
+
+// inheritFromLastRun marks the steps that the plan's last run on this branch finished, so that
+// reconcile notices if their commits have gone.
+func (s *session) inheritFromLastRun() error {
+	finished, err := FinishedBefore(s.ctx, s.Store, s.run, s.plan)
+	for _, step := range s.steps {
+		if earlier := finished[step.ID]; earlier != nil {
+			step.State, step.Commit, step.Inherited = record.StepCompleted, earlier.Commit, true
+		}
+	}
+	return err
+}
+
+// reconcile moves the run to its branch's tip, and corrects its steps by the history there.
+func (s *session) reconcile() error {
+	tip, err := s.ws.Repo.Resolve(s.ctx, s.head().Ref())
+	if err == nil && tip == "" && !s.run.Delivery.Prepared {
+		tip, err = s.ws.Repo.Resolve(s.ctx, "HEAD") // The branch is still to be made, from here.
+	}
+	if err != nil {
+		return err
+	}
+	s.run.Head = tip
+	records, err := s.recordsAt(tip)
+	if err != nil {
+		return err
+	}
+	progress.Reconcile(s.run, s.steps, records)
+	for _, step := range s.steps {
+		if records[step.ID].Edited && step.State == record.StepCompleted && s.clock.IsZero() {
+			s.warn("Step %d has been edited since it was committed, and still counts as done; give it a new title to have it run again.", step.Position)
+		}
+	}
+	return nil
+}
+
+func (s *session) recordsAt(commit string) (map[string]progress.Record, error) {
+	history, err := progress.Read(s.ctx, s.ws.Repo, commit)
+	return history.Steps(progress.Query{Name: s.run.Plan, FormerName: s.run.MovedFrom, Plan: s.plan, RunID: s.run.ID, Again: s.run.Again}), err
+}
+
+// chooseGates sets the run's gates from its config. Gates that an earlier session detected are
+// kept, with what is known of them.
+func (s *session) chooseGates() error {
+	files, err := workspace.Files(s.ctx, s.ws.Repo)
+	if err != nil {
+		return err
+	}
+	chosen := gate.Choose(s.config.Gates, s.run.Checkout, files)
+	if len(s.config.Gates) == 0 {
+		detected := slices.DeleteFunc(s.run.Gates, func(g record.Gate) bool { return !g.Detected() || !s.run.Surveyed })
+		key := 0
+		if step := s.nextStep(); step != nil && step.StartTree != "" {
+			key = step.Key
+		}
+		s.run.Gates, _ = gate.Extend(detected, chosen, key)
+		return nil
+	}
+	for i, g := range chosen {
+		if j := slices.IndexFunc(s.run.Gates, func(known record.Gate) bool { return known.Run == g.Run && known.Dir == g.Dir }); j >= 0 {
+			chosen[i].FirstRun, chosen[i].HasChecked = s.run.Gates[j].FirstRun, s.run.Gates[j].HasChecked
+		}
+	}
+	s.run.Gates = chosen
+	return nil
+}
+
+// FinishedBefore returns the steps that a plan's last run on the same branch finished, by their
+// current ids. The draft describes the run that would follow it.
+func FinishedBefore(ctx context.Context, db *store.Store, draft *record.Run, p *plan.Plan) (map[string]*record.Step, error) {
+	if draft.Again {
+		return nil, nil
+	}
+	runs, err := db.Runs(ctx, store.Filter{Checkout: draft.Origin, Clone: draft.Clone, Plan: draft.Plan, Limit: 20})
+	i := slices.IndexFunc(runs, func(r *record.Run) bool {
+		return r.Branch == draft.Branch && r.Branch != "" && !r.InWorktree()
+	})
+	if err != nil || i < 0 || runs[i].Title != p.Title {
+		return nil, err
+	}
+	steps, err := db.Steps(ctx, runs[i].ID)
+	finished := map[string]*record.Step{}
+	for _, step := range steps {
+		if step.State == record.StepCompleted || step.State == record.StepManual {
+			finished[step.ID] = step
+		}
+	}
+	return finished, err
+}

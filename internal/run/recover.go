@@ -1,0 +1,155 @@
+package run
+
+import (
+	"slices"
+	"time"
+
+	"gatekeeper/internal/record"
+	"gatekeeper/internal/workspace"
+)
+
+// recover finishes, or takes back, whatever the run's last process was in the middle of, and leaves
+// the run stopped as cleanly as if it had been interrupted. It is safe to crash in and repeat.
+func (s *session) recover() error {
+	crashed := s.run.State.Active()
+	death := s.run.UpdatedAt
+	if died := s.lock.Death(s.run.ID); crashed && died.After(death) {
+		death = died
+	}
+	var a *record.Attempt
+	if len(s.attempts) > 0 {
+		a = s.attempts[len(s.attempts)-1]
+	}
+	inAttempt := a != nil && a.EndedAt.IsZero()
+	if !crashed && !inAttempt && s.run.Journal == (record.Journal{}) {
+		return nil
+	}
+	if crashed {
+		s.notice("The run's last process died; recovering.")
+		s.watchFrozen(inAttempt)
+	}
+	var err error
+	switch {
+	case inAttempt:
+		err = s.recoverAttempt(a, death)
+	case s.run.Journal.Landing != "":
+		err = s.recoverLanding(a)
+	default:
+		err = s.recoverFiles(nil, death)
+	}
+	if err != nil {
+		return err
+	}
+	s.run.Journal = record.Journal{}
+	if crashed {
+		Halt(s.run, s.steps, record.RunPaused, Crashed(s.run))
+	}
+	return s.saveAll()
+}
+
+// recoverLanding settles a commit that passed its gates and may or may not have reached the branch.
+func (s *session) recoverLanding(a *record.Attempt) error {
+	step, commit := s.stepByKey(a.StepKey), s.run.Journal.Landing
+	tip, err := s.ws.Repo.Resolve(s.ctx, s.head().Ref())
+	if err != nil {
+		return err
+	}
+	records, err := s.recordsAt(tip)
+	if err != nil {
+		return err
+	}
+	if r := records[step.ID]; r.RunID == s.run.ID && r.Commit != "" && tip != s.run.Head {
+		return s.complete(step, a, r.Commit) // By its trailers, since it may have been rebased.
+	}
+	drift, err := s.ws.Drift(s.ctx, s.head())
+	if err != nil {
+		return err
+	}
+	if drift.None() {
+		base, err := s.headTree()
+		if err != nil {
+			return err
+		}
+		tree, _, err := s.ws.Snapshot(s.ctx, base)
+		if err != nil {
+			return err
+		}
+		// git may have pruned a commit that no ref reached.
+		if known, _ := s.ws.Repo.Resolve(s.ctx, commit+"^{commit}"); known != "" && tree == a.Tree {
+			return s.land(s.ctx, step, a)
+		}
+	}
+	return s.withdraw(step, a, "the run's process died just before its commit")
+}
+
+func (s *session) recoverAttempt(a *record.Attempt, death time.Time) error {
+	drift, err := s.ws.Drift(s.ctx, s.head())
+	if err != nil {
+		return err
+	}
+	if !drift.None() && (s.ws.CausedBy(s.ctx, drift, s.reflogTag(a), death) || s.wasBeingUndone(a, drift)) {
+		if err := s.undoDrift(a, drift); err != nil {
+			return err
+		}
+		drift = workspace.Drift{}
+	}
+	if drift.None() {
+		s.staged = s.staged || s.run.Journal.Gating != ""
+		if err := s.recoverFiles(a, death); err != nil {
+			return err
+		}
+	} else if drift.Damage == "" {
+		s.run.Head = drift.Now.Commit
+	}
+	if drift.Damage == "" {
+		if _, err := s.snapshot(a); err != nil {
+			return err
+		}
+	}
+	if a.Outcome != record.OutcomeRejected {
+		a.Outcome, a.Reason = record.OutcomeInterrupted, "it was interrupted when the run's process died"
+	}
+	return s.endAttempt(s.stepByKey(a.StepKey), a, death)
+}
+
+// wasBeingUndone reports whether the dead process had already kept this drift, and so had seen it
+// happen during the attempt.
+func (s *session) wasBeingUndone(a *record.Attempt, drift workspace.Drift) bool {
+	if len(a.HistoryRefs) == 0 || drift.Damage != "" && s.run.Journal.Restoring == "" {
+		return false
+	}
+	kept := a.HistoryRefs[len(a.HistoryRefs)-1]
+	return !slices.ContainsFunc([]string{drift.Now.Commit, drift.Tip}, func(commit string) bool {
+		contained, _ := s.ws.Repo.Contains(s.ctx, kept, commit)
+		return !contained && commit != drift.From.Commit
+	})
+}
+
+// recoverFiles finishes a restore, or takes away what gates left. Files written after death are
+// the user's, and stay.
+func (s *session) recoverFiles(a *record.Attempt, death time.Time) error {
+	head, err := s.ws.Repo.Head(s.ctx)
+	if err != nil || head != s.head() {
+		return err
+	}
+	if s.run.Journal.Restoring != "" {
+		return s.finishRestoring(a)
+	}
+	if s.run.Journal.Gating == "" {
+		return nil
+	}
+	changes, err := s.ws.Compare(s.ctx, s.run.Journal.Gating)
+	if err != nil {
+		return err
+	}
+	usersOwn := func(path string) bool {
+		modified := s.ws.ChangedAt(path)
+		return modified.IsZero() || modified.After(death)
+	}
+	changes.Added, changes.Nested = slices.DeleteFunc(changes.Added, usersOwn), nil
+	var rewritten []string
+	if a == nil {
+		rewritten = slices.DeleteFunc(changes.Tracked, usersOwn)
+	}
+	return s.discardLeftovers(a, changes, rewritten)
+}

@@ -1,0 +1,76 @@
+package run
+
+import (
+	"sync"
+	"time"
+
+	"gatekeeper/internal/record"
+	"gatekeeper/internal/text"
+)
+
+// An attempt's events are capped, so that an agent cannot fill the store. Its log holds more.
+const (
+	maxAgentEvents    = 5000
+	maxAgentBytes     = 2 << 20
+	maxAgentEventSize = 4000
+	flushInterval     = 100 * time.Millisecond
+)
+
+// transcript stores what an agent says and does, in batches, without ever making the agent wait.
+type transcript struct {
+	template record.Event
+	logFile  string
+	stop     chan struct{}
+	stopped  chan error
+
+	mu            sync.Mutex
+	batch         []record.Event
+	events, bytes int
+	full          bool
+}
+
+func (s *session) newTranscript(a *record.Attempt) *transcript {
+	t := &transcript{template: s.event("", a, ""), logFile: s.logFile(a, AgentLog), stop: make(chan struct{}), stopped: make(chan error, 1)}
+	go func() {
+		var err error
+		for last := false; !last && err == nil; {
+			select {
+			case <-t.stop:
+				last = true
+			case <-time.After(flushInterval):
+			}
+			err = s.publish(t.take())
+		}
+		t.stopped <- err
+	}()
+	return t
+}
+
+func (t *transcript) add(kind record.EventKind, message string) (more bool) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.full {
+		return false
+	}
+	e := t.template
+	e.Kind, e.Text, e.Time = kind, text.Truncate(message, maxAgentEventSize), time.Now()
+	t.events, t.bytes = t.events+1, t.bytes+len(e.Text)
+	if t.full = t.events > maxAgentEvents || t.bytes > maxAgentBytes; t.full {
+		e.Kind, e.Text = record.EventNotice, "The agent's output goes on, but is only kept in "+t.logFile+"."
+	}
+	t.batch = append(t.batch, e)
+	return !t.full
+}
+
+func (t *transcript) take() []record.Event {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	batch := t.batch
+	t.batch = nil
+	return batch
+}
+
+func (t *transcript) close() error {
+	close(t.stop)
+	return <-t.stopped
+}
