@@ -1,0 +1,181 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"syscall"
+	"time"
+
+	"github.com/kballard/go-shellquote"
+	"github.com/spf13/cobra"
+
+	"gatekeeper/internal/cli/view"
+	"gatekeeper/internal/control"
+	"gatekeeper/internal/demo"
+	"gatekeeper/internal/plan"
+	"gatekeeper/internal/record"
+	"gatekeeper/internal/run"
+	"gatekeeper/internal/summary"
+)
+
+func (a *app) runCommand() *cobra.Command {
+	var options control.StartOptions
+	var dryRun bool
+	cmd := &cobra.Command{
+		Use:   "run [PLAN]",
+		Short: "Run a plan, or continue its unfinished run",
+		Long: `Run a plan on the current branch, or continue its unfinished run. Each step goes to a
+fresh agent, and is committed once the gates pass. With no PLAN, a terminal offers a choice.`,
+		Example: `  gatekeeper run plan.md
+  gatekeeper run plan.md --worktree --merge --max-cost 20 --until 07:00`,
+		Args: cobra.MaximumNArgs(1),
+		RunE: inProject(func(ctx context.Context, p *control.Project, args []string) error {
+			path, err := a.choosePlan(ctx, p, args)
+			if err != nil {
+				return err
+			}
+			if dryRun {
+				return a.preview(ctx, p, path, options)
+			}
+			return a.watch(ctx, p, func() (*record.Run, error) { return p.Start(ctx, path, options) })
+		}),
+	}
+	cmd.Flags().BoolVar(&dryRun, "dry-run", false, "show the steps and gates, and start nothing")
+	cmd.Flags().BoolVar(&options.Again, "again", false, "start afresh, ignoring all earlier progress")
+	cmd.Flags().StringVar(&options.Branch, "branch", "", "work on the branch `NAME`, making it if need be")
+	cmd.Flags().BoolVar(&options.Worktree, "worktree", false, "work on a branch in a worktree of its own, leaving this checkout free")
+	launchFlags(cmd, &options.Launch)
+	return a.withJSON(cmd)
+}
+
+func (a *app) resumeCommand() *cobra.Command {
+	var launch run.Launch
+	cmd := &cobra.Command{
+		Use:   "resume [RUN]",
+		Short: "Continue the latest unfinished run",
+		Long: `Continue the checkout's latest unfinished run, however it stopped. If a gate failed and you have
+fixed the files since, they are checked and committed with no agent call.`,
+		Example: "  gatekeeper resume\n  gatekeeper resume --max-cost 40",
+		Args:    cobra.MaximumNArgs(1),
+		RunE: inProject(func(ctx context.Context, p *control.Project, args []string) error {
+			return a.watch(ctx, p, func() (*record.Run, error) { return p.Resume(ctx, optional(args), launch) })
+		}),
+	}
+	launchFlags(cmd, &launch)
+	return a.withJSON(cmd)
+}
+
+func (a *app) choosePlan(ctx context.Context, p *control.Project, args []string) (string, error) {
+	if len(args) > 0 {
+		return args[0], nil
+	}
+	if !a.canAsk() {
+		return "", usagef("name the plan to run, as in `gatekeeper run plan.md`; `gatekeeper plans` lists those that were found")
+	}
+	plans, err := p.Plans(ctx)
+	if err != nil {
+		return "", err
+	}
+	var names, labels []string
+	for _, pp := range plans {
+		if pp.Err == nil {
+			names, labels = append(names, pp.Name), append(labels, pp.Name+"  "+pp.Describe())
+		}
+	}
+	if len(names) == 0 {
+		return "", errors.New(noPlans)
+	}
+	choice, err := view.Pick(ctx, a.out, "Which plan?", labels)
+	if err != nil {
+		return "", err
+	}
+	return plan.File(p.Repo.Root, names[choice]), nil
+}
+
+func (a *app) canAsk() bool { return !a.json && a.out.Terminal && view.IsForeground(os.Stdin) }
+
+// watch shows a run while work drives it, and turns its end into an exit code.
+func (a *app) watch(ctx context.Context, p *control.Project, work func() (*record.Run, error)) error {
+	// A reader that goes away, such as a closed pager, must not end the run.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+	progress := view.NewProgress(a.out, a.err, a.json, func(runID string) (summary.Status, error) {
+		standing, err := p.Look(context.WithoutCancel(ctx), runID)
+		if err != nil {
+			return summary.Status{}, err
+		}
+		return summary.StatusOf(standing.Run, standing.Steps), nil
+	})
+	p.Observe = progress.Show
+	if a.canAsk() {
+		p.Confirm = func(ctx context.Context, question string) bool {
+			progress.Close()
+			return view.Confirm(ctx, a.err, question)
+		}
+	}
+	r, err := work()
+	progress.Close()
+	if finished, ok := errors.AsType[*control.FinishedError](err); ok {
+		if a.json {
+			return a.out.JSONLine(record.Event{Kind: record.EventRunStopped, Time: time.Now(), Status: string(record.RunCompleted), Text: finished.Error()})
+		}
+		a.out.Line(finished.Error() + ".")
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	return exitFor(ctx, r)
+}
+
+func exitFor(ctx context.Context, r *record.Run) error {
+	switch {
+	case r.State == record.RunCompleted, r.Stop.Cause == record.CauseSteps:
+		return nil
+	case r.Stop.Cause == record.CauseInterrupted:
+		return exitCode(signalCode(ctx))
+	case r.State == record.RunPaused:
+		return exitCode(exitPaused)
+	}
+	return exitCode(exitFailed)
+}
+
+func (a *app) demoCommand() *cobra.Command {
+	scripted := true
+	cmd := &cobra.Command{
+		Use:   "demo",
+		Short: "Run a small plan in a temporary repository, with no account",
+		Long: `Make a small Go repository in a temporary folder and run a four-step plan in it, with real gates
+and commits. The agent is a script, and one of its attempts fails a test on purpose.`,
+		Example: "  gatekeeper demo\n  gatekeeper demo --agent claude",
+		Args:    cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			ctx := cmd.Context()
+			d, err := demo.Create(ctx, scripted)
+			if err != nil {
+				return err
+			}
+			p, err := control.Open(ctx, d.Home, d.Repo)
+			if err != nil {
+				return err
+			}
+			defer p.Close()
+			if scripted {
+				a.out.Line("This demo's agent is a script, not a model. The gates, the failure, the retry and the commits are real.\n")
+			}
+			err = a.watch(ctx, p, func() (*record.Run, error) { return p.Start(ctx, demo.Plan, control.StartOptions{}) })
+			a.out.Line(fmt.Sprintf("\nThe demo's repository is %s. To look around:\n  cd %s && git log --stat\n  GATEKEEPER_HOME=%s gatekeeper summary",
+				d.Repo, shellquote.Join(d.Repo), shellquote.Join(d.Home.DataDir)))
+			return err
+		},
+	}
+	cmd.Flags().Var(parsed[bool]{&scripted, "AGENT", func(name string) (bool, error) {
+		if name != "script" && name != "claude" {
+			return false, errors.New("give script or claude")
+		}
+		return name == "script", nil
+	}}, "agent", "script (the default), or claude to use the real one, on your account")
+	return cmd
+}

@@ -1,0 +1,97 @@
+package view
+
+import (
+	"cmp"
+	"fmt"
+	"time"
+
+	"gatekeeper/internal/record"
+	"gatekeeper/internal/run"
+	"gatekeeper/internal/summary"
+	"gatekeeper/internal/text"
+)
+
+// Symbol stands for a step's state in a list.
+func Symbol(state record.StepState) string {
+	return cmp.Or(map[record.StepState]string{
+		record.StepCompleted: "✓", record.StepFailed: "✗", record.StepRunning: "▸", record.StepSkipped: "»", record.StepManual: "?",
+	}[state], "·")
+}
+
+func (o Output) runHeading(s summary.Status) {
+	o.write(o.paint(bold, text.Line(fmt.Sprintf("Run %s: %s (%s) on %s", s.ID, s.Title, s.Plan, cmp.Or(s.Branch, "a detached HEAD")), 500)) +
+		" is " + o.paint(styleOf(s.State), string(s.State)))
+}
+
+func countdown(s summary.Status) string {
+	return fmt.Sprintf("Waiting %s more, until %s: %s", text.Duration(time.Until(s.WaitUntil)), text.Moment(s.WaitUntil), s.Reason)
+}
+
+// Status prints where a run stands.
+func Status(o Output, s summary.Status) {
+	o.runHeading(s)
+	var rows [][]string
+	for _, step := range s.Steps {
+		row := []string{fmt.Sprintf("%s %d.", Symbol(step.State), step.Position), step.Title, step.StateWithFlags(), text.ShortCommit(step.Commit), ""}
+		if step.Attempts > 0 {
+			row[4] = text.Count(step.Attempts, "attempt")
+		}
+		rows = append(rows, row)
+	}
+	o.Table(rows)
+	o.Line(s.Totals() + ".")
+	if s.State == record.RunWaiting {
+		o.Line(countdown(s))
+	} else if s.Reason != "" {
+		o.Line("")
+		o.item(summary.Item{Text: "Stopped: " + s.Reason, Details: s.Details, Next: s.Next}, "")
+	}
+}
+
+func (o Output) item(item summary.Item, prefix string) {
+	o.write(o.indent(plain, prefix, run.StopLines(&record.Stop{Reason: text.Line(item.Text, 4000), Details: item.Details, Next: item.Next})...)...)
+}
+
+// Summary prints a run's whole story.
+func Summary(o Output, s summary.Summary) {
+	o.runHeading(s.Status)
+	for _, section := range []struct {
+		heading string
+		items   []summary.Item
+	}{{"Needs you", s.NeedsYou}, {"Worth knowing", s.Notes}} {
+		if len(section.items) > 0 {
+			o.Heading("\n" + section.heading)
+		}
+		for _, item := range section.items {
+			o.item(item, "  ")
+		}
+	}
+	o.Line("")
+	o.Table(s.Table())
+	o.Line("\n" + s.Totals() + ".")
+	if s.InputTokens+s.OutputTokens > 0 {
+		o.Line(fmt.Sprintf("Tokens: %d in, %d out, %d read from cache.", s.InputTokens+s.CacheWriteTokens, s.OutputTokens, s.CacheReadTokens))
+	}
+	if s.Merged != "" {
+		o.Line("Merged as " + text.ShortCommit(s.Merged) + ".")
+	}
+	if s.PullRequest != "" {
+		o.Line("Pull request: " + s.PullRequest)
+	}
+}
+
+// Runs prints a list of runs.
+func Runs(o Output, runs []summary.Status) {
+	if len(runs) == 0 {
+		o.Line("There are no runs in this checkout yet; start one with `gatekeeper run PLAN`.")
+		return
+	}
+	rows := [][]string{{"Run", "Plan", "Branch", "State", "Steps", "Started", "Time", "Cost"}}
+	for _, s := range runs {
+		rows = append(rows, []string{
+			s.ID, s.Plan, s.Branch, string(s.State), fmt.Sprintf("%d/%d", s.Count(record.StepCompleted), len(s.Steps)),
+			s.StartedAt.Local().Format("2006-01-02 15:04"), summary.Duration(s.Seconds), text.Cost(s.CostUSD),
+		})
+	}
+	o.Table(rows)
+}

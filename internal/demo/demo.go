@@ -1,0 +1,94 @@
+// Package demo makes a small Go repository with a plan in it, for a first run that needs no account.
+package demo
+
+import (
+	"context"
+	"embed"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"gatekeeper/internal/config"
+	"gatekeeper/internal/git"
+	"gatekeeper/internal/proc"
+)
+
+// The Go files are named .txt so that they are not built as part of gatekeeper.
+//
+//go:embed files
+var files embed.FS
+
+// Plan is the demo's plan, relative to its repository.
+const Plan = "plan.md"
+
+// Demo is a repository that is ready to run.
+type Demo struct {
+	Repo string
+	// Home keeps the demo apart from the user's own store and config.
+	Home config.Home
+}
+
+const scriptConfig = `[agent]
+kind = "command"
+command = ["sh", "../agent.sh"]
+`
+
+// Create makes the demo in a new temporary folder. Unless scripted, its agent is Claude Code.
+func Create(ctx context.Context, scripted bool) (Demo, error) {
+	for _, program := range []string{"git", "go"} {
+		if _, err := proc.Find(program, ""); err != nil {
+			return Demo{}, fmt.Errorf("the demo is a Go repository, but %w; install it", err)
+		}
+	}
+	dir, err := os.MkdirTemp("", "gatekeeper-demo-")
+	if err != nil {
+		return Demo{}, err
+	}
+	d := Demo{Repo: filepath.Join(dir, "wordfreq"), Home: config.HomeAt(filepath.Join(dir, "home"))}
+	if err := unpack(dir); err != nil {
+		return d, fmt.Errorf("write the demo: %w", err)
+	}
+	if scripted {
+		if err := write(filepath.Join(d.Repo, config.ProjectFile), []byte(scriptConfig)); err != nil {
+			return d, err
+		}
+	}
+	repo := &git.Repo{Root: d.Repo}
+	for _, args := range [][]string{
+		{"init", "--quiet", "--template="},
+		{"symbolic-ref", "HEAD", git.BranchRef("main")},
+		{"config", "user.name", "gatekeeper demo"},
+		{"config", "user.email", "demo@example.com"},
+		{"config", "commit.gpgsign", "false"},
+		{"config", "core.hooksPath", ".git/hooks"},
+		{"add", "--all", "--force"},
+		{"commit", "--quiet", "--message=Start the project"},
+	} {
+		if _, err := repo.Run(ctx, args...); err != nil {
+			return d, err
+		}
+	}
+	return d, nil
+}
+
+func unpack(dir string) error {
+	return fs.WalkDir(files, "files", func(name string, entry fs.DirEntry, err error) error {
+		if err != nil || entry.IsDir() {
+			return err
+		}
+		data, err := files.ReadFile(name)
+		if err != nil {
+			return err
+		}
+		return write(filepath.Join(dir, strings.TrimSuffix(strings.TrimPrefix(name, "files/"), ".txt")), data)
+	})
+}
+
+func write(path string, data []byte) error {
+	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+		return err
+	}
+	return os.WriteFile(path, data, 0o644)
+}

@@ -1,0 +1,225 @@
+// Package doctor checks, before bed, the things that would stop a run in the night.
+package doctor
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"gatekeeper/internal/config"
+	"gatekeeper/internal/control"
+	"gatekeeper/internal/gate"
+	"gatekeeper/internal/git"
+	"gatekeeper/internal/notify"
+	"gatekeeper/internal/record"
+	"gatekeeper/internal/run"
+	"gatekeeper/internal/text"
+	"gatekeeper/internal/workspace"
+)
+
+// Level says how a check went.
+type Level string
+
+// The levels. Only a failure would stop a run.
+const (
+	OK   Level = "ok"
+	Warn Level = "warning"
+	Fail Level = "failed"
+)
+
+// Check is one finding.
+type Check struct {
+	Name   string `json:"name"`
+	Level  Level  `json:"status"`
+	Detail string `json:"detail"`
+	Fix    string `json:"fix,omitempty"`
+}
+
+// lowDisk is little enough that a night of builds may use it up.
+const lowDisk = 1 << 30
+
+type examination struct {
+	report func(Check)
+}
+
+// Examine checks the checkout that holds dir, calling report for each finding as it is made. It
+// checks the named plan, or with none those that it finds.
+func Examine(ctx context.Context, home config.Home, dir, planPath string, report func(Check)) {
+	e := examination{report: report}
+	settings := config.Defaults()
+	repo, err := git.Open(ctx, dir)
+	if e.passes("git", err) {
+		version, _ := repo.Version(ctx)
+		e.ok("git", "version "+version+", in "+repo.Root)
+		e.identity(ctx, repo)
+		dir = repo.Root
+	}
+	loaded, err := config.Load(home, dir)
+	configured := e.passes("config", err)
+	if configured {
+		settings = loaded
+		e.ok("config", "no problems found")
+	}
+	e.agent(ctx, settings.Agent, dir)
+	e.notifications(settings.Notify, dir)
+	e.disk(dir, home.DataDir)
+	if repo == nil {
+		return
+	}
+	project, err := control.Open(ctx, home, dir)
+	if !e.passes("store", err) {
+		return
+	}
+	defer project.Close()
+	names := e.plans(ctx, project, planPath)
+	if owner, held := workspace.Holder(repo); held {
+		e.problem("checkout", Warn, (&workspace.BusyError{Owner: owner}).Error())
+		return
+	}
+	e.tree(ctx, repo, names)
+	if configured {
+		e.gates(ctx, project)
+	}
+}
+
+func (e examination) ok(name, detail string) { e.report(Check{Name: name, Level: OK, Detail: detail}) }
+
+// problem reports a message of the form that gatekeeper's errors have: "cause; remedy".
+func (e examination) problem(name string, level Level, message string) {
+	detail, fix, _ := strings.Cut(message, "; ")
+	e.report(Check{Name: name, Level: level, Detail: detail, Fix: cmp.Or(fix, "correct that, then run `gatekeeper doctor` again")})
+}
+
+func (e examination) passes(name string, err error) bool {
+	if err != nil {
+		e.problem(name, Fail, err.Error())
+	}
+	return err == nil
+}
+
+func (e examination) identity(ctx context.Context, repo *git.Repo) {
+	signed, err := workspace.CheckIdentity(ctx, repo)
+	if !signed && !e.passes("identity", err) {
+		return
+	}
+	ident, _ := repo.Run(ctx, "var", "GIT_AUTHOR_IDENT")
+	e.ok("identity", ident[:strings.LastIndex(ident, ">")+1])
+	switch {
+	case !signed:
+		e.ok("signing", "commits are not signed")
+	case e.passes("signing", err):
+		e.ok("signing", "commits are signed; the key must stay unlocked for the whole run")
+	}
+}
+
+func (e examination) agent(ctx context.Context, settings config.Agent, dir string) {
+	profile, err := run.NewAgent(settings).Check(ctx, dir)
+	if !e.passes("agent", err) {
+		return
+	}
+	e.ok("agent", run.DescribeAgent(settings, profile.Version))
+	switch {
+	case profile.Metered:
+		e.report(Check{Name: "account", Level: Warn, Detail: "runs are paid by " + profile.Account,
+			Fix: "to use a subscription instead, unset ANTHROPIC_API_KEY; otherwise cap the bill with --max-cost"})
+	case profile.Account != "":
+		e.ok("account", "logged in; runs are paid by "+profile.Account)
+	}
+}
+
+func (e examination) notifications(settings config.Notify, dir string) {
+	if len(settings.URLs)+len(settings.Command) == 0 {
+		return
+	}
+	if err := notify.Check(settings, dir); err != nil {
+		e.report(Check{Name: "notify", Level: Warn, Detail: err.Error(), Fix: "correct it under [notify] in the config"})
+		return
+	}
+	e.ok("notify", "the settings are valid; nothing was sent")
+}
+
+func (e examination) disk(dirs ...string) {
+	if !e.passes("disk", workspace.CheckDisk(dirs...)) {
+		return
+	}
+	var free []uint64
+	for _, dir := range dirs {
+		if bytes, err := workspace.FreeBytes(dir); err == nil {
+			free = append(free, bytes)
+		}
+	}
+	switch {
+	case len(free) == 0:
+		e.problem("disk", Warn, "the free space could not be read; check it with df")
+	case slices.Min(free) < lowDisk:
+		e.problem("disk", Warn, fmt.Sprintf("only %d MB free; free some space, starting with `gatekeeper clean`", slices.Min(free)>>20))
+	default:
+		e.ok("disk", fmt.Sprintf("%d GB free", slices.Min(free)>>30))
+	}
+}
+
+func (e examination) plans(ctx context.Context, project *control.Project, path string) (names []string) {
+	var all []control.PlanProgress
+	if path != "" {
+		one, err := project.Plan(ctx, path, control.StartOptions{})
+		if !e.passes("plan", err) {
+			return nil
+		}
+		all = append(all, one)
+	} else if found, err := project.Plans(ctx); e.passes("plan", err) {
+		if all = found; len(all) == 0 {
+			e.problem("plan", Warn, "no plan was found; write one in .gatekeeper/plans/, or name one with `gatekeeper doctor PLAN`")
+		}
+	}
+	for _, pp := range all {
+		names = append(names, pp.Name)
+		switch {
+		case pp.Err != nil:
+			e.problem("plan", Warn, pp.Err.Error())
+		case len(pp.Plan.Warnings) > 0:
+			e.report(Check{Name: "plan", Level: Warn, Detail: pp.Plan.Warnings[0], Fix: "edit the plan, and check it with `gatekeeper plan show`"})
+		default:
+			e.ok("plan", pp.Name+": "+pp.Describe())
+		}
+	}
+	return names
+}
+
+func (e examination) tree(ctx context.Context, repo *git.Repo, plans []string) {
+	status, err := repo.Status(ctx)
+	if !e.passes("tree", err) {
+		return
+	}
+	staged, _ := repo.Staged(ctx, "HEAD") // It fails before the first commit, when nothing can differ from one.
+	dirty := slices.DeleteFunc(slices.Concat(status.Changed, status.Untracked, status.Nested, git.Paths(staged)), func(path string) bool {
+		return slices.Contains(plans, path) || run.Exempt("", path)
+	})
+	if len(dirty) == 0 {
+		e.ok("tree", "clean")
+		return
+	}
+	slices.Sort(dirty)
+	e.report(Check{Name: "tree", Level: Warn, Detail: "a new run needs a clean tree, and these have uncommitted changes: " + text.Paths(slices.Compact(dirty)),
+		Fix: "commit or stash them, or run with --worktree"})
+}
+
+func (e examination) gates(ctx context.Context, project *control.Project) {
+	outcome, err := project.RunGates(ctx, nil, func(result record.GateResult) {
+		check := Check{Name: "gates", Level: OK, Detail: gate.Describe(result) + " (" + text.Duration(result.Duration) + ")"}
+		switch {
+		case result.Status == record.GateCouldNotStart:
+			check.Level, check.Fix = Fail, cmp.Or(result.Fix, "install what `"+result.Run+"` needs, or correct the gate in the config")
+		case result.Status.Red():
+			check.Level, check.Fix = Warn, "no step is committed until it passes; see its output with `gatekeeper gates`"
+		}
+		e.report(check)
+	})
+	if len(outcome.Leftovers) > 0 {
+		e.problem("gates", Warn, outcome.DescribeLeftovers())
+	}
+	if e.passes("gates", err) && len(outcome.Results) == 0 {
+		e.problem("gates", Warn, "none are configured or detected, so steps would be unverified; add a [[gate]] to the config that `gatekeeper init` writes")
+	}
+}

@@ -1,0 +1,231 @@
+// Package summary describes a run for a person or a script. Its JSON is part of gatekeeper's
+// contract: fields may be added, but never renamed or removed.
+package summary
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/kballard/go-shellquote"
+
+	"gatekeeper/internal/record"
+	"gatekeeper/internal/text"
+)
+
+// Status is where a run stands.
+type Status struct {
+	ID       string          `json:"id"`
+	Plan     string          `json:"plan"`
+	Title    string          `json:"title"`
+	State    record.RunState `json:"state"`
+	Branch   string          `json:"branch"`
+	Checkout string          `json:"checkout"`
+
+	// Reason says why a run is not working, and Cause is the same as a fixed word.
+	Reason    string          `json:"reason,omitempty"`
+	Cause     record.Cause    `json:"cause,omitempty"`
+	Details   []string        `json:"details,omitempty"`
+	Next      []record.Remedy `json:"next,omitempty"`
+	WaitUntil time.Time       `json:"wait_until,omitzero"`
+
+	// Target is the branch that a run's own branch was made from.
+	Target      string `json:"target,omitempty"`
+	Merged      string `json:"merged,omitempty"`
+	PullRequest string `json:"pull_request,omitempty"`
+
+	StartedAt time.Time `json:"started_at,omitzero"`
+	Seconds   float64   `json:"seconds"`
+	Commits   int       `json:"commits"`
+	record.Usage
+	Steps []Step `json:"steps"`
+}
+
+// Step is where a step stands.
+type Step struct {
+	ID       string           `json:"id"`
+	Position int              `json:"position"`
+	Title    string           `json:"title"`
+	State    record.StepState `json:"state"`
+	Attempts int              `json:"attempts"`
+	// Allowance is the count of attempts at which the step fails, once it has begun.
+	Allowance int           `json:"allowance,omitempty"`
+	Commit    string        `json:"commit"`
+	Flags     []record.Flag `json:"flags,omitempty"`
+	Loss      record.Loss   `json:"loss,omitempty"`
+	Summary   string        `json:"summary,omitempty"`
+	Seconds   float64       `json:"seconds"`
+	record.Usage
+
+	// Gates are the results of the last attempt. They and History are set only in a Summary.
+	Gates   []Gate    `json:"gates,omitempty"`
+	History []Attempt `json:"history,omitempty"`
+}
+
+// Gate is one result of one gate.
+type Gate struct {
+	Name    string            `json:"name"`
+	Run     string            `json:"run"`
+	Status  record.GateStatus `json:"status"`
+	Seconds float64           `json:"seconds"`
+	Output  string            `json:"output,omitempty"`
+	Fix     string            `json:"fix,omitempty"`
+}
+
+// Attempt is one of a step's attempts.
+type Attempt struct {
+	Number   int            `json:"number"`
+	Outcome  record.Outcome `json:"outcome"`
+	Reason   string         `json:"reason,omitempty"`
+	Snapshot string         `json:"snapshot,omitempty"`
+	Refused  []string       `json:"refused_tools,omitempty"`
+	Gates    []Gate         `json:"gates,omitempty"`
+	record.Usage
+}
+
+// Item is something that a person should act on or know, with the commands for it.
+type Item struct {
+	Text    string          `json:"text"`
+	Details []string        `json:"details,omitempty"`
+	Next    []record.Remedy `json:"next,omitempty"`
+}
+
+// Summary is a run's whole story, with what needs a person first.
+type Summary struct {
+	NeedsYou []Item `json:"needs_you"`
+	Notes    []Item `json:"notes"`
+	Status
+}
+
+func seconds(d time.Duration) float64 { return d.Round(time.Millisecond).Seconds() }
+
+// StatusOf describes a run.
+func StatusOf(run *record.Run, steps []*record.Step) Status {
+	elapsed := run.Elapsed
+	if run.State.Active() {
+		elapsed += time.Since(run.UpdatedAt)
+	}
+	s := Status{
+		ID: run.ID, Plan: run.Plan, Title: run.Title, State: run.State, Branch: run.Branch, Checkout: run.Checkout,
+		Target: run.Delivery.Target, Merged: run.Delivery.Merged, PullRequest: run.Delivery.URL, StartedAt: run.CreatedAt, Seconds: seconds(elapsed), Usage: run.Usage,
+		Steps: make([]Step, len(steps)),
+	}
+	if stop := run.Stop; stop != nil {
+		s.Reason, s.Cause, s.Details, s.Next = stop.Reason, stop.Cause, stop.Details, stop.Next
+	}
+	if wait := run.Wait; wait != nil {
+		s.Reason, s.WaitUntil = wait.Reason, wait.Until
+	}
+	for i, step := range steps {
+		s.Steps[i] = Step{
+			ID: step.ID, Position: step.Position, Title: step.Title, State: step.State, Attempts: step.Attempts, Allowance: step.Allowance,
+			Flags: step.Flags, Loss: step.Loss, Summary: step.Summary, Seconds: seconds(step.Elapsed), Usage: step.Usage,
+		}
+		if step.Loss == "" {
+			s.Steps[i].Commit = step.Commit
+		}
+		if s.Steps[i].Commit != "" && !step.Inherited {
+			s.Commits++
+		}
+	}
+	return s
+}
+
+// Count returns how many steps are in a state.
+func (s Status) Count(state record.StepState) (n int) {
+	for _, step := range s.Steps {
+		if step.State == state {
+			n++
+		}
+	}
+	return n
+}
+
+// Totals words a run's steps, duration, commits and cost.
+func (s Status) Totals() string {
+	line := fmt.Sprintf("%d/%d steps completed", s.Count(record.StepCompleted), len(s.Steps))
+	for _, state := range []record.StepState{record.StepSkipped, record.StepManual} {
+		if n := s.Count(state); n > 0 {
+			line += fmt.Sprintf(", %d %s", n, state)
+		}
+	}
+	return fmt.Sprintf("%s in %s, %s, cost %s", line, Duration(s.Seconds), text.Count(s.Commits, "commit"), text.Cost(s.CostUSD))
+}
+
+// Duration words a number of seconds.
+func Duration(seconds float64) string {
+	return text.Duration(time.Duration(seconds * float64(time.Second)))
+}
+
+// GatesOf describes gate results.
+func GatesOf(results []record.GateResult) []Gate {
+	gates := []Gate{}
+	for _, r := range results {
+		gates = append(gates, Gate{Name: r.Name, Run: r.Run, Status: r.Status, Seconds: seconds(r.Duration), Output: r.Output, Fix: r.Fix})
+	}
+	return gates
+}
+
+// Of summarises a run. Warnings are its events of that kind.
+func Of(run *record.Run, steps []*record.Step, attempts []*record.Attempt, warnings []*record.Event) Summary {
+	s := Summary{Status: StatusOf(run, steps), NeedsYou: []Item{}, Notes: []Item{}}
+	if stop := run.Stop; stop != nil && !run.State.Finished() {
+		s.NeedsYou = append(s.NeedsYou, Item{Text: stop.Reason, Details: stop.Details, Next: stop.Next})
+	}
+	if d := run.Delivery; run.State == record.RunCompleted && d.Target != "" && d.Merged == "" && d.URL == "" {
+		s.NeedsYou = append(s.NeedsYou, Item{Text: "the work is on the branch " + run.Branch,
+			Next: []record.Remedy{{Command: shellquote.Join("git", "merge", run.Branch), Purpose: "merge it, from " + d.Target}}})
+	}
+	byStep := map[int][]*record.Attempt{}
+	for _, a := range attempts {
+		byStep[a.StepKey] = append(byStep[a.StepKey], a)
+	}
+	for i, step := range steps {
+		s.addStep(run, step)
+		for _, a := range byStep[step.Key] {
+			s.addAttempt(&s.Steps[i], a)
+		}
+	}
+	for _, warning := range warnings {
+		if !slices.ContainsFunc(s.Notes, func(item Item) bool { return item.Text == warning.Text }) {
+			s.Notes = append(s.Notes, Item{Text: warning.Text})
+		}
+	}
+	return s
+}
+
+func (s *Summary) addStep(run *record.Run, step *record.Step) {
+	if step.State == record.StepManual && !run.State.Finished() && s.Cause != record.CauseManual {
+		s.NeedsYou = append(s.NeedsYou, Item{Text: fmt.Sprintf("step %d (%s) is manual: %s", step.Position, step.Title, step.Summary),
+			Next: []record.Remedy{{Command: run.Command(fmt.Sprint("done ", step.Position)), Purpose: "confirm it"}}})
+	}
+	if step.State == record.StepSkipped {
+		item := Item{Text: fmt.Sprintf("Step %d was skipped.", step.Position)}
+		if step.SetAside != "" {
+			item.Next = []record.Remedy{{Command: "git show " + step.SetAside, Purpose: "see the changes that were set aside"}}
+		}
+		s.Notes = append(s.Notes, item)
+	}
+}
+
+func (s *Summary) addAttempt(step *Step, a *record.Attempt) {
+	step.Gates = GatesOf(a.Gates)
+	step.History = append(step.History, Attempt{
+		Number: a.Number, Outcome: cmp.Or(a.Outcome, "running"), Reason: a.Reason, Snapshot: a.Snapshot, Refused: a.Refused, Gates: step.Gates, Usage: a.Usage,
+	})
+	which := fmt.Sprintf("Step %d, attempt %d", step.Position, a.Number)
+	if len(a.HistoryRefs) > 0 {
+		item := Item{Text: which + ": " + a.Reason + "."}
+		if len(a.Folded) > 0 {
+			item = Item{Text: which + ": " + text.Count(len(a.Folded), "commit") + " made during it folded into the step's own.", Details: a.Folded}
+		}
+		for _, ref := range a.HistoryRefs {
+			item.Next = append(item.Next, record.Remedy{Command: "git log " + ref, Purpose: "see what was kept"})
+		}
+		s.Notes = append(s.Notes, item)
+	}
+	if len(a.Refused) > 0 {
+		s.Notes = append(s.Notes, Item{Text: which + ": the agent's permissions refused " + text.Count(len(a.Refused), "tool call") + ".", Details: a.Refused[:min(len(a.Refused), 10)]})
+	}
+}
