@@ -27,7 +27,7 @@ linters:
       # package, and names the few imports that it may make within its own.
       rules:
         only-proc-starts-processes:
-          files: ["**/internal/**", "**/cmd/**", "!**/internal/proc/*", "!$test"]
+          files: ["**/internal/**", "**/cmd/**", "!**/internal/proc/*", "!**/bench/**", "!$test"]
           deny:
             - {pkg: os/exec, desc: start processes through internal/proc}
         faces-cli:

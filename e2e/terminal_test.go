@@ -35,8 +35,9 @@ func (term terminal) tmux(args ...string) string {
 
 func (term terminal) enter(line string) { term.tmux("send-keys", line, "Enter") }
 
-func (term terminal) shows(pattern string) (screen string) {
+func (term terminal) shows(pattern string) {
 	term.Helper()
+	var screen string
 	defer func() {
 		if term.Failed() {
 			term.Log(screen)
@@ -46,7 +47,6 @@ func (term terminal) shows(pattern string) (screen string) {
 		screen = regexp.MustCompile(`(?m) +$`).ReplaceAllString(term.tmux("capture-pane", "-p", "-J", "-S", "-100"), "")
 		return regexp.MustCompile("(?m)" + pattern).MatchString(screen)
 	})
-	return screen
 }
 
 func TestTerminalPicksAPlanAndShowsItLive(t *testing.T) {
