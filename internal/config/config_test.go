@@ -28,7 +28,7 @@ func TestAnotherKindOfAgentDropsTheFirstsArguments(t *testing.T) {
 
 func TestErrorsNameTheCauseAndTheRemedy(t *testing.T) {
 	for source, want := range map[string]string{
-		"[agent]\nmodl = 'x'":                       `unknown key "agent.modl"; did you mean "agent.model"?`,
+		"[agent]\nmodl = 'x'":                        `unknown key "agent.modl"; did you mean "agent.model"?`,
 		"[agent]\nidle-timeout = '1m'":               `did you mean "agent.idle_timeout"?`,
 		"attempts = 2":                               `did you mean "run.attempts"?`,
 		"sandbox = true":                             `did you mean "agent.sandbox"?`,

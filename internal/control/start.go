@@ -85,6 +85,9 @@ func (p *Project) Start(ctx context.Context, planPath string, options StartOptio
 	if p.clone, err = workspace.CloneID(p.Repo, true); err != nil {
 		return nil, err
 	}
+	if options, err = p.rejoinWorktree(ctx, name, options); err != nil {
+		return nil, err
+	}
 	draft, start, err := p.draft(ctx, name, head, options)
 	if err != nil {
 		return nil, err
@@ -112,6 +115,22 @@ func (p *Project) unfinishedRuns(ctx context.Context, name string, head git.Head
 		}
 	}
 	return append(here, elsewhere...), err
+}
+
+// rejoinWorktree sends a run to the worktree in which git shows its plan half done, if the store
+// has forgotten the plan's runs.
+func (p *Project) rejoinWorktree(ctx context.Context, name string, options StartOptions) (StartOptions, error) {
+	known, err := p.runs(ctx, store.Filter{Plan: name, Limit: 1})
+	if err != nil || len(known) > 0 || options.Again || options.Branch != "" {
+		return options, err
+	}
+	for _, head := range p.unmergedWorktrees(ctx) {
+		if recalled, found := p.recallAt(ctx, head); found && recalled.Run.Plan == name {
+			options.Worktree, options.Branch = true, head.Branch
+			break
+		}
+	}
+	return options, nil
 }
 
 // draft describes a new run, and returns the commit that it would start from.
@@ -234,7 +253,7 @@ func (p *Project) Resume(ctx context.Context, id string, launch run.Launch) (*re
 	last, lookErr := p.Look(ctx, id)
 	switch {
 	case lookErr != nil:
-	case last.Run.Revision == 0:
+	case last.Run.Revision == 0, last.Run.Stop != nil && last.Run.Stop.Cause == record.CauseLostCommit:
 		return p.Start(ctx, plan.File(p.Repo.Root, last.Run.Plan), StartOptions{Launch: launch})
 	case last.Run.State == record.RunCompleted:
 		return nil, &FinishedError{Plan: last.Run.Plan, Branch: last.Run.Branch, Steps: last.Steps}

@@ -25,7 +25,7 @@ type Steered struct {
 // Steer asks something of the run with the given id, or with none of the latest unfinished one.
 // Steps are positions or ids; a skip with none means the current step.
 func (p *Project) Steer(ctx context.Context, id string, kind record.RequestKind, stepNames []string) (Steered, error) {
-	r, err := p.findRun(ctx, id, true)
+	r, err := p.runToSteer(ctx, id, kind)
 	if err != nil {
 		return Steered{}, err
 	}
@@ -51,6 +51,21 @@ func (p *Project) Steer(ctx context.Context, id string, kind record.RequestKind,
 	}
 	after, err := p.Look(ctx, r.ID)
 	return Steered{Standing: after}, err
+}
+
+func (p *Project) runToSteer(ctx context.Context, id string, kind record.RequestKind) (*record.Run, error) {
+	r, err := p.findRun(ctx, id, true)
+	if err == nil {
+		return r, nil
+	}
+	switch last, lookErr := p.Look(ctx, id); {
+	case lookErr != nil:
+	case last.Run.Revision == 0 && last.Run.State == record.RunPaused:
+		return nil, fmt.Errorf("the store has no record of the run of %s; `gatekeeper resume` rebuilds it from git, and then it can be steered", last.Run.Plan)
+	case last.Run.Revision > 0 && run.Reopens(last.Run, kind):
+		return last.Run, nil
+	}
+	return nil, err
 }
 
 func (p *Project) steerStopped(ctx context.Context, r *record.Run, request record.Request) error {

@@ -22,6 +22,7 @@ var (
 		"jest":          jestEmpty,
 		"react-scripts": jestEmpty,
 		"vitest":        {1, regexp.MustCompile(`(?m)^No test files found, exiting with code 1`)},
+		"node":          {0, regexp.MustCompile(`(?m)^[#ℹ] tests 0$`)},
 		"mocha":         {1, regexp.MustCompile(`(?m)^Error: No test files found`)},
 		"bun":           {1, regexp.MustCompile(`(?m)^(?:No tests found!|error: 0 test files matching)`)},
 	}
@@ -30,7 +31,7 @@ var (
 	wholeProject = []string{"test", "vet", "run", ".", "./..."}
 )
 
-// foundNothing reports whether a failed shell line only means that there are no tests yet. It
+// foundNothing reports whether a shell line's result only means that there are no tests yet. It
 // holds only for a line that calls one known tool on the whole project: in a longer line the
 // failure has cut short the rest, and a named test that is missing is a real failure.
 func foundNothing(dir, line string, exitCode int, output string) bool {

@@ -135,10 +135,10 @@ func (r Runner) judge(g record.Gate, end proc.Result, output string) record.Gate
 	switch {
 	case end.Ending == proc.TimedOut:
 		return record.GateTimedOut
-	case end.ExitCode == 0:
-		return record.GatePassed
 	case !g.HasChecked && foundNothing(filepath.Join(r.Root, g.Dir), g.Run, end.ExitCode, output):
 		return record.GateEmpty
+	case end.ExitCode == 0:
+		return record.GatePassed
 	case end.ExitCode == exitNotExecutable, end.ExitCode == exitNotFound:
 		return record.GateCouldNotStart
 	}

@@ -69,6 +69,9 @@ type Entry struct {
 // Exists reports whether there is such a file.
 func (e Entry) Exists() bool { return strings.Trim(e.Mode, "0") != "" }
 
+// IsSubmodule reports whether the entry points at another repository's commit.
+func (e Entry) IsSubmodule() bool { return e.Mode == "160000" }
+
 // IsExecutable reports whether the entry is a file that can be run.
 func (e Entry) IsExecutable() bool { return e.Mode == "100755" }
 

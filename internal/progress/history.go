@@ -32,11 +32,21 @@ func Read(ctx context.Context, repo *git.Repo, commit string) (History, error) {
 		return History{}, nil
 	}
 	commits, err := repo.Log(ctx, "--fixed-strings", "--grep="+keyPlan+": ", "--grep="+revertPhrase, commit)
+	for i, c := range commits {
+		// Reverting a merge reverts every commit that it brought in.
+		if m := revertedMerge.FindStringSubmatch(c.Message); m != nil {
+			brought, _ := repo.Run(ctx, "rev-list", m[1], "^"+m[2], "--") // A rebase may have left these ids behind.
+			for id := range strings.FieldsSeq(brought) {
+				commits[i].Message += "\n" + revertPhrase + id
+			}
+		}
+	}
 	return historyOf(commits), err
 }
 
 var (
 	revertedID      = regexp.MustCompile(`(?m)^` + revertPhrase + `([0-9a-f]{7,})`)
+	revertedMerge   = regexp.MustCompile(revertPhrase + `([0-9a-f]{7,}), reversing\s+changes made to ([0-9a-f]{7,})`)
 	revertedSubject = regexp.MustCompile(`^Revert "(.*)"$`)
 	planLine        = regexp.MustCompile(`(?m)^([ \t]*)` + keyPlan + `: `)
 	paragraphBreak  = regexp.MustCompile(`\n[ \t]*\n`)

@@ -130,6 +130,10 @@ type Attempt struct {
 	// checkout then, with the user's uncommitted plan and config in it.
 	Base   string `json:"base"`
 	Before string `json:"before,omitempty"`
+	// Exempt are the paths in which Before differs from Base.
+	Exempt []string `json:"exempt,omitempty"`
+	// Rewrites maps the files that only hooks and gates have changed to their new blobs.
+	Rewrites map[string]string `json:"rewrites,omitempty"`
 	// Tree is what the attempt left, and Snapshot the ref that keeps it.
 	Tree     string `json:"tree,omitempty"`
 	Snapshot string `json:"snapshot,omitempty"`

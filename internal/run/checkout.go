@@ -90,7 +90,7 @@ func (s *session) checkClean(changes workspace.Changes) error {
 			stash = append(stash, ":/!"+s.run.Plan)
 		}
 	}
-	return s.pause(record.CauseCheckout, "a step needs a clean tree, and these have uncommitted changes: "+text.Paths(dirty),
+	return s.pause(record.CauseCheckout, "the run needs a clean tree, and these have uncommitted changes: "+text.Paths(dirty),
 		record.Remedy{Command: s.gitCommand(stash...), Purpose: "stash them; or commit them, or add them to .gitignore"}, s.goOnRemedy())
 }
 

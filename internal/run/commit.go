@@ -10,7 +10,6 @@ import (
 	"strings"
 
 	"gatekeeper/internal/gate"
-	"gatekeeper/internal/git"
 	"gatekeeper/internal/progress"
 	"gatekeeper/internal/record"
 	"gatekeeper/internal/store"
@@ -29,6 +28,9 @@ func (s *session) prepareCommit(ctx context.Context, step *record.Step, a *recor
 	}
 	report := cmp.Or(a.Report, &record.Report{})
 	message, rejection, err := s.composeMessage(ctx, a, cmp.Or(progress.Subject(report.Subject), progress.Subject(step.Title), step.ID), report.Summary, trailers)
+	if err := s.tidyAfterHooks(a, "prepare-commit-msg", "commit-msg"); err != nil {
+		return err
+	}
 	switch {
 	case errors.Is(err, errInterrupted):
 		a.Outcome, a.Reason = record.OutcomeInterrupted, "it was interrupted"
@@ -47,11 +49,10 @@ func (s *session) prepareCommit(ctx context.Context, step *record.Step, a *recor
 }
 
 func (s *session) flagsOf(step *record.Step, a *record.Attempt) ([]record.Flag, error) {
-	changes, err := s.ws.Changes(s.ctx, step.StartTree, a.Tree)
+	paths, err := s.workIn(step, a.Tree)
 	if err != nil {
 		return nil, err
 	}
-	paths := slices.DeleteFunc(git.Paths(changes), s.exempt)
 	verified := slices.ContainsFunc(s.run.Gates, func(g record.Gate) bool {
 		return passed(a, g) && (len(paths) == 0 || gate.Covers(g, paths))
 	})
@@ -115,11 +116,29 @@ func (s *session) land(ctx context.Context, step *record.Step, a *record.Attempt
 	if err := s.complete(step, a, commit); err != nil {
 		return err
 	}
+	if s.ws.Repo.Hook("post-commit") == "" {
+		return nil
+	}
 	// As in git, this hook's verdict changes nothing.
 	if _, err := s.runHook(ctx, a, "post-commit", nil); err != nil && !errors.Is(err, errInterrupted) {
 		return err
 	}
-	return nil
+	if now, err := s.ws.Repo.Head(s.ctx); err != nil || now != s.head() {
+		return err
+	}
+	return s.tidyAfterHooks(a, "post-commit")
+}
+
+// tidyAfterHooks sets aside what hooks write once the gates have run, since it cannot be committed.
+func (s *session) tidyAfterHooks(a *record.Attempt, hooks ...string) error {
+	if !slices.ContainsFunc(hooks, func(name string) bool { return s.ws.Repo.Hook(name) != "" }) {
+		return nil
+	}
+	changes, err := s.ws.Compare(s.ctx, a.Tree)
+	if err != nil {
+		return err
+	}
+	return s.discardLeftovers(a, changes, changes.Tracked)
 }
 
 // withdraw takes back a pass whose commit never reached the branch.
@@ -138,6 +157,13 @@ func (s *session) complete(step *record.Step, a *record.Attempt, commit string) 
 		step.State = record.StepManual
 	}
 	s.run.Journal, s.run.Marks, s.run.MovedFrom, s.run.MoveTracked = record.Journal{}, nil, "", false
+	changed := []*record.Step{step}
+	for _, other := range s.steps {
+		// A step that was begun, and then overtaken by an edit or a redo, starts afresh from here.
+		if !other.State.Settled() && other.StartTree != "" {
+			other.StartTree, changed = "", append(changed, other)
+		}
+	}
 	for i, g := range s.run.Gates {
 		s.run.Gates[i].HasChecked = g.HasChecked || passed(a, g)
 	}
@@ -152,7 +178,7 @@ func (s *session) complete(step *record.Step, a *record.Attempt, commit string) 
 			s.warn("Step %d %s.", step.Position, flag.Phrase())
 		}
 	}
-	return s.saveAttempt(a)
+	return s.save(store.Change{Attempt: a, Steps: changed})
 }
 
 // commitMarks writes the marks that no step's commit has carried into an empty commit.

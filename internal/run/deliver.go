@@ -117,8 +117,17 @@ func (s *session) gateMergedTree(ctx context.Context, merged string) ([]record.G
 	if err != nil {
 		return nil, err
 	}
+	// The user's uncommitted plan and config stay as they are.
+	if merged, err = s.ws.Graft(s.ctx, merged, own, s.exempt); err != nil {
+		return nil, err
+	}
+	if obstacles, err := s.ws.Obstacles(s.ctx, own, merged); err != nil {
+		return nil, err
+	} else if len(obstacles) > 0 {
+		return nil, s.pause(record.CauseDelivery, "the merge would overwrite files that no commit holds: "+text.Paths(obstacles), s.resumeRemedy("merge, once you have moved them elsewhere"))
+	}
 	s.notice("Running the gates on the merge into %s.", s.run.Delivery.Target)
-	s.run.Journal.Restoring = own
+	s.run.Journal = record.Journal{Restoring: own, Gating: merged}
 	if err := s.save(store.Change{}); err != nil {
 		return nil, err
 	}
@@ -144,7 +153,7 @@ func (s *session) gateMergedTree(ctx context.Context, merged string) ([]record.G
 	if err := cmp.Or(s.ws.SwitchFiles(s.ctx, merged, own), s.ws.Stage(s.ctx, own)); err != nil {
 		return nil, err
 	}
-	s.run.Journal.Restoring = ""
+	s.run.Journal = record.Journal{}
 	return results, cmp.Or(s.save(store.Change{}), runErr)
 }
 

@@ -6,7 +6,9 @@ import (
 	"io/fs"
 
 	"gatekeeper/internal/config"
+	"gatekeeper/internal/git"
 	"gatekeeper/internal/plan"
+	"gatekeeper/internal/record"
 )
 
 // frozenPlanFile is a copy of the frozen plan among the run's logs, for restoring a deleted one.
@@ -37,6 +39,11 @@ func (f *frozenFiles) load(documents map[string]string) {
 	}
 }
 
+// FrozenPlan returns the plan that a run works from, given its documents.
+func FrozenPlan(run *record.Run, documents map[string]string) (*plan.Plan, error) {
+	return plan.Parse(documents[frozenPlan], run.Plan)
+}
+
 func (s *session) setFrozen(name string, f frozenFile) {
 	if f.text != s.frozen[name].text {
 		s.setDocument(name, f.text)
@@ -60,11 +67,24 @@ func (s *session) describeFrozen(name string) string {
 }
 
 func (s *session) readFrozen(name string) (string, error) {
+	if name != frozenUserConfig && s.run.Revision > 0 && s.originIsAway() {
+		return s.frozen[name].seen, nil
+	}
 	if name == frozenPlan {
 		return plan.ReadText(s.planFile(), s.run.Plan)
 	}
 	source, err := config.Read(s.configPath(name))
 	return source.Text, err
+}
+
+// originIsAway reports whether the user of a worktree run has gone on to other work in their own
+// checkout, by switching branch or stashing. Its plan and config are then not this run's.
+func (s *session) originIsAway() bool {
+	if !s.run.InWorktree() {
+		return false
+	}
+	head, err := (&git.Repo{Root: s.run.Origin}).Head(s.ctx)
+	return err != nil || head.Branch != s.run.Delivery.Target || !exists(s.planFile())
 }
 
 // sameMeaning ignores ticked boxes, which decide nothing.

@@ -76,6 +76,15 @@ func (s *session) detectGates(stepKey int) error {
 	return nil
 }
 
+// hasOutlivedGates reports whether the run keeps a detected gate whose manifest has gone.
+func (s *session) hasOutlivedGates() bool {
+	files, err := workspace.Files(s.ctx, s.ws.Repo)
+	detected := gate.Detect(s.run.Checkout, files)
+	return err == nil && slices.ContainsFunc(s.run.Gates, func(g record.Gate) bool {
+		return g.Detected() && !slices.ContainsFunc(detected, func(d record.Gate) bool { return d.Name == g.Name })
+	})
+}
+
 // dropGatesAddedBy forgets the gates of changes that were thrown away before they were committed.
 func (s *session) dropGatesAddedBy(stepKey int) {
 	s.run.Gates = slices.DeleteFunc(s.run.Gates, func(g record.Gate) bool { return g.AddedBy == stepKey })

@@ -3,6 +3,7 @@ package run
 import (
 	"slices"
 
+	"gatekeeper/internal/git"
 	"gatekeeper/internal/record"
 	"gatekeeper/internal/text"
 	"gatekeeper/internal/workspace"
@@ -44,14 +45,29 @@ func (s *session) undoDrift(a *record.Attempt, drift workspace.Drift) error {
 		return nil
 	}
 	s.dropGatesAddedBy(a.StepKey)
-	return s.finishRestoring(a)
+	return s.finishRestoring(a, func(string) bool { return false })
 }
 
-// finishRestoring carries out the restore that the journal names.
-func (s *session) finishRestoring(a *record.Attempt) error {
+// finishRestoring carries out the restore that the journal names, but for the user's own files.
+func (s *session) finishRestoring(a *record.Attempt, usersOwn func(path string) bool) error {
 	// Only an attempt's own starting tree has the user's uncommitted plan and config in it.
-	if _, err := s.ws.Restore(s.ctx, s.run.Journal.Restoring, a != nil, s.refName(a, "restored"), s.run.Head); err != nil {
+	spare := func(path string) bool { return usersOwn(path) || a == nil && s.exempt(path) }
+	if gated := s.run.Journal.Gating; gated != "" && a == nil {
+		// A merge may have brought files that this branch ignores, which Restore would not see.
+		laid, err := s.ws.Changes(s.ctx, s.run.Journal.Restoring, gated)
+		if err == nil {
+			_, err = s.ws.Discard(s.ctx, s.run.Journal.Restoring, slices.DeleteFunc(git.Paths(laid), spare), s.refName(a, "merge"), s.run.Head)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	ref, err := s.ws.Restore(s.ctx, s.run.Journal.Restoring, spare, s.refName(a, "restored"), s.run.Head)
+	if err != nil {
 		return err
+	}
+	if ref != "" {
+		s.notice("Restored the checkout's files; what they held is kept as %s.", ref)
 	}
 	if err := s.ws.Stage(s.ctx, s.run.Journal.Restoring); err != nil {
 		return err

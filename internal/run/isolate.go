@@ -21,7 +21,7 @@ func (s *session) ensureWorktree() error {
 		return err
 	}
 	if err := workspace.AddWorktree(s.ctx, origin, s.run.Checkout, s.run.Branch, "HEAD"); err != nil {
-		return fmt.Errorf("cannot make a worktree for the branch %s: %w", s.run.Branch, err)
+		return fmt.Errorf("cannot make a worktree for the branch %s: %w; if the repository has moved, run `git worktree repair` first", s.run.Branch, err)
 	}
 	return nil
 }

@@ -5,8 +5,8 @@ import (
 	"io"
 	"os"
 	"path"
+	"regexp"
 	"slices"
-	"time"
 
 	"gatekeeper/internal/record"
 	"gatekeeper/internal/text"
@@ -47,32 +47,56 @@ func (s *session) discardLeftovers(a *record.Attempt, changes workspace.Changes,
 	return nil
 }
 
-// suspectedLeftovers returns an attempt's new files that may be a gate's output, left when the
-// agent ran the gate itself, with the time that each last changed.
-func (s *session) suspectedLeftovers(a *record.Attempt) (map[string]time.Time, error) {
+// lockfiles are written by gates that find none, but one that an agent leaves is meant.
+var lockfiles = regexp.MustCompile(`(?:\.lock|-lock\.json|-lock\.yaml|\.sum)$`)
+
+// withholdSuspects takes away an attempt's new files that look like a gate's output, left when the
+// agent ran the gate itself. Whether they are is settled by whether the gates make them again.
+func (s *session) withholdSuspects(a *record.Attempt) ([]string, error) {
 	base, err := s.headTree()
 	if err != nil {
 		return nil, err
 	}
 	changes, err := s.ws.Changes(s.ctx, base, a.Tree)
-	suspects := map[string]time.Time{}
+	if err != nil || len(s.run.Gates) == 0 {
+		return nil, err
+	}
+	var suspects []string
 	for _, c := range changes {
-		if !c.From.Exists() && (slices.Contains(s.run.Leftovers, c.Path) || c.To.IsExecutable() && isBinary(path.Join(s.run.Checkout, c.Path))) {
-			suspects[c.Path] = s.ws.ChangedAt(c.Path)
+		looksBuilt := slices.Contains(s.run.Leftovers, c.Path) || isBytecode(c.Path) || c.To.IsExecutable() && isBinary(path.Join(s.run.Checkout, c.Path))
+		if !c.From.Exists() && looksBuilt && !lockfiles.MatchString(c.Path) {
+			suspects = append(suspects, c.Path)
 		}
 	}
-	return suspects, err
+	tree, err := s.ws.Without(s.ctx, a.Tree, suspects)
+	if err != nil {
+		return nil, err
+	}
+	return slices.DeleteFunc(suspects, isBytecode), s.switchTree(a, tree)
 }
 
-// writtenAgain returns the suspects that the gates have since proved to be theirs.
-func (s *session) writtenAgain(suspects map[string]time.Time) []string {
-	var paths []string
-	for name, before := range suspects {
-		if !s.ws.ChangedAt(name).Equal(before) {
-			paths = append(paths, name)
-		}
+// isBytecode files are never meant, and Python does not write them again while they are fresh.
+func isBytecode(file string) bool { return path.Base(path.Dir(file)) == "__pycache__" }
+
+// returnSuspects puts back, from the attempt's original tree, those that no gate has made again.
+func (s *session) returnSuspects(a *record.Attempt, original string, suspects, remade []string) error {
+	tree, err := s.ws.Graft(s.ctx, a.Tree, original, func(file string) bool {
+		return slices.Contains(suspects, file) && !slices.Contains(remade, file)
+	})
+	if err != nil {
+		return err
 	}
-	return paths
+	return s.switchTree(a, tree)
+}
+
+func (s *session) switchTree(a *record.Attempt, tree string) error {
+	if tree == a.Tree {
+		return nil
+	}
+	if err := s.ws.SwitchFiles(s.ctx, a.Tree, tree); err != nil {
+		return err
+	}
+	return s.keepTree(a, tree)
 }
 
 func isBinary(file string) bool {

@@ -137,13 +137,23 @@ func (s *session) pauseAfter(cause record.Cause, step *record.Step, a *record.At
 		return s.pauseForCost(cause, step)
 	case record.CauseAgent:
 		remedy := cmp.Or(a.Fault.Remedy, "check the network and the service's status")
+		if a.Fault.Kind == record.FaultLimit {
+			remedy = "wait for the limit to lift, or use another account"
+		}
 		return s.pause(cause, "the agent cannot work: "+a.Fault.Message, s.resumeRemedy("continue; no attempt was spent")).with("To fix it, " + remedy + ".")
 	case record.CauseBlocked:
 		return s.pause(cause, fmt.Sprintf("step %d (%s) is blocked: %s", step.Position, step.Title, a.Reason),
 			s.resumeRemedy("continue, once you have written your answer into the step in "+s.run.Plan), skip)
 	}
+	again := "try again"
+	if a.Outcome == record.OutcomeGateFailed {
+		again += "; if you fix the files first, it checks and commits them"
+	}
 	h := s.pause(cause, fmt.Sprintf("step %d (%s) failed after %s: %s", step.Position, step.Title, text.Count(step.Attempts, "attempt"), a.Reason),
-		s.resumeRemedy("try again; if you fix the files first, it checks and commits them"), skip, s.remedy("log", "see what happened"))
+		s.resumeRemedy(again), skip, s.remedy("log", "see what happened"))
+	if s.hasOutlivedGates() {
+		h.Next = append(h.Next, record.Remedy{Command: "gatekeeper init", Purpose: "keep only the gates that are still detected, if the step meant to remove the others"})
+	}
 	if red := record.RedGates(a.Gates); len(red) > 0 {
 		h = h.with(text.LastLines(red[0].Output, 8)...)
 	}

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"gatekeeper/internal/gate"
+	"gatekeeper/internal/git"
 	"gatekeeper/internal/plan"
 	"gatekeeper/internal/progress"
 	"gatekeeper/internal/record"
@@ -63,7 +64,7 @@ func (s *session) create(launch Launch, supersede []*record.Run) error {
 }
 
 // reopen takes hold of an existing run and repairs what a crash left.
-func (s *session) reopen() error {
+func (s *session) reopen(evenIfFinished bool) error {
 	missing := false
 	if s.run.InWorktree() {
 		_, err := os.Stat(s.run.Checkout)
@@ -78,7 +79,7 @@ func (s *session) reopen() error {
 	if err := s.load(); err != nil {
 		return err
 	}
-	if s.run.State.Finished() {
+	if s.run.State.Finished() && !evenIfFinished {
 		return fmt.Errorf("run %s is already %s", s.run.ID, s.run.State)
 	}
 	if missing {
@@ -246,8 +247,13 @@ func (s *session) reconcile() error {
 }
 
 func (s *session) recordsAt(commit string) (map[string]progress.Record, error) {
-	history, err := progress.Read(s.ctx, s.ws.Repo, commit)
-	return history.Steps(progress.Query{Name: s.run.Plan, FormerName: s.run.MovedFrom, Plan: s.plan, RunID: s.run.ID, Again: s.run.Again}), err
+	return RecordsAt(s.ctx, s.ws.Repo, s.run, s.plan, commit)
+}
+
+// RecordsAt returns what the history that leads to a commit says of a run's steps.
+func RecordsAt(ctx context.Context, repo *git.Repo, run *record.Run, p *plan.Plan, commit string) (map[string]progress.Record, error) {
+	history, err := progress.Read(ctx, repo, commit)
+	return history.Steps(progress.Query{Name: run.Plan, FormerName: run.MovedFrom, Plan: p, RunID: run.ID, Again: run.Again}), err
 }
 
 // chooseGates sets the run's gates from its config. Gates that an earlier session detected are

@@ -87,6 +87,10 @@ func (s *session) checkPlanExists() error {
 	if s.returnToFormerPlan(); exists(s.planFile()) {
 		return nil
 	}
+	if s.run.InWorktree() {
+		s.warnOnce("The plan %s is gone from your checkout. The run has a worktree of its own, and goes on from its frozen copy.", s.run.Plan)
+		return nil
+	}
 	s.warn("The plan %s was deleted during the run.", s.run.Plan)
 	return s.planMissing()
 }

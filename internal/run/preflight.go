@@ -84,7 +84,7 @@ func DescribeGates(gates []record.Gate) []string {
 func (s *session) opening(verb string) record.Event {
 	done := 0
 	for _, step := range s.steps {
-		if step.State.Settled() {
+		if step.State == record.StepCompleted {
 			done++
 		}
 	}

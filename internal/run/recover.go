@@ -1,9 +1,11 @@
 package run
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
+	"gatekeeper/internal/git"
 	"gatekeeper/internal/record"
 	"gatekeeper/internal/workspace"
 )
@@ -93,15 +95,14 @@ func (s *session) recoverAttempt(a *record.Attempt, death time.Time) error {
 		}
 		drift = workspace.Drift{}
 	}
-	if drift.None() {
-		s.staged = s.staged || s.run.Journal.Gating != ""
+	if drift.Damage == "" {
+		s.staged = s.staged || s.run.Journal.Gating != "" && drift.None()
 		if err := s.recoverFiles(a, death); err != nil {
 			return err
 		}
-	} else if drift.Damage == "" {
-		s.run.Head = drift.Now.Commit
-	}
-	if drift.Damage == "" {
+		if !drift.None() {
+			s.run.Head = drift.Now.Commit
+		}
 		if _, err := s.snapshot(a); err != nil {
 			return err
 		}
@@ -129,11 +130,12 @@ func (s *session) wasBeingUndone(a *record.Attempt, drift workspace.Drift) bool 
 // the user's, and stay.
 func (s *session) recoverFiles(a *record.Attempt, death time.Time) error {
 	head, err := s.ws.Repo.Head(s.ctx)
-	if err != nil || head != s.head() {
+	if err != nil || head.Branch != s.run.Branch {
 		return err
 	}
-	if s.run.Journal.Restoring != "" {
-		return s.finishRestoring(a)
+	writtenSince := func(path string) bool { return s.ws.ChangedAt(path).After(death) }
+	if s.run.Journal.Restoring != "" && head == s.head() {
+		return s.finishRestoring(a, writtenSince)
 	}
 	if s.run.Journal.Gating == "" {
 		return nil
@@ -142,9 +144,14 @@ func (s *session) recoverFiles(a *record.Attempt, death time.Time) error {
 	if err != nil {
 		return err
 	}
+	before, beforeErr := s.headTree()
+	now, nowErr := s.ws.Tree(s.ctx, head.Commit)
+	committed, err := s.ws.Changes(s.ctx, before, now)
+	if err := cmp.Or(beforeErr, nowErr, err); err != nil {
+		return err
+	}
 	usersOwn := func(path string) bool {
-		modified := s.ws.ChangedAt(path)
-		return modified.IsZero() || modified.After(death)
+		return writtenSince(path) || s.ws.ChangedAt(path).IsZero() || slices.ContainsFunc(committed, func(c git.Change) bool { return c.Path == path })
 	}
 	changes.Added, changes.Nested = slices.DeleteFunc(changes.Added, usersOwn), nil
 	var rewritten []string

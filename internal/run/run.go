@@ -53,7 +53,7 @@ func Begin(ctx context.Context, host Host, draft *record.Run, launch Launch, sup
 func Continue(ctx context.Context, host Host, run *record.Run, launch Launch, switchBranch bool) (*record.Run, error) {
 	s := newSession(ctx, host, run)
 	defer s.close()
-	if err := s.reopen(); err != nil {
+	if err := s.reopen(false); err != nil {
 		return nil, err
 	}
 	if err := s.resume(launch, switchBranch); err != nil {

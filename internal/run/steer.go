@@ -154,8 +154,13 @@ func (s *session) setAside(step *record.Step) error {
 	if err != nil {
 		return err
 	}
-	if step.SetAside, err = s.ws.Restore(s.ctx, base, false, fmt.Sprintf("%s/step-%d/skipped", s.run.ID, step.Key), s.run.Head); err != nil {
+	if step.SetAside, err = s.ws.Restore(s.ctx, base, s.exempt, fmt.Sprintf("%s/step-%d/skipped", s.run.ID, step.Key), s.run.Head); err != nil {
 		return err
+	}
+	if committed, err := s.ws.Differ(s.ctx, step.StartTree, base); err != nil {
+		return err
+	} else if committed {
+		s.warn("What was committed since step %d began is yours, and stays; only its uncommitted changes are set aside.", step.Position)
 	}
 	s.dropGatesAddedBy(step.Key)
 	if err := s.ws.Stage(s.ctx, base); err != nil {
@@ -185,12 +190,18 @@ func (s *session) cancel() error {
 	return h
 }
 
+// Reopens reports whether a request can apply to a run although it is complete: one of its steps
+// may have been skipped, or have lost its commit since.
+func Reopens(run *record.Run, kind record.RequestKind) bool {
+	return run.State == record.RunCompleted && run.Delivery.Merged == "" && (kind == record.RequestRedo || kind == record.RequestDone)
+}
+
 // Steer carries out a request on a run that no process is working on. If that settles the last of
 // the run's work, the run is complete.
 func Steer(ctx context.Context, host Host, run *record.Run, request record.Request) (*record.Run, error) {
 	s := newSession(ctx, host, run)
 	defer s.close()
-	if err := s.reopen(); err != nil {
+	if err := s.reopen(Reopens(run, request.Kind)); err != nil {
 		return nil, err
 	}
 	if request.Kind != record.RequestCancel {

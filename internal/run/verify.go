@@ -19,7 +19,7 @@ const maxRounds = 4
 
 // judgeTree gives an outcome to an attempt whose agent finished.
 func (s *session) judgeTree(ctx context.Context, step *record.Step, a *record.Attempt) error {
-	changed, err := s.ws.Differ(s.ctx, step.StartTree, a.Tree)
+	changed, err := s.holdsWork(step, a.Tree)
 	if err != nil {
 		return err
 	}
@@ -31,7 +31,7 @@ func (s *session) judgeTree(ctx context.Context, step *record.Step, a *record.At
 			return err
 		}
 		if a.Tree != snapshot {
-			if changed, err = s.ws.Differ(s.ctx, step.StartTree, a.Tree); err != nil {
+			if changed, err = s.holdsWork(step, a.Tree); err != nil {
 				return err
 			}
 		}
@@ -47,9 +47,42 @@ func (s *session) judgeTree(ctx context.Context, step *record.Step, a *record.At
 	return nil
 }
 
+// workIn returns the paths that a step's attempts, or the user, have changed in a tree. What hooks
+// and gates rewrote by themselves is not among them.
+func (s *session) workIn(step *record.Step, tree string) ([]string, error) {
+	changes, err := s.ws.Changes(s.ctx, step.StartTree, tree)
+	attempts := s.attemptsAt(step, 0)
+	var paths []string
+	for _, c := range changes {
+		if !s.exempt(c.Path) && !slices.ContainsFunc(attempts, func(a *record.Attempt) bool { return a.Rewrites[c.Path] == c.To.ID }) {
+			paths = append(paths, c.Path)
+		}
+	}
+	return paths, err
+}
+
+func (s *session) holdsWork(step *record.Step, tree string) (bool, error) {
+	paths, err := s.workIn(step, tree)
+	return len(paths) > 0, err
+}
+
 // verify runs the pre-commit hook and then the gates, until a round leaves the tree as it found
 // it. The attempt's Gates are then the verdict on exactly its Tree.
 func (s *session) verify(ctx context.Context, step *record.Step, a *record.Attempt) error {
+	original := a.Tree
+	suspects, err := s.withholdSuspects(a)
+	if err != nil {
+		return err
+	}
+	if len(suspects) > 0 {
+		remade, gateErr := s.gateTree(ctx, step, a)
+		if a.Outcome != "" {
+			return gateErr
+		}
+		if err := cmp.Or(s.returnSuspects(a, original, suspects, remade), gateErr); err != nil {
+			return err
+		}
+	}
 	for round := 1; ; round++ {
 		a.Gates = nil
 		offered := a.Tree
@@ -61,7 +94,7 @@ func (s *session) verify(ctx context.Context, step *record.Step, a *record.Attem
 			continue
 		}
 		gated := a.Tree
-		if err := s.gateTree(ctx, step, a); err != nil || a.Outcome != "" || a.Tree == gated {
+		if _, err := s.gateTree(ctx, step, a); err != nil || a.Outcome != "" || a.Tree == gated {
 			return err
 		}
 		rewritten, err := s.ws.Changes(s.ctx, gated, a.Tree)
@@ -126,74 +159,89 @@ func (s *session) preCommit(ctx context.Context, a *record.Attempt) error {
 	if err != nil {
 		return err
 	}
-	return cmp.Or(s.absorb(a, added, nil), runErr)
+	_, err = s.absorb(a, added)
+	return cmp.Or(err, runErr)
 }
 
-func (s *session) gateTree(ctx context.Context, step *record.Step, a *record.Attempt) error {
+// gateTree runs the gates on an attempt's tree, and returns the files that they left behind.
+func (s *session) gateTree(ctx context.Context, step *record.Step, a *record.Attempt) (leftovers []string, err error) {
 	if err := s.detectGates(step.Key); err != nil {
-		return err
+		return nil, err
 	}
 	if err := s.journalGating(a); err != nil {
-		return err
+		return nil, err
 	}
 	s.staged = true
 	if err := s.ws.Stage(s.ctx, a.Tree); err != nil {
-		return err
-	}
-	suspects, err := s.suspectedLeftovers(a)
-	if err != nil {
-		return err
+		return nil, err
 	}
 	results, runErr := s.runGates(ctx, a)
 	a.Gates = append(a.Gates, results...)
-	return cmp.Or(s.absorb(a, nil, s.writtenAgain(suspects)), runErr)
+	leftovers, err = s.absorb(a, nil)
+	return leftovers, cmp.Or(err, runErr)
 }
 
 // absorb brings the attempt's tree up to date after a hook or the gates. Rewritten tracked files
-// join it, and so do the new files in wanted; other new files, and those in unwanted, are leftovers.
-func (s *session) absorb(a *record.Attempt, wanted, unwanted []string) error {
+// join it, and so do the new files in wanted. Other new files are leftovers, which it returns.
+func (s *session) absorb(a *record.Attempt, wanted []string) (leftovers []string, err error) {
 	s.clearLocks(a)
-	drift, err := s.ws.Drift(s.ctx, s.head())
+	committed, err := s.foldLateCommits(a)
+	if err != nil || a.Outcome != "" {
+		return nil, err
+	}
+	changes, err := s.ws.Compare(s.ctx, a.Tree)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	if !drift.None() {
-		if err := s.undoDrift(a, drift); err != nil {
-			return err
-		}
-		if a.Outcome != "" {
-			_, err := s.snapshot(a)
-			return err
-		}
-		base, baseErr := s.headTree()
-		committed, err := s.ws.Changes(s.ctx, base, drift.Now.Commit)
-		if err := cmp.Or(baseErr, err); err != nil {
-			return err
-		}
-		wanted = append(wanted, git.Paths(committed)...)
-	}
-	tree, err := s.ws.Without(s.ctx, a.Tree, unwanted)
-	if err != nil {
-		return err
-	}
-	changes, err := s.ws.Compare(s.ctx, tree)
-	if err != nil {
-		return err
-	}
-	slices.Sort(wanted)
 	joining := changes.Tracked
 	changes.Added = slices.DeleteFunc(changes.Added, func(path string) bool {
-		_, isWanted := slices.BinarySearch(wanted, path)
+		isWanted := slices.Contains(wanted, path) || slices.Contains(committed, path)
 		if isWanted {
 			joining = append(joining, path)
 		}
 		return isWanted
 	})
-	if err := s.discardLeftovers(a, changes, nil); err != nil {
-		return err
+	leftovers = slices.Clone(changes.Added)
+	if err := s.discardLeftovers(a, changes, nil); err != nil || len(joining) == 0 {
+		return leftovers, err
 	}
-	if tree, err = s.ws.WriteTree(s.ctx, tree, joining); err != nil {
-		return err
+	tree, err := s.ws.WriteTree(s.ctx, a.Tree, joining)
+	if err != nil {
+		return nil, err
 	}
-	return s.keepTree(a, tree)
+	return leftovers, cmp.Or(s.noteRewrites(a, tree), s.keepTree(a, tree))
+}
+
+// foldLateCommits deals with what was done to the branch while hooks or gates ran, and returns the
+// paths that its commits changed.
+func (s *session) foldLateCommits(a *record.Attempt) ([]string, error) {
+	drift, err := s.ws.Drift(s.ctx, s.head())
+	if err != nil || drift.None() {
+		return nil, err
+	}
+	if err := s.undoDrift(a, drift); err != nil {
+		return nil, err
+	}
+	if a.Outcome != "" {
+		_, err := s.snapshot(a)
+		return nil, err
+	}
+	base, baseErr := s.headTree()
+	committed, err := s.ws.Changes(s.ctx, base, drift.Now.Commit)
+	return git.Paths(committed), cmp.Or(baseErr, err)
+}
+
+// noteRewrites records the files that differ in tree although the step's work had not touched them.
+func (s *session) noteRewrites(a *record.Attempt, tree string) error {
+	work, workErr := s.workIn(s.stepByKey(a.StepKey), a.Tree)
+	rewritten, err := s.ws.Changes(s.ctx, a.Tree, tree)
+	for _, c := range rewritten {
+		if !slices.Contains(work, c.Path) {
+			if a.Rewrites == nil {
+				a.Rewrites = map[string]string{}
+			}
+			a.Rewrites[c.Path] = c.To.ID
+		}
+	}
+	return cmp.Or(workErr, err)
 }

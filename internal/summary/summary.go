@@ -170,7 +170,7 @@ func GatesOf(results []record.GateResult) []Gate {
 // Of summarises a run. Warnings are its events of that kind.
 func Of(run *record.Run, steps []*record.Step, attempts []*record.Attempt, warnings []*record.Event) Summary {
 	s := Summary{Status: StatusOf(run, steps), NeedsYou: []Item{}, Notes: []Item{}}
-	if stop := run.Stop; stop != nil && !run.State.Finished() {
+	if stop := run.Stop; stop != nil && run.State != record.RunCancelled {
 		s.NeedsYou = append(s.NeedsYou, Item{Text: stop.Reason, Details: stop.Details, Next: stop.Next})
 	}
 	if d := run.Delivery; run.State == record.RunCompleted && d.Target != "" && d.Merged == "" && d.URL == "" {

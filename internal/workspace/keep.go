@@ -3,10 +3,14 @@ package workspace
 import (
 	"cmp"
 	"context"
+	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
+
+	"gatekeeper/internal/text"
 )
 
 // RefPrefix holds everything that gatekeeper keeps, in a folder for each run.
@@ -61,9 +65,9 @@ func (w *Workspace) Discard(ctx context.Context, tree string, paths []string, ke
 	return ref, w.SwitchFiles(ctx, current, tree)
 }
 
-// Restore makes the work tree hold tree again, as Discard does. The tree's exempt files are restored
-// only if withExempt is set; ignored files, submodules and nested repositories never are.
-func (w *Workspace) Restore(ctx context.Context, tree string, withExempt bool, keepAs string, parents ...string) (kept string, err error) {
+// Restore makes the work tree hold tree again, as Discard does, but for the paths that spare selects.
+// New exempt files, ignored files, submodules and nested repositories always stay.
+func (w *Workspace) Restore(ctx context.Context, tree string, spare func(path string) bool, keepAs string, parents ...string) (kept string, err error) {
 	// Restoring an ignore file can bring more files to light, so go round until nothing changes.
 	var previous []string
 	for range 10 {
@@ -71,10 +75,7 @@ func (w *Workspace) Restore(ctx context.Context, tree string, withExempt bool, k
 		if err != nil {
 			return kept, err
 		}
-		paths := changes.Paths()
-		if withExempt {
-			paths = append(paths, changes.ExemptTracked...)
-		}
+		paths := slices.DeleteFunc(append(changes.Paths(), changes.ExemptTracked...), spare)
 		if slices.Equal(paths, previous) || len(paths) == 0 {
 			break
 		}
@@ -87,8 +88,13 @@ func (w *Workspace) Restore(ctx context.Context, tree string, withExempt bool, k
 }
 
 // SwitchFiles changes the files that differ between two trees, the first of which the work tree
-// holds. git refuses if that would overwrite anything else.
+// holds. It refuses if that would overwrite anything else.
 func (w *Workspace) SwitchFiles(ctx context.Context, from, to string) error {
+	if obstacles, err := w.Obstacles(ctx, from, to); err != nil {
+		return err
+	} else if len(obstacles) > 0 {
+		return fmt.Errorf("these files, which no commit holds, are in the way: %s; move them elsewhere", text.Paths(obstacles))
+	}
 	draft, err := w.draftIndex(ctx, from)
 	if err != nil {
 		return err
@@ -96,6 +102,37 @@ func (w *Workspace) SwitchFiles(ctx context.Context, from, to string) error {
 	_, _ = draft.Run(ctx, "update-index", "-q", "--ignore-submodules", "--refresh") // read-tree reports what matters.
 	_, err = draft.Run(ctx, "read-tree", "-m", "-u", from, to)
 	return err
+}
+
+// Obstacles returns the files on disk, outside one tree, that stand where another has files of its
+// own. git would overwrite the ignored ones among them without a word.
+func (w *Workspace) Obstacles(ctx context.Context, from, to string) ([]string, error) {
+	changes, err := w.Changes(ctx, from, to)
+	leaving := map[string]bool{}
+	for _, c := range changes {
+		leaving[c.Path] = c.From.Exists()
+	}
+	var obstacles []string
+	checkout := os.DirFS(w.Repo.Root)
+	for _, c := range changes {
+		if c.From.Exists() || c.To.IsSubmodule() {
+			continue
+		}
+		for name := c.Path; name != "."; name = filepath.Dir(name) {
+			info, err := fs.Lstat(checkout, name)
+			if err == nil && !info.IsDir() && !leaving[name] && w.holdsEntry(name) {
+				obstacles = append(obstacles, name)
+			} else if err == nil && info.IsDir() && name == c.Path {
+				_ = fs.WalkDir(checkout, name, func(inner string, entry fs.DirEntry, _ error) error {
+					if entry != nil && !entry.IsDir() && !leaving[inner] {
+						obstacles = append(obstacles, inner)
+					}
+					return nil
+				})
+			}
+		}
+	}
+	return slices.Compact(obstacles), err
 }
 
 // TooBulkyToKeep reports whether files, such as a build folder that git does not ignore, are better

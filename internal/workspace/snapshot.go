@@ -163,6 +163,22 @@ func (w *Workspace) honourUntracking(ctx context.Context, tree string) (string, 
 	return w.Without(ctx, tree, untracked)
 }
 
+// Graft returns a tree in which the selected paths are as another tree has them.
+func (w *Workspace) Graft(ctx context.Context, tree, source string, selected func(path string) bool) (string, error) {
+	changes, err := w.Repo.Changes(ctx, source, tree)
+	if changes = slices.DeleteFunc(changes, func(c git.Change) bool { return !selected(c.Path) }); err != nil || len(changes) == 0 {
+		return tree, err
+	}
+	draft, err := w.draftIndex(ctx, tree)
+	if err != nil {
+		return "", err
+	}
+	if err := draft.Unstage(ctx, changes); err != nil {
+		return "", err
+	}
+	return draft.Run(ctx, "write-tree")
+}
+
 // Without returns a tree less some of its files.
 func (w *Workspace) Without(ctx context.Context, tree string, paths []string) (string, error) {
 	return w.editTree(ctx, tree, paths, nil)
