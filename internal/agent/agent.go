@@ -43,8 +43,18 @@ type Profile struct {
 	Metered bool
 }
 
+// Role is what an agent is asked to do.
+type Role string
+
+// The roles. Only the first may change files.
+const (
+	RoleImplement Role = "implement"
+	RoleReview    Role = "review"
+)
+
 // Task is one attempt's input.
 type Task struct {
+	Role  Role
 	Brief string
 	Dir   string
 	// Step is a position in the plan, counting from 1.
@@ -72,8 +82,11 @@ type Result struct {
 	Usage     record.Usage
 }
 
-// ReportVariable names the file that an agent's report goes to.
-const ReportVariable = "GATEKEEPER_REPORT"
+// These variables hold the file that an agent's report goes to, and its role.
+const (
+	ReportVariable = "GATEKEEPER_REPORT"
+	RoleVariable   = "GATEKEEPER_ROLE"
+)
 
 // Spec returns the part of an agent's process that is the same for every adapter.
 func (t Task) Spec(settings config.Agent, argv []string) proc.Spec {
@@ -83,7 +96,7 @@ func (t Task) Spec(settings config.Agent, argv []string) proc.Spec {
 		Env: append([]string{
 			"GATEKEEPER_STEP=" + strconv.Itoa(t.Step),
 			"GATEKEEPER_ATTEMPT=" + strconv.Itoa(t.Attempt),
-			"GATEKEEPER_ROLE=implement",
+			RoleVariable + "=" + string(t.Role),
 			ReportVariable + "=" + t.ReportFile,
 		}, t.Env...),
 	}

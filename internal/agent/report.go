@@ -31,43 +31,45 @@ func checkStatus(status record.ReportStatus) error {
 	return nil
 }
 
-// ReadReport returns the report at path, or nil if the agent left none.
-func ReadReport(path string) (*record.Report, error) {
+// ReadAnswer decodes the JSON that an agent left at path, and reports whether it left any.
+func ReadAnswer(path string, answer any) (found bool, err error) {
 	info, err := os.Stat(path)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
-		return nil, nil
+		return false, nil
 	case err != nil:
-		return nil, err
+		return false, err
 	case !info.Mode().IsRegular() || info.Size() > maxReportBytes:
-		return nil, fmt.Errorf("it is not a file of at most %d MB", maxReportBytes>>20)
+		return false, fmt.Errorf("it is not a file of at most %d MB", maxReportBytes>>20)
 	}
 	data, err := os.ReadFile(path)
-	if err != nil {
-		return nil, err
-	}
 	source := text.Decode(data)
-	if strings.TrimSpace(source) == "" {
-		return nil, nil
+	if err != nil || strings.TrimSpace(source) == "" {
+		return false, err
 	}
+	if err := json.Unmarshal([]byte(source), answer); err != nil {
+		return false, fmt.Errorf("it is not JSON of the form that was asked for: %w", err)
+	}
+	return true, nil
+}
+
+// WriteAnswer saves an answer for ReadAnswer, replacing an earlier one.
+func WriteAnswer(path string, answer any) error {
+	data, err := json.Marshal(answer)
+	if err != nil {
+		return err
+	}
+	return os.WriteFile(path, data, 0o600)
+}
+
+// ReadReport returns the report at path, or nil if the agent left none.
+func ReadReport(path string) (*record.Report, error) {
 	report := record.Report{Status: record.ReportDone}
-	if err := json.Unmarshal([]byte(source), &report); err != nil {
-		return nil, fmt.Errorf(`it is not JSON of the form {"status": "done", "summary": "..."}: %w`, err)
+	if found, err := ReadAnswer(path, &report); !found {
+		return nil, err
 	}
 	for _, field := range []*string{&report.Summary, &report.Subject, &report.Question} {
 		*field = text.Truncate(strings.TrimSpace(*field), maxReportField)
 	}
 	return &report, checkStatus(report.Status)
-}
-
-// WriteReport saves a report for ReadReport, replacing an earlier one.
-func WriteReport(path string, report record.Report) error {
-	if err := checkStatus(report.Status); err != nil {
-		return err
-	}
-	data, err := json.Marshal(report)
-	if err != nil {
-		return err
-	}
-	return os.WriteFile(path, data, 0o600)
 }

@@ -8,6 +8,7 @@ import (
 	"sync"
 	"text/template"
 
+	"gatekeeper/internal/config"
 	"gatekeeper/internal/gate"
 	"gatekeeper/internal/plan"
 	"gatekeeper/internal/record"
@@ -29,7 +30,7 @@ var source string
 
 var layout = sync.OnceValue(func() *template.Template {
 	return template.Must(template.New("brief").Funcs(template.FuncMap{
-		"fenced": fenced, "command": gate.Command, "describe": gate.Describe,
+		"fenced": text.Fenced, "command": gate.Command, "describe": gate.Describe,
 	}).Parse(source))
 })
 
@@ -44,6 +45,12 @@ type Input struct {
 	// Earlier are the step's attempts so far, and Diff is what they have left in the tree.
 	Earlier []*record.Attempt
 	Diff    string
+	// Debt is what earlier steps left failing, and Last says that this step must pay it.
+	Debt   record.Debt
+	Last   bool
+	Guards config.Guards
+	// Tolerates reports whether a gate has old findings that do not block.
+	Tolerates func(record.Gate) bool
 
 	ReportTool         bool
 	AllowSharedChanges bool
@@ -57,6 +64,7 @@ type view struct {
 	// Failure is the last attempt that was judged, and Red its failing gates.
 	Failure     *record.Attempt
 	Red         []record.GateResult
+	Findings    findingsView
 	Interrupted bool
 }
 
@@ -73,8 +81,9 @@ func Write(in Input) (string, error) {
 	if v.Failure != nil {
 		v.Red = record.RedGates(v.Failure.Gates)
 		for i := range v.Red {
-			v.Red[i].Output = text.Ends(v.Red[i].Output, gateOutputLimit/len(v.Red))
+			v.Red[i].Output = rawOutput(v.Red[i], gateOutputLimit/len(v.Red))
 		}
+		v.Findings = findingsOf(in.Earlier)
 	}
 	var out strings.Builder
 	if err := layout().Execute(&out, v); err != nil {
@@ -106,10 +115,4 @@ func otherSteps(steps []*record.Step, current int) (before, after []string) {
 		after = append(after, "("+text.Count(len(steps)-last, "later step")+" not listed)")
 	}
 	return before, after
-}
-
-// fenced quotes output in a code fence that nothing in it can close.
-func fenced(s string) string {
-	fence := text.Backticks(s, 3)
-	return fence + "\n" + strings.TrimRight(strings.ToValidUTF8(strings.ReplaceAll(s, "\x00", ""), "\uFFFD"), "\n") + "\n" + fence
 }

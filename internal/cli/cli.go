@@ -130,7 +130,7 @@ func (a *app) root() *cobra.Command {
 	}{
 		{"Run a plan", []*cobra.Command{a.runCommand(), a.resumeCommand(), a.demoCommand()}},
 		{"Steer a run", a.steerCommands()},
-		{"See what happened", []*cobra.Command{a.statusCommand(), a.summaryCommand(), a.logCommand(), a.runsCommand()}},
+		{"See what happened", []*cobra.Command{a.statusCommand(), a.summaryCommand(), a.logCommand(), a.runsCommand(), a.verifyCommand()}},
 		{"Prepare and tidy", []*cobra.Command{a.plansCommand(), a.planCommand(), a.initCommand(), a.gatesCommand(), a.doctorCommand(), a.cleanCommand()}},
 	} {
 		root.AddGroup(&cobra.Group{ID: group.title, Title: group.title + ":"})

@@ -78,5 +78,16 @@ func launchFlags(cmd *cobra.Command, l *run.Launch) {
 	f.BoolVar(&l.Merge, "merge", false, "work on a branch, and merge it at the end if the gates pass on the merge")
 	f.BoolVar(&l.PullRequest, "pr", false, "work on a branch, then push it and open a pull request with gh")
 	f.BoolVar(&l.Reload, "reload", false, "adopt the plan and config as they are on disk, whoever changed them")
+	f.BoolVar(&l.Options.Baseline, "baseline", false, "have every gate tolerate the findings that it had before the run")
+	reviewSwitch := func(name string, on bool, usage string) {
+		f.BoolFunc(name, usage, func(value string) error {
+			given, err := strconv.ParseBool(value)
+			l.Options.Review = new(given == on)
+			return err
+		})
+	}
+	reviewSwitch("review", true, "have a read-only agent review each step once its gates pass")
+	reviewSwitch("no-review", false, "turn review off, whatever the config says")
+	cmd.MarkFlagsMutuallyExclusive("review", "no-review")
 	cmd.MarkFlagsMutuallyExclusive("merge", "pr")
 }

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/BurntSushi/toml"
+	"github.com/bmatcuk/doublestar/v4"
 
 	"gatekeeper/internal/text"
 )
@@ -31,6 +32,8 @@ type Config struct {
 	Agent    Agent    `toml:"agent"`
 	Run      Run      `toml:"run"`
 	Gates    []Gate   `toml:"gate"`
+	Guards   Guards   `toml:"guards"`
+	Review   Review   `toml:"review"`
 	Worktree Worktree `toml:"worktree"`
 	Notify   Notify   `toml:"notify"`
 }
@@ -57,10 +60,54 @@ type Run struct {
 
 // Gate is one [[gate]] table.
 type Gate struct {
-	Name    string   `toml:"name"`
-	Run     string   `toml:"run"`
-	Dir     string   `toml:"dir"`
-	Timeout Duration `toml:"timeout"`
+	Name     string   `toml:"name"`
+	Run      string   `toml:"run"`
+	Dir      string   `toml:"dir"`
+	Timeout  Duration `toml:"timeout"`
+	Kind     string   `toml:"kind"`
+	Baseline bool     `toml:"baseline"`
+	JUnit    string   `toml:"junit"`
+}
+
+// Guards is the [guards] table.
+type Guards struct {
+	Tests     bool     `toml:"tests"`
+	Secrets   bool     `toml:"secrets"`
+	Notices   bool     `toml:"notices"`
+	MaxFileMB float64  `toml:"max_file_mb"`
+	Allow     []string `toml:"allow"`
+	Protected []string `toml:"protected"`
+}
+
+// Review is the [review] table.
+type Review struct {
+	Enabled bool     `toml:"enabled"`
+	Rounds  int      `toml:"rounds"`
+	Kind    string   `toml:"kind"`
+	Command []string `toml:"command"`
+	Model   string   `toml:"model"`
+	Args    []string `toml:"args"`
+}
+
+// Reviewer returns the settings of the agent that reviews: the [agent]'s, but for what [review] sets.
+func (c Config) Reviewer() Agent {
+	a := c.Agent
+	a.setKind(cmp.Or(c.Review.Kind, a.Kind))
+	a.Model = cmp.Or(c.Review.Model, a.Model)
+	if c.Review.Command != nil {
+		a.Command, a.Args = c.Review.Command, nil
+	}
+	if c.Review.Args != nil {
+		a.Args = c.Review.Args
+	}
+	return a
+}
+
+// setKind drops the settings that were written for another kind of agent.
+func (a *Agent) setKind(kind string) {
+	if kind != a.Kind {
+		a.Kind, a.Command, a.Model, a.Args = kind, nil, "", nil
+	}
 }
 
 // Worktree is the [worktree] table.
@@ -94,6 +141,8 @@ func Defaults() Config {
 	return Config{
 		Agent:    Agent{Kind: KindClaude, Timeout: Duration{time.Hour}, IdleTimeout: Duration{15 * time.Minute}},
 		Run:      Run{Attempts: 3, MaxBackoff: Duration{2 * time.Hour}},
+		Guards:   Guards{Tests: true, Secrets: true, Notices: true, MaxFileMB: 5},
+		Review:   Review{Rounds: 3},
 		Worktree: Worktree{Timeout: Duration{30 * time.Minute}},
 	}
 }
@@ -139,6 +188,9 @@ func Parse(sources ...Source) (Config, error) {
 	if c.Agent.Kind == KindCommand && len(c.Agent.Command) == 0 {
 		return Config{}, fmt.Errorf(`agent.kind is "command", but agent.command is not set; add command = ["./my-agent"] under [agent] in %s`, ProjectFile)
 	}
+	if reviewer := c.Reviewer(); reviewer.Kind == KindCommand && len(reviewer.Command) == 0 {
+		return Config{}, fmt.Errorf(`review.kind is "command", but review.command is not set; add command = ["./my-reviewer"] under [review] in %s`, ProjectFile)
+	}
 	return c, nil
 }
 
@@ -152,10 +204,7 @@ func (c *Config) overlay(source string) error {
 	if unknown := meta.Undecoded(); len(unknown) > 0 {
 		return unknownKey(unknown[0])
 	}
-	if meta.IsDefined("agent", "kind") && alone.Agent.Kind != c.Agent.Kind {
-		// These were written for another kind of agent.
-		c.Agent.Command, c.Agent.Model, c.Agent.Args = nil, "", nil
-	}
+	c.Agent.setKind(cmp.Or(alone.Agent.Kind, c.Agent.Kind))
 	if meta.IsDefined("gate") {
 		c.Gates = nil
 	}
@@ -171,10 +220,21 @@ func (c *Config) validate() error {
 		return fmt.Errorf("agent.kind is %q, which this version cannot run; use %q or %q", c.Agent.Kind, KindClaude, KindCommand)
 	case len(c.Agent.Command) > 0 && c.Agent.Command[0] == "":
 		return errors.New("agent.command starts with an empty string; name a program")
+	case c.Review.Kind != "" && c.Review.Kind != KindClaude && c.Review.Kind != KindCommand:
+		return fmt.Errorf("review.kind is %q, which this version cannot run; use %q or %q", c.Review.Kind, KindClaude, KindCommand)
+	case c.Review.Rounds < 1:
+		return fmt.Errorf("review.rounds is %d; it must be at least 1", c.Review.Rounds)
+	case !(c.Guards.MaxFileMB >= 0):
+		return errors.New("guards.max_file_mb cannot be negative; give megabytes, or 0 for no limit")
 	case c.Run.Attempts < 1:
 		return fmt.Errorf("run.attempts is %d; it must be at least 1", c.Run.Attempts)
 	case !(c.Run.MaxCost >= 0 && c.Run.MaxStepCost >= 0):
 		return errors.New("run.max_cost and run.max_step_cost cannot be negative; give US dollars, or 0 for no cap")
+	}
+	for _, pattern := range slices.Concat(c.Guards.Allow, c.Guards.Protected) {
+		if !doublestar.ValidatePattern(pattern) {
+			return fmt.Errorf(`[guards] has the pattern %q, which is not valid; write one such as "migrations/**"`, pattern)
+		}
 	}
 	for _, pattern := range c.Worktree.Copy {
 		if !filepath.IsLocal(pattern) {
@@ -188,6 +248,8 @@ func (c *Config) validate() error {
 		switch {
 		case strings.TrimSpace(g.Run) == "":
 			return fmt.Errorf(`[[gate]] number %d has no command; add one, such as run = "make test"`, i+1)
+		case !slices.Contains([]string{"", "build", "lint", "test"}, g.Kind):
+			return fmt.Errorf(`gate %q has kind %q; use "build", "lint" or "test"`, g.Name, g.Kind)
 		case slices.Contains(names, g.Name):
 			return fmt.Errorf("two gates are named %q; give each its own name", g.Name)
 		case g.Dir != "" && !filepath.IsLocal(g.Dir):

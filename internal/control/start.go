@@ -214,7 +214,7 @@ func (p *Project) checkWorkRemains(ctx context.Context, draft *record.Run, parse
 		return err
 	}
 	steps := stepsFrom(history, draft.Plan, parsed)
-	if err := p.applyUncommittedMarks(ctx, draft, steps); err != nil || !isFinished(steps) {
+	if err := p.applyUncommittedMarks(ctx, draft, steps); err != nil || !isFinished(steps) || !history.Debt(progress.Query{Name: draft.Plan, Plan: parsed}).Empty() {
 		return err
 	}
 	if options.Merge || options.PullRequest {

@@ -9,6 +9,7 @@ import (
 	"github.com/BurntSushi/toml"
 	"github.com/bmatcuk/doublestar/v4"
 
+	"gatekeeper/internal/proc"
 	"gatekeeper/internal/record"
 )
 
@@ -21,6 +22,12 @@ func detectGo(p *project) []record.Gate {
 			record.Gate{Name: "go build", Run: "go build ./...", Dir: dir, Kind: record.GateBuild, Fix: fix},
 			record.Gate{Name: "go vet", Run: "go vet ./...", Dir: dir, Kind: record.GateLint, Fix: fix},
 			record.Gate{Name: "go test", Run: "go test ./...", Dir: dir, Kind: record.GateTest, Fix: fix})
+		if p.has(dir, ".golangci.yml", ".golangci.yaml", ".golangci.toml", ".golangci.json") {
+			// Projects often run it only in CI, so its absence here is not a broken set-up.
+			if _, err := proc.Find("golangci-lint", ""); err == nil {
+				gates = append(gates, record.Gate{Name: "golangci-lint", Run: "golangci-lint run", Dir: dir, Kind: record.GateLint, Fix: "install golangci-lint"})
+			}
+		}
 	}
 	return gates
 }

@@ -46,7 +46,7 @@ func Detect(root string, files []string) []record.Gate {
 	p := &project{root: root, files: slices.DeleteFunc(slices.Clone(files), isSample)}
 	for _, e := range ecosystems {
 		for _, g := range e.detect(p) {
-			g.Ecosystem = e.name
+			g.Ecosystem, g.Baseline = e.name, g.Kind == record.GateLint
 			if g.Dir != "" {
 				g.Name += " (" + g.Dir + ")"
 			}
@@ -57,11 +57,22 @@ func Detect(root string, files []string) []record.Gate {
 	return p.gates
 }
 
+var kindOrder = []record.GateKind{record.GateBuild, record.GateLint, record.GateTest}
+
+// sortByKind orders gates build, lint, test. One of no known kind stays before the gate that
+// followed it, for which it may prepare something.
 func sortByKind(gates []record.Gate) {
-	order := []record.GateKind{record.GateBuild, record.GateLint, record.GateTest}
-	slices.SortStableFunc(gates, func(a, b record.Gate) int {
-		return cmp.Compare(slices.Index(order, a.Kind), slices.Index(order, b.Kind))
-	})
+	ranks := map[string]int{}
+	rank := len(kindOrder)
+	for _, g := range slices.Backward(gates) {
+		if g.Kind == "" {
+			ranks[g.Name] = rank
+		} else {
+			ranks[g.Name] = slices.Index(kindOrder, g.Kind)
+			rank = min(rank, ranks[g.Name])
+		}
+	}
+	slices.SortStableFunc(gates, func(a, b record.Gate) int { return cmp.Compare(ranks[a.Name], ranks[b.Name]) })
 }
 
 // Covers reports whether a gate can notice a change to any of the paths.

@@ -18,7 +18,7 @@ var (
 	emptyRules = map[string]emptyRule{
 		"pytest":        {5, regexp.MustCompile(`no tests ran|collected 0 items`)},
 		"mypy":          {2, regexp.MustCompile(`(?m)^There are no \.py\[i\] files`)},
-		"go":            {1, regexp.MustCompile(`(?m)matched no packages\nno packages to (?:test|vet)\n?\z`)},
+		"go":            {1, regexp.MustCompile(`(?m)matched no packages\nno packages to (?:test|vet)\n*\z`)},
 		"jest":          jestEmpty,
 		"react-scripts": jestEmpty,
 		"vitest":        {1, regexp.MustCompile(`(?m)^No test files found, exiting with code 1`)},
@@ -45,7 +45,7 @@ func foundNothing(dir, line string, exitCode int, output string) bool {
 		return false
 	}
 	words := strings.Fields(line)
-	for len(words) > 0 && (launchers.MatchString(words[0]) || launchers.MatchString(path.Base(words[0]))) {
+	for len(words) > 0 && isLauncher(words[0]) {
 		words = words[1:]
 	}
 	if len(words) == 0 {

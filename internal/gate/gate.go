@@ -2,6 +2,8 @@
 package gate
 
 import (
+	"bufio"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -15,6 +17,7 @@ import (
 	"github.com/kballard/go-shellquote"
 
 	"gatekeeper/internal/config"
+	"gatekeeper/internal/gate/finding"
 	"gatekeeper/internal/git"
 	"gatekeeper/internal/proc"
 	"gatekeeper/internal/record"
@@ -28,6 +31,8 @@ const (
 	timeoutFactor   = 5
 	// outputLimit is how much of a red gate's output is kept for briefs and the store.
 	outputLimit = 16 << 10
+	// maxLine is how much of each line is read and logged.
+	maxLine = 1 << 20
 )
 
 // Choose returns the configured gates, or else those detected among files, which are the paths in
@@ -38,8 +43,10 @@ func Choose(configured []config.Gate, root string, files []string) []record.Gate
 	}
 	gates := make([]record.Gate, len(configured))
 	for i, g := range configured {
-		gates[i] = record.Gate{Name: g.Name, Run: g.Run, Dir: relativeDir(g.Dir), Timeout: g.Timeout.Duration}
+		gates[i] = record.Gate{Name: g.Name, Run: g.Run, Dir: relativeDir(g.Dir), Timeout: g.Timeout.Duration, Baseline: g.Baseline, JUnit: g.JUnit}
+		gates[i].Kind = cmp.Or(record.GateKind(g.Kind), kindOf(g.Name, g.Run, filepath.Join(root, g.Dir)))
 	}
+	sortByKind(gates)
 	return gates
 }
 
@@ -91,21 +98,50 @@ func NewRunner(repo *git.Repo) Runner {
 	return Runner{Root: repo.Root, Scope: repo.Scope, Env: []string{"CI=true"}}
 }
 
+// SetUp returns what prepares a worktree that was made from the checkout at origin. Its Run is
+// empty if there is nothing to do.
+func SetUp(worktree *git.Repo, origin string, settings config.Worktree) (Runner, record.Gate) {
+	g := record.Gate{Name: "worktree set-up", Run: settings.Setup, Timeout: settings.Timeout.Duration, HasChecked: true}
+	if _, err := os.Stat(filepath.Join(worktree.Root, ".gitmodules")); err == nil {
+		g.Run = "git submodule update --init --recursive\n" + g.Run
+	}
+	runner := NewRunner(worktree)
+	runner.Env = append(runner.Env, "GATEKEEPER_ORIGIN="+origin)
+	return runner, g
+}
+
 // Run runs a gate, copying its output to log. A red gate is a result; an error means that there
 // is no verdict, as when ctx is cancelled.
 func (r Runner) Run(ctx context.Context, g record.Gate, log io.Writer) (record.GateResult, error) {
-	result := record.GateResult{Name: g.Name, Run: g.Run, Status: record.GateCouldNotStart, Fix: g.Fix}
+	result := record.GateResult{Name: g.Name, Run: g.Run, Kind: g.Kind, Status: record.GateCouldNotStart, Fix: g.Fix}
 	dir := filepath.Join(r.Root, g.Dir)
 	if info, _ := os.Stat(dir); info == nil || !info.IsDir() {
 		result.Output, result.Fix = fmt.Sprintf("its folder %s does not exist", g.Dir), "restore the folder, or set the gates in "+config.ProjectFile
 		return result, nil
 	}
-	excerpt := proc.NewExcerpt(outputLimit)
-	out := io.MultiWriter(excerpt, log)
+	reports, err := os.MkdirTemp("", "gatekeeper-reports-")
+	if err != nil {
+		return result, fmt.Errorf("run gate %q: %w", g.Name, err)
+	}
+	defer func() { _ = os.RemoveAll(reports) }()
+	in, began := instrument(g.Run, dir, reports), time.Now()
+	excerpt, parser := proc.NewExcerpt(outputLimit), finding.NewParser(r.Root, in.dirs, g.Kind)
+	readable := bufio.NewWriter(io.MultiWriter(excerpt, log))
+	lines := &proc.Lines{Limit: maxLine, KeepBlank: true, Emit: func(line []byte) bool {
+		_, _ = readable.WriteString(parser.Line(line)) // Flush reports the error.
+		return true
+	}}
 	end, err := proc.Run(ctx, proc.Spec{
-		Argv: proc.Shell(g.Run), Dir: dir, Env: r.Env,
-		Stdout: out, Stderr: out, Timeout: Timeout(g), Scope: r.Scope,
+		Argv: proc.Shell(in.line), Dir: dir, Env: slices.Concat(r.Env, in.env),
+		Stdout: lines, Stderr: lines, Timeout: Timeout(g), Scope: r.Scope,
 	})
+	lines.Flush()
+	for _, file := range reportFiles(g, in, began) {
+		data, _ := os.ReadFile(file)
+		_, _ = readable.WriteString(parser.Report(data))
+	}
+	_, _ = readable.WriteString(parser.Finish())
+	err = cmp.Or(err, readable.Flush())
 	if _, notStarted := errors.AsType[*proc.StartError](err); notStarted {
 		result.Output = err.Error()
 		return result, nil
@@ -119,8 +155,9 @@ func (r Runner) Run(ctx context.Context, g record.Gate, log io.Writer) (record.G
 	output := text.Clean(excerpt.String())
 	result.ExitCode, result.Duration = end.ExitCode, end.Duration
 	result.Status = r.judge(g, end, output)
-	if result.Status.Red() {
-		result.Output = output
+	result.Unlisted = in.blind && len(parser.Tests) == 0
+	if result.Tests = parser.Tests; result.Status.Red() {
+		result.Output, result.Findings, result.Alarms, result.Overflow = output, parser.Findings, parser.Alarms, parser.Overflow
 	}
 	if result.Status != record.GateCouldNotStart {
 		result.Fix = ""

@@ -42,6 +42,8 @@ type Limits struct {
 	// MaxBackoff bounds the total wait for a service that stays overloaded or unreachable.
 	MaxBackoff time.Duration
 	Caps       Caps
+	// ReviewRounds is how many times a review may send the step back, or zero for any number.
+	ReviewRounds int
 }
 
 // Decide says what follows the last of a step's attempts. The history goes back to when the run
@@ -55,10 +57,21 @@ func Decide(history []*record.Attempt, limits Limits) Decision {
 		return Decision{Action: Pause, Cause: record.CauseBlocked}
 	case last.Outcome == record.OutcomeUnavailable:
 		return afterFault(history, limits)
+	case last.Outcome == record.OutcomeUnreviewed, limits.ReviewRounds > 0 && blockedReviews(history) >= limits.ReviewRounds:
+		return Decision{Action: Pause, Cause: record.CauseReview}
 	case limits.AttemptsLeft > 0:
 		return Decision{Action: Retry}
 	}
 	return Decision{Action: Pause, Cause: record.CauseAttempts}
+}
+
+func blockedReviews(history []*record.Attempt) (n int) {
+	for _, a := range history {
+		if len(a.ReviewFindings()) > 0 {
+			n++
+		}
+	}
+	return n
 }
 
 func afterFault(history []*record.Attempt, limits Limits) Decision {

@@ -101,6 +101,8 @@ func (l *Log) Close() error {
 type Lines struct {
 	Limit int
 	Emit  func(line []byte) (more bool)
+	// KeepBlank also emits empty lines.
+	KeepBlank bool
 
 	line []byte
 	done bool
@@ -110,7 +112,9 @@ func (l *Lines) Write(p []byte) (int, error) {
 	for rest := p; len(rest) > 0 && !l.done; {
 		part, after, ended := bytes.Cut(rest, []byte("\n"))
 		l.line = append(l.line, part[:min(len(part), l.Limit-len(l.line))]...)
-		if ended {
+		if ended && l.KeepBlank && len(l.line) == 0 {
+			l.done = !l.Emit(nil)
+		} else if ended {
 			l.Flush()
 		}
 		rest = after

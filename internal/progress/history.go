@@ -130,6 +130,24 @@ func (h History) CommittedBy(runID string) map[string]bool {
 	return ids
 }
 
+// Debt returns what a plan's newest commit owes.
+func (h History) Debt(q Query) record.Debt {
+	for _, e := range h.entriesFor(q) {
+		if e.loss != record.LossReverted {
+			return e.Debt
+		}
+	}
+	return record.Debt{}
+}
+
+// StepTrailers returns the trailers of a step's own commit, and false for any other commit.
+func StepTrailers(c git.Commit) (Trailers, bool) {
+	if entries := entriesOf(c); len(entries) > 0 && entries[0].StepID != "" {
+		return entries[0].Trailers, true
+	}
+	return Trailers{}, false
+}
+
 // Record is what the history says about one step.
 type Record struct {
 	// State is completed, manual or skipped; or pending, with a Loss.

@@ -25,6 +25,11 @@ const (
 	keyRun       = keyPrefix + "Run"
 	keyAgain     = keyPrefix + "Again"
 	keyFlag      = keyPrefix + "Flag"
+	keyPassed    = keyPrefix + "Passed"
+	keyTolerated = keyPrefix + "Tolerated"
+	keyReviewed  = keyPrefix + "Reviewed"
+	keyOwed      = keyPrefix + "Owed"
+	keyOwedFile  = keyPrefix + "Owed-File"
 )
 
 var markKeys = map[record.MarkKind]string{
@@ -42,13 +47,40 @@ type Trailers struct {
 	StepID string
 	Flags  []record.Flag
 	Marks  []record.Mark
+	// Passed and Tolerated name the gates that let the commit's tree through.
+	Passed, Tolerated []string
+	Reviewed          bool
+	// Debt is all that the tree owes, whichever step added it.
+	Debt record.Debt
+}
+
+// RecordGates adds the verdict on the commit's tree. Hooks and guards are left out: they cannot be replayed.
+func (t *Trailers) RecordGates(results []record.GateResult, debt record.Debt) {
+	t.Debt = debt
+	for _, result := range results {
+		switch {
+		case result.Kind.BuiltIn():
+			t.Reviewed = t.Reviewed || result.Kind == record.GateReview
+		case result.Status == record.GatePassed:
+			t.Passed = append(t.Passed, result.Name)
+		case result.Status == record.GateTolerated:
+			t.Tolerated = append(t.Tolerated, result.Name)
+		}
+	}
+}
+
+// listKeys are the keys that can repeat, in the order of lists.
+var listKeys = []string{keyPassed, keyTolerated, keyOwed, keyOwedFile}
+
+func (t *Trailers) lists() []*[]string {
+	return []*[]string{&t.Passed, &t.Tolerated, &t.Debt.Tests, &t.Debt.Files}
 }
 
 // TrailersOf returns the trailers of a run's next commit, less the step's own.
 func TrailersOf(run *record.Run) Trailers {
 	return Trailers{
 		Plan: planKey(run.Plan), MovedFrom: planKey(run.MovedFrom), Title: Subject(run.Title),
-		RunID: run.ID, Again: run.Again, Marks: run.Marks,
+		RunID: run.ID, Again: run.Again, Marks: run.Marks, Debt: run.Debt,
 	}
 }
 
@@ -64,8 +96,8 @@ func planKey(name string) string {
 func (t Trailers) lines() []string {
 	var lines []string
 	add := func(key, value string) {
-		if value != text.Line(value, len(value)+1) || strings.HasPrefix(value, `"`) {
-			value = strconv.Quote(value)
+		if value != text.Line(value, len(value)+1) || strings.HasPrefix(value, `"`) || value != defuse(value) {
+			value = strings.ReplaceAll(strconv.Quote(value), ":", `\x3a`)
 		}
 		if value != "" {
 			lines = append(lines, key+": "+value)
@@ -85,6 +117,14 @@ func (t Trailers) lines() []string {
 	for _, mark := range t.Marks {
 		add(markKeys[mark.Kind], mark.StepID)
 	}
+	for i, list := range t.lists() {
+		for _, value := range *list {
+			add(listKeys[i], value)
+		}
+	}
+	if t.Reviewed {
+		add(keyReviewed, "true")
+	}
 	return lines
 }
 
@@ -99,7 +139,10 @@ func parseTrailers(paragraph string) Trailers {
 		if field, known := single[key]; known {
 			*field = value
 		}
-		t.Again = t.Again || key == keyAgain
+		t.Again, t.Reviewed = t.Again || key == keyAgain, t.Reviewed || key == keyReviewed
+		if i := slices.Index(listKeys, key); i >= 0 {
+			*t.lists()[i] = append(*t.lists()[i], value)
+		}
 		if key == keyFlag {
 			t.Flags = append(t.Flags, record.Flag(value))
 		}

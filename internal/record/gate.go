@@ -1,6 +1,13 @@
 package record
 
-import "time"
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"gatekeeper/internal/text"
+)
 
 // Gate is a check that gatekeeper runs itself.
 type Gate struct {
@@ -16,9 +23,15 @@ type Gate struct {
 	// nothing now means that its tests were taken away.
 	HasChecked bool `json:"has_checked,omitempty"`
 
-	// Ecosystem and Kind are set only on a detected gate.
-	Ecosystem string   `json:"ecosystem,omitempty"`
-	Kind      GateKind `json:"kind,omitempty"`
+	// Baseline says that the gate tolerates the findings that it had before the run.
+	Baseline bool `json:"baseline,omitempty"`
+	// JUnit is a pattern for the reports that it writes, if they are not in a usual place.
+	JUnit string `json:"junit,omitempty"`
+	// Kind is empty for a configured gate whose purpose cannot be told.
+	Kind GateKind `json:"kind,omitempty"`
+
+	// Ecosystem is set only on a detected gate.
+	Ecosystem string `json:"ecosystem,omitempty"`
 	// Fix is what a person does when the gate cannot start.
 	Fix string `json:"fix,omitempty"`
 	// AddedBy is the key of the step whose changes brought the gate, or zero.
@@ -28,7 +41,7 @@ type Gate struct {
 // Detected reports whether the gate came from a manifest rather than the config.
 func (g Gate) Detected() bool { return g.Ecosystem != "" }
 
-// GateKind says what a detected gate checks.
+// GateKind says what a gate checks.
 type GateKind string
 
 // The kinds of gate, in the order that they run.
@@ -36,7 +49,14 @@ const (
 	GateBuild GateKind = "build"
 	GateLint  GateKind = "lint"
 	GateTest  GateKind = "test"
+	// The rest are gatekeeper's own.
+	GateHook   GateKind = "hook"
+	GateGuard  GateKind = "guard"
+	GateReview GateKind = "review"
 )
+
+// BuiltIn reports whether the kind is one that no config or manifest can give a gate.
+func (k GateKind) BuiltIn() bool { return k == GateHook || k == GateGuard || k == GateReview }
 
 // GateStatus is the result of running a gate.
 type GateStatus string
@@ -45,20 +65,30 @@ type GateStatus string
 const (
 	GatePassed GateStatus = "passed"
 	// GateEmpty means that the gate found nothing to check. It neither fails a step nor verifies it.
-	GateEmpty         GateStatus = "empty"
+	GateEmpty GateStatus = "empty"
+	// GateTolerated means that the gate failed, but only with findings that are old or owed.
+	GateTolerated GateStatus = "tolerated"
+	// GateSkipped means that a failed build made the gate pointless.
+	GateSkipped       GateStatus = "skipped"
 	GateFailed        GateStatus = "failed"
 	GateTimedOut      GateStatus = "timed_out"
 	GateCouldNotStart GateStatus = "could_not_start"
 )
 
 // Red reports whether the status stands in the way of a commit.
-func (s GateStatus) Red() bool { return s != GatePassed && s != GateEmpty }
+func (s GateStatus) Red() bool {
+	return s != GatePassed && s != GateEmpty && s != GateTolerated && s != GateSkipped
+}
 
 // Phrase returns the status as the end of a sentence about a gate.
 func (s GateStatus) Phrase() string {
 	switch s {
 	case GateEmpty:
 		return "found nothing to check"
+	case GateTolerated:
+		return "has only old or owed findings"
+	case GateSkipped:
+		return "was skipped, since the build failed"
 	case GateTimedOut:
 		return "timed out"
 	case GateCouldNotStart:
@@ -72,12 +102,95 @@ func (s GateStatus) Phrase() string {
 type GateResult struct {
 	Name     string        `json:"name"`
 	Run      string        `json:"run"`
+	Kind     GateKind      `json:"kind,omitempty"`
 	Status   GateStatus    `json:"status"`
 	ExitCode int           `json:"exit_code"`
 	Duration time.Duration `json:"duration"`
 	// Output holds the head and tail of what a red gate printed.
 	Output string `json:"output,omitempty"`
 	Fix    string `json:"fix,omitempty"`
+
+	Findings []Finding `json:"findings,omitempty"`
+	// Flaky are tests that failed, and then passed on the same tree.
+	Flaky []TestID `json:"flaky,omitempty"`
+	// Reused says that the gate did not run, having passed on the same tree before.
+	Reused bool `json:"reused,omitempty"`
+
+	// The rest is needed only while the result is judged, and is not stored.
+	Tests Tests `json:"-"`
+	// Alarms are lines that announce an error and belong to no finding.
+	Alarms []string `json:"-"`
+	// Overflow says that not every finding was kept, and Unlisted that tests ran whose names are unknown.
+	Overflow, Unlisted bool `json:"-"`
+}
+
+// FailedWith returns the red result of a gate that runs no command.
+func FailedWith(name string, kind GateKind, fix string, findings []Finding) GateResult {
+	r := GateResult{Name: name, Kind: kind, Status: GateFailed, Fix: fix, Findings: findings}
+	r.Output = strings.Join(r.Highlights(50), "\n")
+	return r
+}
+
+// Phrase returns the result as the end of a sentence about its gate.
+func (r GateResult) Phrase() string {
+	switch {
+	case r.Reused:
+		return "passed on this tree already"
+	case r.Status == GateTolerated && r.Owes():
+		return "has only owed failures"
+	case r.Status == GateTolerated:
+		return "has only " + text.Count(len(r.Findings), "old finding")
+	}
+	return r.Status.Phrase()
+}
+
+// Highlights returns about n lines that say why a gate is red: its blocking findings, or else the
+// end of its output.
+func (r GateResult) Highlights(n int) []string {
+	blocking := r.Blocking()
+	if len(blocking) == 0 {
+		return text.LastLines(r.Output, n)
+	}
+	var lines []string
+	for _, f := range blocking[:min(len(blocking), n)] {
+		lines = append(lines, text.Line(f.String(), 300))
+	}
+	if len(blocking) > n {
+		lines = append(lines, fmt.Sprintf("and %d more", len(blocking)-n))
+	}
+	return lines
+}
+
+// Owes reports whether any of the findings is owed.
+func (r GateResult) Owes() bool {
+	return slices.ContainsFunc(r.Findings, func(f Finding) bool { return f.Owed })
+}
+
+// ListsEveryTest reports whether a test that the result lacks has really gone, rather than been
+// hidden by a failure.
+func (r GateResult) ListsEveryTest() bool {
+	return !r.Status.Red() && r.Status != GateSkipped && !r.Owes() && !r.Unlisted
+}
+
+// Abridged returns the result as it is stored: with the first of its findings, the blocking ones first.
+func (r GateResult) Abridged() GateResult {
+	const most = 500
+	if len(r.Findings) > most {
+		tolerated := slices.DeleteFunc(slices.Clone(r.Findings), func(f Finding) bool { return !f.Tolerated })
+		r.Findings = append(r.Blocking(), tolerated...)[:most]
+	}
+	return r
+}
+
+// Blocking returns the findings that are not tolerated.
+func (r GateResult) Blocking() []Finding {
+	var blocking []Finding
+	for _, f := range r.Findings {
+		if !f.Tolerated {
+			blocking = append(blocking, f)
+		}
+	}
+	return blocking
 }
 
 // RedGates returns the results that stand in the way of a commit.

@@ -67,6 +67,8 @@ type Run struct {
 	Surveyed bool `json:"surveyed,omitempty"`
 	// Leftovers are paths that gates are known to leave behind.
 	Leftovers []string `json:"leftovers,omitempty"`
+	// Debt is what the last commit owes.
+	Debt Debt `json:"debt,omitzero"`
 	// Marks wait here for the next commit's message.
 	Marks []Mark `json:"marks,omitempty"`
 	// Journal names the work in hand, for recovery from a crash.
@@ -100,6 +102,9 @@ type Options struct {
 	MaxCost     float64   `json:"max_cost,omitempty"`
 	MaxStepCost float64   `json:"max_step_cost,omitempty"`
 	Until       time.Time `json:"until,omitzero"`
+	// Baseline has every gate tolerate its old findings. Review, if set, overrides the config.
+	Baseline bool  `json:"baseline,omitempty"`
+	Review   *bool `json:"review,omitempty"`
 }
 
 // Delivery says where a run on its own branch came from and what happens to it at the end.
@@ -147,6 +152,8 @@ const (
 	CauseDeadline    Cause = "deadline"
 	CauseAgent       Cause = "agent"
 	CauseGate        Cause = "gate"
+	CauseReview      Cause = "review"
+	CauseOwed        Cause = "owed"
 	CauseCheckout    Cause = "checkout"
 	CauseLostCommit  Cause = "lost_commit"
 	CausePlanMissing Cause = "plan_missing"
@@ -176,6 +183,8 @@ const (
 	MarkSkipped   MarkKind = "skipped"
 	MarkConfirmed MarkKind = "confirmed"
 	MarkReopened  MarkKind = "reopened"
+	// MarkPaid is about no step. It calls for a commit, whose trailers then show that nothing is owed.
+	MarkPaid MarkKind = "paid"
 )
 
 // Mark records a person's decision about a step.

@@ -66,6 +66,7 @@ const (
 	FlagUnchanged  Flag = "unchanged"
 	FlagManual     Flag = "manual"
 	FlagByHand     Flag = "fixed-by-hand"
+	FlagRedFirst   Flag = "red-first"
 )
 
 // Phrase returns the flag as the end of a sentence about a step.
@@ -77,6 +78,8 @@ func (f Flag) Phrase() string {
 		return "is unchanged: the agent found nothing to do, and its commit is empty"
 	case FlagManual:
 		return "is manual: part of it is a person's to do or check"
+	case FlagRedFirst:
+		return "is red-first: it adds tests that fail until a later step"
 	case FlagByHand:
 		return "was fixed by hand"
 	default:
@@ -99,11 +102,13 @@ const (
 	OutcomeInterrupted Outcome = "interrupted"
 	// OutcomeUnavailable means that the agent could not work, for a reason given as a Fault.
 	OutcomeUnavailable Outcome = "unavailable"
+	// OutcomeUnreviewed means that the gates passed, and the reviewer gave no verdict.
+	OutcomeUnreviewed Outcome = "unreviewed"
 )
 
 // Spent reports whether the outcome uses up one of the step's attempts.
 func (o Outcome) Spent() bool {
-	return o != "" && o != OutcomeInterrupted && o != OutcomeUnavailable
+	return o != "" && o != OutcomeInterrupted && o != OutcomeUnavailable && o != OutcomeUnreviewed
 }
 
 // Attempt is one agent process working on one step, and the judgement of what it left.
@@ -115,6 +120,10 @@ type Attempt struct {
 	Number  int `json:"number"`
 	// ByHand marks a check of the user's own changes, made with no agent.
 	ByHand bool `json:"by_hand,omitempty"`
+	// AwaitsReview says that only a verdict is missing. The next attempt is then a Recheck of the
+	// same tree, with no agent to work on it.
+	AwaitsReview bool `json:"awaits_review,omitempty"`
+	Recheck      bool `json:"recheck,omitempty"`
 
 	Outcome Outcome `json:"outcome"`
 	Reason  string  `json:"reason,omitempty"`
@@ -125,6 +134,13 @@ type Attempt struct {
 	// Refused lists the tool calls that the agent's permissions denied.
 	Refused []string     `json:"refused,omitempty"`
 	Gates   []GateResult `json:"-"`
+	// Debt is what its tree owes, and RemovedTests are the losses that its report justified.
+	Debt         Debt          `json:"debt,omitzero"`
+	RemovedTests []RemovedTest `json:"removed_tests,omitempty"`
+	// IgnoredSources are source files that it wrote and git ignores.
+	IgnoredSources []string `json:"ignored_sources,omitempty"`
+	// Notices are for the summary, each as the end of a sentence about the step.
+	Notices []string `json:"notices,omitempty"`
 
 	// Base is the commit that the attempt started from. Before is the tree that stood in the
 	// checkout then, with the user's uncommitted plan and config in it.
@@ -145,6 +161,16 @@ type Attempt struct {
 	Usage     Usage     `json:"usage"`
 	StartedAt time.Time `json:"started_at"`
 	EndedAt   time.Time `json:"ended_at,omitzero"`
+}
+
+// ReviewFindings returns the findings with which a review blocked the attempt.
+func (a *Attempt) ReviewFindings() []Finding {
+	for _, result := range a.Gates {
+		if result.Kind == GateReview {
+			return result.Blocking()
+		}
+	}
+	return nil
 }
 
 // FaultKind sorts the reasons that an agent could not work.
@@ -190,7 +216,8 @@ type Report struct {
 	// Subject suggests the first line of the commit message.
 	Subject string `json:"subject,omitempty"`
 	// Question is what a blocked agent needs a person to answer.
-	Question string `json:"question,omitempty"`
+	Question     string        `json:"question,omitempty"`
+	RemovedTests []RemovedTest `json:"removed_tests,omitempty"`
 }
 
 // Is reports whether there is a report, with the given status.

@@ -39,6 +39,12 @@ func (s *session) nextAttempt(ctx context.Context, step *record.Step) (*record.A
 	if step.Attempts >= step.Allowance {
 		step.Allowance = step.Attempts + s.config.Run.Attempts
 	}
+	if _, err := s.changeIn(tree); err != nil { // To learn the secrets that the brief must not show.
+		return nil, err
+	}
+	if s.needsOnlyReview(step, tree) {
+		return a, s.checkAgain(ctx, step, a)
+	}
 	if fixed, err := s.mayBeFixedByHand(step, tree); err != nil {
 		return nil, err
 	} else if fixed {
@@ -72,45 +78,59 @@ func (s *session) runAgent(ctx context.Context, step *record.Step, a *record.Att
 	step.Attempts++
 	prompt, err := brief.Write(brief.Input{
 		Plan: s.plan, PlanName: s.run.Plan, Steps: s.steps, Step: step, Gates: s.run.Gates, Earlier: s.attemptsAt(step, 0), Diff: diff,
+		Debt: s.run.Debt, Last: s.isLast(step), Guards: s.config.Guards, Tolerates: s.toleratesOld,
 		ReportTool: s.agent.Traits().ReportTool, AllowSharedChanges: s.config.Agent.AllowSharedChanges,
 	})
 	if err != nil {
 		return err
 	}
-	if err := errors.Join(writeLog(s.logFile(a, "brief.md"), prompt), os.RemoveAll(s.logFile(a, reportFile))); err != nil {
-		return err
-	}
 	if err := s.beginAttempt(step, a, fmt.Sprintf("attempt %d/%d", a.Number, step.Allowance)); err != nil {
 		return err
 	}
-	log, err := proc.CreateLog(s.logFile(a, AgentLog))
+	result, err := s.callAgent(ctx, s.agent, agent.RoleImplement, step, a, prompt, callFiles{prompt: BriefFile, log: AgentLog, answer: reportFile})
 	if err != nil {
 		return err
-	}
-	budget, _ := s.caps(step).Tightest()
-	hooks := s.untrackedHooks()
-	transcript := s.newTranscript(a)
-	result, err := s.agent.Attempt(ctx, agent.Task{
-		Brief: prompt, Dir: s.run.Checkout, Step: step.Position, Attempt: a.Number, ReportFile: s.logFile(a, reportFile), Budget: budget,
-		Env: []string{workspace.ReflogTag(s.reflogTag(a))}, Scope: s.ws.Repo.Scope, Log: log, Emit: transcript.add,
-	})
-	recordErr := cmp.Or(err, transcript.close(), log.Close(), s.restoreHooks(a, hooks))
-
-	a.Usage, a.Refused = result.Usage, result.Refused
-	step.Usage, s.run.Usage = step.Usage.Plus(a.Usage), s.run.Usage.Plus(a.Usage)
-	if a.Usage != (record.Usage{}) {
-		recordErr = cmp.Or(recordErr, s.saveAttempt(a))
-	}
-	if recordErr != nil {
-		return recordErr
 	}
 	return s.judge(ctx, step, a, result)
 }
 
-// AgentLog is the name of the agent's raw output among an attempt's files.
-const AgentLog = "agent.log"
+// Among an attempt's files, these are its brief and the agent's raw output.
+const (
+	BriefFile = "brief.md"
+	AgentLog  = "agent.log"
+)
 
 const reportFile = "report.json"
+
+// callFiles are the names, among an attempt's files, of one agent process's input and output.
+type callFiles struct{ prompt, log, answer string }
+
+// callAgent runs one agent process for an attempt, and charges its cost.
+func (s *session) callAgent(ctx context.Context, who agent.Agent, role agent.Role, step *record.Step, a *record.Attempt, prompt string, files callFiles) (agent.Result, error) {
+	s.mask.Hide(&prompt)
+	if err := errors.Join(writeLog(s.logFile(a, files.prompt), prompt), os.RemoveAll(s.logFile(a, files.answer))); err != nil {
+		return agent.Result{}, err
+	}
+	log, err := proc.CreateLog(s.logFile(a, files.log))
+	if err != nil {
+		return agent.Result{}, err
+	}
+	budget, _ := s.caps(step).Tightest()
+	hooks := s.untrackedHooks()
+	transcript := s.newTranscript(a, files.log)
+	result, err := who.Attempt(ctx, agent.Task{
+		Role: role, Brief: prompt, Dir: s.run.Checkout, Step: step.Position, Attempt: a.Number, ReportFile: s.logFile(a, files.answer), Budget: budget,
+		Env: []string{workspace.ReflogTag(s.reflogTag(a))}, Scope: s.ws.Repo.Scope, Log: log, Emit: transcript.add,
+	})
+	err = cmp.Or(err, transcript.close(), log.Close(), s.restoreHooks(a, hooks))
+
+	a.Usage, a.Refused = a.Usage.Plus(result.Usage), append(a.Refused, result.Refused...)
+	step.Usage, s.run.Usage = step.Usage.Plus(result.Usage), s.run.Usage.Plus(result.Usage)
+	if result.Usage != (record.Usage{}) {
+		err = cmp.Or(err, s.saveAttempt(a))
+	}
+	return result, err
+}
 
 // endAttempt counts an attempt against its step, or gives it back, and saves both.
 func (s *session) endAttempt(step *record.Step, a *record.Attempt, at time.Time) error {

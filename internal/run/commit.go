@@ -22,12 +22,24 @@ import (
 func (s *session) prepareCommit(ctx context.Context, step *record.Step, a *record.Attempt) error {
 	trailers := progress.TrailersOf(s.run)
 	trailers.StepID = step.ID
+	if len(a.Gates) == 0 {
+		a.Debt = s.run.Debt // A manual step that changed nothing has paid nothing.
+	}
+	trailers.RecordGates(a.Gates, a.Debt)
 	var err error
 	if trailers.Flags, err = s.flagsOf(step, a); err != nil {
 		return err
 	}
+	if a.Notices, err = s.noticesOf(step, a); err != nil {
+		return err
+	}
 	report := cmp.Or(a.Report, &record.Report{})
-	message, rejection, err := s.composeMessage(ctx, a, cmp.Or(progress.Subject(report.Subject), progress.Subject(step.Title), step.ID), report.Summary, trailers)
+	body := report.Summary + "\n"
+	for _, removed := range a.RemovedTests {
+		body += "\nRemoves the test " + text.Line(removed.Name+": "+removed.Reason, 400)
+	}
+	s.mask.Hide(&body)
+	message, rejection, err := s.composeMessage(ctx, a, cmp.Or(progress.Subject(report.Subject), progress.Subject(step.Title), step.ID), body, trailers)
 	if err := s.tidyAfterHooks(a, "prepare-commit-msg", "commit-msg"); err != nil {
 		return err
 	}
@@ -66,6 +78,9 @@ func (s *session) flagsOf(step *record.Step, a *record.Attempt) ([]record.Flag, 
 	if !verified && (!manual || len(paths) > 0) {
 		flags = append(flags, record.FlagUnverified)
 	}
+	if a.Report.Is(record.ReportRedFirst) && !a.Debt.Empty() {
+		flags = append(flags, record.FlagRedFirst)
+	}
 	if a.ByHand {
 		flags = append(flags, record.FlagByHand)
 	}
@@ -73,7 +88,9 @@ func (s *session) flagsOf(step *record.Step, a *record.Attempt) ([]record.Flag, 
 }
 
 func passed(a *record.Attempt, g record.Gate) bool {
-	return slices.ContainsFunc(a.Gates, func(r record.GateResult) bool { return r.Name == g.Name && r.Status == record.GatePassed })
+	return slices.ContainsFunc(a.Gates, func(r record.GateResult) bool {
+		return r.Name == g.Name && !r.Kind.BuiltIn() && (r.Status == record.GatePassed || r.Status == record.GateTolerated)
+	})
 }
 
 // composeMessage passes a commit message through the hooks that may edit or reject it.
@@ -157,6 +174,10 @@ func (s *session) complete(step *record.Step, a *record.Attempt, commit string) 
 		step.State = record.StepManual
 	}
 	s.run.Journal, s.run.Marks, s.run.MovedFrom, s.run.MoveTracked = record.Journal{}, nil, "", false
+	s.run.Debt = a.Debt
+	if len(a.Gates) > 0 {
+		s.rememberStep(a)
+	}
 	changed := []*record.Step{step}
 	for _, other := range s.steps {
 		// A step that was begun, and then overtaken by an edit or a redo, starts afresh from here.
@@ -177,6 +198,12 @@ func (s *session) complete(step *record.Step, a *record.Attempt, commit string) 
 		if flag != record.FlagByHand {
 			s.warn("Step %d %s.", step.Position, flag.Phrase())
 		}
+	}
+	for _, removed := range a.RemovedTests {
+		s.notice("Step %d removed the test %s: %s", step.Position, removed.Name, removed.Reason)
+	}
+	for _, notice := range a.Notices {
+		s.warn("Step %d %s.", step.Position, strings.TrimSuffix(notice, "."))
 	}
 	return s.save(store.Change{Attempt: a, Steps: changed})
 }

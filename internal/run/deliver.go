@@ -78,7 +78,7 @@ func (s *session) merge(ctx context.Context) error {
 	}
 	if red := record.RedGates(results); len(red) > 0 {
 		return s.pause(record.CauseDelivery, fmt.Sprintf("%s was not merged into %s: on the merged tree, %s", s.run.Branch, target, describeRed(red)),
-			byHand, s.resumeRemedy("then check and merge the result")).with(text.LastLines(red[0].Output, 8)...)
+			byHand, s.resumeRemedy("then check and merge the result")).with(red[0].Highlights(8)...)
 	}
 	commit := s.run.Head
 	if ahead, err := s.ws.Repo.Contains(s.ctx, s.run.Head, tip); err != nil {
@@ -137,7 +137,7 @@ func (s *session) gateMergedTree(ctx context.Context, merged string) ([]record.G
 	var results []record.GateResult
 	runErr := cmp.Or(s.detectGates(mergeKey), s.ws.Stage(s.ctx, merged))
 	if runErr == nil {
-		results, runErr = s.runGates(ctx, nil)
+		results, runErr = s.runGates(ctx, &trial{})
 	}
 	s.dropGatesAddedBy(mergeKey)
 	changes, err := s.ws.Compare(s.ctx, merged)

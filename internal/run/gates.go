@@ -6,49 +6,141 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	"gatekeeper/internal/gate"
+	"gatekeeper/internal/gate/guard"
 	"gatekeeper/internal/plan"
 	"gatekeeper/internal/proc"
 	"gatekeeper/internal/record"
-	"gatekeeper/internal/store"
 	"gatekeeper/internal/text"
 	"gatekeeper/internal/workspace"
 )
 
-// runGate runs a gate or hook for an attempt, or for the run itself if a is nil.
-func (s *session) runGate(ctx context.Context, runner gate.Runner, g record.Gate, a *record.Attempt) (record.GateResult, error) {
+// trial is one round of the gates, and what it may forgive. Its zero value forgives only old findings.
+type trial struct {
+	// attempt is nil when the gates run for the run itself.
+	attempt *record.Attempt
+	// change is what the attempt did to the last commit.
+	change *guard.Change
+	debt   record.Debt
+	// redFirst adds the change's new tests to debt.
+	redFirst bool
+	// survey says that the round's findings are the baseline, and that every gate must run.
+	survey bool
+}
+
+func (s *session) trialOf(step *record.Step, a *record.Attempt) (*trial, error) {
+	change, err := s.changeIn(a.Tree)
+	t := &trial{attempt: a, change: change}
+	if err == nil && !s.isLast(step) {
+		t.debt, t.redFirst = change.Follow(s.run.Debt), a.Report.Is(record.ReportRedFirst)
+	}
+	return t, err
+}
+
+// execGate runs a command, with its output in one of an attempt's files, or of the run's if a is nil.
+func (s *session) execGate(ctx context.Context, runner gate.Runner, g record.Gate, a *record.Attempt, logSuffix string) (record.GateResult, error) {
 	if err := s.announce(s.event(record.EventGateStarted, a, g.Name)); err != nil {
 		return record.GateResult{}, err
 	}
-	log, err := proc.CreateLog(s.logFile(a, "gate-"+plan.Slug(g.Name)+".log"))
+	log, err := proc.CreateLog(s.logFile(a, "gate-"+plan.Slug(g.Name)+logSuffix+".log"))
 	if err != nil {
 		return record.GateResult{}, err
 	}
 	result, err := runner.Run(ctx, g, log)
-	if closeErr := log.Close(); ctx.Err() != nil && err != nil {
-		return result, errInterrupted
-	} else if err := cmp.Or(err, closeErr); err != nil {
-		return result, err
+	if closeErr := log.Close(); ctx.Err() == nil || err == nil {
+		return result, cmp.Or(err, closeErr)
 	}
-	e := s.event(record.EventGateFinished, a, fmt.Sprintf("%s %s (%s)", g.Name, result.Status.Phrase(), text.Duration(result.Duration)))
-	e.Status, e.Details = string(result.Status), text.LastLines(result.Output, 6)
-	s.queued = append(s.queued, e)
-	return result, nil
+	return result, errInterrupted
 }
 
-// runGates runs all of the run's gates, and returns their results in the same order.
-func (s *session) runGates(ctx context.Context, a *record.Attempt) ([]record.GateResult, error) {
+// reportGate queues the news of a result.
+func (s *session) reportGate(a *record.Attempt, result *record.GateResult) {
+	e := s.event(record.EventGateFinished, a, fmt.Sprintf("%s %s (%s)", result.Name, result.Phrase(), text.Duration(result.Duration)))
+	if e.Status = string(result.Status); result.Status.Red() {
+		e.Details = result.Highlights(6)
+	}
+	s.queued = append(s.queued, e)
+	for _, id := range result.Flaky {
+		s.warn("The test %s is flaky: it failed, and then passed on the same tree.", id)
+	}
+}
+
+// runCheck runs a hook or a set-up command, which must simply pass.
+func (s *session) runCheck(ctx context.Context, runner gate.Runner, g record.Gate, a *record.Attempt) (record.GateResult, error) {
+	g.Kind = record.GateHook
+	result, err := s.execGate(ctx, runner, g, a, "")
+	if err == nil {
+		s.reportGate(a, &result)
+	}
+	return result, err
+}
+
+// runGates runs the run's gates, and returns their results in the same order.
+func (s *session) runGates(ctx context.Context, t *trial) ([]record.GateResult, error) {
 	var results []record.GateResult
+	var broken []record.Gate
 	for _, g := range s.run.Gates {
-		result, err := s.runGate(ctx, gate.NewRunner(s.ws.Repo), g, a)
-		if err != nil {
-			return results, err
+		result := record.GateResult{Name: g.Name, Run: g.Run, Kind: g.Kind, Status: record.GateSkipped}
+		if t.survey || !slices.ContainsFunc(broken, func(failed record.Gate) bool { return gate.Pointless(g, failed) }) {
+			var err error
+			if result, err = s.tryGate(ctx, t, g); err != nil {
+				return results, err
+			}
 		}
+		if result.Status.Red() {
+			broken = append(broken, g)
+		}
+		s.reportGate(t.attempt, &result)
 		results = append(results, result)
 	}
 	return results, nil
+}
+
+// tryGate gives one gate's verdict: reused, tolerated or rerun for a flake, as the case may be.
+func (s *session) tryGate(ctx context.Context, t *trial, g record.Gate) (record.GateResult, error) {
+	if pass, known := s.passes.results[gate.Command(g)]; known && s.passes.tree == s.run.Journal.Gating && !t.survey {
+		pass.Name, pass.Duration, pass.Flaky, pass.Reused = g.Name, 0, nil, true
+		return pass, nil
+	}
+	before := s.memory.Gates[g.Name]
+	judged := func(logSuffix string) (record.GateResult, error) {
+		result, err := s.execGate(ctx, gate.NewRunner(s.ws.Repo), g, t.attempt, logSuffix)
+		if t.survey {
+			before = gate.Remember(result)
+		} else if t.redFirst {
+			t.debt = t.change.Borrow(t.debt, before, result.Findings)
+		}
+		gate.Tolerance{Before: before, Baseline: s.hasBaseline(g), Debt: t.debt, Root: s.run.Checkout}.Apply(&result)
+		return result, err
+	}
+	result, err := judged("")
+	if err != nil || t.survey {
+		return result, err
+	}
+	regressions := gate.Regressions(before, result, func(test string) bool { return t.change != nil && t.change.Adds(test) })
+	if len(regressions) == 0 {
+		return result, nil
+	}
+	s.notice("Running %s once more, since %s passed before.", g.Name, text.Count(len(regressions), "failing test"))
+	rerun, err := judged("-rerun")
+	return gate.AfterRerun(result, rerun, regressions), err
+}
+
+// passes are the gates that passed on one tree in this process, by command.
+type passes struct {
+	tree    string
+	results map[string]record.GateResult
+}
+
+// keepPasses is called only after a round that left the tree exactly as it found it.
+func (s *session) keepPasses(tree string, results []record.GateResult) {
+	s.passes = passes{tree: tree, results: map[string]record.GateResult{}}
+	for i, result := range results {
+		if result.Status == record.GatePassed {
+			s.passes.results[gate.Command(s.run.Gates[i])] = result
+		}
+	}
 }
 
 func describeRed(results []record.GateResult) string {
@@ -88,72 +180,4 @@ func (s *session) hasOutlivedGates() bool {
 // dropGatesAddedBy forgets the gates of changes that were thrown away before they were committed.
 func (s *session) dropGatesAddedBy(stepKey int) {
 	s.run.Gates = slices.DeleteFunc(s.run.Gates, func(g record.Gate) bool { return g.AddedBy == stepKey })
-}
-
-// survey runs the gates once before the first step, to learn how long they take and whether they
-// can run at all.
-func (s *session) survey(ctx context.Context) error {
-	if err := s.checkCleanAt(s.run.Head); err != nil {
-		return err
-	}
-	if len(s.run.Gates) > 0 {
-		s.notice("Running the gates once before the first step.")
-	}
-	results, err := s.gateLastCommit(ctx)
-	if err != nil {
-		return err
-	}
-	for i, result := range results {
-		g := &s.run.Gates[i]
-		if g.Detected() && result.Status == record.GateCouldNotStart {
-			return s.fail(record.CauseGate, fmt.Sprintf("%s (%s); to fix it, %s", gate.Describe(result), gate.Command(*g), result.Fix),
-				s.resumeRemedy("continue once that is done"), record.Remedy{Command: "gatekeeper init", Purpose: "or choose the gates yourself"})
-		}
-		g.FirstRun = max(result.Duration, time.Millisecond)
-		g.HasChecked = result.Status == record.GatePassed || result.Status == record.GateFailed
-	}
-	if red := describeRed(results); red != "" {
-		s.warn("Before the first step, %s. No step is committed until every gate passes.", red)
-		if err := s.announce(); err != nil {
-			return err
-		}
-		if s.Confirm != nil && !s.Confirm(ctx, "Go on with red gates?") {
-			if ctx.Err() != nil {
-				return errInterrupted
-			}
-			return s.pause(record.CauseGate, "before the first step, "+red, s.resumeRemedy("run the gates again, and continue"))
-		}
-	}
-	s.run.Surveyed = true
-	return s.save(store.Change{})
-}
-
-// gateLastCommit runs the gates on a clean checkout, and takes away whatever they leave there.
-func (s *session) gateLastCommit(ctx context.Context) ([]record.GateResult, error) {
-	tree, err := s.headTree()
-	if err != nil || len(s.run.Gates) == 0 {
-		return nil, err
-	}
-	s.run.Journal.Gating = tree
-	if err := s.save(store.Change{}); err != nil {
-		return nil, err
-	}
-	results, runErr := s.runGates(ctx, nil)
-	// Measured from where HEAD is now, so that a commit made meanwhile is left whole.
-	head, err := s.ws.Repo.Head(s.ctx)
-	if err != nil {
-		return nil, err
-	}
-	if tree, err = s.ws.Tree(s.ctx, head.Commit); err != nil {
-		return nil, err
-	}
-	changes, err := s.ws.Compare(s.ctx, tree)
-	if err != nil {
-		return nil, err
-	}
-	if err := s.discardLeftovers(nil, changes, changes.Tracked); err != nil {
-		return nil, err
-	}
-	s.run.Journal.Gating = ""
-	return results, runErr
 }

@@ -63,7 +63,7 @@ func (s *session) prepare(ctx context.Context) error {
 
 func (s *session) setUpWorktree(ctx context.Context) error {
 	settings := s.config.Worktree
-	copied, unmatched, err := s.ws.CopyIn(s.run.Origin, settings.Copy)
+	copied, unmatched, err := workspace.CopyIn(s.run.Origin, s.run.Checkout, settings.Copy)
 	if err != nil {
 		return err
 	}
@@ -73,19 +73,14 @@ func (s *session) setUpWorktree(ctx context.Context) error {
 	s.ws.Ignore(copied...)
 	s.rememberIgnored()
 
-	setup := settings.Setup
-	if exists(s.run.Checkout + "/.gitmodules") {
-		setup = "git submodule update --init --recursive\n" + setup
-	}
-	if setup == "" {
+	runner, setup := gate.SetUp(s.ws.Repo, s.run.Origin, settings)
+	if setup.Run == "" {
 		return nil
 	}
 	if err := s.saveAll(); err != nil {
 		return err
 	}
-	runner := gate.NewRunner(s.ws.Repo)
-	runner.Env = append(runner.Env, "GATEKEEPER_ORIGIN="+s.run.Origin)
-	result, err := s.runGate(ctx, runner, record.Gate{Name: "worktree set-up", Run: setup, Timeout: settings.Timeout.Duration, HasChecked: true}, nil)
+	result, err := s.runCheck(ctx, runner, setup, nil)
 	if err != nil {
 		return err
 	}

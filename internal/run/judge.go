@@ -22,6 +22,13 @@ func (s *session) judge(ctx context.Context, step *record.Step, a *record.Attemp
 	if err != nil {
 		return err
 	}
+	// Whatever the outcome, the change's secrets must be known before anything more is saved.
+	if _, err := s.changeIn(a.Tree); err != nil {
+		return err
+	}
+	if err := s.noteIgnoredSources(a); err != nil {
+		return err
+	}
 	if a.Outcome == "" {
 		a.Outcome, a.Reason = s.judgeAgent(a, result, changes)
 	}
@@ -36,12 +43,15 @@ func (s *session) judge(ctx context.Context, step *record.Step, a *record.Attemp
 		a.Report = cmp.Or(a.Report, &record.Report{Status: record.ReportDone})
 		a.Report.Summary = text.Truncate(result.FinalText, 2000)
 	}
-	if a.Outcome == record.OutcomePassed {
+	if s.maskAttempt(a); a.Outcome == record.OutcomePassed {
 		if err := s.prepareCommit(ctx, step, a); err != nil {
 			return err
 		}
 	}
 	s.watchFrozen(true)
+	if err := s.maskLogs(a); err != nil {
+		return err
+	}
 	return s.endAttempt(step, a, time.Now())
 }
 
@@ -57,7 +67,7 @@ func (s *session) judgeAgent(a *record.Attempt, result agent.Result, changes wor
 		a.Detail = text.Clean(result.Output)
 		return record.OutcomeAgentFailed, result.Failure
 	}
-	if !a.ByHand {
+	if !a.ByHand && !a.Recheck {
 		var err error
 		if a.Report, err = agent.ReadReport(s.logFile(a, reportFile)); err != nil {
 			a.Report = nil

@@ -57,7 +57,9 @@ func (s *session) turn(ctx context.Context) (landed bool, err error) {
 	if step == nil {
 		return false, cmp.Or(s.finish(ctx), errComplete)
 	}
-	if !s.run.Surveyed && step.StartTree == "" {
+	if needed, err := s.needsSurvey(); err != nil {
+		return false, err
+	} else if needed && step.StartTree == "" {
 		return false, s.survey(ctx)
 	}
 	a, err := s.nextAttempt(ctx, step)
@@ -69,6 +71,7 @@ func (s *session) turn(ctx context.Context) (landed bool, err error) {
 	}
 	decision := policy.Decide(s.attemptsAt(step, s.resumedAt), policy.Limits{
 		AttemptsLeft: step.Allowance - step.Attempts, MaxBackoff: s.config.Run.MaxBackoff.Duration, Caps: s.caps(step),
+		ReviewRounds: s.config.Review.Rounds,
 	})
 	switch decision.Action {
 	case policy.Commit:
@@ -141,6 +144,14 @@ func (s *session) pauseAfter(cause record.Cause, step *record.Step, a *record.At
 			remedy = "wait for the limit to lift, or use another account"
 		}
 		return s.pause(cause, "the agent cannot work: "+a.Fault.Message, s.resumeRemedy("continue; no attempt was spent")).with("To fix it, " + remedy + ".")
+	case record.CauseReview:
+		reason := fmt.Sprintf("step %d (%s) passed its other gates, but ", step.Position, step.Title)
+		waive := record.Remedy{Command: s.run.Command("resume") + " --no-review", Purpose: "commit it and go on, without review"}
+		if a.Outcome == record.OutcomeUnreviewed {
+			return s.pause(cause, reason+a.Reason, s.resumeRemedy("ask for the review again"), waive)
+		}
+		return s.pause(cause, reason+"its review still blocks it after "+text.Count(s.config.Review.Rounds, "round"),
+			s.resumeRemedy("allow as many rounds again"), waive, skip).with(record.RedGates(a.Gates)[0].Highlights(8)...)
 	case record.CauseBlocked:
 		return s.pause(cause, fmt.Sprintf("step %d (%s) is blocked: %s", step.Position, step.Title, a.Reason),
 			s.resumeRemedy("continue, once you have written your answer into the step in "+s.run.Plan), skip)
@@ -155,7 +166,10 @@ func (s *session) pauseAfter(cause record.Cause, step *record.Step, a *record.At
 		h.Next = append(h.Next, record.Remedy{Command: "gatekeeper init", Purpose: "keep only the gates that are still detected, if the step meant to remove the others"})
 	}
 	if red := record.RedGates(a.Gates); len(red) > 0 {
-		h = h.with(text.LastLines(red[0].Output, 8)...)
+		h = h.with(red[0].Highlights(8)...)
+		if red[0].Kind == record.GateGuard && red[0].Fix != "" {
+			h = h.with("To fix it, " + red[0].Fix + ".")
+		}
 	}
 	h = h.with(text.LastLines(a.Detail, 8)...)
 	if a.Snapshot != "" {
@@ -192,11 +206,17 @@ func (s *session) wait(ctx context.Context, until time.Time, fault *record.Fault
 
 // finish ends a run whose steps are all settled.
 func (s *session) finish(ctx context.Context) error {
+	manual := s.pauseForManual()
+	if manual == nil {
+		if err := s.checkDebtPaid(ctx); err != nil {
+			return err
+		}
+	}
 	if err := s.commitMarks(ctx); err != nil {
 		return err
 	}
-	if h := s.pauseForManual(); h != nil {
-		return h
+	if manual != nil {
+		return manual
 	}
 	return s.deliver(ctx)
 }

@@ -157,6 +157,7 @@ func (s *session) applyLaunch(launch Launch) {
 	kept.Attempts = cmp.Or(given.Attempts, kept.Attempts)
 	kept.MaxCost = cmp.Or(given.MaxCost, kept.MaxCost)
 	kept.MaxStepCost = cmp.Or(given.MaxStepCost, kept.MaxStepCost)
+	kept.Baseline, kept.Review = kept.Baseline || given.Baseline, cmp.Or(given.Review, kept.Review)
 	if !given.Until.IsZero() {
 		kept.Until = given.Until
 	}
@@ -233,11 +234,13 @@ func (s *session) reconcile() error {
 		return err
 	}
 	s.run.Head = tip
-	records, err := s.recordsAt(tip)
+	history, err := progress.Read(s.ctx, s.ws.Repo, tip)
 	if err != nil {
 		return err
 	}
+	records := history.Steps(queryFor(s.run, s.plan))
 	progress.Reconcile(s.run, s.steps, records)
+	s.run.Debt = history.Debt(queryFor(s.run, s.plan))
 	for _, step := range s.steps {
 		if records[step.ID].Edited && step.State == record.StepCompleted && s.clock.IsZero() {
 			s.warn("Step %d has been edited since it was committed, and still counts as done; give it a new title to have it run again.", step.Position)
@@ -253,7 +256,11 @@ func (s *session) recordsAt(commit string) (map[string]progress.Record, error) {
 // RecordsAt returns what the history that leads to a commit says of a run's steps.
 func RecordsAt(ctx context.Context, repo *git.Repo, run *record.Run, p *plan.Plan, commit string) (map[string]progress.Record, error) {
 	history, err := progress.Read(ctx, repo, commit)
-	return history.Steps(progress.Query{Name: run.Plan, FormerName: run.MovedFrom, Plan: p, RunID: run.ID, Again: run.Again}), err
+	return history.Steps(queryFor(run, p)), err
+}
+
+func queryFor(run *record.Run, p *plan.Plan) progress.Query {
+	return progress.Query{Name: run.Plan, FormerName: run.MovedFrom, Plan: p, RunID: run.ID, Again: run.Again}
 }
 
 // chooseGates sets the run's gates from its config. Gates that an earlier session detected are

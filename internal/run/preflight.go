@@ -31,6 +31,9 @@ func WithOptions(c config.Config, o record.Options) config.Config {
 	c.Run.Attempts = cmp.Or(o.Attempts, c.Run.Attempts)
 	c.Run.MaxCost = cmp.Or(o.MaxCost, c.Run.MaxCost)
 	c.Run.MaxStepCost = cmp.Or(o.MaxStepCost, c.Run.MaxStepCost)
+	if o.Review != nil {
+		c.Review.Enabled = *o.Review
+	}
 	return c
 }
 
@@ -43,17 +46,27 @@ func (s *session) preflight() error {
 	if _, err := workspace.CheckIdentity(s.ctx, origin); err != nil {
 		return err
 	}
-	s.agent = NewAgent(s.config.Agent)
-	if (s.config.Run.MaxCost > 0 || s.config.Run.MaxStepCost > 0) && !s.agent.Traits().ReportsCost {
-		return errors.New("this agent does not report what it costs, so a cost cap cannot be kept; remove the cap, and limit the run with --until or --steps")
-	}
-	if s.profile, err = s.agent.Check(s.ctx, s.run.Origin); err != nil {
+	if s.agent, s.profile, err = s.checkAgent(s.config.Agent); err != nil {
 		return err
+	}
+	if s.config.Review.Enabled {
+		if s.reviewer, _, err = s.checkAgent(s.config.Reviewer()); err != nil {
+			return fmt.Errorf("the reviewer cannot run: %w", err)
+		}
 	}
 	if err := s.checkDelivery(origin); err != nil {
 		return err
 	}
 	return workspace.CheckDisk(origin.CommonDir, s.Home.DataDir)
+}
+
+func (s *session) checkAgent(settings config.Agent) (agent.Agent, agent.Profile, error) {
+	who := NewAgent(settings)
+	if (s.config.Run.MaxCost > 0 || s.config.Run.MaxStepCost > 0) && !who.Traits().ReportsCost {
+		return nil, agent.Profile{}, errors.New("this agent does not report what it costs, so a cost cap cannot be kept; remove the cap, and limit the run with --until or --steps")
+	}
+	profile, err := who.Check(s.ctx, s.run.Origin)
+	return who, profile, err
 }
 
 // DescribeAgent says which agent will run, and whether its shell is sandboxed.
@@ -106,6 +119,9 @@ func (s *session) opening(verb string) record.Event {
 	}
 	row("Gates", DescribeGates(s.run.Gates)...)
 	row("Agent", DescribeAgent(s.config.Agent, s.profile.Version))
+	if s.reviewer != nil {
+		row("Review", s.reviewer.Traits().Name)
+	}
 	row("Paid by", cmp.Or(s.profile.Account, "whichever account the agent itself uses"))
 	row("Caps", s.describeCaps())
 	if s.run.InWorktree() {

@@ -3,7 +3,6 @@ package run
 import (
 	"cmp"
 	"context"
-
 	"fmt"
 	"os"
 	"path/filepath"
@@ -15,6 +14,7 @@ import (
 
 	"gatekeeper/internal/agent"
 	"gatekeeper/internal/config"
+	"gatekeeper/internal/gate/guard"
 	"gatekeeper/internal/git"
 	"gatekeeper/internal/plan"
 	"gatekeeper/internal/record"
@@ -41,6 +41,13 @@ type session struct {
 	config  config.Config
 	agent   agent.Agent
 	profile agent.Profile
+	// reviewer is nil unless review is on.
+	reviewer agent.Agent
+
+	memory gateMemory
+	passes passes
+	judged judgedChange
+	mask   guard.Mask
 
 	lock *workspace.Lock
 	ws   *workspace.Workspace
@@ -99,6 +106,7 @@ func (s *session) load() error {
 	}
 	s.run, s.steps, s.attempts, s.resumedAt = run, steps, attempts, len(attempts)
 	s.frozen.load(documents)
+	s.memory.load(documents)
 	s.ws.Ignore(IgnoredBy(documents)...)
 	return s.parseFrozen()
 }
@@ -138,6 +146,10 @@ func (s *session) save(change store.Change) error {
 	}
 	s.run.UpdatedAt = now
 	change.Events = append(s.queued, change.Events...)
+	s.maskEvents(change.Events)
+	if change.Attempt != nil {
+		s.maskAttempt(change.Attempt)
+	}
 	change.Documents, change.AttemptEdits, change.Handled = s.unsaved.Documents, s.unsaved.AttemptEdits, s.unsaved.Handled
 	if err := s.Store.Save(s.ctx, s.run, change); err != nil {
 		return err
@@ -172,6 +184,7 @@ func (s *session) publish(events []record.Event) error {
 	if len(events) == 0 {
 		return nil
 	}
+	s.maskEvents(events)
 	if err := s.Store.AddEvents(s.ctx, s.run.ID, events); err != nil {
 		return err
 	}

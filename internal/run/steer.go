@@ -241,6 +241,9 @@ func (s *session) standingAfterSteering() error {
 	if h := s.pauseForManual(); h != nil {
 		return h
 	}
+	if !s.run.Debt.Empty() {
+		return s.pauseForDebt()
+	}
 	if s.run.Delivery.Merge || s.run.Delivery.PullRequest {
 		return s.pause(record.CauseDelivery, "every step is settled, and the branch is still to be delivered")
 	}

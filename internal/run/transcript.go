@@ -29,8 +29,8 @@ type transcript struct {
 	full          bool
 }
 
-func (s *session) newTranscript(a *record.Attempt) *transcript {
-	t := &transcript{template: s.event("", a, ""), logFile: s.logFile(a, AgentLog), stop: make(chan struct{}), stopped: make(chan error, 1)}
+func (s *session) newTranscript(a *record.Attempt, log string) *transcript {
+	t := &transcript{template: s.event("", a, ""), logFile: s.logFile(a, log), stop: make(chan struct{}), stopped: make(chan error, 1)}
 	go func() {
 		var err error
 		for last := false; !last && err == nil; {

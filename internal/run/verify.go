@@ -9,6 +9,7 @@ import (
 	"github.com/kballard/go-shellquote"
 
 	"gatekeeper/internal/gate"
+	"gatekeeper/internal/gate/guard"
 	"gatekeeper/internal/git"
 	"gatekeeper/internal/record"
 	"gatekeeper/internal/text"
@@ -35,10 +36,24 @@ func (s *session) judgeTree(ctx context.Context, step *record.Step, a *record.At
 				return err
 			}
 		}
+		if err := s.runGuards(step, a); err != nil {
+			return err
+		}
+		if s.config.Review.Enabled && describeRed(a.Gates) == "" && (changed || a.Report.Is(record.ReportUnchanged)) {
+			if err := s.review(ctx, step, a); err != nil || a.Outcome != "" {
+				return err
+			}
+		}
 	}
+	a.AwaitsReview = false
 	switch red := describeRed(a.Gates); {
 	case red != "":
 		a.Outcome, a.Reason = record.OutcomeGateFailed, red
+		if a.Report.Is(record.ReportRedFirst) && s.isLast(step) {
+			a.Reason += "; the last step cannot be red-first, since no other would make its tests pass"
+		} else if a.Report.Is(record.ReportRedFirst) {
+			a.Reason += "; red-first covers only failures that can be traced to the tests that the step adds"
+		}
 	case !changed && !manual && !a.Report.Is(record.ReportUnchanged):
 		a.Outcome, a.Reason = record.OutcomeNoChange, "it changed nothing, and its report did not say `unchanged`"
 	default:
@@ -112,7 +127,7 @@ func (s *session) verify(ctx context.Context, step *record.Step, a *record.Attem
 // rewrittenResult fails a tree that the gates will not leave alone.
 func rewrittenResult(paths []string) record.GateResult {
 	return record.GateResult{
-		Name: "stable tree", Run: "git status", Status: record.GateFailed,
+		Name: "stable tree", Run: "git status", Kind: record.GateGuard, Status: record.GateFailed,
 		Output: "The gates rewrite these tracked files, so the tree that they passed is not the one that would be committed: " +
 			text.Paths(paths) + ". Make what they write the same each time, or stop tracking it.",
 	}
@@ -137,7 +152,7 @@ func (s *session) runHook(ctx context.Context, a *record.Attempt, name string, e
 	}
 	// Unlike a gate, a hook does not get CI=true: many take that as a reason to do nothing.
 	runner := gate.Runner{Root: s.run.Checkout, Scope: s.ws.Repo.Scope, Env: env}
-	return s.runGate(ctx, runner, record.Gate{Name: name + " hook", Run: shellquote.Join(append([]string{path}, args...)...), HasChecked: true}, a)
+	return s.runCheck(ctx, runner, record.Gate{Name: name + " hook", Run: shellquote.Join(append([]string{path}, args...)...), HasChecked: true}, a)
 }
 
 func (s *session) preCommit(ctx context.Context, a *record.Attempt) error {
@@ -175,9 +190,16 @@ func (s *session) gateTree(ctx context.Context, step *record.Step, a *record.Att
 	if err := s.ws.Stage(s.ctx, a.Tree); err != nil {
 		return nil, err
 	}
-	results, runErr := s.runGates(ctx, a)
-	a.Gates = append(a.Gates, results...)
-	leftovers, err = s.absorb(a, nil)
+	t, err := s.trialOf(step, a)
+	if err != nil {
+		return nil, err
+	}
+	gated := a.Tree
+	results, runErr := s.runGates(ctx, t)
+	a.Gates, a.Debt = append(a.Gates, results...), guard.Outstanding(t.debt, results)
+	if leftovers, err = s.absorb(a, nil); len(leftovers) == 0 && a.Tree == gated && a.Outcome == "" {
+		s.keepPasses(gated, results)
+	}
 	return leftovers, cmp.Or(err, runErr)
 }
 

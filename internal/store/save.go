@@ -82,6 +82,25 @@ func (s *Store) ForgetAttemptEdit(ctx context.Context, path string) error {
 	return s.transact(ctx, func(w *writer) { w.exec(`DELETE FROM attempt_edits WHERE path = $1`, path) })
 }
 
+// Redact replaces some texts in everything that a run's agents and gates have written, and leaves
+// no earlier copy in the database's files.
+func (s *Store) Redact(ctx context.Context, runID string, texts []string, replacement string) error {
+	err := s.transact(ctx, func(w *writer) {
+		for _, table := range []string{"events", "attempts", "gate_results", "steps"} {
+			for _, text := range texts {
+				quoted := w.json(text)
+				w.exec(`UPDATE `+table+` SET detail = REPLACE(detail, $1, $2) WHERE run_id = $3 AND detail <> REPLACE(detail, $1, $2)`,
+					quoted[1:len(quoted)-1], replacement, runID)
+			}
+		}
+	})
+	if err == nil {
+		_, err = s.db.ExecContext(ctx, "PRAGMA wal_checkpoint(TRUNCATE)")
+		err = s.explain(err)
+	}
+	return err
+}
+
 func digest(text string) string {
 	sum := sha256.Sum256([]byte(text))
 	return hex.EncodeToString(sum[:])
@@ -163,7 +182,7 @@ func (w *writer) attempt(runID string, a *record.Attempt) {
 	w.exec(`DELETE FROM gate_results WHERE run_id = $1 AND attempt_seq = $2`, runID, a.Seq)
 	for i, g := range a.Gates {
 		w.exec(`INSERT INTO gate_results (run_id, attempt_seq, ordinal, name, status, detail) VALUES ($1, $2, $3, $4, $5, $6)`,
-			runID, a.Seq, i+1, g.Name, string(g.Status), w.json(g))
+			runID, a.Seq, i+1, g.Name, string(g.Status), w.json(g.Abridged()))
 	}
 }
 

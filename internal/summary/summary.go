@@ -65,12 +65,14 @@ type Step struct {
 
 // Gate is one result of one gate.
 type Gate struct {
-	Name    string            `json:"name"`
-	Run     string            `json:"run"`
-	Status  record.GateStatus `json:"status"`
-	Seconds float64           `json:"seconds"`
-	Output  string            `json:"output,omitempty"`
-	Fix     string            `json:"fix,omitempty"`
+	Name     string            `json:"name"`
+	Run      string            `json:"run"`
+	Status   record.GateStatus `json:"status"`
+	Seconds  float64           `json:"seconds"`
+	Output   string            `json:"output,omitempty"`
+	Fix      string            `json:"fix,omitempty"`
+	Findings []record.Finding  `json:"findings,omitempty"`
+	Flaky    []record.TestID   `json:"flaky,omitempty"`
 }
 
 // Attempt is one of a step's attempts.
@@ -162,7 +164,7 @@ func Duration(seconds float64) string {
 func GatesOf(results []record.GateResult) []Gate {
 	gates := []Gate{}
 	for _, r := range results {
-		gates = append(gates, Gate{Name: r.Name, Run: r.Run, Status: r.Status, Seconds: seconds(r.Duration), Output: r.Output, Fix: r.Fix})
+		gates = append(gates, Gate{Name: r.Name, Run: r.Run, Status: r.Status, Seconds: seconds(r.Duration), Output: r.Output, Fix: r.Fix, Findings: r.Findings, Flaky: r.Flaky})
 	}
 	return gates
 }
@@ -170,6 +172,7 @@ func GatesOf(results []record.GateResult) []Gate {
 // Of summarises a run. Warnings are its events of that kind.
 func Of(run *record.Run, steps []*record.Step, attempts []*record.Attempt, warnings []*record.Event) Summary {
 	s := Summary{Status: StatusOf(run, steps), NeedsYou: []Item{}, Notes: []Item{}}
+	s.addRemovals(steps, attempts)
 	if stop := run.Stop; stop != nil && run.State != record.RunCancelled {
 		s.NeedsYou = append(s.NeedsYou, Item{Text: stop.Reason, Details: stop.Details, Next: stop.Next})
 	}
@@ -193,6 +196,24 @@ func Of(run *record.Run, steps []*record.Step, attempts []*record.Attempt, warni
 		}
 	}
 	return s
+}
+
+// addRemovals heads the summary with the tests that committed steps took away.
+func (s *Summary) addRemovals(steps []*record.Step, attempts []*record.Attempt) {
+	for _, a := range attempts {
+		i := slices.IndexFunc(steps, func(step *record.Step) bool { return step.Key == a.StepKey && step.Commit != "" })
+		if i < 0 || a.Outcome != record.OutcomePassed || len(a.RemovedTests) == 0 {
+			continue
+		}
+		item := Item{
+			Text: fmt.Sprintf("step %d (%s) removed or skipped %s", steps[i].Position, steps[i].Title, text.Count(len(a.RemovedTests), "test")),
+			Next: []record.Remedy{{Command: "git show " + text.ShortCommit(steps[i].Commit), Purpose: "check that you agree"}},
+		}
+		for _, removed := range a.RemovedTests {
+			item.Details = append(item.Details, text.Line(removed.Name+": "+removed.Reason, 400))
+		}
+		s.NeedsYou = append(s.NeedsYou, item)
+	}
 }
 
 func (s *Summary) addStep(run *record.Run, step *record.Step) {

@@ -51,7 +51,7 @@ func Open(repo *git.Repo, exempt func(string) bool) (*Workspace, error) {
 // ProtectIgnored keeps the files that git ignores now, and that have changed since a given time,
 // out of every snapshot, even if the ignore rules change later.
 func (w *Workspace) ProtectIgnored(ctx context.Context, since time.Time) error {
-	ignored, err := w.index.Ignored(ctx)
+	ignored, err := w.IgnoredNow(ctx)
 	for _, p := range ignored {
 		if since.IsZero() || w.ChangedAt(p).After(since) {
 			w.Ignore(p)
@@ -59,6 +59,9 @@ func (w *Workspace) ProtectIgnored(ctx context.Context, since time.Time) error {
 	}
 	return err
 }
+
+// IgnoredNow lists the files that git ignores, and such folders with a final slash.
+func (w *Workspace) IgnoredNow(ctx context.Context) ([]string, error) { return w.index.Ignored(ctx) }
 
 // ChangedAt returns when a file was last written, moved or copied in, or zero if it does not exist.
 // Unlike its modification time, no program can set this back.

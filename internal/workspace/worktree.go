@@ -68,9 +68,9 @@ func AddWorktree(ctx context.Context, origin *git.Repo, dir, branch, start strin
 	return err
 }
 
-// CopyIn copies the files and folders that match the patterns from another checkout, overwriting
+// CopyIn copies the files and folders that match the patterns from one checkout to another, overwriting
 // nothing. It returns the files that it copied, and the patterns that matched none.
-func (w *Workspace) CopyIn(from string, patterns []string) (copied, unmatched []string, err error) {
+func CopyIn(from, to string, patterns []string) (copied, unmatched []string, err error) {
 	source := os.DirFS(from)
 	for _, pattern := range patterns {
 		matches, err := doublestar.Glob(source, filepath.Clean(pattern), doublestar.WithNoFollow())
@@ -86,7 +86,7 @@ func (w *Workspace) CopyIn(from string, patterns []string) (copied, unmatched []
 					return err
 				}
 				copied = append(copied, name)
-				return copyFile(filepath.Join(from, name), filepath.Join(w.Repo.Root, name), entry)
+				return copyFile(filepath.Join(from, name), filepath.Join(to, name), entry)
 			})
 			if err != nil {
 				return nil, nil, fmt.Errorf("copy %s into the worktree: %w", match, err)

@@ -46,7 +46,7 @@ func (a Agent) argv(task agent.Task) ([]string, error) {
 		return nil, fmt.Errorf("find gatekeeper's own program: %w", err)
 	}
 	servers, err := json.Marshal(map[string]any{"mcpServers": map[string]any{"gatekeeper": map[string]any{
-		"command": self, "args": []string{"mcp"}, "env": map[string]string{agent.ReportVariable: task.ReportFile},
+		"command": self, "args": []string{"mcp"}, "env": map[string]string{agent.ReportVariable: task.ReportFile, agent.RoleVariable: string(task.Role)},
 		"alwaysLoad": true, // Otherwise the tool is hidden behind a search.
 	}}})
 	if err != nil {
@@ -57,11 +57,14 @@ func (a Agent) argv(task agent.Task) ([]string, error) {
 	if !a.Settings.AllowSharedChanges {
 		denied = append(denied, "Bash(git push *)")
 	}
+	tools, allowed := "Bash,Read,Edit,Write,Glob,Grep", "Bash,mcp__gatekeeper"
+	if task.Role != agent.RoleImplement {
+		tools, allowed = "Read,Glob,Grep", "mcp__gatekeeper"
+	}
 	// acceptEdits with Bash allowed works for root too; bypassPermissions does not.
 	argv := a.program("-p", "--output-format", "stream-json", "--verbose",
 		"--permission-mode", "acceptEdits", "--permission-prompts", "none",
-		"--tools", "Bash,Read,Edit,Write,Glob,Grep",
-		"--allowedTools", "Bash,mcp__gatekeeper", "--disallowedTools", strings.Join(denied, ","),
+		"--tools", tools, "--allowedTools", allowed, "--disallowedTools", strings.Join(denied, ","),
 		"--strict-mcp-config", "--mcp-config", string(servers), "--no-session-persistence")
 	if a.Settings.Model != "" {
 		argv = append(argv, "--model", a.Settings.Model)

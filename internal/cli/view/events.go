@@ -65,7 +65,7 @@ func (o Output) gateLine(status record.GateStatus, line string) string {
 	switch line = text.Line(line, 300); {
 	case status.Red():
 		return o.paint(red, "✗ "+line)
-	case status == record.GateEmpty:
+	case status == record.GateEmpty, status == record.GateSkipped:
 		return o.paint(faint, "- "+line)
 	}
 	return o.paint(green, "✓ ") + o.paint(plain, line)

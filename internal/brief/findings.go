@@ -1,0 +1,110 @@
+package brief
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"gatekeeper/internal/gate/finding"
+	"gatekeeper/internal/record"
+	"gatekeeper/internal/text"
+)
+
+const findingsShown, fixedShown, findingLimit = 50, 20, 1200
+
+var kindOrder = []record.FindingKind{record.FindingBuild, record.FindingGuard, record.FindingLint, record.FindingTest, record.FindingOther, record.FindingReview}
+
+// findingsView is what blocks a step, measured against the attempt before.
+type findingsView struct {
+	// Open are marked as new or still failing, and More counts those that are left out.
+	Open  string
+	More  int
+	Fixed string
+}
+
+func findingsOf(attempts []*record.Attempt) findingsView {
+	gated := slices.DeleteFunc(slices.Clone(attempts), func(a *record.Attempt) bool { return !a.Outcome.Spent() || len(a.Gates) == 0 })
+	if len(gated) == 0 {
+		return findingsView{}
+	}
+	last, before := gated[len(gated)-1], &record.Attempt{}
+	if len(gated) > 1 {
+		before = gated[len(gated)-2]
+	}
+	now, earlier := blocking(last.Gates), keysOf(blocking(before.Gates))
+	var open, fixed []string
+	for _, f := range now[:min(len(now), findingsShown)] {
+		mark := "new"
+		if earlier[key(f)] {
+			mark = "still failing"
+		}
+		open = append(open, "["+mark+"] "+string(f.Kind)+": "+strings.ReplaceAll(text.Ends(f.String(), findingLimit), "\n", "\n    "))
+	}
+	remaining := keysOf(now)
+	for _, f := range blocking(checkedAgain(before.Gates, last.Gates)) {
+		if !remaining[key(f)] && len(fixed) < fixedShown {
+			fixed = append(fixed, "[fixed] "+string(f.Kind)+": "+text.Line(f.String(), 200))
+		}
+	}
+	return findingsView{Open: strings.Join(open, "\n"), More: max(0, len(now)-findingsShown), Fixed: strings.Join(fixed, "\n")}
+}
+
+// checkedAgain drops the results whose findings may only be hidden now: the gate was skipped, cut
+// short, or could not build what it tests.
+func checkedAgain(before, now []record.GateResult) []record.GateResult {
+	return slices.DeleteFunc(slices.Clone(before), func(old record.GateResult) bool {
+		i := slices.IndexFunc(now, func(r record.GateResult) bool { return r.Name == old.Name })
+		if i < 0 {
+			return old.Kind != record.GateGuard
+		}
+		broken := func(r record.GateResult) bool {
+			return slices.ContainsFunc(r.Blocking(), func(f record.Finding) bool { return f.Kind == record.FindingBuild })
+		}
+		return now[i].Status == record.GateSkipped || now[i].Status.Red() && len(now[i].Findings) == 0 || broken(now[i]) && !broken(old)
+	})
+}
+
+func key(f record.Finding) string {
+	if f.Kind == record.FindingGuard {
+		return "guard " + finding.Key(f)
+	}
+	return finding.Key(f)
+}
+
+func keysOf(findings []record.Finding) map[string]bool {
+	keys := map[string]bool{}
+	for _, f := range findings {
+		keys[key(f)] = true
+	}
+	return keys
+}
+
+// blocking returns the red gates' findings, build errors first, once each however many gates report them.
+func blocking(results []record.GateResult) []record.Finding {
+	var all []record.Finding
+	for _, result := range record.RedGates(results) {
+		all = append(all, result.Blocking()...)
+	}
+	slices.SortStableFunc(all, func(a, b record.Finding) int {
+		return cmp.Compare(slices.Index(kindOrder, a.Kind), slices.Index(kindOrder, b.Kind))
+	})
+	type place struct {
+		key  string
+		line int
+	}
+	seen := map[place]bool{}
+	return slices.DeleteFunc(all, func(f record.Finding) bool {
+		repeated := seen[place{key(f), f.Line}]
+		seen[place{key(f), f.Line}] = true
+		return repeated
+	})
+}
+
+// rawOutput returns a red gate's output, unless findings from a tool that is known say it better.
+func rawOutput(result record.GateResult, limit int) string {
+	known := slices.ContainsFunc(result.Blocking(), func(f record.Finding) bool { return f.Kind != record.FindingOther })
+	if known && result.Status == record.GateFailed && result.Kind != record.GateHook && len(result.Alarms) == 0 {
+		return ""
+	}
+	return text.Ends(result.Output, limit)
+}

@@ -1,0 +1,78 @@
+package finding
+
+import (
+	"regexp"
+	"strconv"
+	"strings"
+
+	"gatekeeper/internal/record"
+)
+
+var (
+	// located is the form that Go, mypy, golangci-lint, gcc and many others share.
+	located  = regexp.MustCompile(`^(?:vet: |\[ERROR\] |e: )?([^\s:"']+(?: [^\s:"']+)*\.\w+):\[?(\d+)(?:[:,]\d+)?\]?:? +(\S.*)$`)
+	tsc      = regexp.MustCompile(`^(\S.*?)(?:\((\d+),\d+\):|:(\d+):\d+ -) error (TS\d+: .*)$`)
+	eslint   = regexp.MustCompile(`^ +(\d+):\d+ +(error|warning) +(.*?)(?: {2,}(\S+))?$`)
+	mypyLine = regexp.MustCompile(`^(error|note): (.*)$`)
+	// pytestFailure is a line of pytest's closing summary.
+	pytestFailure = regexp.MustCompile(`^(?:FAILED|ERROR) (\S+\.py)(?:::(\S+))?(?: - (.*))?$`)
+)
+
+// plainLine reads tools that have no machine format, or were run where it could not be asked for.
+func (p *Parser) plainLine(line string) {
+	if line == "" && p.rust.failing == "" || p.rustLine(line) || p.goLine(line) {
+		return
+	}
+	if m := tsc.FindStringSubmatch(line); m != nil {
+		file, _ := p.locate(m[1])
+		p.add(record.Finding{Kind: record.FindingBuild, File: file, Line: number(m[2] + m[3]), Message: m[4]})
+	} else if m := located.FindStringSubmatch(line); m != nil && p.locatedLine(m[1], number(m[2]), m[3], p.unknownKind) {
+		return
+	} else if m := eslint.FindStringSubmatch(line); m != nil && p.file != "" {
+		p.add(record.Finding{Kind: record.FindingLint, File: p.file, Line: number(m[1]), Message: withRule(m[3], m[4])})
+	} else if m := pytestFailure.FindStringSubmatch(line); m != nil {
+		file, _ := p.locate(m[1])
+		p.add(record.Finding{Kind: record.FindingTest, File: file, Suite: file, Test: m[2], Message: m[3]})
+	} else if file, found := p.heading(line); found {
+		p.file = file
+	} else {
+		p.noteAlarm(line)
+	}
+}
+
+func (p *Parser) heading(line string) (string, bool) {
+	if !strings.HasPrefix(line, p.root) {
+		return "", false
+	}
+	return p.locate(line)
+}
+
+// locatedLine reports whether the path is a file of the project, without which it is no finding.
+func (p *Parser) locatedLine(path string, line int, message string, kind record.FindingKind) bool {
+	file, found := p.locate(path)
+	if !found {
+		return false
+	}
+	if m := mypyLine.FindStringSubmatch(message); m != nil && m[1] == "note" {
+		if last := len(p.Findings) - 1; last >= 0 && p.Findings[last].File == file && p.Findings[last].Suggestion == "" {
+			p.Findings[last].Suggestion = m[2]
+		}
+		return true
+	} else if m != nil {
+		message = m[2]
+	}
+	p.add(record.Finding{Kind: kind, File: file, Line: line, Message: message})
+	return true
+}
+
+func number(s string) int {
+	n, _ := strconv.Atoi(s)
+	return n
+}
+
+func withRule(message, rule string) string {
+	if rule == "" {
+		return message
+	}
+	return message + " (" + rule + ")"
+}

@@ -1,0 +1,91 @@
+package guard
+
+import (
+	"fmt"
+	"maps"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"gatekeeper/internal/git"
+	"gatekeeper/internal/record"
+)
+
+// installed are the names of folders that a package manager fills. Vendored code is not among
+// them: it is committed on purpose.
+var installed = strings.Fields("node_modules bower_components jspm_packages .pnpm-store .venv .tox .nox __pypackages__ site-packages")
+
+// installedMarkers give away such a folder, whatever it is called.
+var installedMarkers = []string{"pyvenv.cfg", "CACHEDIR.TAG"}
+
+func dependencyFolders(changes []git.Change) []string {
+	folders := map[string]bool{}
+	for _, c := range changes {
+		parts := strings.Split(c.Path, "/")
+		last := len(parts) - 1
+		i := slices.IndexFunc(parts[:last], func(part string) bool { return slices.Contains(installed, part) })
+		switch {
+		case c.From.Exists():
+		case i >= 0:
+			folders[path.Join(parts[:i+1]...)] = true
+		case last > 0 && slices.Contains(installedMarkers, parts[last]):
+			folders[path.Dir(c.Path)] = true
+		}
+	}
+	var outermost []string
+	for _, folder := range slices.Sorted(maps.Keys(folders)) {
+		if !slices.ContainsFunc(outermost, func(outer string) bool { return strings.HasPrefix(folder, outer+"/") }) {
+			outermost = append(outermost, folder)
+		}
+	}
+	return outermost
+}
+
+var (
+	envFile     = regexp.MustCompile(`^\.env(?:\..+)?$`)
+	envTemplate = regexp.MustCompile(`\.(?:example|sample|template|tmpl|dist|defaults?|schema)\b`)
+)
+
+// CheckFiles returns the failures of the guards that need no gate's result.
+func (c *Change) CheckFiles() []record.GateResult {
+	var secrets, files, protected []record.Finding
+	add := func(to *[]record.Finding, file string, line int, message string) {
+		*to = append(*to, record.Finding{Kind: record.FindingGuard, File: file, Line: line, Message: message})
+	}
+	for _, secret := range c.Secrets() {
+		add(&secrets, secret.File, secret.Line, "holds a secret ("+secret.Rule+")")
+	}
+	for _, folder := range c.Folders {
+		if !matches(c.Settings.Allow, folder) {
+			add(&files, folder, 0, "is a new folder of dependencies or caches that git does not ignore")
+		}
+	}
+	for _, f := range c.Files {
+		if matches(c.Settings.Protected, f.Path) {
+			add(&protected, f.Path, 0, "is protected, and was "+f.verb())
+		}
+		name, limit := path.Base(f.Path), c.Settings.MaxFileMB
+		switch {
+		case f.Existed, matches(c.Settings.Allow, f.Path):
+		case c.Settings.Secrets && envFile.MatchString(name) && !envTemplate.MatchString(name):
+			add(&secrets, f.Path, 0, "is a new environment file that git does not ignore")
+		case limit > 0 && !f.Moved && float64(f.Size) > limit*(1<<20):
+			add(&files, f.Path, 0, fmt.Sprintf("is a new file of %.1f MB, over the limit of %g MB", float64(f.Size)/(1<<20), limit))
+		}
+	}
+	return slices.Concat(
+		failed("secrets", "read the value from the environment or from a file that git ignores; the user can allow a path with guards.allow", secrets),
+		failed("files", "remove it, or add it to .gitignore; the user can allow a path with guards.allow", files),
+		failed("protected", "put it back as it was; only the user can change guards.protected", protected))
+}
+
+func (f File) verb() string {
+	switch {
+	case !f.Exists:
+		return "removed"
+	case !f.Existed:
+		return "added"
+	}
+	return "changed"
+}

@@ -1,0 +1,54 @@
+package gate
+
+import (
+	"io/fs"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"time"
+
+	"github.com/bmatcuk/doublestar/v4"
+
+	"gatekeeper/internal/record"
+)
+
+const maxReportBytes = 32 << 20
+
+// usualReports are where tools put JUnit XML without being asked.
+var usualReports = []string{
+	"*.xml", "{reports,test-reports,test-results,build,out}/*.xml",
+	"{,*/,*/*/}target/{surefire,failsafe}-reports/TEST-*.xml", "{,*/,*/*/}build/test-results/*/*.xml", "target/nextest/*/junit.xml",
+}
+
+var xmlInLine = regexp.MustCompile(`[\w./-]+\.xml\b`)
+
+// reportFiles returns what a gate may have written about its results since it began.
+func reportFiles(g record.Gate, in instrumented, began time.Time) []string {
+	files, _ := fs.Glob(os.DirFS(in.reports), "*")
+	for i := range files {
+		files[i] = filepath.Join(in.reports, files[i])
+	}
+	patterns := slices.Concat(usualReports, xmlInLine.FindAllString(g.Run, -1))
+	if g.JUnit != "" {
+		patterns = []string{g.JUnit}
+	}
+	for _, dir := range in.dirs {
+		for _, pattern := range patterns {
+			if filepath.IsAbs(pattern) {
+				files = append(files, pattern)
+			}
+			matches, _ := doublestar.Glob(os.DirFS(dir), filepath.Clean(pattern))
+			for _, match := range matches {
+				files = append(files, filepath.Join(dir, match))
+			}
+		}
+	}
+	slices.Sort(files)
+	// File times come from a coarser clock than time.Now.
+	began = began.Add(-10 * time.Millisecond)
+	return slices.DeleteFunc(slices.Compact(files), func(file string) bool {
+		info, err := os.Stat(file)
+		return err != nil || !info.Mode().IsRegular() || info.Size() > maxReportBytes || info.ModTime().Before(began)
+	})
+}

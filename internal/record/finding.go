@@ -1,0 +1,116 @@
+package record
+
+import (
+	"fmt"
+	"strings"
+)
+
+// FindingKind says what sort of problem a finding is.
+type FindingKind string
+
+// The kinds of finding, in the order that an agent should deal with them.
+const (
+	FindingGuard  FindingKind = "guard"
+	FindingBuild  FindingKind = "build"
+	FindingLint   FindingKind = "lint"
+	FindingTest   FindingKind = "test"
+	FindingReview FindingKind = "review"
+	// FindingOther is a file:line from a tool that gatekeeper does not know.
+	FindingOther FindingKind = "other"
+)
+
+// Finding is one problem that a gate reported.
+type Finding struct {
+	Kind FindingKind `json:"kind"`
+	// File is relative to the checkout's root.
+	File    string `json:"file,omitempty"`
+	Line    int    `json:"line,omitempty"`
+	Message string `json:"message"`
+	// Test is the failing test, and Suite the package, file or class that it is in.
+	Test       string `json:"test,omitempty"`
+	Suite      string `json:"suite,omitempty"`
+	Suggestion string `json:"suggestion,omitempty"`
+	// Tolerated says that the finding does not block the step, and Owed that a later step must fix it.
+	Tolerated bool `json:"tolerated,omitempty"`
+	Owed      bool `json:"owed,omitempty"`
+}
+
+// TestID identifies the finding's test within its gate.
+func (f Finding) TestID() TestID { return NewTestID(f.Suite, f.Test) }
+
+// String words a finding on as many lines as its message has.
+func (f Finding) String() string {
+	var parts []string
+	if f.Line > 0 {
+		parts = append(parts, fmt.Sprintf("%s:%d", f.File, f.Line))
+	} else if f.File != "" {
+		parts = append(parts, f.File)
+	}
+	if f.Test != "" {
+		parts = append(parts, f.Test)
+	}
+	line := strings.Join(append(parts, f.Message), ": ")
+	if f.Suggestion != "" {
+		line += "\nSuggestion: " + f.Suggestion
+	}
+	return line
+}
+
+// TestID is a test's suite and name.
+type TestID string
+
+const testSeparator = " › "
+
+// NewTestID joins a suite and a name.
+func NewTestID(suite, name string) TestID { return TestID(suite + testSeparator + name) }
+
+// Split is the inverse of NewTestID.
+func (id TestID) Split() (suite, name string) {
+	suite, name, _ = strings.Cut(string(id), testSeparator)
+	return suite, name
+}
+
+// TestStatus is how a test ended.
+type TestStatus string
+
+// The endings of a test.
+const (
+	TestPassed  TestStatus = "passed"
+	TestFailed  TestStatus = "failed"
+	TestSkipped TestStatus = "skipped"
+)
+
+// Tests are those that a gate ran.
+type Tests map[TestID]TestStatus
+
+// GateMemory is what a gate found on the last commit, against which a step is measured.
+type GateMemory struct {
+	Passed   bool      `json:"passed,omitempty"`
+	Findings []Finding `json:"findings,omitempty"`
+	Alarms   []string  `json:"alarms,omitempty"`
+	Tests    Tests     `json:"tests,omitempty"`
+}
+
+// Debt is what red-first steps have left failing, for a later step to make pass.
+type Debt struct {
+	// Tests are the names of failing tests, and Files are test files that do not compile yet.
+	Tests []string `json:"tests,omitempty"`
+	Files []string `json:"files,omitempty"`
+}
+
+// Empty reports whether nothing is owed.
+func (d Debt) Empty() bool { return len(d.Tests)+len(d.Files) == 0 }
+
+// Names returns the owed tests, or the files if no test can be named.
+func (d Debt) Names() []string {
+	if len(d.Tests) == 0 {
+		return d.Files
+	}
+	return d.Tests
+}
+
+// RemovedTest is a report's account of a test that the attempt removed or skipped on purpose.
+type RemovedTest struct {
+	Name   string `json:"name" jsonschema:"The test's name."`
+	Reason string `json:"reason" jsonschema:"Why the step calls for its removal."`
+}
