@@ -6,45 +6,13 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"gatekeeper/internal/cli/view"
 	"gatekeeper/internal/control"
-	"gatekeeper/internal/record"
+	"gatekeeper/internal/plan"
 	"gatekeeper/internal/run"
+	"gatekeeper/internal/text"
 )
 
-const noPlans = "no plans were found in .gatekeeper/plans/ or docs/plans/; write one there, or name any markdown file with `gatekeeper run PLAN`"
-
-type planJSON struct {
-	Path        string     `json:"path"`
-	Title       string     `json:"title"`
-	Description string     `json:"description"`
-	Completed   int        `json:"completed"`
-	Steps       []stepJSON `json:"steps"`
-	Warnings    []string   `json:"warnings,omitempty"`
-	Error       string     `json:"error,omitempty"`
-}
-
-type stepJSON struct {
-	ID    string           `json:"id"`
-	Line  int              `json:"line"`
-	Title string           `json:"title"`
-	Done  bool             `json:"done"`
-	State record.StepState `json:"state"`
-}
-
-func planToJSON(pp control.PlanProgress) planJSON {
-	out := planJSON{Path: pp.Name, Steps: []stepJSON{}}
-	if pp.Err != nil {
-		out.Error = pp.Err.Error()
-		return out
-	}
-	out.Title, out.Description, out.Completed, out.Warnings = pp.Plan.Title, pp.Plan.Context, pp.Completed(), pp.Plan.Warnings
-	for i, step := range pp.Plan.Steps {
-		state := pp.Steps[i].State
-		out.Steps = append(out.Steps, stepJSON{ID: step.ID, Line: step.Line, Title: step.Title, Done: state == record.StepCompleted, State: state})
-	}
-	return out
-}
+const noPlans = "no plans were found in .gatekeeper/plans/, docs/plans/ or other tools' usual folders; write one there, or name any markdown file with `gatekeeper run PLAN`"
 
 func (a *app) plansCommand() *cobra.Command {
 	return a.withJSON(&cobra.Command{
@@ -86,39 +54,59 @@ func (a *app) planCommand() *cobra.Command {
 	parent.AddCommand(a.withJSON(&cobra.Command{
 		Use: "show PLAN", Short: "Show how a plan is read, and which steps are done",
 		Example: "  gatekeeper plan show plan.md", Args: cobra.ExactArgs(1),
-		RunE: func(cmd *cobra.Command, args []string) error {
-			home, dir, err := whereabouts()
-			if err != nil {
-				return err
-			}
-			pp, err := control.ReadPlan(cmd.Context(), home, dir, args[0])
-			if err != nil {
-				return err
-			}
+		RunE: withPlan(func(pp control.PlanProgress) error {
 			if a.json {
 				return a.out.JSON(planToJSON(pp))
 			}
 			a.showPlan(pp)
 			return nil
-		},
+		}),
+	}), a.withJSON(&cobra.Command{
+		Use: "check PLAN", Short: "Report empty steps, unclosed fences and broken dependencies",
+		Long:    "Report empty steps, unclosed fences and broken dependencies by line, and exit with 1 if there are any.\nPlaces that can be read in two ways are noted, and do not fail the check.",
+		Example: "  gatekeeper plan check plan.md", Args: cobra.ExactArgs(1), RunE: withPlan(a.checkPlan),
 	}))
 	return parent
 }
 
-func (a *app) showPlan(pp control.PlanProgress) {
-	a.out.Heading(fmt.Sprintf("%s (%s): %s", pp.Plan.Title, pp.Name, pp.Describe()))
-	if pp.Plan.Context != "" {
-		a.out.Line("\n" + pp.Plan.Context)
+// withPlan makes a command's action out of one that needs a plan, in a checkout or not.
+func withPlan(action func(control.PlanProgress) error) func(*cobra.Command, []string) error {
+	return func(cmd *cobra.Command, args []string) error {
+		home, dir, err := whereabouts()
+		if err != nil {
+			return err
+		}
+		pp, err := control.ReadPlan(cmd.Context(), home, dir, args[0])
+		if err != nil {
+			return err
+		}
+		return action(pp)
 	}
-	a.out.Line("")
-	var rows [][]string
-	for i, step := range pp.Plan.Steps {
-		rows = append(rows, []string{fmt.Sprintf("%s %d.", view.Symbol(pp.Steps[i].State), i+1), step.Title, string(pp.Steps[i].State), fmt.Sprint("line ", step.Line), step.ID})
+}
+
+func (a *app) checkPlan(pp control.PlanProgress) error {
+	problems, notes := pp.Plan.Problems(), pp.Plan.Doubts()
+	if a.json {
+		if err := a.out.JSON(map[string]any{"path": pp.Name, "ok": len(problems) == 0, "problems": orEmpty(problems), "notes": orEmpty(notes)}); err != nil {
+			return err
+		}
+	} else {
+		for _, remark := range pp.Plan.Remarks {
+			if remark.Kind == plan.RemarkDoubt {
+				remark.Message = "note: " + remark.Message
+			}
+			a.out.Line(remark.At(pp.Name))
+		}
+		verdict := "no problems"
+		if len(problems) > 0 {
+			verdict = text.Count(len(problems), "problem")
+		}
+		a.out.Line(fmt.Sprintf("%s has %s and %s.", pp.Name, text.Count(len(pp.Steps), "step"), verdict))
 	}
-	a.out.Table(rows)
-	for _, warning := range pp.Plan.Warnings {
-		a.err.Warning(warning)
+	if len(problems) > 0 {
+		return exitCode(exitFailed)
 	}
+	return nil
 }
 
 func (a *app) preview(ctx context.Context, p *control.Project, path string, options control.StartOptions) error {

@@ -19,19 +19,15 @@ import (
 const maxSlug = 48
 
 var (
-	tickedBox  = regexp.MustCompile(`\[[xX]\]`)
 	stepNumber = regexp.MustCompile(`(?i)\b(step|task|phase)s?\s*\d+[a-z]?(?:\.\d+)*(?:\s*(?:,|and|to|–|-)\s*\d+)*`)
 	onlyNumber = regexp.MustCompile(`(?i)^(step|task|phase)\s*\d+[a-z]?(?:\.\d+)*\s*[:.]?$`)
 )
 
-// WithoutTicks returns the text with every box empty.
-func WithoutTicks(s string) string { return tickedBox.ReplaceAllString(s, "[ ]") }
-
 func assignIDs(steps []Step) {
 	seen := map[string]int{}
 	for i := range steps {
-		title := onlyNumber.ReplaceAllString(steps[i].Title, "$1")
-		body := stepNumber.ReplaceAllString(WithoutTicks(steps[i].Body), "$1")
+		title := onlyNumber.ReplaceAllString(WithoutTicks(steps[i].Title), "$1")
+		body := stepNumber.ReplaceAllString(narrow(WithoutTicks(steps[i].Body)), "$1")
 		id := Slug(title) + "-" + digest(title+"\n"+strings.TrimRight(body, "-*_ \n"))
 		if seen[id]++; seen[id] > 1 {
 			id += "." + strconv.Itoa(seen[id])

@@ -4,171 +4,193 @@ import (
 	"cmp"
 	"fmt"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
-
-	"github.com/yuin/goldmark/ast"
-	"github.com/yuin/goldmark/parser"
-	mdtext "github.com/yuin/goldmark/text"
 )
 
-// Parse reads a plan's decoded text. The file's name stands in for a missing title.
+// Parse reads a plan's decoded text. Its name says whether it is in the base format's folder, and
+// stands in for a missing title.
 func Parse(source, name string) (*Plan, error) {
-	lines := strings.Split(source, "\n")
-	blankFrontMatter(lines)
-	doc := outlineOf(lines)
-	steps := doc.stepHeadings()
-	p := &Plan{Text: source}
-	if doc.unclosedFence > 0 {
-		p.Warnings = append(p.Warnings, fmt.Sprintf("%s:%d: this code fence is never closed, so it hides every heading after it", name, doc.unclosedFence))
+	d, ok := newDocument(source)
+	if !ok {
+		return nil, fmt.Errorf("%s has over %d headings and boxes, and the limit is %d steps; split it into several plans", name, maxBlocks, maxSteps)
 	}
-	if len(steps) == 0 {
-		advice := append([]string{`start each step with a heading such as "## Step 1: Add the model"`}, p.Warnings...)
-		return nil, fmt.Errorf("%s %w; %s", name, ErrNoSteps, strings.Join(advice, "; "))
+	r, err := d.read(strings.Contains("/"+name, "/"+baseFolder+"/"))
+	switch {
+	case err != nil:
+		return nil, fmt.Errorf("%s:%w", name, err)
+	case !r.found():
+		return nil, d.noSteps(name)
+	case len(r.steps) > maxSteps:
+		return nil, fmt.Errorf("%s has %d steps, and the limit is %d; split it into several plans", name, len(r.steps), maxSteps)
 	}
-	if len(steps) > maxSteps {
-		return nil, fmt.Errorf("%s has %d steps, and the limit is %d; split it into several plans", name, len(steps), maxSteps)
+	for i, step := range r.steps[1:] {
+		r.steps[i].end = min(r.steps[i].end, step.line)
 	}
 
-	preamble := lines[:steps[0].first]
-	if i := slices.IndexFunc(doc.headings, func(h heading) bool { return h.level == 1 && h.first < steps[0].first }); i >= 0 {
-		title := doc.headings[i]
-		p.Title = title.text
-		preamble = slices.Concat(preamble[:title.first], preamble[title.last+1:])
+	p := &Plan{Text: source, Reading: r.how, Title: d.settings["title"].value}
+	if d.title != nil && d.title.line < r.steps[0].line {
+		p.Title = d.title.whole
 	}
-	p.Title = cmp.Or(p.Title, strings.TrimSuffix(path.Base(name), path.Ext(name)))
-	p.Context = joinTrimmed(preamble)
-
-	for i, h := range steps {
-		end := len(lines)
-		if i+1 < len(steps) {
-			end = steps[i+1].first
-		}
-		p.Steps = append(p.Steps, Step{Title: stepTitle(h.text), Line: h.first + 1, Body: joinTrimmed(lines[h.last+1 : end])})
+	p.Title = cmp.Or(p.Title, Stem(name))
+	index := d.indexBoxes(r.steps)
+	for _, b := range r.steps {
+		p.Steps = append(p.Steps, d.stepOf(b, index[b]))
 	}
 	assignIDs(p.Steps)
+	d.divideContext(p, r.steps)
+	dependencies := d.applyFields(p, r)
+	p.directory = newDirectory(p)
+	d.resolveDependencies(p, dependencies)
+	if _, told := d.settings["steplevel"]; !told {
+		d.remarkOnStrays(r.steps)
+	}
+	slices.SortStableFunc(d.remarks, func(a, b Remark) int { return a.Line - b.Line })
+	p.Remarks = d.remarks
+	for _, remark := range p.Remarks {
+		if remark.Kind == RemarkFence || remark.Kind == RemarkDependency {
+			p.Warnings = append(p.Warnings, remark.At(name))
+		}
+	}
 	return p, nil
 }
 
-func joinTrimmed(lines []string) string {
-	return strings.TrimLeft(strings.TrimRight(strings.Join(lines, "\n"), " \t\n"), "\n")
-}
+// Stem returns a file's name with no folder and no extension.
+func Stem(name string) string { return strings.TrimSuffix(path.Base(name), path.Ext(name)) }
 
-var frontMatterKey = regexp.MustCompile(`^[\w-]+\s*:`)
-
-// blankFrontMatter empties the lines of a leading YAML block, keeping the line numbers of the rest.
-func blankFrontMatter(lines []string) {
-	if len(lines) < 3 || strings.TrimSpace(lines[0]) != "---" {
-		return
-	}
-	end := 1 + slices.IndexFunc(lines[1:], func(line string) bool { return strings.TrimRight(line, " \t") == "---" })
-	if end == 0 {
-		return
-	}
-	// A plan may also open with a rule, and then what follows is markdown and not a key.
-	for _, line := range lines[1:end] {
-		if frontMatterKey.MatchString(line) {
-			clear(lines[:end+1])
-		}
-		if strings.TrimSpace(line) != "" && !strings.HasPrefix(line, "#") {
-			return
+func (d *document) noSteps(name string) error {
+	advice := []string{`start each step with a heading such as "## Step 1: Add the model", or with a box such as "- [ ] Add the model"`}
+	for _, remark := range d.remarks {
+		if remark.Kind == RemarkFence {
+			advice = append(advice, remark.At(name))
+			break
 		}
 	}
+	return fmt.Errorf("%s %w; %s", name, ErrNoSteps, strings.Join(advice, "; "))
 }
 
-// heading is a top-level heading, which spans lines first to last, counting from 0.
-type heading struct {
-	level, first, last int
-	underlined         bool
-	text               string
+func (d *document) remark(kind RemarkKind, line int, format string, args ...any) {
+	d.remarks = append(d.remarks, Remark{Kind: kind, Line: line + 1, Message: fmt.Sprintf(format, args...)})
 }
 
-type outline struct {
-	headings []heading
-	// unclosedFence is the line, counting from 1, of a fence that runs to the end of the file.
-	unclosedFence int
-}
-
-// stepHeadings prefers "##": beside those, text above "---" is a paragraph above a rule.
-func (o outline) stepHeadings() []heading {
-	var hashed, underlined []heading
-	for _, h := range o.headings {
-		switch {
-		case h.level != 2:
-		case h.underlined:
-			underlined = append(underlined, h)
-		default:
-			hashed = append(hashed, h)
-		}
-	}
-	if len(hashed) > 0 {
-		return hashed
-	}
-	return underlined
-}
-
-var (
-	hashHeading = regexp.MustCompile(`^ {0,3}#{1,6}\s`)
-	// wideHeading is a heading typed with a space that markdown does not accept as one.
-	wideHeading = regexp.MustCompile(`^( {0,3}#{1,6})[\x{00A0}\x{2000}-\x{200A}\x{202F}\x{3000}]`)
-	// strayTag would open an HTML block that swallows a heading on the very next line.
-	strayTag = regexp.MustCompile(`^( {0,3})<([^!])`)
-)
-
-func outlineOf(lines []string) outline {
-	starts := make([]int, len(lines))
-	var source []byte
-	for i, line := range lines {
-		starts[i] = len(source)
-		line = strayTag.ReplaceAllString(wideHeading.ReplaceAllString(line, "$1 "), `$1\<$2`)
-		source = append(append(source, line...), '\n')
-	}
-	lineOf := func(offset int) int {
-		i, exact := slices.BinarySearch(starts, offset)
-		if !exact {
-			i--
-		}
+// boxesIn returns the boxes below a block's first line.
+func (d *document) boxesIn(b *block) []*block {
+	find := func(line int) int {
+		i, _ := slices.BinarySearchFunc(d.boxes, line, func(b *block, line int) int { return b.line - line })
 		return i
 	}
-	// A fence that is still open at the end swallows this heading.
-	const sentinel = "\n# end\n"
-	source = append(source, sentinel...)
-	document := parser.NewParser(parser.WithBlockParsers(parser.DefaultBlockParsers()...)).Parse(mdtext.NewReader(source))
-
-	var o outline
-	for node := document.FirstChild(); node != document.LastChild(); node = node.NextSibling() {
-		h, ok := node.(*ast.Heading)
-		if !ok {
-			continue
-		}
-		first := lineOf(h.Pos())
-		if h.Lines().Len() > 0 {
-			first = lineOf(h.Lines().At(0).Start)
-		}
-		found := heading{level: h.Level, first: first, last: first, text: strings.Join(strings.Fields(string(h.Lines().Value(source))), " ")}
-		if !hashHeading.Match(source[starts[first]:]) {
-			found.underlined, found.last = true, first+h.Lines().Len()
-		}
-		o.headings = append(o.headings, found)
-	}
-	if fence, ok := document.LastChild().(*ast.FencedCodeBlock); ok {
-		o.unclosedFence = lineOf(fence.Pos()) + 1
-	}
-	return o
+	return d.boxes[find(b.line+1):find(b.end)]
 }
 
-const box = `\[[ xX]\]`
+func (d *document) stepOf(b *block, indexed *box) Step {
+	body := d.written[min(b.body, b.end):b.end]
+	if b.shape == itemBlock {
+		if i := slices.IndexFunc(body, func(line string) bool { return strings.TrimSpace(line) != "" }); i >= 0 {
+			body = dedent(body, indentOf(body[i]))
+		}
+	}
+	step := Step{Title: cmp.Or(b.title, b.whole, "Untitled step"), Line: b.line + 1, Body: joinTrimmed(body), Human: b.human, label: b.label}
+	content := step.Body
+	if b.shape == elementBlock {
+		content = anyTag.ReplaceAllString(content, "")
+	}
+	if strings.Trim(inlineComment.ReplaceAllString(content, ""), " \t\n-*_") == "" && (b.shape != itemBlock || b.title == "") {
+		d.remark(RemarkEmpty, b.line, "the step %q is empty; say what it should do, or take it out", step.Title)
+	}
+	if b.shape == elementBlock {
+		return step
+	}
+	for _, own := range []*box{indexed, b.box} {
+		if own != nil {
+			step.boxes = append(step.boxes, *own)
+		}
+	}
+	decider := cmp.Or(indexed, b.box)
+	for _, inner := range d.boxesIn(b) {
+		step.boxes = append(step.boxes, *inner.box)
+	}
+	if decider != nil {
+		step.Done = decider.ticked
+	} else {
+		step.Done = len(step.boxes) > 0 && !slices.ContainsFunc(step.boxes, func(b box) bool { return !b.ticked })
+	}
+	return step
+}
 
-var (
-	// numbering is "Step 3:", "Task 1b —", "2." and the like, with a tick box on either side.
-	numbering = regexp.MustCompile(`(?i)^(?:` + box + `\s*)?(?:(?:step|task|phase)\s*\d+[a-z]?(?:\.\d+)*(?:\s*[:：.)–—-]\s*|\s+|$)|\d+(?:\.\d+)*[.):]\s+)?(?:` + box + `\s*)?`)
-	finalBox  = regexp.MustCompile(`\s*` + box + `$`)
-	emphasis  = regexp.MustCompile(`^\*\*([^*]+)\*\*`)
-)
+// applyFields gives each field to the step that it is in, or to the plan. It returns what each step
+// says that it depends on, which can only be resolved once all are known.
+func (d *document) applyFields(p *Plan, r reading) [][]entry {
+	dependencies := make([][]entry, len(r.steps))
+	for _, f := range d.fields {
+		holder := holderOf(f.line, r.steps)
+		f.entries = slices.DeleteFunc(f.entries, func(e entry) bool { return holderOf(e.line, r.steps) != holder })
+		if holder == nil {
+			d.applyPlanField(p, f)
+			continue
+		}
+		i, _ := slices.BinarySearchFunc(r.steps, holder, byLine)
+		if f.name == dependsField && f.line != holder.line {
+			dependencies[i] = append(dependencies[i], f.entries...)
+		} else if f.line != holder.line || holder.shape == itemBlock {
+			d.applyStepField(&p.Steps[i], f)
+		}
+	}
+	for i, b := range r.steps {
+		if step := &p.Steps[i]; r.boxesAreCriteria && step.Criteria == nil {
+			for _, inner := range d.boxesIn(b) {
+				if name, _, _ := d.labelAt(inner.line); inner.kind != unitLabel && name == noField {
+					step.Criteria = append(step.Criteria, inner.whole)
+				}
+			}
+		}
+	}
+	return dependencies
+}
 
-func stepTitle(headingText string) string {
-	plain := emphasis.ReplaceAllString(headingText, "$1")
-	title := finalBox.ReplaceAllString(numbering.ReplaceAllString(plain, ""), "")
-	return cmp.Or(title, plain, "Untitled step")
+func (d *document) applyPlanField(p *Plan, f field) {
+	switch f.name {
+	case criteriaField:
+		p.Criteria = append(p.Criteria, d.criteriaOf(f)...)
+	case commandsField:
+		commands, unchecked := d.commandsOf(f)
+		p.Commands, p.Criteria = append(p.Commands, commands...), append(p.Criteria, unchecked...)
+	case gateField:
+		if len(f.entries) > 0 && commandsInText(f.entries[0].text) != nil {
+			d.remark(RemarkDoubt, f.line, `this gate is outside every step, so it is not run; commands for the whole plan go under "## Validation Commands"`)
+		}
+	}
+}
+
+func (d *document) applyStepField(step *Step, f field) {
+	switch {
+	case f.name == criteriaField:
+		step.Criteria = append(step.Criteria, d.criteriaOf(f)...)
+	case f.name == gateField, f.name == commandsField:
+		commands, unchecked := d.commandsOf(f)
+		step.Commands, step.Criteria = append(step.Commands, commands...), append(step.Criteria, unchecked...)
+	case f.name == filesField:
+		for _, e := range f.entries {
+			step.Files = append(step.Files, filesIn(e.text)...)
+		}
+	case len(f.entries) == 0:
+	case f.name == estimateField && step.Estimate == "":
+		step.Estimate, _, _ = strings.Cut(f.entries[0].text, " | ")
+	case f.name == idField && step.alias == "":
+		step.alias = markup.Replace(f.entries[0].text)
+	}
+}
+
+// criteriaOf lists a field's conditions. Commands among them are listed too, but never run.
+func (d *document) criteriaOf(f field) (criteria []string) {
+	for _, e := range f.entries {
+		if e.code {
+			commands, others := d.commandsInCode(e.line)
+			for _, command := range append(commands, others...) {
+				criteria = append(criteria, "`"+command+"`")
+			}
+		} else if !strings.HasSuffix(strings.TrimRight(e.text, "*"), ":") {
+			criteria = append(criteria, e.text)
+		}
+	}
+	return criteria
 }

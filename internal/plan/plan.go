@@ -7,6 +7,7 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"slices"
 	"strings"
 	"syscall"
 
@@ -16,6 +17,8 @@ import (
 const (
 	maxBytes = 5 << 20
 	maxSteps = 2000
+	// maxBlocks ends the reading of a file that is all headings or boxes, long before its steps are counted.
+	maxBlocks = 50 * maxSteps
 )
 
 // ErrNoSteps means that a file was read, but nothing in it is a step.
@@ -24,22 +27,82 @@ var ErrNoSteps = errors.New("has no steps")
 // Plan is a parsed plan file.
 type Plan struct {
 	Title string
-	// Context is the text outside the steps, which every brief carries.
+	// Reading says what was taken for a step, as in `each "##" heading`.
+	Reading string
+	// Context is the text outside the steps that every brief carries.
 	Context string
-	Steps   []Step
-	// Warnings name places that may not have been read as the author meant.
+	// Sections lists everything that is not a step.
+	Sections []*Section
+	Steps    []Step
+	// Commands check the whole plan, and Criteria are its conditions that are not commands to run.
+	Commands []Command
+	Criteria []string
+	// Remarks name places that may not have been read as the author meant.
+	Remarks  []Remark
 	Warnings []string
 	// Text is the whole file, decoded.
 	Text string
+
+	directory *directory
 }
 
 // Step is one unit of work.
 type Step struct {
 	ID    string
 	Title string
-	// Line is where the step's heading is, counting from 1.
+	// Line is where the step starts, counting from 1.
 	Line int
 	Body string
+	// Groups are the headings and boxes that it is under, outermost first.
+	Groups []*Section
+	// Done says that its boxes are ticked, and Human that it is a stop for a person.
+	Done, Human bool
+
+	Files    []string
+	Criteria []string
+	Estimate string
+	// Dependencies are as the author wrote them, and DependsOn the positions of the steps among them.
+	Dependencies []string
+	DependsOn    []int
+	// Commands check this step alone.
+	Commands []Command
+
+	label label
+	// alias is an id that the author gave it.
+	alias string
+	boxes []box
+}
+
+// RemarkKind sorts remarks.
+type RemarkKind string
+
+// The kinds of remark. All but a doubt are faults in the plan.
+const (
+	RemarkEmpty      RemarkKind = "empty"
+	RemarkFence      RemarkKind = "unclosed"
+	RemarkDependency RemarkKind = "dependency"
+	// RemarkDoubt is a place that can be read in two ways.
+	RemarkDoubt RemarkKind = "ambiguous"
+)
+
+// Remark is something about one line of a plan that its author should know.
+type Remark struct {
+	Kind    RemarkKind `json:"kind"`
+	Line    int        `json:"line"`
+	Message string     `json:"message"`
+}
+
+// At words the remark for the plan with the given name.
+func (r Remark) At(name string) string { return fmt.Sprintf("%s:%d: %s", name, r.Line, r.Message) }
+
+// Problems returns the remarks that are faults.
+func (p *Plan) Problems() []Remark {
+	return slices.DeleteFunc(slices.Clone(p.Remarks), func(r Remark) bool { return r.Kind == RemarkDoubt })
+}
+
+// Doubts returns the remarks that are not.
+func (p *Plan) Doubts() []Remark {
+	return slices.DeleteFunc(slices.Clone(p.Remarks), func(r Remark) bool { return r.Kind != RemarkDoubt })
 }
 
 // IDs returns the steps' ids in order.

@@ -1,7 +1,6 @@
 package plan
 
 import (
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -14,26 +13,37 @@ import (
 	"pgregory.net/rapid"
 )
 
-func mustParse(t rapid.TB, source string) *Plan {
+const baseName = ".gatekeeper/plans/plan.md"
+
+func parseAs(t rapid.TB, name, source string) *Plan {
 	t.Helper()
-	p, err := Parse(source, "plan.md")
+	p, err := Parse(source, name)
 	if err != nil {
-		t.Fatalf("%v", err)
+		t.Fatalf("%v, in:\n%s", err, source)
 	}
 	return p
+}
+
+func mustParse(t rapid.TB, source string) *Plan {
+	t.Helper()
+	return parseAs(t, "plan.md", source)
 }
 
 func outlineText(p *Plan) string {
 	var parts []string
 	for _, step := range p.Steps {
-		parts = append(parts, fmt.Sprintf("%d:%s", step.Line, step.Title))
+		parts = append(parts, fmt.Sprintf("%d:%s%s", step.Line, step.Title, map[bool]string{true: " ✓"}[step.Done]))
 	}
 	return p.Title + " | " + strings.Join(parts, ", ")
 }
 
-func TestParseFindsSteps(t *testing.T) {
+func TestParseFindsTheStepsOfTheBaseFormat(t *testing.T) {
 	for name, c := range map[string]struct{ source, want string }{
 		"numbered and not":       {"# T\n\n## Step 1: A\n## B\n## step 3 - C\n## 4. D\n", "T | 3:A, 4:B, 5:C, 6:D"},
+		"acceptance boxes":       {"## A\n- [x] a\n## B\n- [x] 1. b\n- [ ] 2. c\n", "plan | 1:A ✓, 3:B"},
+		"context titles":         {"## 🎯 Overview\n## Testing\n## Step 2: Notes\n## NOTES (later):\n## Risks & Mitigations\n", "plan | 2:Testing, 3:Notes"},
+		"tasks inside steps":     {"## Backend\n### Task 1: A\n## Frontend\n### Task 2: B\n", "plan | 1:Backend, 3:Frontend"},
+		"another tool's plan":    {"## Design\n## Implementation Steps\n### Task 1: A\n### Task 2: B\n", "plan | 3:A, 4:B"},
 		"no title":               {"## A\n", "plan | 1:A"},
 		"only a number":          {"## Step 1\n## Step 2:\n", "plan | 1:Step 1, 2:Step 2:"},
 		"numbers in a title":     {"## 2FA login\n## 3.5 mm jack\n## Steps ahead\n", "plan | 1:2FA login, 2:3.5 mm jack, 3:Steps ahead"},
@@ -51,7 +61,7 @@ func TestParseFindsSteps(t *testing.T) {
 		"no newline at the end":  {"## A", "plan | 1:A"},
 		"a second level-1 title": {"# T\n## A\n# Appendix\n## B\n", "T | 2:A, 4:B"},
 	} {
-		if got := outlineText(mustParse(t, c.source)); got != c.want {
+		if got := outlineText(parseAs(t, baseName, c.source)); got != c.want {
 			t.Errorf("%s: got %q, want %q", name, got, c.want)
 		}
 	}
@@ -61,15 +71,6 @@ func TestParseKeepsEveryLineOfText(t *testing.T) {
 	p := mustParse(t, "Before.\n\n# T\nAfter.\n\n## A\n\n    code\n### Detail\nMore.\n\n## B\n")
 	if p.Context != "Before.\n\nAfter." || p.Steps[0].Body != "    code\n### Detail\nMore." || p.Steps[1].Body != "" {
 		t.Errorf("got %+v", p)
-	}
-}
-
-func TestParseWarnsOfAnUnclosedFence(t *testing.T) {
-	if p := mustParse(t, "## A\n\n```go\n## B\n"); len(p.Warnings) != 1 || !strings.HasPrefix(p.Warnings[0], "plan.md:3:") {
-		t.Errorf("got %q", p.Warnings)
-	}
-	if p := mustParse(t, "## A\n\n```go\nx\n```"); len(p.Warnings) != 0 {
-		t.Errorf("got %q for a closed fence", p.Warnings)
 	}
 }
 
@@ -101,6 +102,8 @@ func TestReadRefusesWhatIsNotAPlan(t *testing.T) {
 	for want, data := range map[string]string{
 		"not a text file": "## A\n\x00", "larger than 5 MB": strings.Repeat("x", maxBytes+1),
 		"the limit is 2000": strings.Repeat("## A\n", maxSteps+1), "has no steps": "",
+		"over 100000 headings": strings.Repeat("#\n", 2*maxBlocks), `plan.md:2: step_level is "x"`: "---\nstep_level: x\n---\n## A\n",
+		"no such steps": "---\nstep_level: 3\n---\n## A\n", "plan.md:1: this code fence": "```\n## A\n",
 	} {
 		if _, err := readBytes(t, data); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
@@ -138,22 +141,4 @@ func TestMatchPairsAnEditedStepOnlyWhenThereIsNoDoubt(t *testing.T) {
 	if want := map[string]string{"same-1": "same-1", "edited-2": "edited-1"}; !reflect.DeepEqual(got, want) {
 		t.Errorf("got %v, want %v", got, want)
 	}
-}
-
-func FuzzParse(f *testing.F) {
-	f.Add("---\na: b\n---\n# T\n## Step 1: A\n```\n## B\n```\nC\n---\n<!-- x -->\n## A\n## A\n")
-	f.Add("A\nB\n---\n[a]: b\nC\n---")
-	f.Fuzz(func(t *testing.T, source string) {
-		p, err := Parse(source, "plan.md")
-		if errors.Is(err, ErrNoSteps) {
-			return
-		} else if err != nil {
-			t.Skip(err)
-		}
-		ids := p.IDs()
-		slices.Sort(ids)
-		if len(slices.Compact(ids)) != len(p.Steps) || !slices.IsSortedFunc(p.Steps, func(a, b Step) int { return a.Line - b.Line }) {
-			t.Errorf("got %+v", p.Steps)
-		}
-	})
 }

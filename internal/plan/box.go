@@ -1,0 +1,168 @@
+package plan
+
+import (
+	"bytes"
+	"encoding/binary"
+	"regexp"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"gatekeeper/internal/text"
+)
+
+// box is a tick box. It is the first on its line, or else the last.
+type box struct {
+	line         int
+	last, ticked bool
+}
+
+// Other tools mark work that is under way with "-", "~" and the like. That is not a tick.
+const (
+	tickMarks = "xXхХ✓✔✅"
+	boxSyntax = `\[([ ~/>!?` + tickMarks + `-]?)\x{FE0F}?\]`
+)
+
+var (
+	// A star after a box is how Kiro marks a task as optional.
+	leadingBox = regexp.MustCompile(`^` + boxSyntax + `(?:\\?\*\s+|\s+|$|([^(\[:]))`)
+	finalBox   = regexp.MustCompile(`\s` + boxSyntax + `$`)
+	anyBox     = regexp.MustCompile(`[\[［][ \x{00A0}\x{3000}~/>!?ｘＸ` + tickMarks + `-]?\x{FE0F}?[\]］]`)
+)
+
+func cutBox(s string, line int) (*box, string) {
+	if !strings.HasPrefix(s, "[") && !strings.HasPrefix(s, "［") {
+		return nil, s
+	}
+	m := leadingBox.FindStringSubmatch(opening(s))
+	if m == nil {
+		return nil, s
+	}
+	return &box{line: line, ticked: isTick(m[1])}, after(s, strings.TrimSuffix(m[0], m[2]))
+}
+
+func isTick(mark string) bool { return mark != "" && strings.Contains(tickMarks, mark) }
+
+// parseHeading reads a heading's text, which may have a box before or after its number, or at its end.
+func parseHeading(s string, line int) (label, *box) {
+	b, s := cutBox(s, line)
+	if b == nil && (strings.HasSuffix(s, "]") || strings.HasSuffix(s, "］")) {
+		if m := finalBox.FindStringSubmatch(narrow(s)); m != nil {
+			runes := []rune(s)
+			b, s = &box{line: line, last: true, ticked: isTick(m[1])}, string(runes[:len(runes)-utf8.RuneCountInString(m[0])])
+		}
+	}
+	l := parseLabel(s)
+	if b == nil {
+		b, l.title = cutBox(l.title, line)
+	}
+	return l, b
+}
+
+// WithoutTicks returns the text with every box empty.
+func WithoutTicks(s string) string { return anyBox.ReplaceAllString(s, "[ ]") }
+
+// Tick returns a plan file with the boxes of the given steps ticked, and every other byte as it was.
+// A step that the file no longer has, word for word, is passed over.
+func Tick(file []byte, name string, ids ...string) []byte {
+	return rewriteBoxes(file, name, func(step Step, _ int) bool { return slices.Contains(ids, step.ID) }, true)
+}
+
+// Untick is the reverse of Tick.
+func Untick(file []byte, name string, ids ...string) []byte {
+	return rewriteBoxes(file, name, func(step Step, _ int) bool { return slices.Contains(ids, step.ID) }, false)
+}
+
+func rewriteBoxes(file []byte, name string, chosen func(step Step, box int) bool, ticked bool) []byte {
+	p, err := Parse(text.Decode(file), name)
+	if err != nil {
+		return file
+	}
+	byLine := map[int]box{}
+	for _, step := range p.Steps {
+		for i, b := range step.boxes {
+			if b.ticked != ticked && chosen(step, i) {
+				byLine[b.line] = b
+			}
+		}
+	}
+	mark := " "
+	if ticked {
+		mark = "x"
+	}
+	enc := encodingOf(file)
+	out := make([]byte, 0, len(file))
+	for number := 0; len(file) > 0; number++ {
+		line := file[:enc.lineLength(file)]
+		if b, ok := byLine[number]; ok {
+			out = append(out, enc.setBox(line, b.last, mark)...)
+		} else {
+			out = append(out, line...)
+		}
+		file = file[len(line):]
+	}
+	return out
+}
+
+// encoding is UTF-16 in one byte order, or with none UTF-8.
+type encoding struct{ order binary.ByteOrder }
+
+func encodingOf(file []byte) encoding {
+	switch {
+	case bytes.HasPrefix(file, []byte{0xff, 0xfe}):
+		return encoding{binary.LittleEndian}
+	case bytes.HasPrefix(file, []byte{0xfe, 0xff}):
+		return encoding{binary.BigEndian}
+	}
+	return encoding{}
+}
+
+// next returns the first character of data and its size. Halves of a surrogate pair come one at a time.
+func (e encoding) next(data []byte) (rune, int) {
+	switch {
+	case e.order == nil:
+		return utf8.DecodeRune(data)
+	case len(data) < 2:
+		return utf8.RuneError, len(data)
+	}
+	return rune(e.order.Uint16(data)), 2
+}
+
+// lineLength measures the first line, with its ending.
+func (e encoding) lineLength(data []byte) (length int) {
+	for length < len(data) {
+		r, size := e.next(data[length:])
+		length += size
+		if following, _ := e.next(data[length:]); r == '\n' || r == '\r' && following != '\n' {
+			break
+		}
+	}
+	return length
+}
+
+func (e encoding) setBox(line []byte, last bool, mark string) []byte {
+	var decoded []byte
+	var offsets []int // Where in line each byte of decoded came from.
+	for at := 0; at < len(line); {
+		r, size := e.next(line[at:])
+		for decoded = utf8.AppendRune(decoded, r); len(offsets) < len(decoded); {
+			offsets = append(offsets, at)
+		}
+		at += size
+	}
+	found := anyBox.FindAllIndex(decoded, -1)
+	if len(found) == 0 {
+		return line
+	}
+	span := found[0]
+	if last {
+		span = found[len(found)-1]
+	}
+	_, bracket := e.next(line[offsets[span[0]]:])
+	encoded := []byte(mark)
+	if e.order != nil {
+		encoded = make([]byte, 2)
+		e.order.PutUint16(encoded, uint16(mark[0]))
+	}
+	return slices.Concat(line[:offsets[span[0]]+bracket], encoded, line[offsets[span[1]-1]:])
+}

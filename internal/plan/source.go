@@ -1,0 +1,172 @@
+package plan
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"gatekeeper/internal/text"
+)
+
+// document is a plan on its way from text to steps. Its lines count from 0.
+type document struct {
+	// written is the text as it was written, and lines the same with nothing invisible in it.
+	written, lines []string
+	// hidden marks front matter, comments and code, in which nothing is a step.
+	hidden []bool
+	// frontMatter is how many lines that takes up, and settings are its top-level keys.
+	frontMatter int
+	settings    map[string]setting
+	fences      map[int]fence
+
+	// title is the heading that names the plan, if one does.
+	title *block
+	// numbered are the items of top-level ordered lists that have no box.
+	headings, boxes, numbered []*block
+	fields                    []field
+	remarks                   []Remark
+}
+
+type setting struct {
+	line  int
+	value string
+}
+
+// newDocument reports false if the text has more than maxBlocks.
+func newDocument(source string) (*document, bool) {
+	d := &document{written: strings.Split(source, "\n"), fences: map[int]fence{}, settings: map[string]setting{}}
+	d.lines, d.hidden = make([]string, len(d.written)), make([]bool, len(d.written))
+	for i, line := range d.written {
+		d.lines[i] = visible(line)
+	}
+	d.readFrontMatter()
+	d.hideCodeAndComments()
+	if !d.readOutline() {
+		return nil, false
+	}
+	d.readFields()
+	return d, true
+}
+
+func isPlainASCII(s string) bool {
+	for i := range len(s) {
+		if s[i] >= 0x7f || s[i] < ' ' && s[i] != '\t' {
+			return false
+		}
+	}
+	return true
+}
+
+// visible drops what takes up no room, and makes every kind of space an ordinary one.
+func visible(line string) string {
+	if !isPlainASCII(line) {
+		line = strings.Map(func(r rune) rune {
+			switch {
+			case r == '\u200b', r == '\u2060', r == '\ufeff':
+				return -1
+			case isOddSpace(r):
+				return ' '
+			}
+			return r
+		}, text.Clean(line))
+	}
+	return strings.TrimRight(line, " \t")
+}
+
+func isOddSpace(r rune) bool {
+	return r == '\u00a0' || r >= '\u2000' && r <= '\u200a' || r == '\u202f' || r == '\u3000'
+}
+
+// narrow turns full-width forms into ASCII one for one, so that what is recognised in the result
+// can be cut from the original.
+func narrow(s string) string {
+	if isPlainASCII(s) {
+		return s
+	}
+	return strings.Map(narrowRune, s)
+}
+
+func narrowRune(r rune) rune {
+	switch {
+	case r >= '！' && r <= '～':
+		return r - '！' + '!'
+	case isOddSpace(r):
+		return ' '
+	}
+	return r
+}
+
+// after returns what follows a prefix that was matched in narrow(s).
+func after(s, prefix string) string {
+	for range utf8.RuneCountInString(prefix) {
+		_, size := utf8.DecodeRuneInString(s)
+		s = s[size:]
+	}
+	return s
+}
+
+// opening returns enough of a line, narrowed, to tell what kind of line it is.
+func opening(s string) string {
+	const enough = 160
+	end := min(len(s), enough)
+	for end < len(s) && !utf8.RuneStart(s[end]) {
+		end++
+	}
+	return narrow(s[:end])
+}
+
+func indentOf(line string) (width int) {
+	for _, r := range line {
+		switch r {
+		case ' ':
+			width++
+		case '\t':
+			width += 4 - width%4
+		default:
+			return width
+		}
+	}
+	return width
+}
+
+func (d *document) hide(from, to int) {
+	for i := from; i < to; i++ {
+		d.hidden[i] = true
+	}
+}
+
+var frontMatterKey = regexp.MustCompile(`^([\w-]+)\s*[:=]\s*(?:"(.*)"|'(.*)'|(.*?)(?:\s+#\s.*)?)$`)
+
+func (d *document) readFrontMatter() {
+	start := slices.IndexFunc(d.lines, func(line string) bool { return line != "" })
+	if start < 0 || d.lines[start] != "---" && d.lines[start] != "+++" {
+		return
+	}
+	inside := d.lines[start+1:]
+	length := slices.IndexFunc(inside, func(line string) bool { return line == d.lines[start] || line == "..." })
+	if length < 0 {
+		return
+	}
+	// A plan may also open with a rule, and then what follows is markdown and not a key.
+	first := slices.IndexFunc(inside[:length], func(line string) bool { return line != "" && line[0] != '#' })
+	if first < 0 || !frontMatterKey.MatchString(narrow(inside[first])) ||
+		slices.ContainsFunc(inside[:first], func(line string) bool { return strings.HasPrefix(line, "##") }) {
+		return
+	}
+	for i, line := range inside[:length] {
+		if m := frontMatterKey.FindStringSubmatch(narrow(line)); m != nil {
+			name := strings.NewReplacer("_", "", "-", "").Replace(strings.ToLower(m[1]))
+			d.settings[name] = setting{line: start + 1 + i, value: m[2] + m[3] + m[4]}
+		}
+	}
+	d.frontMatter = start + length + 2
+	d.hide(0, d.frontMatter)
+}
+
+func joinTrimmed(lines []string) string {
+	for len(lines) > 0 && strings.TrimSpace(lines[0]) == "" {
+		lines = lines[1:]
+	}
+	return strings.TrimRight(strings.Join(lines, "\n"), " \t\n")
+}
