@@ -180,3 +180,8 @@ func (in *instrumented) machineFormat(c call) (after int, args []string) {
 	}
 	return 0, nil
 }
+
+// IsChain reports whether a failure early in a gate's line keeps another of its commands from running.
+func IsChain(g record.Gate) bool {
+	return strings.Contains(g.Run, "&&") && len(callsIn(g.Run, "")) > 1
+}

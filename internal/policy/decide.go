@@ -57,7 +57,8 @@ func Decide(history []*record.Attempt, limits Limits) Decision {
 		return Decision{Action: Pause, Cause: record.CauseBlocked}
 	case last.Outcome == record.OutcomeUnavailable:
 		return afterFault(history, limits)
-	case last.Outcome == record.OutcomeUnreviewed, limits.ReviewRounds > 0 && blockedReviews(history) >= limits.ReviewRounds:
+	case last.Outcome == record.OutcomeUnreviewed,
+		limits.ReviewRounds > 0 && len(last.ReviewFindings()) > 0 && blockedReviews(history) >= limits.ReviewRounds:
 		return Decision{Action: Pause, Cause: record.CauseReview}
 	case limits.AttemptsLeft > 0:
 		return Decision{Action: Retry}

@@ -17,6 +17,10 @@ func TestDecide(t *testing.T) {
 		return slices.Repeat([]*record.Attempt{{Outcome: record.OutcomeUnavailable, EndedAt: now, Fault: &record.Fault{Kind: kind, ResetAt: reset}}}, n)
 	}
 	overloads := func(n int) []*record.Attempt { return faults(n, record.FaultTransient, time.Time{}) }
+	blocked := func(n int) []*record.Attempt {
+		review := record.FailedWith("review", record.GateReview, "", []record.Finding{{Message: "no"}})
+		return slices.Repeat([]*record.Attempt{{Outcome: record.OutcomeGateFailed, Gates: []record.GateResult{review}}}, n)
+	}
 	wait := func(d time.Duration) Decision { return Decision{Action: Wait, Until: now.Add(d)} }
 	pause := func(cause record.Cause) Decision { return Decision{Action: Pause, Cause: cause} }
 
@@ -29,6 +33,9 @@ func TestDecide(t *testing.T) {
 		"a red gate":                  {ended(record.OutcomeGateFailed), 1, Decision{Action: Retry}},
 		"the last red gate":           {ended(record.OutcomeGateFailed), 0, pause(record.CauseAttempts)},
 		"no verdict":                  {ended(""), 0, pause(record.CauseAttempts)},
+		"a blocking review":           {blocked(1), 5, Decision{Action: Retry}},
+		"the last round of review":    {blocked(2), 5, pause(record.CauseReview)},
+		"a review with no verdict":    {ended(record.OutcomeUnreviewed), 5, pause(record.CauseReview)},
 		"a question":                  {ended(record.OutcomeBlocked), 2, pause(record.CauseBlocked)},
 		"a bad login":                 {faults(1, record.FaultSetup, time.Time{}), 3, pause(record.CauseAgent)},
 		"a spent budget":              {faults(1, record.FaultBudget, time.Time{}), 3, pause(record.CauseStepCost)},
@@ -41,7 +48,7 @@ func TestDecide(t *testing.T) {
 		"past the bound":              {overloads(15), 3, pause(record.CauseAgent)},
 		"an overload after real work": {slices.Concat(overloads(20), ended(record.OutcomeGateFailed), overloads(1)), 2, wait(2 * time.Second)},
 	} {
-		limits := Limits{AttemptsLeft: c.left, MaxBackoff: time.Hour, Caps: Caps{Run: 10, Step: 1}}
+		limits := Limits{AttemptsLeft: c.left, MaxBackoff: time.Hour, ReviewRounds: 2, Caps: Caps{Run: 10, Step: 1}}
 		if got := Decide(c.history, limits); got != c.want {
 			t.Errorf("%s: got %+v, want %+v", name, got, c.want)
 		}

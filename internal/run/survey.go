@@ -39,6 +39,9 @@ func (s *session) survey(ctx context.Context) error {
 			return s.fail(record.CauseGate, fmt.Sprintf("%s (%s); to fix it, %s", gate.Describe(result), gate.Command(*g), result.Fix),
 				s.resumeRemedy("continue once that is done"), record.Remedy{Command: "gatekeeper init", Purpose: "or choose the gates yourself"})
 		}
+		if result.Status == record.GateTolerated && gate.IsChain(*g) {
+			s.warn("The gate %q has old findings, and whatever follows the command that finds them does not run. Give each of its commands a gate of its own.", g.Name)
+		}
 		g.FirstRun = max(result.Duration, time.Millisecond)
 		g.HasChecked = result.Status == record.GatePassed || result.Status == record.GateFailed || result.Status == record.GateTolerated
 	}

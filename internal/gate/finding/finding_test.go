@@ -1,0 +1,56 @@
+package finding
+
+import (
+	"maps"
+	"strings"
+	"testing"
+
+	"gatekeeper/internal/record"
+)
+
+func TestKeyIgnoresOnlyPositions(t *testing.T) {
+	key := func(line int, message string) string {
+		return Key(record.Finding{File: "a.py", Line: line, Message: message})
+	}
+	if key(3, "redefinition of x from line 2") != key(9, "redefinition of x from line 8") {
+		t.Error("a finding changed when its lines moved")
+	}
+	if key(3, "expected 2 arguments") == key(3, "expected 3 arguments") {
+		t.Error("two findings were taken for one")
+	}
+}
+
+func TestJUnitDialects(t *testing.T) {
+	p := NewParser(t.TempDir(), nil, record.GateTest)
+	p.Report([]byte("\ufeff" + `<?xml version="1.0" encoding="ISO-8859-1"?><testsuites><testsuite><testsuite>
+		<testcase classname="A" name="passes"/><testcase classname="A" name="waits"><skipped/></testcase>
+		<testcase classname="A" name="throws"><error><![CDATA[x < y]]></error></testcase>
+		</testsuite><testcase classname="B" name="cut short"><fail`))
+	want := record.Tests{
+		record.NewTestID("A", "passes"): record.TestPassed, record.NewTestID("A", "waits"): record.TestSkipped, record.NewTestID("A", "throws"): record.TestFailed,
+	}
+	if !maps.Equal(p.Tests, want) || len(p.Findings) != 1 || p.Findings[0].String() != "throws: x < y" {
+		t.Errorf("got %v and %v", p.Tests, p.Findings)
+	}
+}
+
+func FuzzParser(f *testing.F) {
+	f.Add(`{"Action":"fail","Package":"m","Test":"TestA/b"}` + "\n--- FAIL: TestA (0s)\n    a.go:1: no\nFAIL\tm")
+	f.Add("test a ... FAILED\n---- a stdout ----\nthread 'a' panicked at a.rs:1:2:\nfailures:")
+	f.Add(`{"testResults":[{"name":"a","status":"failed","assertionResults":[{"status":"failed"}]}]}`)
+	f.Add(`<testcase name="a"><failure message="collection failure"/></testcase>`)
+	root := f.TempDir()
+	f.Fuzz(func(t *testing.T, output string) {
+		p := NewParser(root, nil, "")
+		for line := range strings.SplitSeq(output, "\n") {
+			p.Line([]byte(line))
+		}
+		p.Report([]byte(output))
+		p.Finish()
+		for _, found := range p.Findings {
+			if found.Kind == "" || strings.Contains(found.Message, "\x1b") {
+				t.Errorf("got %+v", found)
+			}
+		}
+	})
+}
