@@ -1,0 +1,54 @@
+package progress
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+
+	"gatekeeper/internal/git"
+	"gatekeeper/internal/plan"
+)
+
+// Mentioned returns the positions of the steps that the subjects of people's commits name. Every plan
+// has a task 1, so only commits made since this plan was written count.
+func Mentioned(ctx context.Context, repo *git.Repo, name string, p *plan.Plan) ([]int, error) {
+	window, err := sinceWritten(ctx, repo, name)
+	if err != nil {
+		return nil, err
+	}
+	commits, err := repo.Log(ctx, append(window, "--no-merges", "--max-count=2000")...)
+	if err != nil {
+		return nil, err
+	}
+	var positions []int
+	reverted := make([]bool, len(commits))
+	for i, c := range commits {
+		if reverted[i] || len(entriesOf(c)) > 0 {
+			continue
+		}
+		for _, target := range revertTargets(c, commits[i+1:]) {
+			reverted[i+1+target] = true
+		}
+		positions = append(positions, p.Mentions(c.Subject())...)
+	}
+	return positions, nil
+}
+
+// sinceWritten selects the commits after the one that added a plan, or for a plan that git does not
+// have, those made since it was last saved.
+func sinceWritten(ctx context.Context, repo *git.Repo, name string) ([]string, error) {
+	if filepath.IsLocal(name) {
+		added, err := repo.Run(ctx, "log", "--diff-filter=A", "--max-count=1", "--format=%P", "HEAD", "--", ":(literal)"+name)
+		tracked, _ := repo.Resolve(ctx, "HEAD:"+name)
+		if err != nil || tracked != "" {
+			return append([]string{"HEAD", "--not"}, strings.Fields(added)...), err
+		}
+	}
+	info, err := os.Stat(plan.File(repo.Root, name))
+	if err != nil {
+		return nil, err
+	}
+	return []string{"HEAD", "--since=@" + strconv.FormatInt(info.ModTime().Unix(), 10)}, nil
+}
