@@ -23,115 +23,122 @@ linters:
       require-explanation: true
       require-specific: true
     depguard:
-      # Imports point down the floors of docs/architecture.md. Each rule allows the floors below a
-      # package, and names the few imports that it may make within its own.
+      # Imports point down the floors of docs/architecture.md. A below- rule keeps a floor from those
+      # under it, and a beside- rule names what a package may not import from its own floor.
       rules:
         only-proc-starts-processes:
           files: ["**/internal/**", "**/cmd/**", "!**/internal/proc/*", "!**/bench/**", "!$test"]
           deny:
             - {pkg: os/exec, desc: start processes through internal/proc}
-        faces-cli:
-          list-mode: lax
-          files: ["**/internal/cli/**", "!$test"]
-          deny: [{pkg: gatekeeper/, desc: imports point down}]
-          allow: [gatekeeper/internal/cli, gatekeeper/internal/mcp, gatekeeper/internal/control,
-            gatekeeper/internal/summary, gatekeeper/internal/doctor, gatekeeper/internal/demo, gatekeeper/internal/run,
-            gatekeeper/internal/policy, gatekeeper/internal/progress, gatekeeper/internal/brief,
-            gatekeeper/internal/plan, gatekeeper/internal/workspace, gatekeeper/internal/gate,
-            gatekeeper/internal/agent, gatekeeper/internal/store, gatekeeper/internal/git, gatekeeper/internal/proc,
-            gatekeeper/internal/config, gatekeeper/internal/notify, gatekeeper/internal/record,
-            gatekeeper/internal/text]
-        faces-mcp:
-          list-mode: lax
-          files: ["**/internal/mcp/**", "!$test"]
-          deny: [{pkg: gatekeeper/, desc: imports point down}]
-          allow: [gatekeeper/internal/control, gatekeeper/internal/summary, gatekeeper/internal/doctor,
-            gatekeeper/internal/demo, gatekeeper/internal/run, gatekeeper/internal/policy, gatekeeper/internal/progress,
-            gatekeeper/internal/brief, gatekeeper/internal/plan, gatekeeper/internal/workspace,
-            gatekeeper/internal/gate, gatekeeper/internal/agent, gatekeeper/internal/store, gatekeeper/internal/git,
-            gatekeeper/internal/proc, gatekeeper/internal/config, gatekeeper/internal/notify,
-            gatekeeper/internal/record, gatekeeper/internal/text]
-        operations-control-summary-demo:
-          list-mode: lax
-          files: ["**/internal/control/**", "**/internal/summary/**", "**/internal/demo/**", "!$test"]
-          deny: [{pkg: gatekeeper/, desc: imports point down}]
-          allow: [gatekeeper/internal/run, gatekeeper/internal/policy, gatekeeper/internal/progress,
-            gatekeeper/internal/brief, gatekeeper/internal/plan, gatekeeper/internal/workspace,
-            gatekeeper/internal/gate, gatekeeper/internal/agent, gatekeeper/internal/store, gatekeeper/internal/git,
-            gatekeeper/internal/proc, gatekeeper/internal/config, gatekeeper/internal/notify,
-            gatekeeper/internal/record, gatekeeper/internal/text]
-        operations-doctor:
-          list-mode: lax
-          files: ["**/internal/doctor/**", "!$test"]
-          deny: [{pkg: gatekeeper/, desc: imports point down}]
-          allow: [gatekeeper/internal/control, gatekeeper/internal/run, gatekeeper/internal/policy,
-            gatekeeper/internal/progress, gatekeeper/internal/brief, gatekeeper/internal/plan,
-            gatekeeper/internal/workspace, gatekeeper/internal/gate, gatekeeper/internal/agent,
-            gatekeeper/internal/store, gatekeeper/internal/git, gatekeeper/internal/proc, gatekeeper/internal/config,
-            gatekeeper/internal/notify, gatekeeper/internal/record, gatekeeper/internal/text]
-        loop-run:
-          list-mode: lax
-          files: ["**/internal/run/**", "!$test"]
-          deny: [{pkg: gatekeeper/, desc: imports point down}]
-          allow: [gatekeeper/internal/policy, gatekeeper/internal/progress, gatekeeper/internal/brief,
-            gatekeeper/internal/plan, gatekeeper/internal/workspace, gatekeeper/internal/gate,
-            gatekeeper/internal/agent, gatekeeper/internal/store, gatekeeper/internal/git, gatekeeper/internal/proc,
-            gatekeeper/internal/config, gatekeeper/internal/notify, gatekeeper/internal/record,
-            gatekeeper/internal/text]
-        loop-policy-progress:
-          list-mode: lax
-          files: ["**/internal/policy/**", "**/internal/progress/**", "!$test"]
-          deny: [{pkg: gatekeeper/, desc: imports point down}]
-          allow: [gatekeeper/internal/brief, gatekeeper/internal/plan, gatekeeper/internal/workspace,
-            gatekeeper/internal/gate, gatekeeper/internal/agent, gatekeeper/internal/store, gatekeeper/internal/git,
-            gatekeeper/internal/proc, gatekeeper/internal/config, gatekeeper/internal/notify,
-            gatekeeper/internal/record, gatekeeper/internal/text]
-        context-brief:
-          list-mode: lax
-          files: ["**/internal/brief/**", "!$test"]
-          deny: [{pkg: gatekeeper/, desc: imports point down}]
-          allow: [gatekeeper/internal/plan, gatekeeper/internal/workspace, gatekeeper/internal/gate,
-            gatekeeper/internal/agent, gatekeeper/internal/store, gatekeeper/internal/git, gatekeeper/internal/proc,
-            gatekeeper/internal/config, gatekeeper/internal/notify, gatekeeper/internal/record,
-            gatekeeper/internal/text]
-        parts-plan-workspace-gate:
-          list-mode: lax
-          files: ["**/internal/plan/**", "**/internal/workspace/**", "**/internal/gate/**", "!$test"]
-          deny: [{pkg: gatekeeper/, desc: imports point down}]
-          allow: [gatekeeper/internal/store, gatekeeper/internal/git, gatekeeper/internal/proc,
-            gatekeeper/internal/config, gatekeeper/internal/notify, gatekeeper/internal/record,
-            gatekeeper/internal/text]
-        parts-agent:
-          list-mode: lax
-          files: ["**/internal/agent/**", "!$test"]
-          deny: [{pkg: gatekeeper/, desc: imports point down}]
-          allow: [gatekeeper/internal/agent, gatekeeper/internal/store, gatekeeper/internal/git,
-            gatekeeper/internal/proc, gatekeeper/internal/config, gatekeeper/internal/notify,
-            gatekeeper/internal/record, gatekeeper/internal/text]
-        ground-store:
-          list-mode: lax
-          files: ["**/internal/store/**", "!$test"]
-          deny: [{pkg: gatekeeper/, desc: imports point down}]
-          allow: [gatekeeper/internal/record]
-        ground-git:
-          list-mode: lax
-          files: ["**/internal/git/**", "!$test"]
-          deny: [{pkg: gatekeeper/, desc: imports point down}]
-          allow: [gatekeeper/internal/proc]
-        ground-proc-config:
-          list-mode: lax
-          files: ["**/internal/proc/**", "**/internal/config/**", "!$test"]
-          deny: [{pkg: gatekeeper/, desc: imports point down}]
-          allow: [gatekeeper/internal/text]
-        ground-notify:
-          list-mode: lax
-          files: ["**/internal/notify/**", "!$test"]
-          deny: [{pkg: gatekeeper/, desc: imports point down}]
-          allow: [gatekeeper/internal/config, gatekeeper/internal/proc, gatekeeper/internal/text]
-        ground-record-text:
-          list-mode: lax
-          files: ["**/internal/record/**", "**/internal/text/**", "!$test"]
-          deny: [{pkg: gatekeeper/, desc: imports point down}]
+        below-faces:
+          files: ["**/internal/**", "!**/internal/cli/**", "!**/internal/mcp/**", "!**/bench/**", "!$test"]
+          deny: [{pkg: gatekeeper/internal/cli}, {pkg: gatekeeper/internal/mcp}]
+        below-operations:
+          files: ["**/internal/**", "!**/internal/cli/**", "!**/internal/mcp/**", "!**/internal/control/**",
+            "!**/internal/summary/**", "!**/internal/verify/**", "!**/internal/doctor/**", "!**/internal/demo/**",
+            "!**/bench/**", "!$test"]
+          deny: [{pkg: gatekeeper/internal/control}, {pkg: gatekeeper/internal/summary},
+            {pkg: gatekeeper/internal/verify}, {pkg: gatekeeper/internal/doctor}, {pkg: gatekeeper/internal/demo}]
+        below-loop:
+          files: ["**/internal/**", "!**/internal/cli/**", "!**/internal/mcp/**", "!**/internal/control/**",
+            "!**/internal/summary/**", "!**/internal/verify/**", "!**/internal/doctor/**", "!**/internal/demo/**",
+            "!**/internal/run/**", "!**/internal/policy/**", "!**/internal/progress/**", "!**/bench/**", "!$test"]
+          deny: [{pkg: gatekeeper/internal/run}, {pkg: gatekeeper/internal/policy}, {pkg: gatekeeper/internal/progress}]
+        below-context:
+          files: ["**/internal/**", "!**/internal/cli/**", "!**/internal/mcp/**", "!**/internal/control/**",
+            "!**/internal/summary/**", "!**/internal/verify/**", "!**/internal/doctor/**", "!**/internal/demo/**",
+            "!**/internal/run/**", "!**/internal/policy/**", "!**/internal/progress/**", "!**/internal/advisor/**",
+            "!**/internal/brief/**", "!**/bench/**", "!$test"]
+          deny: [{pkg: gatekeeper/internal/advisor}, {pkg: gatekeeper/internal/brief}]
+        below-parts:
+          files: ["**/internal/**", "!**/internal/cli/**", "!**/internal/mcp/**", "!**/internal/control/**",
+            "!**/internal/summary/**", "!**/internal/verify/**", "!**/internal/doctor/**", "!**/internal/demo/**",
+            "!**/internal/run/**", "!**/internal/policy/**", "!**/internal/progress/**", "!**/internal/advisor/**",
+            "!**/internal/brief/**", "!**/internal/plan/**", "!**/internal/checkpoint/**", "!**/internal/workspace/**",
+            "!**/internal/gate/**", "!**/internal/agent/**", "!**/bench/**", "!$test"]
+          deny: [{pkg: gatekeeper/internal/plan}, {pkg: gatekeeper/internal/checkpoint},
+            {pkg: gatekeeper/internal/workspace}, {pkg: gatekeeper/internal/gate}, {pkg: gatekeeper/internal/agent}]
+        beside-mcp:
+          files: ["**/internal/mcp/**", "!**/bench/**", "!$test"]
+          deny: [{pkg: gatekeeper/internal/cli}]
+        beside-control:
+          files: ["**/internal/control/**", "!**/bench/**", "!$test"]
+          deny: [{pkg: gatekeeper/internal/summary}, {pkg: gatekeeper/internal/verify},
+            {pkg: gatekeeper/internal/doctor}, {pkg: gatekeeper/internal/demo}]
+        beside-summary:
+          files: ["**/internal/summary/**", "!**/bench/**", "!$test"]
+          deny: [{pkg: gatekeeper/internal/control}, {pkg: gatekeeper/internal/verify},
+            {pkg: gatekeeper/internal/doctor}, {pkg: gatekeeper/internal/demo}]
+        beside-verify:
+          files: ["**/internal/verify/**", "!**/bench/**", "!$test"]
+          deny: [{pkg: gatekeeper/internal/control}, {pkg: gatekeeper/internal/summary},
+            {pkg: gatekeeper/internal/doctor}, {pkg: gatekeeper/internal/demo}]
+        beside-doctor:
+          files: ["**/internal/doctor/**", "!**/bench/**", "!$test"]
+          deny: [{pkg: gatekeeper/internal/summary}, {pkg: gatekeeper/internal/verify}, {pkg: gatekeeper/internal/demo}]
+        beside-demo:
+          files: ["**/internal/demo/**", "!**/bench/**", "!$test"]
+          deny: [{pkg: gatekeeper/internal/control}, {pkg: gatekeeper/internal/summary},
+            {pkg: gatekeeper/internal/verify}, {pkg: gatekeeper/internal/doctor}]
+        beside-policy:
+          files: ["**/internal/policy/**", "!**/bench/**", "!$test"]
+          deny: [{pkg: gatekeeper/internal/run}, {pkg: gatekeeper/internal/progress}]
+        beside-progress:
+          files: ["**/internal/progress/**", "!**/bench/**", "!$test"]
+          deny: [{pkg: gatekeeper/internal/run}, {pkg: gatekeeper/internal/policy}]
+        beside-advisor:
+          files: ["**/internal/advisor/**", "!**/bench/**", "!$test"]
+          deny: [{pkg: gatekeeper/internal/brief}]
+        beside-brief:
+          files: ["**/internal/brief/**", "!**/bench/**", "!$test"]
+          deny: [{pkg: gatekeeper/internal/advisor}]
+        beside-plan:
+          files: ["**/internal/plan/**", "!**/bench/**", "!$test"]
+          deny: [{pkg: gatekeeper/internal/checkpoint}, {pkg: gatekeeper/internal/workspace},
+            {pkg: gatekeeper/internal/gate}, {pkg: gatekeeper/internal/agent}]
+        beside-checkpoint:
+          files: ["**/internal/checkpoint/**", "!**/bench/**", "!$test"]
+          deny: [{pkg: gatekeeper/internal/plan}, {pkg: gatekeeper/internal/workspace}, {pkg: gatekeeper/internal/gate},
+            {pkg: gatekeeper/internal/agent}]
+        beside-workspace:
+          files: ["**/internal/workspace/**", "!**/bench/**", "!$test"]
+          deny: [{pkg: gatekeeper/internal/plan}, {pkg: gatekeeper/internal/checkpoint},
+            {pkg: gatekeeper/internal/gate}, {pkg: gatekeeper/internal/agent}]
+        beside-gate:
+          files: ["**/internal/gate/**", "!**/bench/**", "!$test"]
+          deny: [{pkg: gatekeeper/internal/plan}, {pkg: gatekeeper/internal/checkpoint},
+            {pkg: gatekeeper/internal/workspace}, {pkg: gatekeeper/internal/agent}]
+        beside-agent:
+          files: ["**/internal/agent/**", "!**/bench/**", "!$test"]
+          deny: [{pkg: gatekeeper/internal/plan}, {pkg: gatekeeper/internal/checkpoint},
+            {pkg: gatekeeper/internal/workspace}, {pkg: gatekeeper/internal/gate}]
+        beside-store:
+          files: ["**/internal/store/**", "!**/bench/**", "!$test"]
+          deny: [{pkg: gatekeeper/internal/git}, {pkg: gatekeeper/internal/proc}, {pkg: gatekeeper/internal/config},
+            {pkg: gatekeeper/internal/notify}, {pkg: gatekeeper/internal/text}]
+        beside-git:
+          files: ["**/internal/git/**", "!**/bench/**", "!$test"]
+          deny: [{pkg: gatekeeper/internal/store}, {pkg: gatekeeper/internal/config}, {pkg: gatekeeper/internal/notify},
+            {pkg: gatekeeper/internal/record}, {pkg: gatekeeper/internal/text}]
+        beside-proc:
+          files: ["**/internal/proc/**", "!**/bench/**", "!$test"]
+          deny: [{pkg: gatekeeper/internal/store}, {pkg: gatekeeper/internal/git}, {pkg: gatekeeper/internal/config},
+            {pkg: gatekeeper/internal/notify}, {pkg: gatekeeper/internal/record}]
+        beside-config:
+          files: ["**/internal/config/**", "!**/bench/**", "!$test"]
+          deny: [{pkg: gatekeeper/internal/store}, {pkg: gatekeeper/internal/git}, {pkg: gatekeeper/internal/proc},
+            {pkg: gatekeeper/internal/notify}, {pkg: gatekeeper/internal/record}]
+        beside-notify:
+          files: ["**/internal/notify/**", "!**/bench/**", "!$test"]
+          deny: [{pkg: gatekeeper/internal/store}, {pkg: gatekeeper/internal/git}, {pkg: gatekeeper/internal/record}]
+        beside-record:
+          files: ["**/internal/record/**", "!**/bench/**", "!$test"]
+          deny: [{pkg: gatekeeper/internal/store}, {pkg: gatekeeper/internal/git}, {pkg: gatekeeper/internal/proc},
+            {pkg: gatekeeper/internal/config}, {pkg: gatekeeper/internal/notify}]
+        beside-text:
+          files: ["**/internal/text/**", "!**/bench/**", "!$test"]
+          deny: [{pkg: gatekeeper/internal/store}, {pkg: gatekeeper/internal/git}, {pkg: gatekeeper/internal/proc},
+            {pkg: gatekeeper/internal/config}, {pkg: gatekeeper/internal/notify}, {pkg: gatekeeper/internal/record}]
 
 formatters:
   enable: [gofmt, goimports]

@@ -26,7 +26,7 @@ func TestClaudeReviewsWithAnotherModelAndCannotWrite(t *testing.T) {
 		t.Fatalf("%d agent processes, want 4", len(sessions))
 	}
 	reviewer := sessions[1][0]
-	slices.Sort(reviewer.Tools)
+	reviewer.Tools = slices.DeleteFunc(slices.Sorted(slices.Values(reviewer.Tools)), func(name string) bool { return name == "DeferredToolPlaceholder" })
 	if want := []string{"Glob", "Grep", "Read", "mcp__gatekeeper__verdict"}; !slices.Equal(reviewer.Tools, want) || reviewer.Model != "claude-sonnet-5-6" {
 		t.Errorf("the reviewer had the model %s and the tools %q", reviewer.Model, reviewer.Tools)
 	}

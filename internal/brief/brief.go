@@ -59,6 +59,8 @@ type Input struct {
 type view struct {
 	Input
 	Body string
+	// Groups are the sections that only some steps share.
+	Groups []*plan.Section
 	// Before and After describe the other steps, a line each.
 	Before, After []string
 	// Failure is the last attempt that was judged, and Red its failing gates.
@@ -70,7 +72,8 @@ type view struct {
 
 // Write returns the brief. What is the same for every step comes first, for prompt caching.
 func Write(in Input) (string, error) {
-	v := view{Input: in, Body: in.Plan.Steps[in.Step.Position-1].Body}
+	parsed := in.Plan.Steps[in.Step.Position-1]
+	v := view{Input: in, Body: parsed.Body, Groups: parsed.Groups}
 	v.Before, v.After = otherSteps(in.Steps, in.Step.Position-1)
 	for _, a := range in.Earlier {
 		v.Interrupted = !a.Outcome.Spent() && (v.Interrupted || !a.ByHand)

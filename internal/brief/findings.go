@@ -89,13 +89,17 @@ func blocking(results []record.GateResult) []record.Finding {
 		return cmp.Compare(slices.Index(kindOrder, a.Kind), slices.Index(kindOrder, b.Kind))
 	})
 	type place struct {
-		key  string
-		line int
+		file, test string
+		line       int
 	}
-	seen := map[place]bool{}
+	seen := map[place][]string{}
 	return slices.DeleteFunc(all, func(f record.Finding) bool {
-		repeated := seen[place{key(f), f.Line}]
-		seen[place{key(f), f.Line}] = true
+		// One linter that wraps another adds its name to the message.
+		at := place{f.File, string(f.TestID()), f.Line}
+		repeated := slices.ContainsFunc(seen[at], func(message string) bool {
+			return f.Test != "" && f.Kind != record.FindingGuard || strings.Contains(message, f.Message) || strings.Contains(f.Message, message)
+		})
+		seen[at] = append(seen[at], f.Message)
 		return repeated
 	})
 }

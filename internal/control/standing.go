@@ -8,6 +8,7 @@ import (
 
 	"github.com/kballard/go-shellquote"
 
+	"gatekeeper/internal/checkpoint"
 	"gatekeeper/internal/git"
 	"gatekeeper/internal/plan"
 	"gatekeeper/internal/progress"
@@ -157,6 +158,9 @@ func (p *Project) recallAt(ctx context.Context, head git.Head) (Standing, bool) 
 	}
 	r := &record.Run{ID: runID, Origin: p.Repo.Root, Checkout: p.Repo.Root, Branch: head.Branch, Plan: name, Title: parsed.Title, State: record.RunCompleted}
 	steps := stepsFrom(history, name, parsed)
+	if err := p.applyClaims(ctx, name, parsed, steps); err != nil {
+		return Standing{}, false
+	}
 	if !isFinished(steps) {
 		r.State, r.Stop = record.RunPaused, &record.Stop{
 			Cause: record.CauseInterrupted, Reason: "the store has no record of this run, so its progress was read from git",
@@ -174,6 +178,14 @@ func stepsFrom(history progress.History, name string, parsed *plan.Plan) []*reco
 	}
 	progress.Reconcile(&record.Run{ID: "-"}, steps, history.Steps(progress.Query{Name: name, Plan: parsed}))
 	return steps
+}
+
+// applyClaims completes the steps that the user has ticked, or recorded in the checkpoint.
+func (p *Project) applyClaims(ctx context.Context, name string, parsed *plan.Plan, steps []*record.Step) error {
+	c, _ := checkpoint.Load(p.Repo.Root, checkpoint.File) // A run, and the checkpoint's own commands, name a damaged one.
+	claims, _, err := progress.Claimed(ctx, p.Repo, progress.Query{Name: name, Plan: parsed}, steps, progress.Ticked(parsed, parsed), c)
+	claims.Apply(steps)
+	return err
 }
 
 func isFinished(steps []*record.Step) bool {

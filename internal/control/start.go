@@ -43,6 +43,9 @@ func (e *FinishedError) Error() string {
 	if n := countState(e.Steps, record.StepSkipped); n > 0 {
 		skipped = fmt.Sprintf(", %d skipped", n)
 	}
+	if slices.ContainsFunc(e.Steps, func(s *record.Step) bool { return s.Basis == record.BasisCheckpoint }) {
+		skipped += ", counting those that the checkpoint records"
+	}
 	return fmt.Sprintf("%s is already complete on %s (%d/%d steps done%s), so there is nothing to do; --again runs it afresh",
 		e.Plan, cmp.Or(e.Branch, "this commit"), countState(e.Steps, record.StepCompleted), len(e.Steps), skipped)
 }
@@ -214,7 +217,7 @@ func (p *Project) checkWorkRemains(ctx context.Context, draft *record.Run, parse
 		return err
 	}
 	steps := stepsFrom(history, draft.Plan, parsed)
-	if err := p.applyUncommittedMarks(ctx, draft, steps); err != nil || !isFinished(steps) || !history.Debt(progress.Query{Name: draft.Plan, Plan: parsed}).Empty() {
+	if err := cmp.Or(p.applyUncommittedMarks(ctx, draft, steps), p.applyClaims(ctx, draft.Plan, parsed, steps)); err != nil || !isFinished(steps) || !history.Debt(progress.Query{Name: draft.Plan, Plan: parsed}).Empty() {
 		return err
 	}
 	if options.Merge || options.PullRequest {

@@ -27,6 +27,7 @@ const (
 	keyFlag      = keyPrefix + "Flag"
 	keyPassed    = keyPrefix + "Passed"
 	keyTolerated = keyPrefix + "Tolerated"
+	keyChecked   = keyPrefix + "Checked"
 	keyReviewed  = keyPrefix + "Reviewed"
 	keyOwed      = keyPrefix + "Owed"
 	keyOwedFile  = keyPrefix + "Owed-File"
@@ -49,7 +50,9 @@ type Trailers struct {
 	Marks  []record.Mark
 	// Passed and Tolerated name the gates that let the commit's tree through.
 	Passed, Tolerated []string
-	Reviewed          bool
+	// Checked are the plan's commands that passed.
+	Checked  []string
+	Reviewed bool
 	// Debt is all that the tree owes, whichever step added it.
 	Debt record.Debt
 }
@@ -61,6 +64,10 @@ func (t *Trailers) RecordGates(results []record.GateResult, debt record.Debt) {
 		switch {
 		case result.Kind.BuiltIn():
 			t.Reviewed = t.Reviewed || result.Kind == record.GateReview
+		case result.FromPlan:
+			if result.Status == record.GatePassed {
+				t.Checked = append(t.Checked, text.Line(result.Run, 200))
+			}
 		case result.Status == record.GatePassed:
 			t.Passed = append(t.Passed, result.Name)
 		case result.Status == record.GateTolerated:
@@ -70,10 +77,10 @@ func (t *Trailers) RecordGates(results []record.GateResult, debt record.Debt) {
 }
 
 // listKeys are the keys that can repeat, in the order of lists.
-var listKeys = []string{keyPassed, keyTolerated, keyOwed, keyOwedFile}
+var listKeys = []string{keyPassed, keyTolerated, keyChecked, keyOwed, keyOwedFile}
 
 func (t *Trailers) lists() []*[]string {
-	return []*[]string{&t.Passed, &t.Tolerated, &t.Debt.Tests, &t.Debt.Files}
+	return []*[]string{&t.Passed, &t.Tolerated, &t.Checked, &t.Debt.Tests, &t.Debt.Files}
 }
 
 // TrailersOf returns the trailers of a run's next commit, less the step's own.

@@ -21,6 +21,9 @@ func Reconcile(run *record.Run, steps []*record.Step, records map[string]Record)
 }
 
 func reconcileStep(runID string, step *record.Step, r Record) {
+	if (step.Basis != "" || step.AwaitsPerson()) && !r.State.Settled() {
+		return // It never had a commit to lose.
+	}
 	wasDone := step.State == record.StepCompleted || step.State == record.StepManual || step.Loss != ""
 	// A run knows what it committed and what it is working on. A commit that says otherwise in
 	// its name was made by someone else.
@@ -29,7 +32,7 @@ func reconcileStep(runID string, step *record.Step, r Record) {
 	case !credible:
 	case r.State.Settled():
 		step.Inherited = step.Inherited || !wasDone
-		step.State, step.Loss, step.Commit, step.Flags = r.State, "", r.Commit, r.Flags
+		step.State, step.Loss, step.Basis, step.Commit, step.Flags = r.State, "", "", r.Commit, r.Flags
 		if step.Summary == "" {
 			step.Summary = r.Summary
 		}

@@ -30,6 +30,12 @@ type Gate struct {
 	// Kind is empty for a configured gate whose purpose cannot be told.
 	Kind GateKind `json:"kind,omitempty"`
 
+	// FromPlan marks a command that the plan gives: for one step if StepsOwn, and otherwise for all.
+	FromPlan bool `json:"from_plan,omitempty"`
+	StepsOwn bool `json:"steps_own,omitempty"`
+	// LastOnly says that it was red at the start, and has not passed since.
+	LastOnly bool `json:"last_only,omitempty"`
+
 	// Ecosystem is set only on a detected gate.
 	Ecosystem string `json:"ecosystem,omitempty"`
 	// Fix is what a person does when the gate cannot start.
@@ -103,6 +109,7 @@ type GateResult struct {
 	Name     string        `json:"name"`
 	Run      string        `json:"run"`
 	Kind     GateKind      `json:"kind,omitempty"`
+	FromPlan bool          `json:"from_plan,omitempty"`
 	Status   GateStatus    `json:"status"`
 	ExitCode int           `json:"exit_code"`
 	Duration time.Duration `json:"duration"`

@@ -63,6 +63,8 @@ type Run struct {
 	Delivery Delivery `json:"delivery"`
 
 	Gates []Gate `json:"gates"`
+	// Criteria are the plan's conditions for the whole that are not commands to run.
+	Criteria []string `json:"criteria,omitempty"`
 	// Surveyed says that the gates have had their run before the first step.
 	Surveyed bool `json:"surveyed,omitempty"`
 	// Leftovers are paths that gates are known to leave behind.

@@ -28,6 +28,23 @@ const (
 	LossSquashed Loss = "squashed"
 )
 
+// Basis says why a step counts as done although no run did it.
+type Basis string
+
+// The user's ways to say that a step is done.
+const (
+	BasisTicked     Basis = "ticked"
+	BasisCheckpoint Basis = "checkpoint"
+)
+
+// Phrase returns the basis as the end of "steps that".
+func (b Basis) Phrase() string {
+	if b == BasisTicked {
+		return "the plan has ticked"
+	}
+	return "the checkpoint records as done"
+}
+
 // Step is a plan's step as one run knows it.
 type Step struct {
 	// Key ties attempts to the step within a run. Unlike ID, it survives edits to the step itself.
@@ -36,6 +53,8 @@ type Step struct {
 	Position int       `json:"position"`
 	Title    string    `json:"title"`
 	State    StepState `json:"state"`
+	// Human says that the plan gives the step to a person, and not to an agent.
+	Human bool `json:"human,omitempty"`
 
 	// Attempts counts those that were spent, and the one in progress. Allowance is the count at
 	// which the step fails.
@@ -48,14 +67,20 @@ type Step struct {
 	Summary string `json:"summary,omitempty"`
 	Flags   []Flag `json:"flags,omitempty"`
 	// Inherited says that an earlier run settled the step.
-	Inherited bool `json:"inherited,omitempty"`
-	Loss      Loss `json:"loss,omitempty"`
+	Inherited bool  `json:"inherited,omitempty"`
+	Loss      Loss  `json:"loss,omitempty"`
+	Basis     Basis `json:"basis,omitempty"`
+	// Unchecked are its acceptance criteria, if it was committed with no review of them.
+	Unchecked []string `json:"unchecked,omitempty"`
 	// SetAside is the ref that holds a skipped step's changes.
 	SetAside string `json:"set_aside,omitempty"`
 
 	Usage   Usage         `json:"usage"`
 	Elapsed time.Duration `json:"elapsed"`
 }
+
+// AwaitsPerson reports whether the run has reached a person's step, and waits there.
+func (s *Step) AwaitsPerson() bool { return s.Human && s.State == StepManual && s.Commit == "" }
 
 // Flag qualifies a step's commit.
 type Flag string
@@ -75,7 +100,7 @@ func (f Flag) Phrase() string {
 	case FlagUnverified:
 		return "is unverified: no gate covers its changes"
 	case FlagUnchanged:
-		return "is unchanged: the agent found nothing to do, and its commit is empty"
+		return "is unchanged: the agent found nothing to do"
 	case FlagManual:
 		return "is manual: part of it is a person's to do or check"
 	case FlagRedFirst:
@@ -153,6 +178,8 @@ type Attempt struct {
 	// Tree is what the attempt left, and Snapshot the ref that keeps it.
 	Tree     string `json:"tree,omitempty"`
 	Snapshot string `json:"snapshot,omitempty"`
+	// Ticked is the plan's path while Tree holds the step's tick.
+	Ticked string `json:"ticked,omitempty"`
 	// Folded lists the commits made during the attempt. HistoryRefs keep those, or whatever else
 	// was done to the branch.
 	Folded      []string `json:"folded,omitempty"`

@@ -77,7 +77,7 @@ func (s *session) runAgent(ctx context.Context, step *record.Step, a *record.Att
 	}
 	step.Attempts++
 	prompt, err := brief.Write(brief.Input{
-		Plan: s.plan, PlanName: s.run.Plan, Steps: s.steps, Step: step, Gates: s.run.Gates, Earlier: s.attemptsAt(step, 0), Diff: diff,
+		Plan: s.plan, PlanName: s.run.Plan, Steps: s.steps, Step: step, Gates: s.gatesOf(step), Earlier: s.attemptsAt(step, 0), Diff: diff,
 		Debt: s.run.Debt, Last: s.isLast(step), Guards: s.config.Guards, Tolerates: s.toleratesOld,
 		ReportTool: s.agent.Traits().ReportTool, AllowSharedChanges: s.config.Agent.AllowSharedChanges,
 	})
@@ -155,10 +155,13 @@ func (s *session) endAttempt(step *record.Step, a *record.Attempt, at time.Time)
 		return err
 	}
 	if s.staged {
-		if err := s.ws.Unstage(s.ctx, base); err != nil {
+		if err := s.ws.Unstage(s.ctx, base, a.Ticked); err != nil {
 			return err
 		}
 		s.staged = false
+	}
+	if err := s.withdrawTick(step, a); err != nil {
+		return err
 	}
 	if a.ByHand {
 		subject = "The check of your changes"

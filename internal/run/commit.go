@@ -65,7 +65,7 @@ func (s *session) flagsOf(step *record.Step, a *record.Attempt) ([]record.Flag, 
 	if err != nil {
 		return nil, err
 	}
-	verified := slices.ContainsFunc(s.run.Gates, func(g record.Gate) bool {
+	verified := slices.ContainsFunc(s.gatesOf(step), func(g record.Gate) bool {
 		return passed(a, g) && (len(paths) == 0 || gate.Covers(g, paths))
 	})
 	var flags []record.Flag
@@ -117,7 +117,7 @@ func (s *session) composeMessage(ctx context.Context, a *record.Attempt, subject
 func (s *session) land(ctx context.Context, step *record.Step, a *record.Attempt) error {
 	commit := s.run.Journal.Landing
 	// The index goes first: were it left behind the branch, it would show the step as undone.
-	if err := s.ws.Stage(s.ctx, a.Tree); err != nil {
+	if err := s.ws.Stage(s.ctx, a.Tree, a.Ticked); err != nil {
 		return err
 	}
 	err := s.ws.Land(s.ctx, s.head(), commit, progress.Subject(step.Title))
@@ -172,7 +172,13 @@ func (s *session) complete(step *record.Step, a *record.Attempt, commit string) 
 	step.State, step.Commit = record.StepCompleted, commit
 	if slices.Contains(step.Flags, record.FlagManual) {
 		step.State = record.StepManual
+	} else if a.Ticked == "" {
+		s.tick(step)
 	}
+	if !slices.ContainsFunc(a.Gates, func(r record.GateResult) bool { return r.Kind == record.GateReview }) {
+		step.Unchecked = s.plan.Steps[step.Position-1].Criteria
+	}
+	s.keepCheckpoint()
 	s.run.Journal, s.run.Marks, s.run.MovedFrom, s.run.MoveTracked = record.Journal{}, nil, "", false
 	s.run.Debt = a.Debt
 	if len(a.Gates) > 0 {
@@ -186,7 +192,7 @@ func (s *session) complete(step *record.Step, a *record.Attempt, commit string) 
 		}
 	}
 	for i, g := range s.run.Gates {
-		s.run.Gates[i].HasChecked = g.HasChecked || passed(a, g)
+		s.run.Gates[i].HasChecked, s.run.Gates[i].LastOnly = g.HasChecked || passed(a, g), g.LastOnly && !passed(a, g)
 	}
 	e := s.event(record.EventStepSettled, a, fmt.Sprintf("Step %d/%d committed as %s in %s", step.Position, len(s.steps), text.ShortCommit(commit), text.Duration(step.Elapsed)))
 	e.Status = string(step.State)

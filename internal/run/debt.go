@@ -10,7 +10,7 @@ import (
 
 // isLast reports whether no other step is left to pay a debt.
 func (s *session) isLast(step *record.Step) bool {
-	return !slices.ContainsFunc(s.steps, func(other *record.Step) bool { return other != step && !other.State.Settled() })
+	return !slices.ContainsFunc(s.steps, func(other *record.Step) bool { return other != step && !other.State.Settled() && !other.Human })
 }
 
 // checkDebtPaid keeps a run from completing with owed failures, as it could if its last step was

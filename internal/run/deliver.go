@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"gatekeeper/internal/git"
+	"gatekeeper/internal/plan"
 	"gatekeeper/internal/proc"
 	"gatekeeper/internal/record"
 	"gatekeeper/internal/store"
@@ -106,6 +107,8 @@ func (s *session) recordMerge(commit string) error {
 		if err := workspace.SwitchBranch(s.ctx, s.ws.Repo, s.run.Delivery.Target); err != nil {
 			s.warn("The checkout stays on %s: %v.", s.run.Branch, err)
 		}
+	} else if !s.originIsAway() {
+		s.editPlan(s.run.Origin, func(file []byte) []byte { return plan.Tick(file, s.run.Plan, s.acceptedIDs()...) })
 	}
 	return nil
 }

@@ -18,8 +18,9 @@ import (
 
 // trial is one round of the gates, and what it may forgive. Its zero value forgives only old findings.
 type trial struct {
-	// attempt is nil when the gates run for the run itself.
+	// attempt is nil when the gates run for the run itself, and gates are then all of the run's.
 	attempt *record.Attempt
+	gates   []record.Gate
 	// change is what the attempt did to the last commit.
 	change *guard.Change
 	debt   record.Debt
@@ -31,7 +32,7 @@ type trial struct {
 
 func (s *session) trialOf(step *record.Step, a *record.Attempt) (*trial, error) {
 	change, err := s.changeIn(a.Tree)
-	t := &trial{attempt: a, change: change}
+	t := &trial{attempt: a, gates: s.gatesOf(step), change: change}
 	if err == nil && !s.isLast(step) {
 		t.debt, t.redFirst = change.Follow(s.run.Debt), a.Report.Is(record.ReportRedFirst)
 	}
@@ -76,12 +77,15 @@ func (s *session) runCheck(ctx context.Context, runner gate.Runner, g record.Gat
 	return result, err
 }
 
-// runGates runs the run's gates, and returns their results in the same order.
+// runGates runs a trial's gates, and returns their results in the same order.
 func (s *session) runGates(ctx context.Context, t *trial) ([]record.GateResult, error) {
 	var results []record.GateResult
 	var broken []record.Gate
-	for _, g := range s.run.Gates {
-		result := record.GateResult{Name: g.Name, Run: g.Run, Kind: g.Kind, Status: record.GateSkipped}
+	if t.attempt == nil {
+		t.gates = s.run.Gates
+	}
+	for _, g := range t.gates {
+		result := record.GateResult{Name: g.Name, Run: g.Run, Kind: g.Kind, FromPlan: g.FromPlan, Status: record.GateSkipped}
 		if t.survey || !slices.ContainsFunc(broken, func(failed record.Gate) bool { return gate.Pointless(g, failed) }) {
 			var err error
 			if result, err = s.tryGate(ctx, t, g); err != nil {
@@ -99,7 +103,7 @@ func (s *session) runGates(ctx context.Context, t *trial) ([]record.GateResult, 
 
 // tryGate gives one gate's verdict: reused, tolerated or rerun for a flake, as the case may be.
 func (s *session) tryGate(ctx context.Context, t *trial, g record.Gate) (record.GateResult, error) {
-	if pass, known := s.passes.results[gate.Command(g)]; known && s.passes.tree == s.run.Journal.Gating && !t.survey {
+	if pass, known := s.passes.results[passKey(g)]; known && s.passes.tree == s.run.Journal.Gating && !t.survey {
 		pass.Name, pass.Duration, pass.Flaky, pass.Reused = g.Name, 0, nil, true
 		return pass, nil
 	}
@@ -111,7 +115,10 @@ func (s *session) tryGate(ctx context.Context, t *trial, g record.Gate) (record.
 		} else if t.redFirst {
 			t.debt = t.change.Borrow(t.debt, before, result.Findings)
 		}
-		gate.Tolerance{Before: before, Baseline: s.hasBaseline(g), Debt: t.debt, Root: s.run.Checkout}.Apply(&result)
+		// A step's own command says what that step must make pass.
+		if !g.StepsOwn || t.redFirst {
+			gate.Tolerance{Before: before, Baseline: s.hasBaseline(g), Debt: t.debt, Root: s.run.Checkout}.Apply(&result)
+		}
 		return result, err
 	}
 	result, err := judged("")
@@ -133,12 +140,14 @@ type passes struct {
 	results map[string]record.GateResult
 }
 
+func passKey(g record.Gate) string { return fmt.Sprint(g.FromPlan, " ", gate.Command(g)) }
+
 // keepPasses is called only after a round that left the tree exactly as it found it.
-func (s *session) keepPasses(tree string, results []record.GateResult) {
+func (s *session) keepPasses(tree string, gates []record.Gate, results []record.GateResult) {
 	s.passes = passes{tree: tree, results: map[string]record.GateResult{}}
 	for i, result := range results {
 		if result.Status == record.GatePassed {
-			s.passes.results[gate.Command(s.run.Gates[i])] = result
+			s.passes.results[passKey(gates[i])] = result
 		}
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"gatekeeper/internal/gate/guard"
+	"gatekeeper/internal/git"
 	"gatekeeper/internal/record"
 	"gatekeeper/internal/text"
 )
@@ -24,6 +25,7 @@ func (s *session) changeIn(tree string) (*guard.Change, error) {
 	if err != nil {
 		return nil, err
 	}
+	changes = slices.DeleteFunc(slices.Clone(changes), func(c git.Change) bool { return s.exempt(c.Path) }) // The step's tick.
 	change, err := guard.Load(s.ctx, s.ws.Repo, s.config.Guards, base, changes)
 	if err != nil {
 		return nil, err
@@ -85,7 +87,7 @@ func (s *session) noticesOf(step *record.Step, a *record.Attempt) ([]string, err
 	if err != nil {
 		return nil, err
 	}
-	notices := change.Notices(s.run.Gates)
+	notices := change.Notices(s.gatesOf(step))
 	var ignored []string
 	for _, attempt := range s.attemptsAt(step, 0) {
 		for _, file := range attempt.IgnoredSources {

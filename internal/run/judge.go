@@ -22,6 +22,8 @@ func (s *session) judge(ctx context.Context, step *record.Step, a *record.Attemp
 	if err != nil {
 		return err
 	}
+	s.takeBackAgentsTicks()
+	s.keepCheckpoint()
 	// Whatever the outcome, the change's secrets must be known before anything more is saved.
 	if _, err := s.changeIn(a.Tree); err != nil {
 		return err

@@ -58,7 +58,7 @@ func (s *session) withholdSuspects(a *record.Attempt) ([]string, error) {
 		return nil, err
 	}
 	changes, err := s.ws.Changes(s.ctx, base, a.Tree)
-	if err != nil || len(s.run.Gates) == 0 {
+	if err != nil || len(s.gatesOf(s.stepByKey(a.StepKey))) == 0 {
 		return nil, err
 	}
 	var suspects []string

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"strings"
 	"time"
 
 	"gatekeeper/internal/policy"
@@ -51,6 +50,9 @@ func (s *session) turn(ctx context.Context) (landed bool, err error) {
 		return false, err
 	}
 	if err := s.checkReady(); err != nil {
+		return false, err
+	}
+	if err := s.holdForPerson(); err != nil {
 		return false, err
 	}
 	step := s.nextStep()
@@ -219,19 +221,4 @@ func (s *session) finish(ctx context.Context) error {
 		return manual
 	}
 	return s.deliver(ctx)
-}
-
-func (s *session) pauseForManual() *halt {
-	var list []string
-	var next []record.Remedy
-	for _, step := range s.steps {
-		if step.State == record.StepManual {
-			list = append(list, strings.TrimSuffix(fmt.Sprintf("Step %d, %s: %s", step.Position, step.Title, text.Line(step.Summary, 400)), ": "))
-			next = append(next, s.remedy(fmt.Sprint("done ", step.Position), "confirm "+text.Line(step.Title, 60)))
-		}
-	}
-	if len(list) == 0 {
-		return nil
-	}
-	return s.pause(record.CauseManual, "a person must confirm "+text.Count(len(list), "manual step"), next...).with(list...)
 }

@@ -77,7 +77,7 @@ func (s *session) needsSurvey() (bool, error) {
 	tree, err := s.headTree()
 	return !s.run.Surveyed || slices.ContainsFunc(s.run.Gates, func(g record.Gate) bool {
 		memory, known := s.memory.Gates[g.Name]
-		return (s.hasBaseline(g) || len(memory.Tests) > 0) && (!known || s.memory.Tree != tree)
+		return unsurveyed(g) || !g.LastOnly && (s.hasBaseline(g) || len(memory.Tests) > 0) && (!known || s.memory.Tree != tree)
 	}), err
 }
 

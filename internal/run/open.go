@@ -50,7 +50,7 @@ func (s *session) create(launch Launch, supersede []*record.Run) error {
 	if err := s.reconcile(); err != nil {
 		return err
 	}
-	if err := s.chooseGates(); err != nil {
+	if err := cmp.Or(s.adoptClaims(nil), s.chooseGates()); err != nil {
 		return err
 	}
 	for _, old := range supersede {
@@ -104,6 +104,10 @@ func (s *session) reopen(evenIfFinished bool) error {
 // resume brings a stopped run up to date with what the user has done since. It saves nothing
 // unless the run can start.
 func (s *session) resume(launch Launch, switchBranch bool) error {
+	atStop := new(s.seenClaimFiles())
+	if launch.Reload {
+		atStop = nil
+	}
 	if err := s.refreeze(launch.Reload); err != nil {
 		return err
 	}
@@ -124,6 +128,9 @@ func (s *session) resume(launch Launch, switchBranch bool) error {
 		}
 	}
 	if err := s.reconcile(); err != nil {
+		return err
+	}
+	if err := s.adoptClaims(atStop); err != nil {
 		return err
 	}
 	if step := s.nextStep(); step != nil && step.StartTree == "" && len(s.lostSteps()) == 0 && s.run.Delivery.Prepared {
@@ -148,6 +155,7 @@ func (s *session) start(verb string) error {
 	for _, warning := range s.plan.Warnings {
 		s.warn("%s", warning)
 	}
+	s.keepCheckpoint()
 	return s.saveAll()
 }
 
@@ -195,7 +203,7 @@ func (s *session) adoptSteps() {
 	}
 	nextKey := s.newStepKey()
 	partners := plan.Match(slices.Collect(maps.Keys(known)), s.plan.IDs())
-	s.steps, s.run.Title = nil, s.plan.Title
+	s.steps, s.run.Title, s.run.Criteria = nil, s.plan.Title, s.plan.Criteria
 	for i, parsed := range s.plan.Steps {
 		step := known[partners[parsed.ID]]
 		if step == nil {
@@ -207,7 +215,7 @@ func (s *session) adoptSteps() {
 				s.run.Marks[j].StepID = parsed.ID
 			}
 		}
-		step.ID, step.Title, step.Position = parsed.ID, parsed.Title, i+1
+		step.ID, step.Title, step.Position, step.Human = parsed.ID, parsed.Title, i+1, parsed.Human
 		s.steps = append(s.steps, step)
 	}
 }
@@ -272,17 +280,18 @@ func (s *session) chooseGates() error {
 	}
 	chosen := gate.Choose(s.config.Gates, s.run.Checkout, files)
 	if len(s.config.Gates) == 0 {
-		detected := slices.DeleteFunc(s.run.Gates, func(g record.Gate) bool { return !g.Detected() || !s.run.Surveyed })
+		detected := slices.DeleteFunc(slices.Clone(s.run.Gates), func(g record.Gate) bool { return !g.Detected() || !s.run.Surveyed })
 		key := 0
 		if step := s.nextStep(); step != nil && step.StartTree != "" {
 			key = step.Key
 		}
-		s.run.Gates, _ = gate.Extend(detected, chosen, key)
-		return nil
+		chosen, _ = gate.Extend(detected, chosen, key)
 	}
+	chosen = WithPlanGates(chosen, s.plan, s.run.Checkout)
 	for i, g := range chosen {
-		if j := slices.IndexFunc(s.run.Gates, func(known record.Gate) bool { return known.Run == g.Run && known.Dir == g.Dir }); j >= 0 {
-			chosen[i].FirstRun, chosen[i].HasChecked = s.run.Gates[j].FirstRun, s.run.Gates[j].HasChecked
+		j := slices.IndexFunc(s.run.Gates, func(known record.Gate) bool { return passKey(known) == passKey(g) })
+		if j >= 0 && !g.Detected() {
+			chosen[i].FirstRun, chosen[i].HasChecked, chosen[i].LastOnly = s.run.Gates[j].FirstRun, s.run.Gates[j].HasChecked, s.run.Gates[j].LastOnly
 		}
 	}
 	s.run.Gates = chosen
@@ -305,7 +314,7 @@ func FinishedBefore(ctx context.Context, db *store.Store, draft *record.Run, p *
 	steps, err := db.Steps(ctx, runs[i].ID)
 	finished := map[string]*record.Step{}
 	for _, step := range steps {
-		if step.State == record.StepCompleted || step.State == record.StepManual {
+		if step.Basis == "" && !step.AwaitsPerson() && (step.State == record.StepCompleted || step.State == record.StepManual) {
 			finished[step.ID] = step
 		}
 	}

@@ -9,8 +9,10 @@ import (
 
 	"github.com/kballard/go-shellquote"
 
+	"gatekeeper/internal/checkpoint"
 	"gatekeeper/internal/plan"
 	"gatekeeper/internal/record"
+	"gatekeeper/internal/text"
 	"gatekeeper/internal/workspace"
 )
 
@@ -27,14 +29,11 @@ func (s *session) planFile() string {
 	return plan.File(s.run.Checkout, s.run.Plan)
 }
 
-// checkpointFiles are kept by people and other tools beside their plans.
-var checkpointFiles = []string{"docs/plans/.checkpoint", "docs/dev/.phase_stack.json"}
-
 // Exempt reports whether uncommitted changes to a path are the user's own business in a run of
 // the named plan.
 func Exempt(planName, path string) bool {
-	return path == planName || strings.HasPrefix(path, ".gatekeeper/") ||
-		slices.ContainsFunc(checkpointFiles, func(prefix string) bool { return strings.HasPrefix(path, prefix) })
+	return path == planName || strings.HasPrefix(path, ".gatekeeper/") || checkpoint.Owns(path) ||
+		planName != "" && plan.IsCompanion(planName, path) || strings.HasSuffix(path, text.ScratchSuffix)
 }
 
 func (s *session) exempt(path string) bool {

@@ -85,8 +85,10 @@ func DescribeGates(gates []record.Gate) []string {
 	}
 	var lines []string
 	for _, g := range gates {
-		line := text.Line(gate.Command(g), 200)
-		if !strings.Contains(line, g.Name) && !g.Detected() {
+		line := text.Line(gate.Command(g), 2000)
+		if g.FromPlan {
+			line += " (from the plan)"
+		} else if !strings.Contains(line, g.Name) && !g.Detected() {
 			line = g.Name + ": " + line
 		}
 		lines = append(lines, line)
@@ -117,7 +119,15 @@ func (s *session) opening(verb string) record.Event {
 	if s.run.InWorktree() {
 		row("Worktree", s.run.Checkout)
 	}
-	row("Gates", DescribeGates(s.run.Gates)...)
+	gates := DescribeGates(s.run.Gates)
+	for i, step := range s.plan.Steps {
+		for _, command := range step.Commands {
+			if !s.steps[i].State.Settled() {
+				gates = append(gates, fmt.Sprintf("%s (from the plan, for step %d)", text.Line(command.Run, 2000), i+1))
+			}
+		}
+	}
+	row("Gates", gates...)
 	row("Agent", DescribeAgent(s.config.Agent, s.profile.Version))
 	if s.reviewer != nil {
 		row("Review", s.reviewer.Traits().Name)

@@ -2,10 +2,13 @@ package run
 
 import (
 	"cmp"
+	"path/filepath"
 	"slices"
 	"time"
 
+	"gatekeeper/internal/checkpoint"
 	"gatekeeper/internal/git"
+	"gatekeeper/internal/plan"
 	"gatekeeper/internal/record"
 	"gatekeeper/internal/workspace"
 )
@@ -28,6 +31,7 @@ func (s *session) recover() error {
 	}
 	if crashed {
 		s.notice("The run's last process died; recovering.")
+		s.recoverClaims(a, inAttempt, death)
 		s.watchFrozen(inAttempt)
 	}
 	var err error
@@ -47,6 +51,22 @@ func (s *session) recover() error {
 		Halt(s.run, s.steps, record.RunPaused, Crashed(s.run))
 	}
 	return s.saveAll()
+}
+
+// recoverClaims takes back the ticks and checkpoint entries of a dead attempt. A file that has been
+// written since may hold the user's too, so its claims stay there, and only do not count.
+func (s *session) recoverClaims(a *record.Attempt, inAttempt bool, death time.Time) {
+	writtenSince := func(path string) bool { return workspace.ChangedAt(path).After(death) }
+	edited := writtenSince(plan.File(s.run.Checkout, s.run.Plan))
+	if inAttempt {
+		s.takeBackTicks(func(step *record.Step) bool { return edited && step.Key != a.StepKey })
+	}
+	if inAttempt && !writtenSince(filepath.Join(s.run.Origin, checkpoint.File)) {
+		s.keepCheckpoint()
+	}
+	if s.watchCheckpoint() && inAttempt || edited {
+		s.warn("Steps that were ticked or checkpointed since the run died count only with `%s --reload`.", s.run.Command("resume"))
+	}
 }
 
 // recoverLanding settles a commit that passed its gates and may or may not have reached the branch.
@@ -76,8 +96,12 @@ func (s *session) recoverLanding(a *record.Attempt) error {
 		if err != nil {
 			return err
 		}
+		changed, err := s.ws.Differ(s.ctx, tree, a.Tree)
+		if err != nil {
+			return err
+		}
 		// git may have pruned a commit that no ref reached.
-		if known, _ := s.ws.Repo.Resolve(s.ctx, commit+"^{commit}"); known != "" && tree == a.Tree {
+		if known, _ := s.ws.Repo.Resolve(s.ctx, commit+"^{commit}"); known != "" && !changed {
 			return s.land(s.ctx, step, a)
 		}
 	}

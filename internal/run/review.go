@@ -25,8 +25,11 @@ func (s *session) review(ctx context.Context, step *record.Step, a *record.Attem
 			request.Earlier, since = blocking, earlier.Tree
 		}
 	}
-	var err error
-	if request.Diff, err = s.ws.Diff(s.ctx, since, a.Tree, advisor.DiffLimit); err != nil {
+	work, err := s.treeBeforeTick(a)
+	if err != nil {
+		return err
+	}
+	if request.Diff, err = s.ws.Diff(s.ctx, since, work, advisor.DiffLimit); err != nil {
 		return err
 	}
 	a.AwaitsReview = true

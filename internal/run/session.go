@@ -36,11 +36,13 @@ type session struct {
 	// resumedAt is how many of the attempts came before this session.
 	resumedAt int
 
-	frozen  frozenFiles
-	plan    *plan.Plan
-	config  config.Config
-	agent   agent.Agent
-	profile agent.Profile
+	frozen frozenFiles
+	// checkpointSeen is the checkpoint's text when the run last looked.
+	checkpointSeen string
+	plan           *plan.Plan
+	config         config.Config
+	agent          agent.Agent
+	profile        agent.Profile
 	// reviewer is nil unless review is on.
 	reviewer agent.Agent
 
@@ -107,6 +109,7 @@ func (s *session) load() error {
 	s.run, s.steps, s.attempts, s.resumedAt = run, steps, attempts, len(attempts)
 	s.frozen.load(documents)
 	s.memory.load(documents)
+	s.checkpointSeen = documents[checkpointDocument]
 	s.ws.Ignore(IgnoredBy(documents)...)
 	return s.parseFrozen()
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"gatekeeper/internal/plan"
 	"gatekeeper/internal/record"
 	"gatekeeper/internal/store"
 	"gatekeeper/internal/text"
@@ -79,8 +80,10 @@ func (s *session) heed(ctx context.Context) error {
 func CheckRequest(kind record.RequestKind, step *record.Step) error {
 	name := fmt.Sprintf("step %d (%s) is %s", step.Position, step.Title, step.State)
 	switch {
-	case step.Loss != "":
+	case step.Loss != "", step.AwaitsPerson() && kind != record.RequestRedo:
 		return nil
+	case kind == record.RequestRedo && step.Basis != "":
+		return fmt.Errorf("%s, being among the steps that %s; take it out there, and resume", name, step.Basis.Phrase())
 	case kind == record.RequestSkip && step.State == record.StepManual:
 		return fmt.Errorf("%s and already committed; confirm it with `gatekeeper done %d`", name, step.Position)
 	case kind == record.RequestSkip && step.State.Settled():
@@ -114,11 +117,18 @@ func (s *session) apply(request record.Request) error {
 			return err
 		}
 	}
+	// What the user has put there since the run stopped is for `resume` to adopt.
+	if !s.checkpointEdited() {
+		s.keepCheckpoint()
+	}
 	return s.saveAll()
 }
 
 func (s *session) mark(kind record.RequestKind, step *record.Step) error {
 	mark := record.Mark{StepID: step.ID}
+	if step.Loss != "" && kind != record.RequestDone {
+		s.editPlan(s.run.Checkout, func(file []byte) []byte { return plan.Untick(file, s.run.Plan, step.ID) })
+	}
 	e := record.Event{Kind: record.EventStepSettled, Step: step.Position, Text: fmt.Sprintf("Step %d/%d ", step.Position, len(s.steps))}
 	switch kind {
 	case record.RequestSkip:
@@ -131,12 +141,13 @@ func (s *session) mark(kind record.RequestKind, step *record.Step) error {
 		}
 	case record.RequestDone:
 		mark.Kind, step.State = record.MarkConfirmed, record.StepCompleted
+		s.tick(step)
 		if e.Text += "confirmed as done"; step.Loss == record.LossDropped {
 			step.Commit = ""
 		}
 	default:
 		mark.Kind = record.MarkReopened
-		*step = record.Step{Key: s.newStepKey(), ID: step.ID, Position: step.Position, Title: step.Title, State: record.StepPending}
+		*step = record.Step{Key: s.newStepKey(), ID: step.ID, Position: step.Position, Title: step.Title, Human: step.Human, State: record.StepPending}
 		e.Kind, e.Text = record.EventNotice, e.Text+"will be done again"
 	}
 	step.Loss, e.Status = "", string(step.State)
@@ -230,6 +241,9 @@ func Steer(ctx context.Context, host Host, run *record.Run, request record.Reque
 // standingAfterSteering returns the stop that a steered run is now in, or nil if it is complete.
 func (s *session) standingAfterSteering() error {
 	if err := s.checkNothingLost(); err != nil {
+		return err
+	}
+	if err := s.holdForPerson(); err != nil {
 		return err
 	}
 	if step := s.nextStep(); step != nil {

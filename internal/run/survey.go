@@ -30,11 +30,15 @@ func (s *session) survey(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	s.bindPlanGates(results)
 	if s.remember(tree, memoryOf(results)); s.run.Surveyed {
 		return s.save(store.Change{})
 	}
 	for i, result := range results {
 		g := &s.run.Gates[i]
+		if g.FromPlan {
+			continue
+		}
 		if g.Detected() && result.Status == record.GateCouldNotStart {
 			return s.fail(record.CauseGate, fmt.Sprintf("%s (%s); to fix it, %s", gate.Describe(result), gate.Command(*g), result.Fix),
 				s.resumeRemedy("continue once that is done"), record.Remedy{Command: "gatekeeper init", Purpose: "or choose the gates yourself"})
@@ -45,6 +49,7 @@ func (s *session) survey(ctx context.Context) error {
 		g.FirstRun = max(result.Duration, time.Millisecond)
 		g.HasChecked = result.Status == record.GatePassed || result.Status == record.GateFailed || result.Status == record.GateTolerated
 	}
+	results = slices.DeleteFunc(results, func(r record.GateResult) bool { return r.FromPlan })
 	if red := describeRed(results); red != "" {
 		option := "To tolerate what a gate already finds, use --baseline, or set baseline = true on it."
 		if !slices.ContainsFunc(record.RedGates(results), func(r record.GateResult) bool { return len(r.Findings) > 0 }) {

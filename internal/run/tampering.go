@@ -40,7 +40,7 @@ func (s *session) guardExempt(a *record.Attempt, changes workspace.Changes) erro
 	for _, c := range differences {
 		switch {
 		case c.To.Exists() && (c.Path == s.run.Plan || c.Path == config.ProjectFile), c.Path == s.run.Plan: // The frozen copies cover these.
-		case c.From.Exists() && slices.ContainsFunc(s.run.Gates, func(g record.Gate) bool { return dependsOn(g, c.Path) }):
+		case c.From.Exists() && slices.ContainsFunc(s.gatesOf(s.stepByKey(a.StepKey)), func(g record.Gate) bool { return dependsOn(g, c.Path) }):
 			checks = append(checks, c.Path)
 		case c.From.Exists():
 			others = append(others, c.Path)

@@ -27,6 +27,11 @@ func (s *session) judgeTree(ctx context.Context, step *record.Step, a *record.At
 	manual := a.Report.Is(record.ReportManual)
 	// A manual step that changed nothing has no work to gate: it is a person's to finish.
 	if changed || a.Report.Is(record.ReportUnchanged) {
+		if !manual {
+			if err := s.offerTick(step, a); err != nil {
+				return err
+			}
+		}
 		snapshot := a.Tree
 		if err := s.verify(ctx, step, a); err != nil || a.Outcome != "" {
 			return err
@@ -187,7 +192,7 @@ func (s *session) gateTree(ctx context.Context, step *record.Step, a *record.Att
 		return nil, err
 	}
 	s.staged = true
-	if err := s.ws.Stage(s.ctx, a.Tree); err != nil {
+	if err := s.ws.Stage(s.ctx, a.Tree, a.Ticked); err != nil {
 		return nil, err
 	}
 	t, err := s.trialOf(step, a)
@@ -198,7 +203,7 @@ func (s *session) gateTree(ctx context.Context, step *record.Step, a *record.Att
 	results, runErr := s.runGates(ctx, t)
 	a.Gates, a.Debt = append(a.Gates, results...), guard.Outstanding(t.debt, results)
 	if leftovers, err = s.absorb(a, nil); len(leftovers) == 0 && a.Tree == gated && a.Outcome == "" {
-		s.keepPasses(gated, results)
+		s.keepPasses(gated, t.gates, results)
 	}
 	return leftovers, cmp.Or(err, runErr)
 }

@@ -36,6 +36,9 @@ func (s Step) StateWithFlags() string {
 			words = append(words, string(flag))
 		}
 	}
+	if s.Basis != "" {
+		words = append(words, string(s.Basis))
+	}
 	if s.Loss != "" {
 		words = append(words, "commit "+string(s.Loss))
 	}

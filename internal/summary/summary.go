@@ -54,6 +54,7 @@ type Step struct {
 	Commit    string        `json:"commit"`
 	Flags     []record.Flag `json:"flags,omitempty"`
 	Loss      record.Loss   `json:"loss,omitempty"`
+	Basis     record.Basis  `json:"basis,omitempty"`
 	Summary   string        `json:"summary,omitempty"`
 	Seconds   float64       `json:"seconds"`
 	record.Usage
@@ -97,6 +98,8 @@ type Item struct {
 type Summary struct {
 	NeedsYou []Item `json:"needs_you"`
 	Notes    []Item `json:"notes"`
+	// Unchecked are the criteria of the plan and its committed steps that no gate or review looked at.
+	Unchecked []Criterion `json:"unchecked"`
 	Status
 }
 
@@ -122,7 +125,7 @@ func StatusOf(run *record.Run, steps []*record.Step) Status {
 	for i, step := range steps {
 		s.Steps[i] = Step{
 			ID: step.ID, Position: step.Position, Title: step.Title, State: step.State, Attempts: step.Attempts, Allowance: step.Allowance,
-			Flags: step.Flags, Loss: step.Loss, Summary: step.Summary, Seconds: seconds(step.Elapsed), Usage: step.Usage,
+			Flags: step.Flags, Loss: step.Loss, Basis: step.Basis, Summary: step.Summary, Seconds: seconds(step.Elapsed), Usage: step.Usage,
 		}
 		if step.Loss == "" {
 			s.Steps[i].Commit = step.Commit
@@ -190,6 +193,7 @@ func Of(run *record.Run, steps []*record.Step, attempts []*record.Attempt, warni
 			s.addAttempt(&s.Steps[i], a)
 		}
 	}
+	s.addUnchecked(run, steps)
 	for _, warning := range warnings {
 		if !slices.ContainsFunc(s.Notes, func(item Item) bool { return item.Text == warning.Text }) {
 			s.Notes = append(s.Notes, Item{Text: warning.Text})

@@ -24,6 +24,8 @@ type Commit struct {
 	Step    string `json:"step"`
 	// Gates are those that the commit records. With none, it never claimed to pass any.
 	Gates []Gate `json:"gates"`
+	// NotReplayed are the plan's own commands, which the config does not vouch for.
+	NotReplayed []string `json:"not_replayed,omitempty"`
 }
 
 // Gate compares what a commit records of a gate with what it does now.
@@ -100,7 +102,7 @@ func stepCommits(ctx context.Context, repo *git.Repo, revisions string) ([]stepC
 }
 
 func (w *worktree) replay(ctx context.Context, c stepCommit) (Commit, error) {
-	outcome := Commit{ID: c.ID, Subject: c.Subject(), Step: c.trailers.StepID, Gates: []Gate{}}
+	outcome := Commit{ID: c.ID, Subject: c.Subject(), Step: c.trailers.StepID, Gates: []Gate{}, NotReplayed: c.trailers.Checked}
 	before, err := w.findingsBefore(ctx, c)
 	if err != nil {
 		return outcome, err

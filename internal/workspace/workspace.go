@@ -65,12 +65,17 @@ func (w *Workspace) IgnoredNow(ctx context.Context) ([]string, error) { return w
 
 // ChangedAt returns when a file was last written, moved or copied in, or zero if it does not exist.
 // Unlike its modification time, no program can set this back.
-func (w *Workspace) ChangedAt(file string) time.Time {
+func ChangedAt(path string) time.Time {
 	var stat unix.Stat_t
-	if unix.Lstat(filepath.Join(w.Repo.Root, file), &stat) != nil {
+	if unix.Lstat(path, &stat) != nil {
 		return time.Time{}
 	}
 	return time.Unix(stat.Ctim.Unix())
+}
+
+// ChangedAt is the function of that name, for a file of the checkout.
+func (w *Workspace) ChangedAt(file string) time.Time {
+	return ChangedAt(filepath.Join(w.Repo.Root, file))
 }
 
 // Ignore keeps files, and folders named with a final slash, out of every snapshot.
@@ -155,24 +160,24 @@ func Files(ctx context.Context, repo *git.Repo) ([]string, error) {
 	return repo.Files(ctx, "--cached", "--others")
 }
 
-// Stage makes git's own index hold tree, leaving exempt paths as the user staged them. Gates that
-// ask git for the project's files then see what would be committed.
-func (w *Workspace) Stage(ctx context.Context, tree string) error {
-	return w.setIndex(ctx, tree, func(git.Change) bool { return false })
+// Stage makes git's own index hold tree, leaving exempt paths, bar those in also, as the user staged
+// them. Gates that ask git for the project's files then see what would be committed.
+func (w *Workspace) Stage(ctx context.Context, tree string, also ...string) error {
+	return w.setIndex(ctx, tree, also, func(git.Change) bool { return false })
 }
 
 // Unstage returns git's own index to base, except that a file which was taken out of it and is
 // still on disk stays out: that is a change which the files alone do not show.
-func (w *Workspace) Unstage(ctx context.Context, base string) error {
-	return w.setIndex(ctx, base, func(c git.Change) bool { return !c.To.Exists() && w.holdsEntry(c.Path) })
+func (w *Workspace) Unstage(ctx context.Context, base string, also ...string) error {
+	return w.setIndex(ctx, base, also, func(c git.Change) bool { return !c.To.Exists() && w.holdsEntry(c.Path) })
 }
 
-func (w *Workspace) setIndex(ctx context.Context, tree string, leave func(git.Change) bool) error {
+func (w *Workspace) setIndex(ctx context.Context, tree string, also []string, leave func(git.Change) bool) error {
 	staged, err := w.Repo.Staged(ctx, tree)
 	if err != nil {
 		return err
 	}
-	staged = slices.DeleteFunc(staged, func(c git.Change) bool { return w.Exempt(c.Path) || leave(c) })
+	staged = slices.DeleteFunc(staged, func(c git.Change) bool { return w.Exempt(c.Path) && !slices.Contains(also, c.Path) || leave(c) })
 	if len(staged) == 0 {
 		return nil
 	}

@@ -21,4 +21,7 @@ func (o Output) Replayed(c verify.Commit) {
 		o.write("  " + o.gateLine(g.Now, line))
 		o.write(o.indent(faint, "    | ", g.Details...)...)
 	}
+	for _, command := range c.NotReplayed {
+		o.write(o.indent(faint, "  ", "not replayed, since it is the plan's: "+command)...)
+	}
 }

@@ -57,7 +57,7 @@ func (p *Parser) junit(data []byte) {
 }
 
 func (p *Parser) junitCase(c junitCase) {
-	problems := append(c.Failures, c.Errors...)
+	problems := slices.Concat(c.Failures, c.Errors)
 	if len(problems) == 0 {
 		if c.Skipped != nil {
 			p.setTest(c.Class, c.Name, record.TestSkipped)

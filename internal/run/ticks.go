@@ -1,0 +1,128 @@
+package run
+
+import (
+	"bytes"
+	"cmp"
+	"os"
+	"path/filepath"
+
+	"gatekeeper/internal/plan"
+	"gatekeeper/internal/record"
+	"gatekeeper/internal/text"
+)
+
+// A tick counts as done in a later run, so the plan keeps only those of the user and of accepted
+// steps. One that joins a commit is made before the gates, and taken back if they fail.
+
+// editPlan rewrites a copy of the plan, and reports whether that changed it. Ticks decide nothing
+// within a run, so a file that cannot be written does not stop one.
+func (s *session) editPlan(root string, edit func(file []byte) []byte) bool {
+	path := plan.File(root, s.run.Plan)
+	if _, err := plan.ReadText(path, s.run.Plan); err != nil {
+		return false
+	}
+	before, _ := os.ReadFile(path)
+	after := edit(before)
+	if bytes.Equal(before, after) {
+		return false
+	}
+	err := text.WriteFile(path, after)
+	if err != nil {
+		s.warnOnce("The boxes in %s could not be kept up to date: %v.", s.run.Plan, err)
+	}
+	return err == nil
+}
+
+// tick ticks a step's boxes on disk.
+func (s *session) tick(step *record.Step) {
+	if !s.plan.Steps[step.Position-1].HasBoxes() {
+		return
+	}
+	s.editPlan(s.run.Checkout, func(file []byte) []byte {
+		// The user's own copy has changes that this one lacks, and a tick here would block the merge.
+		if s.run.InWorktree() && !sameMeaning(frozenPlan, text.Decode(file), s.plan.Text) {
+			return file
+		}
+		return plan.Tick(file, s.run.Plan, step.ID)
+	})
+}
+
+// acceptedIDs returns the steps that gatekeeper has ticked.
+func (s *session) acceptedIDs() (ids []string) {
+	for _, step := range s.steps {
+		if step.State == record.StepCompleted && step.Basis == "" {
+			ids = append(ids, step.ID)
+		}
+	}
+	return ids
+}
+
+// takeBackTicks removes the ticks that were made during the run on open steps for which keep is false.
+func (s *session) takeBackTicks(keep func(*record.Step) bool) bool {
+	return s.editPlan(s.run.Checkout, func(file []byte) []byte {
+		return plan.TakeBackTicks(file, s.run.Plan, s.plan, func(position int) bool {
+			step := s.steps[position-1]
+			return step.State == record.StepCompleted || keep(step)
+		})
+	})
+}
+
+func (s *session) takeBackAgentsTicks() {
+	if s.takeBackTicks(func(*record.Step) bool { return false }) {
+		s.warnOnce("Boxes were ticked in %s during an attempt. That completes nothing, so the ticks were taken back.", s.run.Plan)
+	}
+}
+
+// offerTick puts a step's tick into its attempt's tree, if git tracks the plan and the user has
+// not changed it.
+func (s *session) offerTick(step *record.Step, a *record.Attempt) error {
+	name := s.run.Plan
+	if !s.plan.Steps[step.Position-1].HasBoxes() || !filepath.IsLocal(name) {
+		return nil
+	}
+	committed, err := s.ws.Repo.Resolve(s.ctx, a.Tree+":"+name)
+	if err != nil || committed == "" {
+		return err
+	}
+	s.tick(step)
+	tree, err := s.ws.WriteTree(s.ctx, a.Tree, []string{name})
+	if err != nil || tree == a.Tree || !s.exempt(name) { // A plan that the step moved is in its commit anyway.
+		a.Tree = cmp.Or(tree, a.Tree)
+		return err
+	}
+	ticked, tickedErr := s.ws.Repo.Resolve(s.ctx, tree+":"+name)
+	staged, stagedErr := s.ws.Repo.Resolve(s.ctx, ":0:"+name)
+	if err := cmp.Or(tickedErr, stagedErr); err != nil || ticked == "" || staged == "" {
+		return err
+	}
+	const anySize = 1 << 30
+	blobs, err := s.ws.Repo.Blobs(s.ctx, []string{committed, ticked, staged}, anySize, anySize)
+	if err != nil {
+		return err
+	}
+	ids, before := append(s.acceptedIDs(), step.ID), blobs[committed].Data
+	if sameMeaning(frozenPlan, text.Decode(before), text.Decode(blobs[staged].Data)) &&
+		bytes.Equal(plan.Tick(before, name, ids...), plan.Tick(blobs[ticked].Data, name, ids...)) {
+		a.Tree, a.Ticked = tree, name
+	}
+	return nil
+}
+
+// treeBeforeTick returns an attempt's tree with the plan as the last commit has it.
+func (s *session) treeBeforeTick(a *record.Attempt) (string, error) {
+	base, err := s.headTree()
+	if err != nil || a.Ticked == "" {
+		return a.Tree, err
+	}
+	return s.ws.Graft(s.ctx, a.Tree, base, func(path string) bool { return path == a.Ticked })
+}
+
+// withdrawTick undoes offerTick, for an attempt that will not be committed.
+func (s *session) withdrawTick(step *record.Step, a *record.Attempt) error {
+	s.takeBackTicks(func(other *record.Step) bool { return other != step })
+	tree, err := s.treeBeforeTick(a)
+	if err == nil {
+		a.Tree, a.Ticked = tree, ""
+	}
+	return err
+}

@@ -1,0 +1,40 @@
+package summary
+
+import (
+	"fmt"
+
+	"gatekeeper/internal/record"
+	"gatekeeper/internal/text"
+)
+
+// Criterion is a condition that a plan sets. Step is zero for one on the whole plan.
+type Criterion struct {
+	Step int    `json:"step,omitempty"`
+	Text string `json:"text"`
+}
+
+func (s *Summary) addUnchecked(run *record.Run, steps []*record.Step) {
+	s.Unchecked = []Criterion{}
+	var details []string
+	add := func(position int, criteria ...string) {
+		owner := "The plan"
+		if position > 0 {
+			owner = fmt.Sprint("Step ", position)
+		}
+		for _, criterion := range criteria {
+			s.Unchecked, details = append(s.Unchecked, Criterion{position, criterion}), append(details, owner+": "+text.Line(criterion, 300))
+		}
+	}
+	add(0, run.Criteria...)
+	for _, g := range run.Gates {
+		if g.LastOnly && run.State == record.RunCompleted {
+			add(0, "`"+g.Run+"` was red at the start, and no step has passed it")
+		}
+	}
+	for _, step := range steps {
+		add(step.Position, step.Unchecked...)
+	}
+	if len(details) > 0 {
+		s.Notes = append(s.Notes, Item{Text: "Nothing checked these criteria:", Details: details})
+	}
+}
