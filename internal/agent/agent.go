@@ -50,6 +50,9 @@ type Role string
 const (
 	RoleImplement Role = "implement"
 	RoleReview    Role = "review"
+	RoleAssess    Role = "assess"
+	RoleReplan    Role = "replan"
+	RoleDraft     Role = "draft"
 )
 
 // Task is one attempt's input.

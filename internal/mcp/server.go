@@ -10,7 +10,6 @@ import (
 	"github.com/google/jsonschema-go/jsonschema"
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"gatekeeper/internal/advisor"
 	"gatekeeper/internal/agent"
 	"gatekeeper/internal/record"
 )
@@ -26,14 +25,8 @@ type reportInput struct {
 // NewServer returns a server whose tool writes an agent's answer to file, which is empty outside a run.
 func NewServer(version string, role agent.Role, file string) (*sdk.Server, error) {
 	server := sdk.NewServer(&sdk.Implementation{Name: "gatekeeper", Version: version}, nil)
-	if role == agent.RoleReview {
-		sdk.AddTool(server, &sdk.Tool{Name: "verdict", Description: "Give gatekeeper your verdict on the step. Call it once, when you have finished."},
-			func(_ context.Context, _ *sdk.CallToolRequest, verdict advisor.Verdict) (*sdk.CallToolResult, any, error) {
-				if err := verdict.Check(); err != nil {
-					return nil, nil, fmt.Errorf("the verdict was not saved: %w", err)
-				}
-				return save(file, "Verdict", verdict)
-			})
+	if addTool, isAdvisor := answerTools[role]; isAdvisor {
+		addTool(server, file)
 		return server, nil
 	}
 	schema, err := jsonschema.For[reportInput](nil)

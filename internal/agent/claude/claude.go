@@ -4,9 +4,7 @@ package claude
 import (
 	"context"
 	"encoding/json"
-	"fmt"
 	"io"
-	"os"
 	"slices"
 	"strconv"
 	"strings"
@@ -41,14 +39,17 @@ func (a Agent) program(args ...string) []string {
 }
 
 func (a Agent) argv(task agent.Task) ([]string, error) {
-	self, err := os.Executable()
+	servers, err := task.Servers()
 	if err != nil {
-		return nil, fmt.Errorf("find gatekeeper's own program: %w", err)
+		return nil, err
 	}
-	servers, err := json.Marshal(map[string]any{"mcpServers": map[string]any{"gatekeeper": map[string]any{
-		"command": self, "args": []string{"mcp"}, "env": map[string]string{agent.ReportVariable: task.ReportFile, agent.RoleVariable: string(task.Role)},
-		"alwaysLoad": true, // Otherwise the tool is hidden behind a search.
-	}}})
+	entries, allowed := map[string]any{}, []string{}
+	for _, server := range servers {
+		// Without alwaysLoad, its tools are hidden behind a search.
+		entries[server.Name] = map[string]any{"command": server.Command, "args": server.Args, "env": server.Env, "alwaysLoad": true}
+		allowed = append(allowed, "mcp__"+server.Name)
+	}
+	mcpConfig, err := json.Marshal(map[string]any{"mcpServers": entries})
 	if err != nil {
 		return nil, err
 	}
@@ -57,15 +58,15 @@ func (a Agent) argv(task agent.Task) ([]string, error) {
 	if !a.Settings.AllowSharedChanges {
 		denied = append(denied, "Bash(git push *)")
 	}
-	tools, allowed := "Bash,Read,Edit,Write,Glob,Grep", "Bash,mcp__gatekeeper"
-	if task.Role != agent.RoleImplement {
-		tools, allowed = "Read,Glob,Grep", "mcp__gatekeeper"
+	tools := "Read,Glob,Grep"
+	if task.Role == agent.RoleImplement {
+		tools, allowed = "Bash,Read,Edit,Write,Glob,Grep", append(allowed, "Bash")
 	}
 	// acceptEdits with Bash allowed works for root too; bypassPermissions does not.
 	argv := a.program("-p", "--output-format", "stream-json", "--verbose",
 		"--permission-mode", "acceptEdits", "--permission-prompts", "none",
-		"--tools", tools, "--allowedTools", allowed, "--disallowedTools", strings.Join(denied, ","),
-		"--strict-mcp-config", "--mcp-config", string(servers), "--no-session-persistence")
+		"--tools", tools, "--allowedTools", strings.Join(allowed, ","), "--disallowedTools", strings.Join(denied, ","),
+		"--strict-mcp-config", "--mcp-config", string(mcpConfig), "--no-session-persistence")
 	if a.Settings.Model != "" {
 		argv = append(argv, "--model", a.Settings.Model)
 	}
