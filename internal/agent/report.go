@@ -16,6 +16,7 @@ import (
 const (
 	maxReportBytes = 1 << 20
 	maxReportField = 4000
+	maxReportList  = 10
 )
 
 // ReportStatuses are the statuses that a report may have.
@@ -68,7 +69,13 @@ func ReadReport(path string) (*record.Report, error) {
 	if found, err := ReadAnswer(path, &report); !found {
 		return nil, err
 	}
-	for _, field := range []*string{&report.Summary, &report.Subject, &report.Question} {
+	for _, list := range []*[]string{&report.Decisions, &report.Lessons, &report.Dependencies, &report.Blockers} {
+		*list = slices.DeleteFunc((*list)[:min(len(*list), maxReportList)], func(s string) bool { return strings.TrimSpace(s) == "" })
+	}
+	if !slices.Contains(record.BlockerTypes, report.BlockerType) {
+		report.BlockerType = ""
+	}
+	for _, field := range report.Texts() {
 		*field = text.Truncate(strings.TrimSpace(*field), maxReportField)
 	}
 	return &report, checkStatus(report.Status)

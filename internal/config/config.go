@@ -34,6 +34,8 @@ type Config struct {
 	Gates    []Gate   `toml:"gate"`
 	Guards   Guards   `toml:"guards"`
 	Review   Review   `toml:"review"`
+	Assess   Assess   `toml:"assess"`
+	Replan   Replan   `toml:"replan"`
 	Worktree Worktree `toml:"worktree"`
 	Notify   Notify   `toml:"notify"`
 }
@@ -43,6 +45,7 @@ type Agent struct {
 	Kind               string   `toml:"kind"`
 	Command            []string `toml:"command"`
 	Model              string   `toml:"model"`
+	Models             []string `toml:"models"`
 	Args               []string `toml:"args"`
 	Timeout            Duration `toml:"timeout"`
 	IdleTimeout        Duration `toml:"idle_timeout"`
@@ -106,7 +109,7 @@ func (c Config) Reviewer() Agent {
 // setKind drops the settings that were written for another kind of agent.
 func (a *Agent) setKind(kind string) {
 	if kind != a.Kind {
-		a.Kind, a.Command, a.Model, a.Args = kind, nil, "", nil
+		a.Kind, a.Command, a.Model, a.Models, a.Args = kind, nil, "", nil, nil
 	}
 }
 
@@ -143,6 +146,7 @@ func Defaults() Config {
 		Run:      Run{Attempts: 3, MaxBackoff: Duration{2 * time.Hour}},
 		Guards:   Guards{Tests: true, Secrets: true, Notices: true, MaxFileMB: 5},
 		Review:   Review{Rounds: 3},
+		Replan:   defaultReplan,
 		Worktree: Worktree{Timeout: Duration{30 * time.Minute}},
 	}
 }
@@ -257,5 +261,5 @@ func (c *Config) validate() error {
 		}
 		names = append(names, g.Name)
 	}
-	return nil
+	return c.Replan.validate()
 }

@@ -14,12 +14,10 @@ import (
 	"gatekeeper/internal/record"
 )
 
-type reportInput struct {
-	Status       record.ReportStatus  `json:"status" jsonschema:"done: you made the changes. unchanged: none were needed. manual: a person must do or check something. blocked: you need a person's answer. replan: the plan itself must change. red-first: you added tests that are meant to fail for now."`
-	Summary      string               `json:"summary" jsonschema:"A few sentences on what you did and where, for the commit message and for later steps."`
-	Subject      string               `json:"subject,omitempty" jsonschema:"The first line of the commit message, if the step's title will not do."`
-	Question     string               `json:"question,omitempty" jsonschema:"With status blocked: what you need a person to answer."`
-	RemovedTests []record.RemovedTest `json:"removed_tests,omitempty" jsonschema:"Each test that you removed or skipped because the step calls for it."`
+type replanRequest struct {
+	Reason     string   `json:"reason" jsonschema:"Why the step cannot be done as it is written."`
+	Suggestion string   `json:"suggestion,omitempty" jsonschema:"How it could be split or changed."`
+	Blockers   []string `json:"blockers,omitempty"`
 }
 
 // NewServer returns a server whose tool writes an agent's answer to file, which is empty outside a run.
@@ -29,7 +27,7 @@ func NewServer(version string, role agent.Role, file string) (*sdk.Server, error
 		addTool(server, file)
 		return server, nil
 	}
-	schema, err := jsonschema.For[reportInput](nil)
+	schema, err := jsonschema.For[record.Report](nil)
 	if err != nil {
 		return nil, err
 	}
@@ -39,8 +37,14 @@ func NewServer(version string, role agent.Role, file string) (*sdk.Server, error
 	sdk.AddTool(server, &sdk.Tool{
 		Name: "report", InputSchema: schema,
 		Description: "Tell gatekeeper how your attempt at the step ended. Call it once, when you have finished; a later call replaces an earlier one.",
-	}, func(_ context.Context, _ *sdk.CallToolRequest, in reportInput) (*sdk.CallToolResult, any, error) {
-		return save(file, "Report", record.Report(in))
+	}, func(_ context.Context, _ *sdk.CallToolRequest, in record.Report) (*sdk.CallToolResult, any, error) {
+		return save(file, "Report", in)
+	})
+	sdk.AddTool(server, &sdk.Tool{
+		Name:        "request_replan",
+		Description: "Ask for your step to be split or changed, when it is too large or cannot be done as written. It takes the place of your report; your changes are kept.",
+	}, func(_ context.Context, _ *sdk.CallToolRequest, in replanRequest) (*sdk.CallToolResult, any, error) {
+		return save(file, "Request", record.Report{Status: record.ReportReplan, Summary: in.Reason, Suggestion: in.Suggestion, Blockers: in.Blockers})
 	})
 	return server, nil
 }

@@ -25,6 +25,7 @@ const (
 	Commit Action = iota
 	Retry
 	Wait
+	Replan
 	Pause
 )
 
@@ -44,6 +45,8 @@ type Limits struct {
 	Caps       Caps
 	// ReviewRounds is how many times a review may send the step back, or zero for any number.
 	ReviewRounds int
+	// Triggered says that a trigger has fired, and that the run may ask an agent what to do about it.
+	Triggered bool
 }
 
 // Decide says what follows the last of a step's attempts. The history goes back to when the run
@@ -57,9 +60,15 @@ func Decide(history []*record.Attempt, limits Limits) Decision {
 		return Decision{Action: Pause, Cause: record.CauseBlocked}
 	case last.Outcome == record.OutcomeUnavailable:
 		return afterFault(history, limits)
+	case last.Outcome == record.OutcomeHeld:
+		return Decision{Action: Pause, Cause: record.CauseApproval}
 	case last.Outcome == record.OutcomeUnreviewed,
 		limits.ReviewRounds > 0 && len(last.ReviewFindings()) > 0 && blockedReviews(history) >= limits.ReviewRounds:
 		return Decision{Action: Pause, Cause: record.CauseReview}
+	case limits.Triggered:
+		return Decision{Action: Replan}
+	case last.Outcome == record.OutcomeReplan:
+		return Decision{Action: Pause, Cause: record.CauseReplan}
 	case limits.AttemptsLeft > 0:
 		return Decision{Action: Retry}
 	}

@@ -75,6 +75,16 @@ type Step struct {
 	// SetAside is the ref that holds a skipped step's changes.
 	SetAside string `json:"set_aside,omitempty"`
 
+	// Files and Estimate are the plan's. Expected is how long similar steps have taken.
+	Files    []string      `json:"files,omitempty"`
+	Estimate time.Duration `json:"estimate,omitempty"`
+	Expected time.Duration `json:"expected,omitempty"`
+	Advice   Advice        `json:"advice,omitzero"`
+	// Restored is the Seq of an earlier attempt whose tree the next one starts from.
+	Restored int `json:"restored,omitempty"`
+	// Forebears are the keys of the steps that replanning has replaced by this one.
+	Forebears []int `json:"forebears,omitempty"`
+
 	Usage   Usage         `json:"usage"`
 	Elapsed time.Duration `json:"elapsed"`
 }
@@ -129,12 +139,22 @@ const (
 	OutcomeUnavailable Outcome = "unavailable"
 	// OutcomeUnreviewed means that the gates passed, and the reviewer gave no verdict.
 	OutcomeUnreviewed Outcome = "unreviewed"
+	// OutcomeReplan means that the agent asked for the step to be changed.
+	OutcomeReplan Outcome = "replan"
+	// OutcomeHeld means that it passed, and waits for a person's approval; OutcomeDeclined that they refused.
+	OutcomeHeld     Outcome = "held"
+	OutcomeDeclined Outcome = "declined"
+	// OutcomeAdvised ends a consultation.
+	OutcomeAdvised Outcome = "advised"
 )
 
 // Spent reports whether the outcome uses up one of the step's attempts.
 func (o Outcome) Spent() bool {
-	return o != "" && o != OutcomeInterrupted && o != OutcomeUnavailable && o != OutcomeUnreviewed
+	return o != "" && o != OutcomeInterrupted && o != OutcomeUnavailable && o != OutcomeUnreviewed && o != OutcomeAdvised
 }
+
+// Green reports whether the attempt passed every gate.
+func (o Outcome) Green() bool { return o == OutcomePassed || o == OutcomeHeld }
 
 // Attempt is one agent process working on one step, and the judgement of what it left.
 type Attempt struct {
@@ -143,6 +163,10 @@ type Attempt struct {
 	Seq     int `json:"seq"`
 	StepKey int `json:"step_key"`
 	Number  int `json:"number"`
+	// Consultation names the role of an agent that was asked about the step and did not work on it.
+	// Such a call is stored as an attempt for its logs, its cost and its recovery, and is none otherwise.
+	Consultation string `json:"consultation,omitempty"`
+	Model        string `json:"model,omitempty"`
 	// ByHand marks a check of the user's own changes, made with no agent.
 	ByHand bool `json:"by_hand,omitempty"`
 	// AwaitsReview says that only a verdict is missing. The next attempt is then a Recheck of the
@@ -178,6 +202,8 @@ type Attempt struct {
 	// Tree is what the attempt left, and Snapshot the ref that keeps it.
 	Tree     string `json:"tree,omitempty"`
 	Snapshot string `json:"snapshot,omitempty"`
+	// Files are the first few hundred paths in which Tree differs from the step's start.
+	Files []string `json:"files,omitempty"`
 	// Ticked is the plan's path while Tree holds the step's tick.
 	Ticked string `json:"ticked,omitempty"`
 	// Folded lists the commits made during the attempt. HistoryRefs keep those, or whatever else
@@ -236,15 +262,36 @@ const (
 	ReportReplan    ReportStatus = "replan"
 )
 
-// Report is what an agent may leave at the end of an attempt.
+// Report is what an agent may leave at the end of an attempt. Its descriptions are what the agent reads.
 type Report struct {
-	Status  ReportStatus `json:"status"`
-	Summary string       `json:"summary"`
-	// Subject suggests the first line of the commit message.
-	Subject string `json:"subject,omitempty"`
-	// Question is what a blocked agent needs a person to answer.
-	Question     string        `json:"question,omitempty"`
-	RemovedTests []RemovedTest `json:"removed_tests,omitempty"`
+	Status       ReportStatus  `json:"status" jsonschema:"done: you made the changes. unchanged: none were needed. manual: a person must do or check something. blocked: you need a person's answer. replan: the plan itself must change. red-first: you added tests that are meant to fail for now."`
+	Summary      string        `json:"summary" jsonschema:"A few sentences on what you did and where, for the commit message and for later steps."`
+	Subject      string        `json:"subject,omitempty" jsonschema:"The first line of the commit message, if the step's title will not do."`
+	Question     string        `json:"question,omitempty" jsonschema:"With status blocked: what you need a person to answer."`
+	RemovedTests []RemovedTest `json:"removed_tests,omitempty" jsonschema:"Each test that you removed or skipped because the step calls for it."`
+
+	Decisions []string `json:"decisions,omitempty" jsonschema:"Choices that later work in this repository should follow, a sentence each."`
+	Lessons   []string `json:"lessons,omitempty" jsonschema:"What you learned about this repository that would save a later agent time, a sentence each."`
+
+	Complexity   string      `json:"complexity,omitempty" jsonschema:"Only if the step is much larger than its text suggests: how."`
+	Dependencies []string    `json:"dependencies,omitempty" jsonschema:"Work that must come first, and that the plan does not have."`
+	Blockers     []string    `json:"blockers,omitempty" jsonschema:"What stops you and is beyond this step."`
+	BlockerType  BlockerType `json:"blocker_type,omitempty" jsonschema:"The blockers' type: technical, dependency, unclear_requirement, external or knowledge_gap."`
+	Suggestion   string      `json:"suggestion,omitempty" jsonschema:"With status replan: how the step could be split or changed."`
+}
+
+// Texts returns all that the agent wrote in its own words, for changing in place.
+func (r *Report) Texts() []*string {
+	texts := []*string{&r.Summary, &r.Subject, &r.Question, &r.Complexity, &r.Suggestion}
+	for i := range r.RemovedTests {
+		texts = append(texts, &r.RemovedTests[i].Reason)
+	}
+	for _, list := range [][]string{r.Decisions, r.Lessons, r.Dependencies, r.Blockers} {
+		for i := range list {
+			texts = append(texts, &list[i])
+		}
+	}
+	return texts
 }
 
 // Is reports whether there is a report, with the given status.

@@ -44,11 +44,8 @@ func (s *session) maskLogs(a *record.Attempt) error {
 func (s *session) maskAttempt(a *record.Attempt) {
 	texts := append(addresses(a.Refused), &a.Reason, &a.Detail)
 	texts = append(texts, addresses(a.Folded)...)
-	if r := a.Report; r != nil {
-		texts = append(texts, &r.Summary, &r.Subject, &r.Question)
-		for i := range r.RemovedTests {
-			texts = append(texts, &r.RemovedTests[i].Reason)
-		}
+	if a.Report != nil {
+		texts = append(texts, a.Report.Texts()...)
 	}
 	for i := range a.Gates {
 		texts = append(texts, &a.Gates[i].Output)
