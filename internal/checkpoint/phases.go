@@ -1,7 +1,6 @@
 package checkpoint
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -81,9 +80,7 @@ func (s *Stack) Resume(p *Phase) ([]Move, error) {
 	if exists(s.root, File) {
 		moves = append(moves, Move{File, freeName(s.root, Prefix+".replaced", ".json.bak")})
 	}
-	if own := s.ownFile(p.Checkpoint, Prefix+"-"); own != "" || p.Checkpoint == "" {
-		moves = append(moves, Move{cmp.Or(own, s.CheckpointOf(p)), File})
-	}
+	moves = append(moves, Move{s.CheckpointOf(p), File})
 	if guide := s.ownFile(p.Guide, GuidePrefix+"-"); guide != "" {
 		if exists(s.root, guideFile) {
 			moves = append(moves, Move{guideFile, freeName(s.root, GuidePrefix+".replaced", ".md")})

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"path"
 	"regexp"
+	"slices"
 	"strings"
 	"unicode"
 )
@@ -117,7 +118,7 @@ func (s *Stack) CheckpointOf(p *Phase) string {
 		return File
 	}
 	for _, name := range []string{p.Checkpoint, Prefix + "-" + Key(p.Name) + ".json"} {
-		if own := s.ownFile(name, Prefix+"-"); own != "" {
+		if own := s.ownFile(name, Prefix+"-"); own != "" && !slices.ContainsFunc(s.Suspended, func(other *Phase) bool { return other != p && other.Checkpoint == own }) {
 			return own
 		}
 	}

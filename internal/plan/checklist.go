@@ -18,6 +18,9 @@ func (d *document) numberedBoxes() reading {
 		family := d.withoutEchoes(filter(boxes, inFamily))
 		if d.numbersThePlan(family, boxes) {
 			steps := leaves(family)
+			if steps[0].kind == unitLabel {
+				d.takeLooseText(steps)
+			}
 			return reading{how: "each box with an id such as " + example(steps), steps: steps}
 		}
 	}

@@ -53,7 +53,23 @@ var dialects = map[string]struct{ source, want string }{
 	"Korean and French":      {"## 1단계: 가\n## Étape 2 : B\n", "plan | 1:가, 2:B"},
 	"a level from front matter": {
 		"---\ntitle: \"T\"\nstep_level: 3\n---\n## Step 1: P\n### A\n### Notes\n### B\n", "T | 6:A, 8:B"},
-	"boxes from front matter": {"---\nstep-level: boxes # why\n---\n## Step 1: P\n- [ ] A\n", "plan | 5:A"},
+	"level 1 from front matter": {"---\nstep_level: 1\n---\n# A\n## Detail\n# B\n", "plan | 4:A, 6:B"},
+	"bold lines":                {"# T\n**Step 1: A**\nStep 1 is short.\n\n**Step 2:** B\n## Notes\nStep 3: no\n", "T | 2:A, 5:B"},
+	"lines in a section":        {"## Summary\n## Plan\n- Step 1: A\n- Step 2: B\n## Risks\n", "plan | 3:A, 4:B"},
+	"only a list":               {"# T\n1. A\n   more\n2. B\n", "T | 2:A, 4:B"},
+	"only level 3":              {"# T\n### A\n### B\n### Notes\n", "T | 2:A, 3:B"},
+	"an unnumbered first step":  {"## Overview\n## Schema\n## Step 2: B\n", "plan | 2:Schema, 3:B"},
+	"boxes used as headings":    {boxesAsHeadings, "plan | 2:A, 9:B ✓"},
+	"boxes from front matter":   {"---\nstep-level: boxes # why\n---\n## Step 1: P\n- [ ] A\n", "plan | 5:A"},
+}
+
+const boxesAsHeadings = "## Units\n- [ ] **Unit 1: A**\n\n**Files:** a.go\n\n**Verification:**\n- It works\n\n- [x] **Unit 2: B**\n\n**Dependencies:** Unit 1\n## Risks\n"
+
+func TestABoxUsedAsAHeadingHasTheTextBelowIt(t *testing.T) {
+	p := mustParse(t, boxesAsHeadings)
+	if got := fmt.Sprint(p.Steps[0].Files, p.Steps[0].Criteria, p.Steps[1].DependsOn); got != "[a.go] [It works] [1]" || p.Context != "## Units\n## Risks" {
+		t.Errorf("got %s, and the context %q", got, p.Context)
+	}
 }
 
 func markdown(s string) string { return strings.ReplaceAll(s, "´", "`") }
@@ -95,6 +111,7 @@ func TestRemarksNameTheirLines(t *testing.T) {
 		"## Phase 1: P\n- [ ] A\n## Phase 2: Q\n- [ ] B\n":        "1 ambiguous",
 		"## Step 1: A\na\n## Polish\nb\n":                         "3 ambiguous",
 		"- [ ] 1. A\n- [ ] 2. B\n- [ ] C\n":                       "3 ambiguous",
+		"## Step 1: A (done)\na\n## Step 2: B ✅\n- [x] b\n":       "1 ambiguous",
 		"## A\nGate: all tests pass\n":                            "2 ambiguous",
 	} {
 		var got []string

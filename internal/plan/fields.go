@@ -201,7 +201,7 @@ func (d *document) readLabelled(f *field, headings map[int]*block) {
 		line, filled := d.lines[j], seen
 		seen = true
 		_, isCode := d.fences[j]
-		if other, _, _ := d.labelAt(j); other != noField || headings[j] != nil || isUnderline(line) {
+		if other, _, _ := d.labelAt(j); other != noField || headings[j] != nil || isUnderline(line) || filled && indentOf(line) <= indent && d.resumesWork(f, j) {
 			return true
 		}
 		switch {
@@ -213,6 +213,13 @@ func (d *document) readLabelled(f *field, headings map[int]*block) {
 		return inList || value != "" || indentOf(line) < indent ||
 			!listMarker.MatchString(opening(line)) && (filled || fieldLabel.MatchString(opening(line)))
 	})
+}
+
+// resumesWork reports whether a line such as "- [ ] Step 2: Add it" follows a field that has no boxes
+// of its own, and so is not part of it.
+func (d *document) resumesWork(f *field, line int) bool {
+	i, found := slices.BinarySearchFunc(d.boxes, &block{line: line}, byLine)
+	return found && (i == 0 || d.boxes[i-1].line <= f.line) && (d.boxes[i].kind == unitLabel && d.boxes[i].separated || d.boxes[i].word == "t")
 }
 
 func (f *field) add(line int, text string) {

@@ -66,6 +66,11 @@ func (d *document) withUnnumbered(steps []*block) []*block {
 	}
 	mixed := false
 	lastNumber, _ := strconv.Atoi(last.number)
+	// Before "Step 2", a single heading that could be a step is the first.
+	opens := func(h *block) bool {
+		return h.level == 2 && h.line < first.line && h.kind == noLabel && h.topic == otherTopic
+	}
+	countedIn := first.kind == unitLabel && first.number == strconv.Itoa(count(d.headings, opens)+1)
 	extra := filter(d.headings, func(h *block) bool {
 		if h.level != 2 || h.kind != noLabel && h.kind != bareLabel || holderOf(h.line, steps) != nil || holderOf(h.end-1, steps) != nil ||
 			h.topic == contextTopic || d.under(h, isAside) {
@@ -73,7 +78,7 @@ func (d *document) withUnnumbered(steps []*block) []*block {
 		}
 		var isStep bool
 		switch {
-		case h.topic == actionTopic:
+		case h.topic == actionTopic, countedIn && opens(h):
 			isStep = true
 		case h.line > last.line:
 			isStep = h.topic == otherTopic && (mixed || h.number == strconv.Itoa(lastNumber+1))
@@ -130,13 +135,16 @@ func (d *document) unmarkedSteps() reading {
 	return headings
 }
 
-// contentsOf reads the sub-headings of some sections as steps, or else their numbered items, or
-// else the sections themselves.
+// contentsOf reads the sub-headings of some sections as steps, or else their numbered lines or
+// items, or else the sections themselves.
 func (d *document) contentsOf(sections []*block) reading {
 	where := fmt.Sprintf(` under "%s"`, sections[0].whole)
 	directly := func(b *block) bool { return b.section != nil && holderOf(b.line, sections) == b.section }
 	if steps := filter(d.headings, func(h *block) bool { return directly(h) && h.topic != contextTopic }); len(steps) > 1 {
 		return reading{how: "each heading" + where, steps: steps, boxesAreCriteria: true}
+	}
+	if lines := d.labelledLines(); count(lines.steps, directly) > 1 {
+		return reading{how: lines.how + where, steps: filter(lines.steps, directly)}
 	}
 	if steps := filter(d.numbered, directly); len(steps) > 1 {
 		return reading{how: "each numbered item" + where, steps: steps}

@@ -128,7 +128,8 @@ func numberingOf(s string) label {
 		if l.kind == noLabel && isCode && (l.separated || l.word == "t") {
 			l.kind = codeLabel
 		}
-		if l.kind != noLabel {
+		// "Unit:" heads a kind of test.
+		if l.kind != noLabel && (l.word != "unit" || form == wordThenNumber) {
 			return cut(l, m[0])
 		}
 	}

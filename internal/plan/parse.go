@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 )
@@ -114,8 +115,13 @@ func (d *document) stepOf(b *block, indexed *box) Step {
 	} else {
 		step.Done = len(step.boxes) > 0 && !slices.ContainsFunc(step.boxes, func(b box) bool { return !b.ticked })
 	}
+	if !step.Done && b.box == nil && calledDone.MatchString(b.whole) {
+		d.remark(RemarkDoubt, b.line, "the step %q reads as finished, but only ticked boxes make it so; if it is, put [x] before its title", step.Title)
+	}
 	return step
 }
+
+var calledDone = regexp.MustCompile(`^✅|✅$|(?i:[(\[](?:done|completed?)[)\]])$|[-–—] (?:DONE|COMPLETED?)$`)
 
 // applyFields gives each field to the step that it is in, or to the plan. It returns what each step
 // says that it depends on, which can only be resolved once all are known.

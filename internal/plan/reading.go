@@ -72,6 +72,9 @@ func (d *document) read(baseFormat bool) (reading, error) {
 func (d *document) readAsTold(s setting) (reading, error) {
 	var r reading
 	value := strings.ToLower(s.value)
+	if slices.Contains([]string{"1", "h1", "#"}, value) {
+		d.title = nil
+	}
 	switch m := levelValue.FindStringSubmatch(value); {
 	case m != nil && m[1] != "":
 		r = d.headingsAt(int(m[1][0] - '0'))
@@ -116,7 +119,10 @@ func (d *document) infer() reading {
 	if headings.found() {
 		return headings
 	}
-	return d.anyBoxes()
+	if boxes := d.anyBoxes(); boxes.found() {
+		return boxes
+	}
+	return d.lastResort()
 }
 
 // merelyMentioned reports whether some headings are all in asides, while the work is listed elsewhere.

@@ -256,7 +256,7 @@ func (p *Plan) Mentions(subject string) []int {
 	var positions []int
 	_, description, _ := strings.Cut(subject, ": ")
 	if found := cmp.Or(only(p.directory.byTitle[titleKey(subject)]), only(p.directory.byTitle[titleKey(description)])); found.first > 0 {
-		return []int{found.first}
+		return p.unlessUnfinished(subject, []int{found.first})
 	}
 	for _, m := range mention.FindAllStringSubmatch(subject, -1) {
 		word := strings.TrimSuffix(fold(m[1]), "s")
@@ -267,6 +267,10 @@ func (p *Plan) Mentions(subject string) []int {
 			}
 		}
 	}
+	return p.unlessUnfinished(subject, positions)
+}
+
+func (p *Plan) unlessUnfinished(subject string, positions []int) []int {
 	for _, word := range wordsOf(subject) {
 		if unfinishedSubject[word] && !slices.ContainsFunc(positions, func(n int) bool { return slices.Contains(wordsOf(p.Steps[n-1].Title), word) }) {
 			return nil

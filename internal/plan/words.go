@@ -18,7 +18,7 @@ func vocabularyOf(list string) vocabulary {
 
 // unitWords name one piece of work, and groupWords a set of them.
 var (
-	unitWords = vocabularyOf(`task, step, iteration, schritt, aufgabe, étape, tâche, paso, tarea, passo, tarefa, compito, stap, taak,
+	unitWords = vocabularyOf(`task, step, iteration, unit, schritt, aufgabe, étape, tâche, paso, tarea, passo, tarefa, compito, stap, taak,
 		krok, zadanie, úkol, steg, adım, görev, bước, langkah, tugas, шаг, задача, задание, итерация, крок, завдання,
 		步, 步骤, 步驟, 任务, 任務, 迭代, タスク, ステップ, 手順, 단계, 작업, 태스크, 스텝`)
 	groupWords = vocabularyOf(`phase, stage, milestone, part, chunk, sprint, wave, batch, slice, week, day, pr, commit,

@@ -12,11 +12,15 @@ import (
 )
 
 // Mentioned returns the positions of the steps that the subjects of people's commits name. Every plan
-// has a task 1, so only commits made since this plan was written count.
-func Mentioned(ctx context.Context, repo *git.Repo, name string, p *plan.Plan) ([]int, error) {
+// has a task 1, so only commits made since this plan was written count. Nor do those that seen,
+// a commit or "", has in its history.
+func Mentioned(ctx context.Context, repo *git.Repo, name string, p *plan.Plan, seen string) ([]int, error) {
 	window, err := sinceWritten(ctx, repo, name)
 	if err != nil {
 		return nil, err
+	}
+	if seen != "" {
+		window = append([]string{"--ignore-missing", "^" + seen}, window...)
 	}
 	commits, err := repo.Log(ctx, append(window, "--no-merges", "--max-count=2000")...)
 	if err != nil {

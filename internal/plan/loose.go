@@ -1,0 +1,83 @@
+package plan
+
+import (
+	"slices"
+	"strings"
+)
+
+// lastResort reads a plan that has neither "##" headings nor boxes to go by.
+func (d *document) lastResort() reading {
+	for _, r := range []reading{
+		d.labelledLines(),
+		d.headingsAt(3),
+		{how: "each numbered item", steps: filter(d.numbered, func(b *block) bool { return !d.under(b, isAside) })},
+	} {
+		if len(r.steps) > 1 {
+			return r
+		}
+	}
+	return reading{}
+}
+
+// labelledLines reads lines such as "**Step 1: Add the model**", which stand in for headings.
+func (d *document) labelledLines() reading {
+	var steps []*block
+	var section *block
+	headings := d.headings
+	for i, line := range d.lines {
+		if len(headings) > 0 && headings[0].line == i {
+			section, headings = headings[0], headings[1:]
+			continue
+		}
+		if d.hidden[i] || line == "" || indentOf(line) > 0 {
+			continue
+		}
+		line = strings.TrimPrefix(line, "- ")
+		if word, _, _ := strings.Cut(strings.TrimLeft(opening(line), "*_"), " "); isPlainASCII(word) && !unitWords[strings.ToLower(word)] {
+			continue
+		}
+		b := &block{label: parseLabel(line), shape: itemBlock, line: i, body: i + 1, section: section}
+		if b.kind == unitLabel && b.separated && b.number != "" && !d.under(b, isAside) {
+			if steps = append(steps, b); len(steps) > maxBlocks {
+				break
+			}
+		}
+	}
+	if len(steps) == 0 {
+		return reading{}
+	}
+	for i, step := range steps {
+		step.end = d.boundaryAfter(steps, i)
+	}
+	return reading{how: "each line such as " + example(steps), steps: steps}
+}
+
+// boundaryAfter returns the line of the next step or heading, whichever comes first.
+func (d *document) boundaryAfter(steps []*block, i int) int {
+	end := len(d.lines)
+	if next, _ := slices.BinarySearchFunc(d.headings, steps[i], byLine); next < len(d.headings) {
+		end = d.headings[next].line
+	}
+	if i+1 < len(steps) {
+		end = min(end, steps[i+1].line)
+	}
+	return end
+}
+
+// takeLooseText gives boxes that are used as headings the text below them. To CommonMark that is
+// outside the list, since it is not indented.
+func (d *document) takeLooseText(steps []*block) {
+	followed := 0
+	for i, step := range steps {
+		end := d.boundaryAfter(steps, i)
+		if step.parent == nil && step.end < end && !isUnderline(d.lines[step.end]) && !listMarker.MatchString(opening(d.lines[step.end])) {
+			followed++
+		}
+	}
+	if followed < 2 || 2*followed <= len(steps) {
+		return
+	}
+	for i, step := range steps {
+		step.end = max(step.end, d.boundaryAfter(steps, i))
+	}
+}
