@@ -103,6 +103,12 @@ func (a *app) showPlan(pp control.PlanProgress) {
 		}
 		a.out.Table(rows)
 	}
+	if len(pp.Claim.Done) > 0 {
+		a.out.Line("\nThe checkpoint records these steps as done: " + describePositions(pp.Claim.Done) + ".")
+	}
+	for _, warning := range pp.Claim.Warnings() {
+		a.err.Warning(warning)
+	}
 	for _, remark := range p.Remarks {
 		if remark.Kind != plan.RemarkEmpty {
 			a.err.Warning(remark.At(pp.Name))

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"gatekeeper/internal/checkpoint"
 	"gatekeeper/internal/config"
 	"gatekeeper/internal/gate"
 	"gatekeeper/internal/git"
@@ -47,9 +48,11 @@ type PlanProgress struct {
 	Steps []*record.Step
 	// Run is the plan's unfinished run, if it has one.
 	Run *record.Run
+	// Claim is what the checkpoint says about it.
+	Claim progress.Claim
 }
 
-// Completed counts the steps that are committed.
+// Completed counts the steps that are done.
 func (pp PlanProgress) Completed() int { return countState(pp.Steps, record.StepCompleted) }
 
 // Describe words the plan's size and progress, as in "5 steps, 2/5 complete".
@@ -76,12 +79,22 @@ func (p *Project) Plans(ctx context.Context) ([]PlanProgress, error) {
 			names = append(names, r.Plan)
 		}
 	}
-	return p.progressOf(ctx, names, StartOptions{})
+	return p.progressOf(ctx, names, StartOptions{}, p.readableCheckpoint())
 }
 
 // Plan returns one plan's progress.
 func (p *Project) Plan(ctx context.Context, path string, options StartOptions) (PlanProgress, error) {
-	all, err := p.progressOf(ctx, []string{p.PlanName(path)}, options)
+	return p.progressOfOne(ctx, p.PlanName(path), options, p.readableCheckpoint())
+}
+
+// readableCheckpoint passes over a damaged one, which the commands that need it report.
+func (p *Project) readableCheckpoint() *checkpoint.Checkpoint {
+	c, _ := checkpoint.Load(p.Repo.Root, checkpoint.File)
+	return c
+}
+
+func (p *Project) progressOfOne(ctx context.Context, name string, options StartOptions, c *checkpoint.Checkpoint) (PlanProgress, error) {
+	all, err := p.progressOf(ctx, []string{name}, options, c)
 	if err != nil {
 		return PlanProgress{}, err
 	}
@@ -102,10 +115,30 @@ func ReadPlan(ctx context.Context, home config.Home, dir, path string) (PlanProg
 	if err != nil {
 		return PlanProgress{}, err
 	}
-	return PlanProgress{Name: path, Plan: parsed, Steps: stepsFrom(progress.History{}, path, parsed)}, nil
+	pp := PlanProgress{Name: path, Plan: parsed, Steps: stepsFrom(progress.History{}, path, parsed)}
+	pp.complete(ticked(parsed))
+	return pp, nil
 }
 
-func (p *Project) progressOf(ctx context.Context, names []string, options StartOptions) ([]PlanProgress, error) {
+func ticked(p *plan.Plan) (positions []int) {
+	for i, step := range p.Steps {
+		if step.Done {
+			positions = append(positions, i+1)
+		}
+	}
+	return positions
+}
+
+// complete counts steps as done on someone's word, unless git has something else to say of them.
+func (pp PlanProgress) complete(positions []int) {
+	for _, position := range positions {
+		if step := pp.Steps[position-1]; !step.State.Settled() && step.Loss == "" {
+			step.State = record.StepCompleted
+		}
+	}
+}
+
+func (p *Project) progressOf(ctx context.Context, names []string, options StartOptions, c *checkpoint.Checkpoint) ([]PlanProgress, error) {
 	head, err := p.Repo.Head(ctx)
 	if err != nil {
 		return nil, err
@@ -123,12 +156,18 @@ func (p *Project) progressOf(ctx context.Context, names []string, options StartO
 		if pp.Plan, pp.Err = plan.Read(plan.File(p.Repo.Root, name), name); pp.Err != nil {
 			continue
 		}
-		pp.Steps = stepsFrom(history, name, pp.Plan)
+		if pp.Steps = stepsFrom(history, name, pp.Plan); options.Again {
+			continue
+		}
+		if pp.Claim, err = progress.ClaimOf(ctx, p.Repo, c, name, pp.Plan); err != nil {
+			return nil, err
+		}
+		pp.complete(append(ticked(pp.Plan), pp.Claim.Done...))
 		unfinished, err := p.unfinishedRuns(ctx, name, head, options)
 		if err != nil {
 			return nil, err
 		}
-		if len(unfinished) > 0 && !options.Again {
+		if len(unfinished) > 0 {
 			if err := p.overlayRun(ctx, pp, unfinished[0]); err != nil {
 				return nil, err
 			}

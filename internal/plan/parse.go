@@ -95,7 +95,10 @@ func (d *document) stepOf(b *block, indexed *box) Step {
 	if b.shape == elementBlock {
 		content = anyTag.ReplaceAllString(content, "")
 	}
-	if strings.Trim(inlineComment.ReplaceAllString(content, ""), " \t\n-*_") == "" && (b.shape != itemBlock || b.title == "") {
+	if strings.Contains(content, "<!--") {
+		content = inlineComment.ReplaceAllString(content, "")
+	}
+	if strings.Trim(content, " \t\n-*_") == "" && (b.shape != itemBlock || b.title == "") {
 		d.remark(RemarkEmpty, b.line, "the step %q is empty; say what it should do, or take it out", step.Title)
 	}
 	if b.shape == elementBlock {
