@@ -190,7 +190,7 @@ func (a *app) showProgress(r control.Restored) {
 	if left := len(pp.Steps) - (last - first); left > 0 {
 		a.out.Line(fmt.Sprintf("(and %d more, which `gatekeeper plan show` lists)", left))
 	}
-	for _, warning := range pp.Claim.Warnings() {
+	for _, warning := range pp.Uncounted {
 		a.out.Line(oneLine(warning))
 	}
 	if pp.Run != nil {
@@ -222,7 +222,7 @@ func restoredToJSON(r control.Restored) restoredJSON {
 		Checkpoint: r.Checkpoint, Plan: planToJSON(r.Progress), Completed: r.Progress.Completed(), Total: len(r.Progress.Steps),
 		Unmatched: []string{}, PlanChanged: r.PlanChange != "", BranchChanged: r.BranchChange != "",
 	}
-	for _, task := range r.Progress.Claim.Unmatched {
+	for _, task := range r.Unmatched {
 		out.Unmatched = append(out.Unmatched, task.String())
 	}
 	if r.Next > 0 {

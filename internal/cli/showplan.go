@@ -62,6 +62,7 @@ func planToJSON(pp control.PlanProgress) planJSON {
 	for _, remark := range p.Remarks {
 		out.Warnings = append(out.Warnings, remark.At(pp.Name))
 	}
+	out.Warnings = append(out.Warnings, pp.Uncounted...)
 	for _, section := range p.Sections {
 		out.Context = append(out.Context, sectionJSON{section.Title, section.Line, section.First, section.Last})
 	}
@@ -103,10 +104,16 @@ func (a *app) showPlan(pp control.PlanProgress) {
 		}
 		a.out.Table(rows)
 	}
-	if len(pp.Claim.Done) > 0 {
-		a.out.Line("\nThe checkpoint records these steps as done: " + describePositions(pp.Claim.Done) + ".")
+	var recorded []int
+	for _, step := range pp.Steps {
+		if step.Basis == record.BasisCheckpoint {
+			recorded = append(recorded, step.Position)
+		}
 	}
-	for _, warning := range pp.Claim.Warnings() {
+	if len(recorded) > 0 {
+		a.out.Line("\nThe checkpoint records these steps as done: " + text.Ranges(recorded) + ".")
+	}
+	for _, warning := range pp.Uncounted {
 		a.err.Warning(warning)
 	}
 	for _, remark := range p.Remarks {
@@ -136,22 +143,6 @@ func describeRange(first, last int) string {
 	return fmt.Sprintf("steps %d-%d", first, last)
 }
 
-// describePositions words positions that are in order, as in "1-3, 5".
-func describePositions(positions []int) string {
-	var parts []string
-	for i := 0; i < len(positions); i++ {
-		part, start := strconv.Itoa(positions[i]), i
-		for i+1 < len(positions) && positions[i+1] == positions[i]+1 {
-			i++
-		}
-		if i > start {
-			part += "-" + strconv.Itoa(positions[i])
-		}
-		parts = append(parts, part)
-	}
-	return strings.Join(parts, ", ")
-}
-
 func (a *app) showFields(p *plan.Plan) {
 	var rows [][]string
 	add := func(owner *string, name, value string) {
@@ -176,7 +167,7 @@ func (a *app) showFields(p *plan.Plan) {
 		add(&owner, "files", text.Paths(step.Files))
 		add(&owner, "estimate", step.Estimate)
 		if len(step.DependsOn) > 0 {
-			add(&owner, "after", describePositions(step.DependsOn))
+			add(&owner, "after", text.Ranges(step.DependsOn))
 		} else {
 			add(&owner, "needs", strings.Join(step.Dependencies, ", "))
 		}

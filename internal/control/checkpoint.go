@@ -73,7 +73,7 @@ func (p *Project) SaveCheckpoint(ctx context.Context, options CheckpointOptions)
 	case !progress.IsFor(c, root, pp.Name):
 		saved.Replaced, c = c.PlanFile, c.ForOtherPlan()
 	}
-	if err := p.gatherProgress(ctx, c, pp, options); err != nil {
+	if err := p.gatherProgress(ctx, c, &pp, options); err != nil {
 		return saved, err
 	}
 	stack, stackErr := p.Phases()
@@ -125,7 +125,7 @@ func (o CheckpointOptions) setFields(c *checkpoint.Checkpoint, pp PlanProgress) 
 
 // gatherProgress adds to what runs, trailers and ticks show: what the user says, or else what the
 // earlier checkpoint and the commit subjects do.
-func (p *Project) gatherProgress(ctx context.Context, c *checkpoint.Checkpoint, pp PlanProgress, options CheckpointOptions) error {
+func (p *Project) gatherProgress(ctx context.Context, c *checkpoint.Checkpoint, pp *PlanProgress, options CheckpointOptions) error {
 	if options.Current != nil && positionRange.MatchString(*options.Current) {
 		if _, err := NamedSteps(pp.Plan, *options.Current); err != nil {
 			return err
@@ -138,13 +138,13 @@ func (p *Project) gatherProgress(ctx context.Context, c *checkpoint.Checkpoint, 
 		return nil
 	case options.Completed != nil:
 		c.Completed = nil
-		return pp.completeNamed(*options.Completed)
 	}
-	claim, err := progress.ClaimOf(ctx, p.Repo, c, pp.Name, pp.Plan)
-	if err != nil {
+	if err := p.countClaims(ctx, pp, c); err != nil {
 		return err
 	}
-	pp.complete(claim.Done)
+	if options.Completed != nil {
+		return pp.completeNamed(*options.Completed)
+	}
 	if head, err := p.Repo.Head(ctx); err != nil {
 		return err
 	} else if head.Commit != "" {
@@ -154,7 +154,11 @@ func (p *Project) gatherProgress(ctx context.Context, c *checkpoint.Checkpoint, 
 		if err != nil {
 			return err
 		}
-		pp.complete(mentioned)
+		for _, position := range mentioned {
+			if step := pp.Steps[position-1]; !step.State.Settled() && step.Loss == "" {
+				step.State = record.StepCompleted
+			}
+		}
 	}
 	if pp.Completed() > 0 || len(pp.Steps) == 0 || pp.Run != nil || options.Ask == nil || options.Phase != nil || options.Current != nil {
 		return nil

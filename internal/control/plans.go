@@ -48,8 +48,8 @@ type PlanProgress struct {
 	Steps []*record.Step
 	// Run is the plan's unfinished run, if it has one.
 	Run *record.Run
-	// Claim is what the checkpoint says about it.
-	Claim progress.Claim
+	// Uncounted explains the ticks and checkpoint entries that make no step done.
+	Uncounted []string
 }
 
 // Completed counts the steps that are done.
@@ -116,26 +116,20 @@ func ReadPlan(ctx context.Context, home config.Home, dir, path string) (PlanProg
 		return PlanProgress{}, err
 	}
 	pp := PlanProgress{Name: path, Plan: parsed, Steps: stepsFrom(progress.History{}, path, parsed)}
-	pp.complete(ticked(parsed))
+	progress.Ticked(parsed, parsed).Apply(pp.Steps)
 	return pp, nil
 }
 
-func ticked(p *plan.Plan) (positions []int) {
-	for i, step := range p.Steps {
-		if step.Done {
-			positions = append(positions, i+1)
-		}
+// countClaims completes the steps that are ticked or that a checkpoint records, as a run would. A live
+// run alone decides.
+func (p *Project) countClaims(ctx context.Context, pp *PlanProgress, c *checkpoint.Checkpoint) error {
+	if pp.isRunning() {
+		return nil
 	}
-	return positions
-}
-
-// complete counts steps as done on someone's word, unless git has something else to say of them.
-func (pp PlanProgress) complete(positions []int) {
-	for _, position := range positions {
-		if step := pp.Steps[position-1]; !step.State.Settled() && step.Loss == "" {
-			step.State = record.StepCompleted
-		}
-	}
+	claims, uncounted, err := progress.Claimed(ctx, p.Repo, progress.Query{Name: pp.Name, Plan: pp.Plan}, pp.Steps, progress.Ticked(pp.Plan, pp.Plan), c)
+	claims.Apply(pp.Steps)
+	pp.Uncounted = uncounted
+	return err
 }
 
 func (p *Project) progressOf(ctx context.Context, names []string, options StartOptions, c *checkpoint.Checkpoint) ([]PlanProgress, error) {
@@ -159,10 +153,9 @@ func (p *Project) progressOf(ctx context.Context, names []string, options StartO
 		if pp.Steps = stepsFrom(history, name, pp.Plan); options.Again {
 			continue
 		}
-		if pp.Claim, err = progress.ClaimOf(ctx, p.Repo, c, name, pp.Plan); err != nil {
+		if err := p.countClaims(ctx, pp, c); err != nil {
 			return nil, err
 		}
-		pp.complete(append(ticked(pp.Plan), pp.Claim.Done...))
 		unfinished, err := p.unfinishedRuns(ctx, name, head, options)
 		if err != nil {
 			return nil, err
@@ -190,7 +183,7 @@ func (p *Project) overlayRun(ctx context.Context, pp *PlanProgress, r *record.Ru
 	partners := plan.Match(slices.Collect(maps.Keys(byID)), pp.Plan.IDs())
 	for _, step := range pp.Steps {
 		if known := byID[partners[step.ID]]; known != nil {
-			step.State = known.State
+			step.State, step.Commit, step.Basis = known.State, known.Commit, known.Basis
 		}
 	}
 	return nil
@@ -210,7 +203,7 @@ func (p *Project) Preview(ctx context.Context, path string, options StartOptions
 		return Preview{}, err
 	}
 	settings, gates, err := p.Settings(ctx)
-	return Preview{PlanProgress: pp, Gates: gates, Agent: run.DescribeAgent(run.WithOptions(settings, options.Options).Agent, "")}, err
+	return Preview{PlanProgress: pp, Gates: run.WithPlanGates(gates, pp.Plan, p.Repo.Root), Agent: run.DescribeAgent(run.WithOptions(settings, options.Options).Agent, "")}, err
 }
 
 // Settings returns the checkout's config as it is on disk, and the gates that follow from it.

@@ -26,6 +26,8 @@ type Restored struct {
 	*checkpoint.Checkpoint
 	// Progress counts the checkpoint's tasks as done. Its Err is set if the plan cannot be read.
 	Progress PlanProgress
+	// Unmatched are the completed tasks that name no step.
+	Unmatched []checkpoint.Task
 	// Next is the position of the step to take up, or 0 if there is none.
 	Next int
 	// PlanChange and BranchChange say what has happened since it was saved, and are empty if nothing has.
@@ -57,19 +59,18 @@ func (p *Project) restore(ctx context.Context, file string) (r Restored, err err
 	name := plan.Name(p.Repo.Root, plan.File(p.Repo.Root, r.Plan(p.Repo.Root)))
 	pp := &r.Progress
 	if *pp, pp.Err = p.planOrDraft(ctx, name); pp.Err != nil {
-		pp.Name, pp.Claim.Unmatched = name, r.Completed
-		return r, nil
+		pp.Name, r.Unmatched = name, r.Completed
+		return r, nil //nolint:nilerr // The notes are worth showing even so, and Progress.Err has the error.
 	}
-	if pp.Claim, err = progress.ClaimOf(ctx, p.Repo, r.Checkpoint, name, pp.Plan); err != nil {
+	if err := p.countClaims(ctx, pp, r.Checkpoint); err != nil {
 		return r, err
 	}
-	if !pp.isRunning() {
-		pp.complete(pp.Claim.Done)
-	}
+	var recorded []int
+	recorded, r.Unmatched = progress.Recorded(r.Checkpoint, pp.Plan)
 	steps := pp.Steps
-	pp.Claim.Lost = slices.DeleteFunc(pp.Claim.Lost, func(position int) bool { return steps[position-1].State == record.StepCompleted })
 	r.Next = progress.NextStep(steps)
-	if current := pp.Plan.Find(r.CurrentTask); current != nil && len(pp.Claim.Lost) == 0 && steps[current[0]-1].State != record.StepCompleted {
+	// A step that has been lost since comes before the one that was current.
+	if current := pp.Plan.Find(r.CurrentTask); current != nil && !slices.Contains(recorded, r.Next) && steps[current[0]-1].State != record.StepCompleted {
 		r.Next = current[0]
 	}
 	return r, nil

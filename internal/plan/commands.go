@@ -132,7 +132,8 @@ func (d *document) commandsInCode(start int) (commands, left []string) {
 	for i := 0; i < len(lines); i++ {
 		line, hasPrompt := strings.CutPrefix(strings.TrimSpace(lines[i]), "$ ")
 		first := i
-		for ; i+1 < len(lines) && continues(lines[i]); i++ {
+		for i+1 < len(lines) && continues(lines[i]) {
+			i++
 		}
 		line = strings.Join(append([]string{line}, lines[first+1:i+1]...), "\n")
 		_, trailing, _ := strings.Cut(quoted.ReplaceAllString(line, ""), " #")

@@ -19,6 +19,7 @@ const (
 	commandsField
 )
 
+//nolint:misspell // Not every name is English.
 var fieldNames = func() map[string]fieldName {
 	names := map[string]fieldName{}
 	for name, spellings := range map[fieldName]string{
