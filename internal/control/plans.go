@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"gatekeeper/internal/checkpoint"
 	"gatekeeper/internal/config"
 	"gatekeeper/internal/gate"
 	"gatekeeper/internal/git"
@@ -47,9 +48,11 @@ type PlanProgress struct {
 	Steps []*record.Step
 	// Run is the plan's unfinished run, if it has one.
 	Run *record.Run
+	// Uncounted explains the ticks and checkpoint entries that make no step done.
+	Uncounted []string
 }
 
-// Completed counts the steps that are committed.
+// Completed counts the steps that are done.
 func (pp PlanProgress) Completed() int { return countState(pp.Steps, record.StepCompleted) }
 
 // Describe words the plan's size and progress, as in "5 steps, 2/5 complete".
@@ -76,12 +79,22 @@ func (p *Project) Plans(ctx context.Context) ([]PlanProgress, error) {
 			names = append(names, r.Plan)
 		}
 	}
-	return p.progressOf(ctx, names, StartOptions{})
+	return p.progressOf(ctx, names, StartOptions{}, p.readableCheckpoint())
 }
 
 // Plan returns one plan's progress.
 func (p *Project) Plan(ctx context.Context, path string, options StartOptions) (PlanProgress, error) {
-	all, err := p.progressOf(ctx, []string{p.PlanName(path)}, options)
+	return p.progressOfOne(ctx, p.PlanName(path), options, p.readableCheckpoint())
+}
+
+// readableCheckpoint passes over a damaged one, which the commands that need it report.
+func (p *Project) readableCheckpoint() *checkpoint.Checkpoint {
+	c, _ := checkpoint.Load(p.Repo.Root, checkpoint.File)
+	return c
+}
+
+func (p *Project) progressOfOne(ctx context.Context, name string, options StartOptions, c *checkpoint.Checkpoint) (PlanProgress, error) {
+	all, err := p.progressOf(ctx, []string{name}, options, c)
 	if err != nil {
 		return PlanProgress{}, err
 	}
@@ -102,10 +115,24 @@ func ReadPlan(ctx context.Context, home config.Home, dir, path string) (PlanProg
 	if err != nil {
 		return PlanProgress{}, err
 	}
-	return PlanProgress{Name: path, Plan: parsed, Steps: stepsFrom(progress.History{}, path, parsed)}, nil
+	pp := PlanProgress{Name: path, Plan: parsed, Steps: stepsFrom(progress.History{}, path, parsed)}
+	progress.Ticked(parsed, parsed).Apply(pp.Steps)
+	return pp, nil
 }
 
-func (p *Project) progressOf(ctx context.Context, names []string, options StartOptions) ([]PlanProgress, error) {
+// countClaims completes the steps that are ticked or that a checkpoint records, as a run would. A live
+// run alone decides.
+func (p *Project) countClaims(ctx context.Context, pp *PlanProgress, c *checkpoint.Checkpoint) error {
+	if pp.isRunning() {
+		return nil
+	}
+	claims, uncounted, err := progress.Claimed(ctx, p.Repo, progress.Query{Name: pp.Name, Plan: pp.Plan}, pp.Steps, progress.Ticked(pp.Plan, pp.Plan), c)
+	claims.Apply(pp.Steps)
+	pp.Uncounted = uncounted
+	return err
+}
+
+func (p *Project) progressOf(ctx context.Context, names []string, options StartOptions, c *checkpoint.Checkpoint) ([]PlanProgress, error) {
 	head, err := p.Repo.Head(ctx)
 	if err != nil {
 		return nil, err
@@ -123,12 +150,17 @@ func (p *Project) progressOf(ctx context.Context, names []string, options StartO
 		if pp.Plan, pp.Err = plan.Read(plan.File(p.Repo.Root, name), name); pp.Err != nil {
 			continue
 		}
-		pp.Steps = stepsFrom(history, name, pp.Plan)
+		if pp.Steps = stepsFrom(history, name, pp.Plan); options.Again {
+			continue
+		}
+		if err := p.countClaims(ctx, pp, c); err != nil {
+			return nil, err
+		}
 		unfinished, err := p.unfinishedRuns(ctx, name, head, options)
 		if err != nil {
 			return nil, err
 		}
-		if len(unfinished) > 0 && !options.Again {
+		if len(unfinished) > 0 {
 			if err := p.overlayRun(ctx, pp, unfinished[0]); err != nil {
 				return nil, err
 			}
@@ -151,7 +183,7 @@ func (p *Project) overlayRun(ctx context.Context, pp *PlanProgress, r *record.Ru
 	partners := plan.Match(slices.Collect(maps.Keys(byID)), pp.Plan.IDs())
 	for _, step := range pp.Steps {
 		if known := byID[partners[step.ID]]; known != nil {
-			step.State = known.State
+			step.State, step.Commit, step.Basis = known.State, known.Commit, known.Basis
 		}
 	}
 	return nil
@@ -171,7 +203,7 @@ func (p *Project) Preview(ctx context.Context, path string, options StartOptions
 		return Preview{}, err
 	}
 	settings, gates, err := p.Settings(ctx)
-	return Preview{PlanProgress: pp, Gates: gates, Agent: run.DescribeAgent(run.WithOptions(settings, options.Options).Agent, "")}, err
+	return Preview{PlanProgress: pp, Gates: run.WithPlanGates(gates, pp.Plan, p.Repo.Root), Agent: run.DescribeAgent(run.WithOptions(settings, options.Options).Agent, "")}, err
 }
 
 // Settings returns the checkout's config as it is on disk, and the gates that follow from it.
