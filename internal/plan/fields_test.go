@@ -102,7 +102,7 @@ func TestMentionsReadsCommitSubjects(t *testing.T) {
 	for subject, want := range map[string][]int{
 		"feat: model (Task 1)": {1}, "feat(task-3): c": {3}, "Complete tasks 1 and 3": {1, 3}, "Tasks 1-3": {1, 2, 3}, "feat: create the model": {1},
 		"Task 2: start the server": {2}, "WIP task 1": nil, "Task 12": nil, "Fix issue 1": nil, "Bump to 3": nil, "subtask 1": nil, `Revert "Task 1"`: nil,
-		"WIP: create the model": nil, `Revert "Task 1: Create the model"`: nil,
+		"Add Step 3 to the guide (task 1)": {1}, "Task 2, step 1: test": nil, "WIP: create the model": nil, `Revert "Task 1: Create the model"`: nil,
 	} {
 		if got := p.Mentions(subject); !slices.Equal(got, want) {
 			t.Errorf("%q: got %v, want %v", subject, got, want)

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"unicode/utf8"
 )
 
 // span is a run of steps, by position. The zero span is none.
@@ -246,6 +245,8 @@ func (p *Plan) Reference(position int) string {
 
 var mention = regexp.MustCompile(`(?i)([\pL\pM]+?)[\s#№_-]*(t?` + number + `)\b((?:\s*(?:,|&|\+|and|to|through|\.\.|–)\s*t?\d+(?:\.\d+)*\b)*)`)
 
+var partOfTask = regexp.MustCompile(`(?i)task[\s#-]*\d+[\s,:/(-]*step\s*\d|step\s*\d+ of task`)
+
 // Mentions returns the positions of the steps that a commit's subject names, as in "feat: login
 // (task 3)". A subject that says its work is unfinished names none.
 func (p *Plan) Mentions(subject string) []int {
@@ -258,9 +259,14 @@ func (p *Plan) Mentions(subject string) []int {
 	if found := cmp.Or(only(p.directory.byTitle[titleKey(subject)]), only(p.directory.byTitle[titleKey(description)])); found.first > 0 {
 		return p.unlessUnfinished(subject, []int{found.first})
 	}
+	// Where the plan has tasks, a "step" is a part of one.
+	hasTasks := p.Steps[0].label.word == "task"
+	if hasTasks && partOfTask.MatchString(subject) {
+		return nil
+	}
 	for _, m := range mention.FindAllStringSubmatch(subject, -1) {
 		word := strings.TrimSuffix(fold(m[1]), "s")
-		if utf8.RuneCountInString(word) > 0 && p.directory.namesStep(word) {
+		if word != "" && p.directory.namesStep(word) && (word != "step" || !hasTasks) {
 			// "Task 2" does not finish 2.1 to 2.5, since a commit is as likely to be one of them.
 			if _, family := p.directory.families[standardNumber(m[2])]; !family {
 				positions = append(positions, p.Find(m[0])...)

@@ -3,7 +3,6 @@ package progress
 import (
 	"context"
 	"os"
-	"path/filepath"
 	"strconv"
 	"strings"
 
@@ -15,7 +14,7 @@ import (
 // has a task 1, so only commits made since this plan was written count. Nor do those that seen,
 // a commit or "", has in its history.
 func Mentioned(ctx context.Context, repo *git.Repo, name string, p *plan.Plan, seen string) ([]int, error) {
-	window, err := sinceWritten(ctx, repo, name)
+	window, err := sinceWritten(ctx, repo, name, p)
 	if err != nil {
 		return nil, err
 	}
@@ -40,15 +39,17 @@ func Mentioned(ctx context.Context, repo *git.Repo, name string, p *plan.Plan, s
 	return positions, nil
 }
 
-// sinceWritten selects the commits after the one that added a plan, or for a plan that git does not
-// have, those made since it was last saved.
-func sinceWritten(ctx context.Context, repo *git.Repo, name string) ([]string, error) {
-	if filepath.IsLocal(name) {
-		added, err := repo.Run(ctx, "log", "--diff-filter=A", "--max-count=1", "--format=%P", "HEAD", "--", ":(literal)"+name)
-		tracked, _ := repo.Resolve(ctx, "HEAD:"+name)
-		if err != nil || tracked != "" {
-			return append([]string{"HEAD", "--not"}, strings.Fields(added)...), err
-		}
+// sinceWritten selects the commits from the one that added a plan, or for a plan that git does not
+// have, those made since it was last saved. Its title tells it from an earlier plan at the same path.
+func sinceWritten(ctx context.Context, repo *git.Repo, name string, p *plan.Plan) ([]string, error) {
+	heading, adds := "", "--diff-filter=A"
+	if strings.Contains(p.Text, "# "+p.Title) {
+		heading, adds = "# "+p.Title, "-S# "+p.Title
+	}
+	committed, err := repo.Run(ctx, "cat-file", "blob", "HEAD:"+name)
+	if err == nil && strings.Contains(committed, heading) {
+		parents, err := repo.Run(ctx, "log", adds, "--max-count=1", "--format=%P", "HEAD", "--", ":(literal)"+name)
+		return append([]string{"HEAD", "--not"}, strings.Fields(parents)...), err
 	}
 	info, err := os.Stat(plan.File(repo.Root, name))
 	if err != nil {
