@@ -131,6 +131,7 @@ func (a *app) root() *cobra.Command {
 		{"Run a plan", []*cobra.Command{a.runCommand(), a.resumeCommand(), a.demoCommand()}},
 		{"Steer a run", a.steerCommands()},
 		{"See what happened", []*cobra.Command{a.statusCommand(), a.summaryCommand(), a.logCommand(), a.runsCommand(), a.verifyCommand()}},
+		{"Work across cleared contexts", []*cobra.Command{a.checkpointCommand(), a.phaseCommand()}},
 		{"Prepare and tidy", []*cobra.Command{a.plansCommand(), a.planCommand(), a.initCommand(), a.gatesCommand(), a.doctorCommand(), a.cleanCommand()}},
 	} {
 		root.AddGroup(&cobra.Group{ID: group.title, Title: group.title + ":"})
@@ -139,7 +140,7 @@ func (a *app) root() *cobra.Command {
 			root.AddCommand(cmd)
 		}
 	}
-	root.AddCommand(mcpCommand(), watchdogCommand())
+	root.AddCommand(mcpCommand(), watchdogCommand(), a.skillCommand())
 	return root
 }
 
