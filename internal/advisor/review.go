@@ -26,6 +26,7 @@ type Review struct {
 	Plan   *plan.Plan
 	Step   plan.Step
 	Report *record.Report
+	Notes  []string
 	// Earlier are the findings that blocked the last review. With any, Diff is only what has changed since.
 	Earlier []record.Finding
 	Diff    string

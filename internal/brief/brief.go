@@ -4,6 +4,7 @@ package brief
 import (
 	_ "embed"
 	"fmt"
+	"slices"
 	"strings"
 	"sync"
 	"text/template"
@@ -22,6 +23,7 @@ const (
 	gateOutputLimit = 48 << 10
 	// Only the nearest steps are described, so that a brief does not grow with a long plan.
 	summariesShown, titlesShown = 30, 100
+	triesShown                  = 30
 	summaryLimit                = 800
 )
 
@@ -31,6 +33,7 @@ var source string
 var layout = sync.OnceValue(func() *template.Template {
 	return template.Must(template.New("brief").Funcs(template.FuncMap{
 		"fenced": text.Fenced, "command": gate.Command, "describe": gate.Describe,
+		"some": func(paths []string) string { return text.Line(strings.Join(paths, ", "), 2000) },
 	}).Parse(source))
 })
 
@@ -45,6 +48,11 @@ type Input struct {
 	// Earlier are the step's attempts so far, and Diff is what they have left in the tree.
 	Earlier []*record.Attempt
 	Diff    string
+	// LastDiff is what the last attempt changed, if there was one before it.
+	LastDiff string
+	Notes    []string
+	// Needs are the steps that it names in its fields.
+	Needs []Needed
 	// Debt is what earlier steps left failing, and Last says that this step must pay it.
 	Debt   record.Debt
 	Last   bool
@@ -54,6 +62,15 @@ type Input struct {
 
 	ReportTool         bool
 	AllowSharedChanges bool
+}
+
+// NeedsShown is how many of a step's dependencies a brief describes.
+const NeedsShown = 20
+
+// Needed is a step that another depends on, with the files that its commit changed.
+type Needed struct {
+	*record.Step
+	Changed []string
 }
 
 type view struct {
@@ -68,6 +85,7 @@ type view struct {
 	Red         []record.GateResult
 	Findings    findingsView
 	Interrupted bool
+	Tried       []string
 }
 
 // Write returns the brief. What is the same for every step comes first, for prompt caching.
@@ -75,9 +93,19 @@ func Write(in Input) (string, error) {
 	parsed := in.Plan.Steps[in.Step.Position-1]
 	v := view{Input: in, Body: parsed.Body, Groups: parsed.Groups}
 	v.Before, v.After = otherSteps(in.Steps, in.Step.Position-1)
+	v.Needs = v.Needs[:min(len(v.Needs), NeedsShown)]
+	if tried := Tried(in.Earlier); len(tried) > 1 || in.Step.Advice.Chosen != "" {
+		v.Tried = tried[max(0, len(tried)-triesShown):]
+	}
+	// The files are those of an earlier attempt, so it is that one's failure which is to be put right.
+	if i := slices.IndexFunc(in.Earlier, func(a *record.Attempt) bool { return a.Seq == in.Step.Restored }); i >= 0 {
+		in.Earlier = in.Earlier[:i+1]
+	}
 	for _, a := range in.Earlier {
 		v.Interrupted = !a.Outcome.Spent() && (v.Interrupted || !a.ByHand)
-		if a.Outcome.Spent() {
+		if a.Outcome.Green() {
+			v.Failure = nil
+		} else if a.Outcome.Spent() {
 			v.Failure = a
 		}
 	}
@@ -109,7 +137,7 @@ func otherSteps(steps []*record.Step, current int) (before, after []string) {
 	}
 	for _, step := range steps[current+1 : last] {
 		line := fmt.Sprintf("Step %d, %s", step.Position, step.Title)
-		if step.State.Settled() {
+		if step.Settled() {
 			line += " (" + string(step.State) + ")"
 		}
 		after = append(after, line)

@@ -129,8 +129,9 @@ func (a *app) root() *cobra.Command {
 		commands []*cobra.Command
 	}{
 		{"Run a plan", []*cobra.Command{a.runCommand(), a.resumeCommand(), a.demoCommand()}},
-		{"Steer a run", a.steerCommands()},
-		{"See what happened", []*cobra.Command{a.statusCommand(), a.summaryCommand(), a.logCommand(), a.runsCommand(), a.verifyCommand()}},
+		{"Steer a run", append(a.steerCommands(), a.approvalCommands()...)},
+		{"Help a stuck step", a.stuckCommands()},
+		{"See what happened", []*cobra.Command{a.statusCommand(), a.summaryCommand(), a.logCommand(), a.runsCommand(), a.verifyCommand(), a.insightsCommand()}},
 		{"Work across cleared contexts", []*cobra.Command{a.checkpointCommand(), a.phaseCommand()}},
 		{"Prepare and tidy", []*cobra.Command{a.plansCommand(), a.planCommand(), a.initCommand(), a.gatesCommand(), a.doctorCommand(), a.cleanCommand()}},
 	} {

@@ -79,6 +79,9 @@ func launchFlags(cmd *cobra.Command, l *run.Launch) {
 	f.BoolVar(&l.PullRequest, "pr", false, "work on a branch, then push it and open a pull request with gh")
 	f.BoolVar(&l.Reload, "reload", false, "adopt the plan and config as they are on disk, whoever changed them")
 	f.BoolVar(&l.Options.Baseline, "baseline", false, "have every gate tolerate the findings that it had before the run")
+	f.BoolVar(&l.Options.Auto, "auto", false, "allow 20 attempts, review each step, and assess and replan one that is stuck")
+	f.BoolVar(&l.Options.KeepGoing, "keep-going", false, "park a failed step, and go on with those that declare that they do not need it")
+	f.BoolVar(&l.Options.Approve, "approve", false, "hold each step for your approval before its commit")
 	reviewSwitch := func(name string, on bool, usage string) {
 		f.BoolFunc(name, usage, func(value string) error {
 			given, err := strconv.ParseBool(value)

@@ -53,14 +53,23 @@ func (a *app) steerCommands() []*cobra.Command {
 }
 
 func (a *app) stepCommand(kind record.RequestKind, cmd *cobra.Command) *cobra.Command {
-	runID := cmd.Flags().String("run", "", "the `RUN` to steer, if not the latest unfinished one")
+	var runID string
 	cmd.RunE = inProject(func(ctx context.Context, p *control.Project, args []string) error {
-		return a.steer(ctx, p, *runID, kind, args)
+		return a.steer(ctx, p, runID, kind, args)
 	})
-	return a.withJSON(cmd)
+	return a.forRun(cmd, &runID)
 }
 
 func (a *app) steer(ctx context.Context, p *control.Project, runID string, kind record.RequestKind, steps []string) error {
+	a.showSteering(p)
+	steered, err := p.Steer(ctx, runID, kind, steps)
+	if err != nil {
+		return err
+	}
+	return a.showSteered(steered)
+}
+
+func (a *app) showSteering(p *control.Project) {
 	p.Observe = func(_ string, e record.Event) {
 		if e.Kind == record.EventWarning {
 			a.err.Event(e)
@@ -68,10 +77,9 @@ func (a *app) steer(ctx context.Context, p *control.Project, runID string, kind 
 			a.out.Event(e)
 		}
 	}
-	steered, err := p.Steer(ctx, runID, kind, steps)
-	if err != nil {
-		return err
-	}
+}
+
+func (a *app) showSteered(steered control.Steered) error {
 	status := summary.StatusOf(steered.Run, steered.Steps)
 	switch {
 	case a.json:

@@ -155,7 +155,7 @@ func (p *Project) gatherProgress(ctx context.Context, c *checkpoint.Checkpoint, 
 			return err
 		}
 		for _, position := range mentioned {
-			if step := pp.Steps[position-1]; !step.State.Settled() && step.Loss == "" {
+			if step := pp.Steps[position-1]; !step.Settled() && step.Loss == "" {
 				step.State = record.StepCompleted
 			}
 		}

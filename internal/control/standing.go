@@ -189,7 +189,7 @@ func (p *Project) applyClaims(ctx context.Context, name string, parsed *plan.Pla
 }
 
 func isFinished(steps []*record.Step) bool {
-	return !slices.ContainsFunc(steps, func(s *record.Step) bool { return s.State != record.StepCompleted && s.State != record.StepSkipped })
+	return !slices.ContainsFunc(steps, func(s *record.Step) bool { return !s.Settled() || s.State == record.StepManual })
 }
 
 // Story is everything that a summary is made from.

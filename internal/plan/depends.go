@@ -20,6 +20,7 @@ func (d *document) resolveDependencies(p *Plan, stated [][]entry) {
 		for _, m := range inlineDependency.FindAllStringSubmatch(step.Title, -1) {
 			entries = append(entries, entry{line: step.Line - 1, text: m[1]})
 		}
+		step.Flow.Declared = len(entries) > 0
 		for _, e := range entries {
 			value := strings.TrimSpace(markup.Replace(aside.ReplaceAllString(e.text, "")))
 			if key := titleKey(value); key == "" || noDependency[key] {
@@ -45,8 +46,6 @@ func (d *document) checkDependency(p *Plan, position, line int, name string, fou
 	switch dir := p.directory; {
 	case found.first == position && found.last == position:
 		d.remark(RemarkDependency, line, "step %d depends on itself", position)
-	case found.first > position:
-		d.remark(RemarkDependency, line, "step %d depends on %q, which comes after it; steps run in the order of the file, so move one of them", position, name)
 	case found.first > 0, !isReference:
 	case len(dir.byNumber[ref.number]) > 1 && dir.namesStep(ref.word):
 		d.remark(RemarkDependency, line, "step %d depends on %q, but several steps have that number", position, name)

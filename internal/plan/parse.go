@@ -43,6 +43,7 @@ func Parse(source, name string) (*Plan, error) {
 	dependencies := d.applyFields(p, r)
 	p.directory = newDirectory(p)
 	d.resolveDependencies(p, dependencies)
+	d.readFlow(p, r.steps)
 	if _, told := d.settings["steplevel"]; !told {
 		d.remarkOnStrays(r.steps)
 	}

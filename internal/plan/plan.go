@@ -66,6 +66,7 @@ type Step struct {
 	DependsOn    []int
 	// Commands check this step alone.
 	Commands []Command
+	Flow     Flow
 
 	label label
 	// alias is an id that the author gave it.

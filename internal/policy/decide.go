@@ -60,8 +60,6 @@ func Decide(history []*record.Attempt, limits Limits) Decision {
 		return Decision{Action: Pause, Cause: record.CauseBlocked}
 	case last.Outcome == record.OutcomeUnavailable:
 		return afterFault(history, limits)
-	case last.Outcome == record.OutcomeHeld:
-		return Decision{Action: Pause, Cause: record.CauseApproval}
 	case last.Outcome == record.OutcomeUnreviewed,
 		limits.ReviewRounds > 0 && len(last.ReviewFindings()) > 0 && blockedReviews(history) >= limits.ReviewRounds:
 		return Decision{Action: Pause, Cause: record.CauseReview}

@@ -38,7 +38,7 @@ func Claimed(ctx context.Context, repo *git.Repo, q Query, steps []*record.Step,
 	if err != nil {
 		return nil, nil, err
 	}
-	claim.Lost = slices.DeleteFunc(claim.Lost, func(position int) bool { return steps[position-1].State.Settled() })
+	claim.Lost = slices.DeleteFunc(claim.Lost, func(position int) bool { return steps[position-1].Settled() })
 	claims, warnings := Claims{}, claim.Warnings()
 	for _, position := range claim.Done {
 		claims[steps[position-1].ID] = record.BasisCheckpoint
@@ -55,7 +55,7 @@ func Claimed(ctx context.Context, repo *git.Repo, q Query, steps []*record.Step,
 // strayTicks finds the ticks that a run made in a plan which git does not track. Those stay when the
 // branch is switched or reset, and the work does not.
 func strayTicks(ctx context.Context, repo *git.Repo, q Query, steps []*record.Step, ticked Claims) ([]*record.Step, error) {
-	suspects := slices.DeleteFunc(slices.Clone(steps), func(s *record.Step) bool { return ticked[s.ID] == "" || s.State.Settled() || s.Loss != "" })
+	suspects := slices.DeleteFunc(slices.Clone(steps), func(s *record.Step) bool { return ticked[s.ID] == "" || s.Settled() || s.Loss != "" })
 	if len(suspects) == 0 {
 		return nil, nil
 	}
@@ -74,7 +74,7 @@ func strayTicks(ctx context.Context, repo *git.Repo, q Query, steps []*record.St
 // Apply completes the claimed steps that git says nothing of, and reopens those whose claim has gone.
 func (c Claims) Apply(steps []*record.Step) {
 	for _, step := range steps {
-		open := !step.State.Settled() && step.Loss == "" || step.AwaitsPerson()
+		open := !step.Settled() && step.Loss == "" || step.AwaitsPerson()
 		if basis := c[step.ID]; basis != "" && (open || step.Basis != "") {
 			step.State, step.Basis, step.Inherited, step.StartTree = record.StepCompleted, basis, true, ""
 		} else if step.Basis != "" {

@@ -140,17 +140,26 @@ func (h History) Debt(q Query) record.Debt {
 	return record.Debt{}
 }
 
-// StepTrailers returns the trailers of a step's own commit, and false for any other commit.
-func StepTrailers(c git.Commit) (Trailers, bool) {
-	if entries := entriesOf(c); len(entries) > 0 && entries[0].StepID != "" {
+// TrailersIn returns a commit's own trailers, and false if it is not one of gatekeeper's.
+func TrailersIn(c git.Commit) (Trailers, bool) {
+	if entries := entriesOf(c); len(entries) > 0 {
 		return entries[0].Trailers, true
 	}
 	return Trailers{}, false
 }
 
+// MarksIn returns the marks that some commits carry, given the newest first.
+func MarksIn(commits []git.Commit) (marks []record.Mark) {
+	for _, c := range slices.Backward(commits) {
+		t, _ := TrailersIn(c)
+		marks = append(marks, t.Marks...)
+	}
+	return marks
+}
+
 // Record is what the history says about one step.
 type Record struct {
-	// State is completed, manual or skipped; or pending, with a Loss.
+	// State is completed, manual, skipped or failed; or pending, with a Loss.
 	State   record.StepState
 	Loss    record.Loss
 	Commit  string
@@ -189,6 +198,12 @@ func (h History) Steps(q Query) map[string]Record {
 		}
 		records[e.StepID] = r
 	}
+	// A step that was replaced stands as the last of its replacements does.
+	for _, revision := range slices.Backward(h.Revisions(q)) {
+		if r, known := records[revision.Steps[len(revision.Steps)-1].ID]; known {
+			records[revision.Replaces] = r
+		}
+	}
 	byCurrentID := map[string]Record{}
 	for current, earlier := range plan.Match(slices.Collect(maps.Keys(records)), q.Plan.IDs()) {
 		r := records[earlier]
@@ -202,6 +217,8 @@ func applyMark(records map[string]Record, mark record.Mark, runID string) {
 	switch r := records[mark.StepID]; mark.Kind {
 	case record.MarkSkipped:
 		records[mark.StepID] = Record{State: record.StepSkipped, RunID: runID}
+	case record.MarkFailed:
+		records[mark.StepID] = Record{State: record.StepFailed, RunID: runID}
 	case record.MarkConfirmed:
 		r.State, r.Loss, r.RunID = record.StepCompleted, "", runID
 		records[mark.StepID] = r

@@ -5,6 +5,7 @@ package progress
 import (
 	"cmp"
 	"crypto/sha256"
+	"encoding/json"
 	"fmt"
 	"path/filepath"
 	"regexp"
@@ -29,6 +30,7 @@ const (
 	keyTolerated = keyPrefix + "Tolerated"
 	keyChecked   = keyPrefix + "Checked"
 	keyReviewed  = keyPrefix + "Reviewed"
+	keyRevised   = keyPrefix + "Revised"
 	keyOwed      = keyPrefix + "Owed"
 	keyOwedFile  = keyPrefix + "Owed-File"
 )
@@ -37,6 +39,7 @@ var markKeys = map[record.MarkKind]string{
 	record.MarkSkipped:   keyPrefix + "Skipped",
 	record.MarkConfirmed: keyPrefix + "Confirmed",
 	record.MarkReopened:  keyPrefix + "Reopened",
+	record.MarkFailed:    keyPrefix + "Failed",
 }
 
 // Trailers are what one commit says about a plan.
@@ -122,7 +125,10 @@ func (t Trailers) lines() []string {
 		add(keyFlag, string(flag))
 	}
 	for _, mark := range t.Marks {
-		add(markKeys[mark.Kind], mark.StepID)
+		if add(markKeys[mark.Kind], mark.StepID); mark.Revision != nil {
+			data, _ := json.Marshal(mark.Revision)
+			add(keyRevised, string(data))
+		}
 	}
 	for i, list := range t.lists() {
 		for _, value := range *list {
@@ -152,6 +158,9 @@ func parseTrailers(paragraph string) Trailers {
 		}
 		if key == keyFlag {
 			t.Flags = append(t.Flags, record.Flag(value))
+		}
+		if revision := new(record.Revision); key == keyRevised && json.Unmarshal([]byte(value), revision) == nil && len(revision.Steps) > 0 {
+			t.Marks = append(t.Marks, record.Mark{Kind: record.MarkRevised, Revision: revision})
 		}
 		for kind, markKey := range markKeys {
 			if key == markKey {

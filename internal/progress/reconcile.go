@@ -10,7 +10,7 @@ import (
 func Reconcile(run *record.Run, steps []*record.Step, records map[string]Record) {
 	run.Marks = slices.DeleteFunc(run.Marks, func(m record.Mark) bool {
 		state := records[m.StepID].State
-		return m.Kind == record.MarkSkipped && state == record.StepSkipped ||
+		return m.Kind == record.MarkSkipped && state == record.StepSkipped || m.Kind == record.MarkFailed && state == record.StepFailed ||
 			m.Kind == record.MarkConfirmed && state == record.StepCompleted
 	})
 	for _, step := range steps {
@@ -30,6 +30,8 @@ func reconcileStep(runID string, step *record.Step, r Record) {
 	credible := wasDone || step.State == record.StepPending && step.StartTree == "" && r.RunID != runID
 	switch {
 	case !credible:
+	case r.State == record.StepFailed:
+		step.State, step.Branched, step.Inherited = r.State, true, true
 	case r.State.Settled():
 		step.Inherited = step.Inherited || !wasDone
 		step.State, step.Loss, step.Basis, step.Commit, step.Flags = r.State, "", "", r.Commit, r.Flags

@@ -1,6 +1,9 @@
 package record
 
-import "time"
+import (
+	"strings"
+	"time"
+)
 
 // Approach says how a step's attempts are going.
 type Approach string
@@ -175,6 +178,18 @@ type NewStep struct {
 	Files    []string `json:"files,omitempty" jsonschema:"The paths that it will change."`
 	Criteria []string `json:"criteria,omitempty"`
 	Minutes  int      `json:"minutes,omitempty" jsonschema:"How long it should take an agent."`
+}
+
+// Text returns the step's body, with its fields.
+func (s NewStep) Text() string {
+	body := s.Body
+	if len(s.Files) > 0 {
+		body += "\n\nFiles: `" + strings.Join(s.Files, "`, `") + "`"
+	}
+	if len(s.Criteria) > 0 {
+		body += "\n\nAcceptance criteria:\n- " + strings.Join(s.Criteria, "\n- ")
+	}
+	return body
 }
 
 // StepOutcome is how a step ended, kept for later steps of the same repository to learn from.

@@ -18,6 +18,7 @@ const (
 	EventGateStarted     EventKind = "gate_started"
 	EventGateFinished    EventKind = "gate_finished"
 	EventStepSettled     EventKind = "step_settled"
+	EventStepRevised     EventKind = "step_revised"
 	EventNotice          EventKind = "notice"
 	EventWarning         EventKind = "warning"
 )

@@ -3,6 +3,7 @@
 package record
 
 import (
+	"slices"
 	"strings"
 	"time"
 )
@@ -65,6 +66,11 @@ type Run struct {
 	Gates []Gate `json:"gates"`
 	// Criteria are the plan's conditions for the whole that are not commands to run.
 	Criteria []string `json:"criteria,omitempty"`
+	// Revisions are what replanning has done to the plan, oldest first. Notes are the user's, for every step.
+	Revisions []Revision `json:"revisions,omitempty"`
+	Notes     []string   `json:"notes,omitempty"`
+	// Pace is how long its recent steps have taken.
+	Pace time.Duration `json:"pace,omitempty"`
 	// Surveyed says that the gates have had their run before the first step.
 	Surveyed bool `json:"surveyed,omitempty"`
 	// Leftovers are paths that gates are known to leave behind.
@@ -88,10 +94,10 @@ func (r *Run) InWorktree() bool { return r.Origin != r.Checkout }
 // Command returns how to type a subcommand so that it reaches this run. Several worktree runs can
 // be unfinished at once, so theirs name the run.
 func (r *Run) Command(subcommand string) string {
-	switch {
+	switch name, _, _ := strings.Cut(subcommand, " "); {
 	case !r.InWorktree():
 		return "gatekeeper " + subcommand
-	case strings.HasPrefix(subcommand, "skip"), strings.HasPrefix(subcommand, "done"), strings.HasPrefix(subcommand, "redo"):
+	case !slices.Contains([]string{"resume", "pause", "cancel", "status", "summary", "log"}, name):
 		return "gatekeeper " + subcommand + " --run " + r.ID
 	}
 	return "gatekeeper " + subcommand + " " + r.ID
@@ -107,6 +113,10 @@ type Options struct {
 	// Baseline has every gate tolerate its old findings. Review, if set, overrides the config.
 	Baseline bool  `json:"baseline,omitempty"`
 	Review   *bool `json:"review,omitempty"`
+	// Auto turns on review, assessment and replanning, with more attempts.
+	Auto      bool `json:"auto,omitempty"`
+	KeepGoing bool `json:"keep_going,omitempty"`
+	Approve   bool `json:"approve,omitempty"`
 }
 
 // Delivery says where a run on its own branch came from and what happens to it at the end.
@@ -158,6 +168,7 @@ const (
 	CauseReplan      Cause = "replan"
 	CauseEscalated   Cause = "escalated"
 	CauseApproval    Cause = "approval"
+	CauseParked      Cause = "parked"
 	CauseOwed        Cause = "owed"
 	CauseCheckout    Cause = "checkout"
 	CauseLostCommit  Cause = "lost_commit"
@@ -188,14 +199,18 @@ const (
 	MarkSkipped   MarkKind = "skipped"
 	MarkConfirmed MarkKind = "confirmed"
 	MarkReopened  MarkKind = "reopened"
+	MarkFailed    MarkKind = "failed"
+	// MarkRevised has a Revision, and no step.
+	MarkRevised MarkKind = "revised"
 	// MarkPaid is about no step. It calls for a commit, whose trailers then show that nothing is owed.
 	MarkPaid MarkKind = "paid"
 )
 
 // Mark records a person's decision about a step.
 type Mark struct {
-	Kind   MarkKind `json:"kind"`
-	StepID string   `json:"step"`
+	Kind     MarkKind  `json:"kind"`
+	StepID   string    `json:"step"`
+	Revision *Revision `json:"revision,omitempty"`
 }
 
 // Request is what a person asks of a run.
@@ -204,6 +219,11 @@ type Request struct {
 	Kind RequestKind `json:"kind"`
 	// Steps holds step keys.
 	Steps []int `json:"steps,omitempty"`
+	// Text is a note, or the reason for a rejection. All sends a note to every step.
+	Text string `json:"text,omitempty"`
+	All  bool   `json:"all,omitempty"`
+	// Attempt is the number of the one that a rollback returns to.
+	Attempt int `json:"attempt,omitempty"`
 }
 
 // RequestKind names a request.
@@ -217,4 +237,9 @@ const (
 	RequestSkip           RequestKind = "skip"
 	RequestDone           RequestKind = "done"
 	RequestRedo           RequestKind = "redo"
+	RequestNote           RequestKind = "note"
+	RequestApprove        RequestKind = "approve"
+	RequestReject         RequestKind = "reject"
+	RequestRollback       RequestKind = "rollback"
+	RequestUndoRollback   RequestKind = "undo_rollback"
 )

@@ -75,6 +75,19 @@ type Step struct {
 	// SetAside is the ref that holds a skipped step's changes.
 	SetAside string `json:"set_aside,omitempty"`
 
+	// DependsOn and When are positions, as the plan's fields give them. Declared says that it states its dependencies.
+	DependsOn  []int `json:"depends_on,omitempty"`
+	Declared   bool  `json:"declared,omitempty"`
+	When       int   `json:"when,omitempty"`
+	WhenFailed bool  `json:"when_failed,omitempty"`
+	// Branched says that it failed and the plan has a step for that case; Parked that it failed and
+	// the run went on for now; Held that it waits for approval.
+	Branched bool `json:"branched,omitempty"`
+	Parked   bool `json:"parked,omitempty"`
+	Held     bool `json:"held,omitempty"`
+	// Reason says why the run itself set it aside or skipped it.
+	Reason string `json:"reason,omitempty"`
+
 	// Files and Estimate are the plan's. Expected is how long similar steps have taken.
 	Files    []string      `json:"files,omitempty"`
 	Estimate time.Duration `json:"estimate,omitempty"`
@@ -87,6 +100,28 @@ type Step struct {
 
 	Usage   Usage         `json:"usage"`
 	Elapsed time.Duration `json:"elapsed"`
+}
+
+// Settled reports whether the step needs no more attempts.
+func (s *Step) Settled() bool { return s.State.Settled() || s.Branched }
+
+// Own returns the attempts at the step, among some of its run's.
+func (s *Step) Own(attempts []*Attempt) (own []*Attempt) {
+	for _, a := range attempts {
+		if a.StepKey == s.Key && a.Consultation == "" {
+			own = append(own, a)
+		}
+	}
+	return own
+}
+
+// Reopened returns the step as it was before any attempt, under a new key. The user's notes stay.
+func (s *Step) Reopened(key int) Step {
+	return Step{
+		Key: key, ID: s.ID, Position: s.Position, Title: s.Title, State: StepPending, Human: s.Human,
+		DependsOn: s.DependsOn, Declared: s.Declared, When: s.When, WhenFailed: s.WhenFailed,
+		Files: s.Files, Estimate: s.Estimate, Expected: s.Expected, Advice: Advice{Notes: s.Advice.Notes},
+	}
 }
 
 // AwaitsPerson reports whether the run has reached a person's step, and waits there.

@@ -9,19 +9,32 @@ import (
 	"time"
 
 	"gatekeeper/internal/agent"
-	"gatekeeper/internal/brief"
 	"gatekeeper/internal/proc"
 	"gatekeeper/internal/record"
 	"gatekeeper/internal/workspace"
 )
 
+// draftAttempt returns the record that a step's next attempt would start with, and what the work tree holds.
+func (s *session) draftAttempt(step *record.Step) (a *record.Attempt, tree string, changes workspace.Changes, err error) {
+	base, err := s.headTree()
+	if err == nil {
+		tree, changes, err = s.ws.Snapshot(s.ctx, base)
+	}
+	if err != nil {
+		return nil, "", changes, err
+	}
+	a = &record.Attempt{Seq: len(s.attempts) + 1, StepKey: step.Key, Number: step.Attempts + 1, Base: s.run.Head, StartedAt: time.Now(), Exempt: changes.Exempt()}
+	a.Before, err = s.ws.WriteTree(s.ctx, base, a.Exempt)
+	return a, tree, changes, err
+}
+
 // nextAttempt makes a step's next attempt and judges it.
 func (s *session) nextAttempt(ctx context.Context, step *record.Step) (*record.Attempt, error) {
-	base, err := s.headTree()
+	a, tree, changes, err := s.draftAttempt(step)
 	if err != nil {
 		return nil, err
 	}
-	tree, changes, err := s.ws.Snapshot(s.ctx, base)
+	base, err := s.headTree()
 	if err != nil {
 		return nil, err
 	}
@@ -29,15 +42,15 @@ func (s *session) nextAttempt(ctx context.Context, step *record.Step) (*record.A
 		if err := s.checkClean(changes); err != nil {
 			return nil, err
 		}
-		step.StartTree = base
+		if step.StartTree = base; step.SetAside != "" {
+			return nil, cmp.Or(s.bringBack(step), errInterrupted)
+		}
 	}
-	a := &record.Attempt{Seq: len(s.attempts) + 1, StepKey: step.Key, Number: step.Attempts + 1, Base: s.run.Head, StartedAt: time.Now()}
-	a.Exempt = changes.Exempt()
-	if a.Before, err = s.ws.WriteTree(s.ctx, base, a.Exempt); err != nil {
-		return nil, err
+	if held, err := s.stillHeld(step, tree); err != nil || held {
+		return s.lastAttempt(step), err
 	}
 	if step.Attempts >= step.Allowance {
-		step.Allowance = step.Attempts + s.config.Run.Attempts
+		step.Allowance = step.Attempts + cmp.Or(s.plan.Steps[step.Position-1].Flow.Attempts, s.config.Run.Attempts)
 	}
 	if _, err := s.changeIn(tree); err != nil { // To learn the secrets that the brief must not show.
 		return nil, err
@@ -60,7 +73,7 @@ func (s *session) nextAttempt(ctx context.Context, step *record.Step) (*record.A
 }
 
 func (s *session) beginAttempt(step *record.Step, a *record.Attempt, what string) error {
-	step.State = record.StepRunning
+	step.State, step.Held, step.Restored, step.Advice.Proposal = record.StepRunning, false, 0, nil
 	s.attempts = append(s.attempts, a)
 	return s.saveAttempt(a, s.event(record.EventAttemptStarted, a, fmt.Sprintf("Step %d/%d: %s (%s)", step.Position, len(s.steps), step.Title, what)))
 }
@@ -71,23 +84,23 @@ func (s *session) reflogTag(a *record.Attempt) string {
 }
 
 func (s *session) runAgent(ctx context.Context, step *record.Step, a *record.Attempt, tree string) error {
-	diff, err := s.ws.Diff(s.ctx, step.StartTree, tree, brief.DiffLimit)
+	settings, err := s.agentFor(step)
 	if err != nil {
 		return err
 	}
-	step.Attempts++
-	prompt, err := brief.Write(brief.Input{
-		Plan: s.plan, PlanName: s.run.Plan, Steps: s.steps, Step: step, Gates: s.gatesOf(step), Earlier: s.attemptsAt(step, 0), Diff: diff,
-		Debt: s.run.Debt, Last: s.isLast(step), Guards: s.config.Guards, Tolerates: s.toleratesOld,
-		ReportTool: s.agent.Traits().ReportTool, AllowSharedChanges: s.config.Agent.AllowSharedChanges,
-	})
+	if last := s.lastAttempt(step); last != nil && last.Model != "" && last.Model != settings.Model {
+		s.notice("Step %d moves from the model %s to %s.", step.Position, last.Model, settings.Model)
+	}
+	who := NewAgent(settings)
+	step.Attempts, a.Model = step.Attempts+1, settings.Model
+	prompt, err := s.writeBrief(step, tree, who.Traits())
 	if err != nil {
 		return err
 	}
 	if err := s.beginAttempt(step, a, fmt.Sprintf("attempt %d/%d", a.Number, step.Allowance)); err != nil {
 		return err
 	}
-	result, err := s.callAgent(ctx, s.agent, agent.RoleImplement, step, a, prompt, callFiles{prompt: BriefFile, log: AgentLog, answer: reportFile})
+	result, err := s.callAgent(ctx, who, agent.RoleImplement, step, a, prompt, callFiles{prompt: BriefFile, log: AgentLog, answer: reportFile})
 	if err != nil {
 		return err
 	}
@@ -134,7 +147,9 @@ func (s *session) callAgent(ctx context.Context, who agent.Agent, role agent.Rol
 
 // endAttempt counts an attempt against its step, or gives it back, and saves both.
 func (s *session) endAttempt(step *record.Step, a *record.Attempt, at time.Time) error {
-	a.EndedAt = at
+	if a.EndedAt = at; a.Consultation != "" {
+		return s.saveAttempt(a)
+	}
 	subject := fmt.Sprintf("Attempt %d/%d", a.Number, step.Allowance)
 	step.Elapsed += max(0, at.Sub(a.StartedAt))
 	switch {
@@ -143,7 +158,7 @@ func (s *session) endAttempt(step *record.Step, a *record.Attempt, at time.Time)
 		step.Attempts--
 	case a.Outcome == record.OutcomeBlocked:
 		step.Allowance = step.Attempts
-	case a.Outcome != record.OutcomePassed && step.Attempts >= step.Allowance:
+	case !a.Outcome.Green() && a.Outcome != record.OutcomeDeclined && a.Outcome != record.OutcomeReplan && step.Attempts >= step.Allowance:
 		step.State = record.StepFailed
 	}
 	s.run.Journal.Gating = ""
@@ -171,6 +186,8 @@ func (s *session) endAttempt(step *record.Step, a *record.Attempt, at time.Time)
 		verdict = " does not count: "
 	} else if a.Outcome == record.OutcomeBlocked {
 		verdict = " is blocked: "
+	} else if a.Outcome == record.OutcomeHeld {
+		verdict = " passed, and is held for approval"
 	}
 	e := s.event(record.EventAttemptFinished, a, subject+verdict+a.Reason)
 	e.Status = string(a.Outcome)

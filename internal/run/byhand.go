@@ -12,13 +12,12 @@ import (
 // mayBeFixedByHand reports whether the user has changed a tree that failed a gate, and has not
 // merely thrown the attempt's changes away.
 func (s *session) mayBeFixedByHand(step *record.Step, tree string) (bool, error) {
-	earlier := s.attemptsAt(step, 0)
-	if len(earlier) == 0 || len(s.attempts) > s.resumedAt {
+	last := s.lastAttempt(step)
+	if last == nil || len(s.attempts) > s.resumedAt || step.Restored > 0 {
 		return false, nil
 	}
-	last := earlier[len(earlier)-1]
 	interruptedCheck := last.ByHand && !last.Outcome.Spent()
-	if last.Outcome != record.OutcomeGateFailed && !interruptedCheck {
+	if !slices.Contains([]record.Outcome{record.OutcomeGateFailed, record.OutcomeHeld, record.OutcomeDeclined}, last.Outcome) && !interruptedCheck {
 		return false, nil
 	}
 	changed, err := s.ws.Differ(s.ctx, last.Tree, tree)
@@ -29,8 +28,7 @@ func (s *session) mayBeFixedByHand(step *record.Step, tree string) (bool, error)
 }
 
 func (s *session) checkByHand(ctx context.Context, step *record.Step, a *record.Attempt) error {
-	earlier := s.attemptsAt(step, 0)
-	last := earlier[len(earlier)-1]
+	last := s.lastAttempt(step)
 	a.ByHand, a.Number, a.Report, a.Tree = true, step.Attempts, last.Report, last.Tree
 	if err := s.beginAttempt(step, a, "checking your changes"); err != nil {
 		return err
@@ -50,7 +48,7 @@ func (s *session) takeOverTree(step *record.Step, a *record.Attempt, base, tree 
 			return err
 		}
 	}
-	if tree != base && tree != earlier[len(earlier)-1].Tree {
+	if tree != base && step.Restored == 0 && tree != earlier[len(earlier)-1].Tree {
 		if _, err := s.ws.Keep(s.ctx, s.refName(a, "before"), tree, a.Base); err != nil {
 			return err
 		}

@@ -40,10 +40,15 @@ func (s *session) claimsIn(files claimFiles) (progress.Claims, []string, error) 
 	}
 	var ticked progress.Claims
 	if reading, err := plan.Parse(files.plan, s.run.Plan); err == nil {
-		ticked = progress.Ticked(s.plan, reading)
+		ticked = progress.Ticked(s.revised.Written, reading)
 	}
 	c, _ := checkpoint.Parse(files.checkpoint, checkpoint.File) // keepCheckpoint names a damaged one.
-	return progress.Claimed(s.ctx, origin, queryFor(s.run, s.plan), s.steps, ticked, c)
+	written, warnings, err := progress.Claimed(s.ctx, origin, queryFor(s.run, s.revised.Written), s.revised.AsWritten(s.steps), ticked, c)
+	claims := progress.Claims{}
+	for _, step := range s.steps {
+		claims[step.ID] = written[s.revised.Source(step.Position).ID]
+	}
+	return claims, warnings, err
 }
 
 // origin returns the checkout that the run was started from, which has the checkpoint.
@@ -103,7 +108,7 @@ func (s *session) keepCheckpoint() {
 	}
 	origin, err := s.origin()
 	if err == nil {
-		_, err = progress.UpdateCheckpoint(s.ctx, origin, queryFor(s.run, s.plan), s.steps)
+		_, err = progress.UpdateCheckpoint(s.ctx, origin, queryFor(s.run, s.revised.Written), s.revised.AsWritten(s.steps))
 	}
 	if s.watchCheckpoint(); err != nil {
 		s.warnOnce("The checkpoint is left as it is, and nothing in it counts: %v.", err)

@@ -172,13 +172,14 @@ func (s *session) complete(step *record.Step, a *record.Attempt, commit string) 
 	step.State, step.Commit = record.StepCompleted, commit
 	if slices.Contains(step.Flags, record.FlagManual) {
 		step.State = record.StepManual
-	} else if a.Ticked == "" {
+	} else {
 		s.tick(step)
 	}
 	if !slices.ContainsFunc(a.Gates, func(r record.GateResult) bool { return r.Kind == record.GateReview }) {
 		step.Unchecked = s.plan.Steps[step.Position-1].Criteria
 	}
 	s.keepCheckpoint()
+	s.learnFrom(step)
 	s.run.Journal, s.run.Marks, s.run.MovedFrom, s.run.MoveTracked = record.Journal{}, nil, "", false
 	s.run.Debt = a.Debt
 	if len(a.Gates) > 0 {
@@ -187,7 +188,7 @@ func (s *session) complete(step *record.Step, a *record.Attempt, commit string) 
 	changed := []*record.Step{step}
 	for _, other := range s.steps {
 		// A step that was begun, and then overtaken by an edit or a redo, starts afresh from here.
-		if !other.State.Settled() && other.StartTree != "" {
+		if !other.Settled() && other.StartTree != "" {
 			other.StartTree, changed = "", append(changed, other)
 		}
 	}

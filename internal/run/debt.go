@@ -2,15 +2,15 @@ package run
 
 import (
 	"context"
-	"slices"
 
+	"gatekeeper/internal/policy"
 	"gatekeeper/internal/record"
 	"gatekeeper/internal/text"
 )
 
 // isLast reports whether no other step is left to pay a debt.
 func (s *session) isLast(step *record.Step) bool {
-	return !slices.ContainsFunc(s.steps, func(other *record.Step) bool { return other != step && !other.State.Settled() && !other.Human })
+	return policy.IsLast(s.steps, step)
 }
 
 // checkDebtPaid keeps a run from completing with owed failures, as it could if its last step was

@@ -8,6 +8,7 @@ import (
 	"gatekeeper/internal/config"
 	"gatekeeper/internal/git"
 	"gatekeeper/internal/plan"
+	"gatekeeper/internal/progress"
 	"gatekeeper/internal/record"
 )
 
@@ -41,7 +42,11 @@ func (f *frozenFiles) load(documents map[string]string) {
 
 // FrozenPlan returns the plan that a run works from, given its documents.
 func FrozenPlan(run *record.Run, documents map[string]string) (*plan.Plan, error) {
-	return plan.Parse(documents[frozenPlan], run.Plan)
+	written, err := plan.Parse(documents[frozenPlan], run.Plan)
+	if err != nil {
+		return nil, err
+	}
+	return progress.Revise(written, run.Revisions).Plan, nil
 }
 
 func (s *session) setFrozen(name string, f frozenFile) {
@@ -93,9 +98,10 @@ func sameMeaning(name, a, b string) bool {
 }
 
 func (s *session) parseFrozen() (err error) {
-	if s.plan, err = plan.Parse(s.frozen[frozenPlan].text, s.run.Plan); err != nil {
+	if s.revised.Written, err = plan.Parse(s.frozen[frozenPlan].text, s.run.Plan); err != nil {
 		return err
 	}
+	s.revise()
 	s.config, err = config.Parse(
 		config.Source{Path: s.configPath(frozenUserConfig), Text: s.frozen[frozenUserConfig].text},
 		config.Source{Path: s.configPath(frozenProjectConfig), Text: s.frozen[frozenProjectConfig].text})

@@ -44,7 +44,10 @@ func (s *session) runGuards(step *record.Step, a *record.Attempt) error {
 	if a.Report != nil {
 		evidence.Excuses = a.Report.RemovedTests
 	}
-	for _, earlier := range s.attemptsAt(step, 0) {
+	for _, earlier := range s.attempts {
+		if earlier.StepKey != step.Key && !slices.Contains(step.Forebears, earlier.StepKey) {
+			continue
+		}
 		for _, result := range earlier.Gates {
 			for _, f := range result.Findings {
 				if earlier != a && f.Kind == record.FindingTest {

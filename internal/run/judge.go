@@ -31,6 +31,10 @@ func (s *session) judge(ctx context.Context, step *record.Step, a *record.Attemp
 	if err := s.noteIgnoredSources(a); err != nil {
 		return err
 	}
+	files, err := s.workIn(step, a.Tree)
+	if a.Files = files[:min(len(files), 300)]; err != nil {
+		return err
+	}
 	if a.Outcome == "" {
 		a.Outcome, a.Reason = s.judgeAgent(a, result, changes)
 	}
@@ -41,7 +45,7 @@ func (s *session) judge(ctx context.Context, step *record.Step, a *record.Attemp
 			return err
 		}
 	}
-	if a.Outcome == record.OutcomePassed && result.FinalText != "" && (a.Report == nil || a.Report.Summary == "") {
+	if a.Outcome.Spent() && result.Failure == "" && result.FinalText != "" && (a.Report == nil || a.Report.Summary == "") {
 		a.Report = cmp.Or(a.Report, &record.Report{Status: record.ReportDone})
 		a.Report.Summary = text.Truncate(result.FinalText, 2000)
 	}
@@ -80,7 +84,7 @@ func (s *session) judgeAgent(a *record.Attempt, result agent.Result, changes wor
 	case a.Report.Is(record.ReportBlocked):
 		return record.OutcomeBlocked, cmp.Or(a.Report.Question, a.Report.Summary, "the agent did not say why")
 	case a.Report.Is(record.ReportReplan):
-		return record.OutcomeBlocked, "the agent asks for the plan to be changed: " + cmp.Or(a.Report.Summary, a.Report.Question, "it did not say how")
+		return record.OutcomeReplan, "the agent asks for the plan to be changed: " + cmp.Or(a.Report.Summary, a.Report.Question, "it did not say how")
 	case len(changes.Nested) > 0:
 		return record.OutcomeRejected, "it left a nested git repository, which cannot be committed and has not been touched: " +
 			text.Paths(changes.Nested) + "; remove its .git folder, or have git ignore it"

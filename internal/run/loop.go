@@ -52,6 +52,9 @@ func (s *session) turn(ctx context.Context) (landed bool, err error) {
 	if err := s.checkReady(); err != nil {
 		return false, err
 	}
+	if err := s.skipUntaken(); err != nil {
+		return false, err
+	}
 	if err := s.holdForPerson(); err != nil {
 		return false, err
 	}
@@ -64,6 +67,11 @@ func (s *session) turn(ctx context.Context) (landed bool, err error) {
 	} else if needed && step.StartTree == "" {
 		return false, s.survey(ctx)
 	}
+	if fired, err := s.dueTriggers(step); err != nil {
+		return false, err
+	} else if len(fired) > 0 {
+		return false, s.reconsider(ctx, step, fired)
+	}
 	a, err := s.nextAttempt(ctx, step)
 	if err != nil {
 		return false, err
@@ -71,10 +79,10 @@ func (s *session) turn(ctx context.Context) (landed bool, err error) {
 	if a.Outcome == record.OutcomeInterrupted {
 		return false, errInterrupted
 	}
-	decision := policy.Decide(s.attemptsAt(step, s.resumedAt), policy.Limits{
-		AttemptsLeft: step.Allowance - step.Attempts, MaxBackoff: s.config.Run.MaxBackoff.Duration, Caps: s.caps(step),
-		ReviewRounds: s.config.Review.Rounds,
-	})
+	if a.Outcome == record.OutcomeHeld {
+		return false, s.pauseForApproval(step, a)
+	}
+	decision := policy.Decide(s.attemptsAt(step, s.resumedAt), s.limits(step))
 	switch decision.Action {
 	case policy.Commit:
 		err = s.land(ctx, step, a)
@@ -82,20 +90,20 @@ func (s *session) turn(ctx context.Context) (landed bool, err error) {
 	case policy.Wait:
 		return false, s.wait(ctx, decision.Until, a.Fault)
 	case policy.Pause:
-		return false, s.pauseAfter(decision.Cause, step, a)
-	default:
+		return false, s.giveUp(step, s.pauseAfter(decision.Cause, step, a))
+	default: // The next turn retries, or first reconsiders.
 		return false, nil
 	}
 }
 
-func (s *session) nextStep() *record.Step {
-	for _, step := range s.steps {
-		if !step.State.Settled() {
-			return step
-		}
+func (s *session) limits(step *record.Step) policy.Limits {
+	return policy.Limits{
+		AttemptsLeft: step.Allowance - step.Attempts, MaxBackoff: s.config.Run.MaxBackoff.Duration, Caps: s.caps(step),
+		ReviewRounds: s.config.Review.Rounds, Triggered: len(s.triggers(step)) > 0,
 	}
-	return nil
 }
+
+func (s *session) nextStep() *record.Step { return policy.Next(s.steps) }
 
 // checkReady looks at everything outside the run that an attempt relies on.
 func (s *session) checkReady() error {
@@ -136,7 +144,7 @@ func (s *session) pauseForCost(cause record.Cause, step *record.Step) error {
 }
 
 func (s *session) pauseAfter(cause record.Cause, step *record.Step, a *record.Attempt) error {
-	skip := s.remedy("skip", "set the step's changes aside, and go on without it")
+	skip := s.skipRemedy()
 	switch cause {
 	case record.CauseCost, record.CauseStepCost:
 		return s.pauseForCost(cause, step)
@@ -156,28 +164,11 @@ func (s *session) pauseAfter(cause record.Cause, step *record.Step, a *record.At
 			s.resumeRemedy("allow as many rounds again"), waive, skip).with(record.RedGates(a.Gates)[0].Highlights(8)...)
 	case record.CauseBlocked:
 		return s.pause(cause, fmt.Sprintf("step %d (%s) is blocked: %s", step.Position, step.Title, a.Reason),
-			s.resumeRemedy("continue, once you have written your answer into the step in "+s.run.Plan), skip)
+			s.resumeRemedy("continue, once you have written your answer into the step in "+s.run.Plan), s.remedy(`note "..."`, "or first answer in a note"), skip)
+	case record.CauseReplan:
+		return s.stuckPage(cause, step, fmt.Sprintf("step %d (%s) is blocked: %s", step.Position, step.Title, a.Reason))
 	}
-	again := "try again"
-	if a.Outcome == record.OutcomeGateFailed {
-		again += "; if you fix the files first, it checks and commits them"
-	}
-	h := s.pause(cause, fmt.Sprintf("step %d (%s) failed after %s: %s", step.Position, step.Title, text.Count(step.Attempts, "attempt"), a.Reason),
-		s.resumeRemedy(again), skip, s.remedy("log", "see what happened"))
-	if s.hasOutlivedGates() {
-		h.Next = append(h.Next, record.Remedy{Command: "gatekeeper init", Purpose: "keep only the gates that are still detected, if the step meant to remove the others"})
-	}
-	if red := record.RedGates(a.Gates); len(red) > 0 {
-		h = h.with(red[0].Highlights(8)...)
-		if red[0].Kind == record.GateGuard && red[0].Fix != "" {
-			h = h.with("To fix it, " + red[0].Fix + ".")
-		}
-	}
-	h = h.with(text.LastLines(a.Detail, 8)...)
-	if a.Snapshot != "" {
-		h = h.with("The attempt's changes are in the working tree, and kept as " + a.Snapshot + ".")
-	}
-	return h
+	return s.stuckPage(cause, step, fmt.Sprintf("step %d (%s) failed after %s: %s", step.Position, step.Title, text.Count(step.Attempts, "attempt"), a.Reason))
 }
 
 // wait sleeps by the wall clock, which keeps running while a laptop's lid is shut.
@@ -208,8 +199,8 @@ func (s *session) wait(ctx context.Context, until time.Time, fault *record.Fault
 
 // finish ends a run whose steps are all settled.
 func (s *session) finish(ctx context.Context) error {
-	manual := s.pauseForManual()
-	if manual == nil {
+	waiting := cmp.Or(s.pauseForParked(), s.pauseForManual())
+	if waiting == nil {
 		if err := s.checkDebtPaid(ctx); err != nil {
 			return err
 		}
@@ -217,8 +208,8 @@ func (s *session) finish(ctx context.Context) error {
 	if err := s.commitMarks(ctx); err != nil {
 		return err
 	}
-	if manual != nil {
-		return manual
+	if waiting != nil {
+		return waiting
 	}
 	return s.deliver(ctx)
 }

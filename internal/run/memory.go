@@ -46,8 +46,8 @@ func memoryOf(results []record.GateResult) map[string]record.GateMemory {
 // rememberStep moves the memory on to the tree of an attempt that is being committed. Tests that
 // an owed failure hides stay in it, so that they must come back.
 func (s *session) rememberStep(a *record.Attempt) {
-	if s.judged.tree != a.Tree {
-		return // It was judged by a process that has died, so the next step surveys again.
+	if s.gated != a {
+		return // It was judged by another process, so the next step surveys again.
 	}
 	found := memoryOf(a.Gates)
 	for _, result := range a.Gates {

@@ -43,6 +43,13 @@ func (s *session) create(launch Launch, supersede []*record.Run) error {
 	if err := s.checkCleanAt(head.Commit); err != nil {
 		return err
 	}
+	tip, err := s.tip()
+	if err != nil {
+		return err
+	}
+	if err := s.recallRevisions(tip); err != nil {
+		return err
+	}
 	s.adoptSteps()
 	if err := s.inheritFromLastRun(); err != nil {
 		return err
@@ -50,7 +57,7 @@ func (s *session) create(launch Launch, supersede []*record.Run) error {
 	if err := s.reconcile(); err != nil {
 		return err
 	}
-	if err := cmp.Or(s.adoptClaims(nil), s.chooseGates()); err != nil {
+	if err := cmp.Or(s.adoptClaims(nil), s.chooseGates(), s.checkStepAgents()); err != nil {
 		return err
 	}
 	for _, old := range supersede {
@@ -91,10 +98,13 @@ func (s *session) reopen(evenIfFinished bool) error {
 		return err
 	}
 	s.rememberIgnored()
-	if err := s.Store.DropRequests(s.ctx, s.run.ID); err != nil {
+	if err := s.recover(); err != nil {
 		return err
 	}
-	if err := s.recover(); err != nil {
+	if err := s.takeNotes(); err != nil {
+		return err
+	}
+	if err := s.Store.DropRequests(s.ctx, s.run.ID); err != nil {
 		return err
 	}
 	s.lock.Recovered(s.run.ID)
@@ -130,15 +140,16 @@ func (s *session) resume(launch Launch, switchBranch bool) error {
 	if err := s.reconcile(); err != nil {
 		return err
 	}
-	if err := s.adoptClaims(atStop); err != nil {
+	s.unpark()
+	if err := cmp.Or(s.adoptClaims(atStop), s.checkStepAgents()); err != nil {
 		return err
 	}
 	if step := s.nextStep(); step != nil && step.StartTree == "" && len(s.lostSteps()) == 0 && s.run.Delivery.Prepared {
 		if err := s.checkCleanAt(s.run.Head); err != nil {
 			return err
 		}
-	} else if step != nil && launch.Options.Attempts > 0 {
-		step.Allowance = step.Attempts
+	} else if step != nil && (launch.Options.Attempts > 0 || launch.Options.Auto) && step.Allowance > 0 {
+		step.Allowance = step.Attempts + s.config.Run.Attempts
 	}
 	if err := s.chooseGates(); err != nil {
 		return err
@@ -156,7 +167,7 @@ func (s *session) start(verb string) error {
 		s.warn("%s", warning)
 	}
 	s.keepCheckpoint()
-	return s.saveAll()
+	return cmp.Or(s.expectTimes(), s.saveAll())
 }
 
 func (s *session) applyLaunch(launch Launch) {
@@ -166,6 +177,7 @@ func (s *session) applyLaunch(launch Launch) {
 	kept.MaxCost = cmp.Or(given.MaxCost, kept.MaxCost)
 	kept.MaxStepCost = cmp.Or(given.MaxStepCost, kept.MaxStepCost)
 	kept.Baseline, kept.Review = kept.Baseline || given.Baseline, cmp.Or(given.Review, kept.Review)
+	kept.Auto, kept.KeepGoing, kept.Approve = kept.Auto || given.Auto, kept.KeepGoing || given.KeepGoing, kept.Approve || given.Approve
 	if !given.Until.IsZero() {
 		kept.Until = given.Until
 	}
@@ -211,11 +223,13 @@ func (s *session) adoptSteps() {
 			nextKey++
 		}
 		for j := range s.run.Marks {
-			if s.run.Marks[j].StepID == step.ID {
+			if s.run.Marks[j].StepID == step.ID && step.ID != "" {
 				s.run.Marks[j].StepID = parsed.ID
 			}
 		}
 		step.ID, step.Title, step.Position, step.Human = parsed.ID, parsed.Title, i+1, parsed.Human
+		step.DependsOn, step.Declared, step.When, step.WhenFailed = parsed.DependsOn, parsed.Flow.Declared, parsed.Flow.When.Step, parsed.Flow.When.Failed
+		step.Files, step.Estimate = parsed.Files, parsed.Duration()
 		s.steps = append(s.steps, step)
 	}
 }
@@ -232,12 +246,17 @@ func (s *session) inheritFromLastRun() error {
 	return err
 }
 
-// reconcile moves the run to its branch's tip, and corrects its steps by the history there.
-func (s *session) reconcile() error {
+func (s *session) tip() (string, error) {
 	tip, err := s.ws.Repo.Resolve(s.ctx, s.head().Ref())
 	if err == nil && tip == "" && !s.run.Delivery.Prepared {
-		tip, err = s.ws.Repo.Resolve(s.ctx, "HEAD") // The branch is still to be made, from here.
+		return s.ws.Repo.Resolve(s.ctx, "HEAD") // The branch is still to be made, from here.
 	}
+	return tip, err
+}
+
+// reconcile moves the run to its branch's tip, and corrects its steps by the history there.
+func (s *session) reconcile() error {
+	tip, err := s.tip()
 	if err != nil {
 		return err
 	}
@@ -248,6 +267,7 @@ func (s *session) reconcile() error {
 	}
 	records := history.Steps(queryFor(s.run, s.plan))
 	progress.Reconcile(s.run, s.steps, records)
+	s.markRevisions(history)
 	s.run.Debt = history.Debt(queryFor(s.run, s.plan))
 	for _, step := range s.steps {
 		if records[step.ID].Edited && step.State == record.StepCompleted && s.clock.IsZero() {

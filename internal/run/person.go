@@ -3,6 +3,7 @@ package run
 import (
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 
 	"gatekeeper/internal/record"
@@ -13,13 +14,10 @@ var elementTag = regexp.MustCompile(`</?[a-z][\w-]*(?: [\w-]+="[^"]*")*>`)
 
 // holdForPerson pauses at a step that the plan gives to a person, until it is confirmed or skipped.
 func (s *session) holdForPerson() error {
+	if step := s.nextStep(); step != nil && step.Human && !slices.ContainsFunc(s.steps, (*record.Step).AwaitsPerson) {
+		step.State = record.StepManual
+	}
 	for _, step := range s.steps {
-		if step.Human && step.State == record.StepPending {
-			step.State = record.StepManual
-		}
-		if !step.State.Settled() {
-			break
-		}
 		if step.AwaitsPerson() {
 			instructions := elementTag.ReplaceAllString(s.plan.Steps[step.Position-1].Body, "")
 			return s.pause(record.CauseManual, fmt.Sprintf("step %d (%s) is a stop for a person", step.Position, step.Title),

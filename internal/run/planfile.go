@@ -66,7 +66,7 @@ func (s *session) followPlan(changes workspace.Changes) bool {
 	}
 	for _, name := range slices.DeleteFunc(candidates, func(name string) bool { return !plan.IsMarkdown(name) }) {
 		moved, err := plan.Read(plan.File(s.run.Checkout, name), name)
-		if err == nil && len(plan.Match(moved.IDs(), s.plan.IDs())) == len(s.plan.Steps) {
+		if err == nil && len(plan.Match(moved.IDs(), s.revised.Written.IDs())) == len(s.revised.Written.Steps) {
 			s.run.Plan, s.run.MovedFrom, s.run.MoveTracked = name, cmp.Or(s.run.MovedFrom, old), tracked
 			s.notice("The plan has moved to %s, and the run follows it.", name)
 			return true

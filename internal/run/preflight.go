@@ -12,6 +12,7 @@ import (
 	"gatekeeper/internal/config"
 	"gatekeeper/internal/gate"
 	"gatekeeper/internal/git"
+	"gatekeeper/internal/plan"
 	"gatekeeper/internal/record"
 	"gatekeeper/internal/text"
 	"gatekeeper/internal/workspace"
@@ -27,6 +28,9 @@ func NewAgent(settings config.Agent) agent.Agent {
 
 // WithOptions lays a run's flags over its config.
 func WithOptions(c config.Config, o record.Options) config.Config {
+	if o.Auto {
+		c.Run.Attempts, c.Review.Enabled, c.Assess.Enabled, c.Replan.Enabled = config.AutoAttempts, true, true, true
+	}
 	c.Agent.Model = cmp.Or(o.Model, c.Agent.Model)
 	c.Run.Attempts = cmp.Or(o.Attempts, c.Run.Attempts)
 	c.Run.MaxCost = cmp.Or(o.MaxCost, c.Run.MaxCost)
@@ -39,6 +43,15 @@ func WithOptions(c config.Config, o record.Options) config.Config {
 
 // preflight finds the problems that would otherwise show only after an agent had done its work.
 func (s *session) preflight() error {
+	var broken []string
+	for _, remark := range s.plan.Remarks {
+		if remark.Kind == plan.RemarkDependency {
+			broken = append(broken, remark.At(s.run.Plan))
+		}
+	}
+	if len(broken) > 0 {
+		return errors.New("the order of the plan's steps cannot be worked out:\n" + strings.Join(broken, "\n"))
+	}
 	origin, err := git.Open(s.ctx, s.run.Origin)
 	if err != nil {
 		return err
@@ -46,11 +59,12 @@ func (s *session) preflight() error {
 	if _, err := workspace.CheckIdentity(s.ctx, origin); err != nil {
 		return err
 	}
-	if s.agent, s.profile, err = s.checkAgent(s.config.Agent); err != nil {
+	if s.profile, err = s.checkAgent(s.config.Agent); err != nil {
 		return err
 	}
 	if s.config.Review.Enabled {
-		if s.reviewer, _, err = s.checkAgent(s.config.Reviewer()); err != nil {
+		s.reviewer = NewAgent(s.config.Reviewer())
+		if _, err = s.checkAgent(s.config.Reviewer()); err != nil {
 			return fmt.Errorf("the reviewer cannot run: %w", err)
 		}
 	}
@@ -60,13 +74,12 @@ func (s *session) preflight() error {
 	return workspace.CheckDisk(origin.CommonDir, s.Home.DataDir)
 }
 
-func (s *session) checkAgent(settings config.Agent) (agent.Agent, agent.Profile, error) {
+func (s *session) checkAgent(settings config.Agent) (agent.Profile, error) {
 	who := NewAgent(settings)
 	if (s.config.Run.MaxCost > 0 || s.config.Run.MaxStepCost > 0) && !who.Traits().ReportsCost {
-		return nil, agent.Profile{}, errors.New("this agent does not report what it costs, so a cost cap cannot be kept; remove the cap, and limit the run with --until or --steps")
+		return agent.Profile{}, errors.New("this agent does not report what it costs, so a cost cap cannot be kept; remove the cap, and limit the run with --until or --steps")
 	}
-	profile, err := who.Check(s.ctx, s.run.Origin)
-	return who, profile, err
+	return who.Check(s.ctx, s.run.Origin)
 }
 
 // DescribeAgent says which agent will run, and whether its shell is sandboxed.
@@ -122,7 +135,7 @@ func (s *session) opening(verb string) record.Event {
 	gates := DescribeGates(s.run.Gates)
 	for i, step := range s.plan.Steps {
 		for _, command := range step.Commands {
-			if !s.steps[i].State.Settled() {
+			if !s.steps[i].Settled() {
 				gates = append(gates, fmt.Sprintf("%s (from the plan, for step %d)", text.Line(command.Run, 2000), i+1))
 			}
 		}
@@ -131,6 +144,9 @@ func (s *session) opening(verb string) record.Event {
 	row("Agent", DescribeAgent(s.config.Agent, s.profile.Version))
 	if s.reviewer != nil {
 		row("Review", s.reviewer.Traits().Name)
+	}
+	if s.config.Assess.Enabled || s.config.Replan.Enabled {
+		row("If stuck", map[[2]bool]string{{true, true}: "assess, and replan", {true, false}: "assess", {false, true}: "replan"}[[2]bool{s.config.Assess.Enabled, s.config.Replan.Enabled}])
 	}
 	row("Paid by", cmp.Or(s.profile.Account, "whichever account the agent itself uses"))
 	row("Caps", s.describeCaps())

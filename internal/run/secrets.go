@@ -29,16 +29,31 @@ func (s *session) maskLogs(a *record.Attempt) error {
 		return nil
 	}
 	return filepath.WalkDir(s.logFile(a, ""), func(path string, entry fs.DirEntry, _ error) error {
-		if entry == nil || !entry.Type().IsRegular() || path == s.logFile(nil, frozenPlanFile) {
+		if entry == nil || path == s.logFile(nil, frozenPlanFile) {
 			return nil
 		}
-		data, err := os.ReadFile(path)
-		masked := string(data)
-		if s.mask.Hide(&masked); err != nil || masked == string(data) {
-			return err
-		}
-		return writeLog(path, masked)
+		return s.maskFile(path)
 	})
+}
+
+// maskFile goes over one of the run's files, if it is there.
+func (s *session) maskFile(path string) error {
+	if info, _ := os.Lstat(path); info == nil || !info.Mode().IsRegular() || len(s.mask.Spellings()) == 0 {
+		return nil
+	}
+	data, err := os.ReadFile(path)
+	masked := string(data)
+	if s.mask.Hide(&masked); err != nil || masked == string(data) {
+		return err
+	}
+	return writeLog(path, masked)
+}
+
+// hideLikelySecrets is for an agent's words that will be kept or sent where no diff is searched.
+func (s *session) hideLikelySecrets(texts ...*string) {
+	if s.mask.Hide(texts...); s.config.Guards.Secrets && len(texts) > 0 {
+		guard.HideLikely(texts...)
+	}
 }
 
 func (s *session) maskAttempt(a *record.Attempt) {
@@ -65,9 +80,8 @@ func (s *session) maskEvents(events []record.Event) {
 			agents = append(agents, &events[i].Text)
 		}
 	}
-	if s.mask.Hide(all...); len(agents) > 0 && s.config.Guards.Secrets {
-		guard.HideLikely(agents...)
-	}
+	s.mask.Hide(all...)
+	s.hideLikelySecrets(agents...)
 }
 
 func addresses(texts []string) []*string {

@@ -17,6 +17,7 @@ import (
 	"gatekeeper/internal/gate/guard"
 	"gatekeeper/internal/git"
 	"gatekeeper/internal/plan"
+	"gatekeeper/internal/progress"
 	"gatekeeper/internal/record"
 	"gatekeeper/internal/store"
 	"gatekeeper/internal/text"
@@ -39,17 +40,21 @@ type session struct {
 	frozen frozenFiles
 	// checkpointSeen is the checkpoint's text when the run last looked.
 	checkpointSeen string
-	plan           *plan.Plan
-	config         config.Config
-	agent          agent.Agent
-	profile        agent.Profile
+	// plan is the frozen one with the run's revisions, and revised relates it to the file.
+	plan    *plan.Plan
+	revised progress.Revised
+	config  config.Config
+	profile agent.Profile
 	// reviewer is nil unless review is on.
 	reviewer agent.Agent
 
 	memory gateMemory
 	passes passes
 	judged judgedChange
-	mask   guard.Mask
+	// gated is the last attempt whose gates this process ran, and whose results are therefore whole.
+	gated    *record.Attempt
+	mask     guard.Mask
+	outcomes []*record.StepOutcome
 
 	lock *workspace.Lock
 	ws   *workspace.Workspace
@@ -221,6 +226,13 @@ func (s *session) warnOnce(format string, args ...any) {
 	}
 }
 
+func (s *session) noticeOnce(format string, args ...any) {
+	if message := fmt.Sprintf(format, args...); !s.warned[message] {
+		s.warned[message] = true
+		s.notice("%s", message)
+	}
+}
+
 // event returns an event about an attempt, or about the whole run if there is none.
 func (s *session) event(kind record.EventKind, a *record.Attempt, message string) record.Event {
 	e := record.Event{Kind: kind, Text: message}
@@ -253,13 +265,14 @@ func (s *session) newStepKey() int {
 }
 
 func (s *session) attemptsAt(step *record.Step, from int) []*record.Attempt {
-	var found []*record.Attempt
-	for _, a := range s.attempts[from:] {
-		if a.StepKey == step.Key {
-			found = append(found, a)
-		}
+	return step.Own(s.attempts[from:])
+}
+
+func (s *session) lastAttempt(step *record.Step) *record.Attempt {
+	if attempts := s.attemptsAt(step, 0); len(attempts) > 0 {
+		return attempts[len(attempts)-1]
 	}
-	return found
+	return nil
 }
 
 func (s *session) head() git.Head { return git.Head{Branch: s.run.Branch, Commit: s.run.Head} }

@@ -1,6 +1,7 @@
 package run
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -66,7 +67,7 @@ func (s *session) heed(ctx context.Context) error {
 			continue
 		}
 		s.unsaved.Handled = append(s.unsaved.Handled, request)
-		if err := s.apply(request); err != nil {
+		if err := s.apply(ctx, request); err != nil {
 			return err
 		}
 	}
@@ -80,29 +81,42 @@ func (s *session) heed(ctx context.Context) error {
 func CheckRequest(kind record.RequestKind, step *record.Step) error {
 	name := fmt.Sprintf("step %d (%s) is %s", step.Position, step.Title, step.State)
 	switch {
+	case kind == record.RequestNote && step.Settled():
+		return fmt.Errorf("%s, so no attempt would read a note; name an open step, or use --all", name)
+	case (kind == record.RequestApprove || kind == record.RequestReject) && !step.Held && step.Advice.Proposal == nil:
+		return fmt.Errorf("%s, and nothing of it waits for approval; `gatekeeper status` says what the run is waiting for", name)
+	case kind == record.RequestRollback && step.Loss != "":
+		return fmt.Errorf("%s, and its commit has been %s; `gatekeeper redo %d` has it done again", name, step.Loss, step.Position)
+	case kind == record.RequestRollback && step.Commit == "" && (step.Settled() || step.StartTree == ""):
+		return fmt.Errorf("%s, and has neither a commit nor work in hand, so there is nothing to roll back", name)
 	case step.Loss != "", step.AwaitsPerson() && kind != record.RequestRedo:
 		return nil
 	case kind == record.RequestRedo && step.Basis != "":
 		return fmt.Errorf("%s, being among the steps that %s; take it out there, and resume", name, step.Basis.Phrase())
 	case kind == record.RequestSkip && step.State == record.StepManual:
 		return fmt.Errorf("%s and already committed; confirm it with `gatekeeper done %d`", name, step.Position)
-	case kind == record.RequestSkip && step.State.Settled():
+	case kind == record.RequestSkip && step.Settled():
 		return fmt.Errorf("%s, so there is nothing to skip; `gatekeeper status` lists the steps", name)
 	case kind == record.RequestDone && step.State != record.StepManual:
 		return fmt.Errorf("%s; `done` only confirms a manual step, or one whose commit was lost. Use `resume` to have the gates check your own fix, or `skip` to go on without it", name)
-	case kind == record.RequestRedo && step.State != record.StepSkipped:
+	case kind == record.RequestRedo && step.State != record.StepSkipped && !step.Branched:
 		return fmt.Errorf("%s; `redo` only reopens a skipped step, or one whose commit was lost. `run --again` starts the whole plan afresh", name)
 	}
 	return nil
 }
 
 // apply carries out a request. One that stops the run returns a halt.
-func (s *session) apply(request record.Request) error {
+func (s *session) apply(ctx context.Context, request record.Request) error {
 	switch request.Kind {
 	case record.RequestPause, record.RequestPauseAfterStep:
 		return s.pause(record.CauseRequested, "paused on request")
 	case record.RequestCancel:
 		return s.cancel()
+	case record.RequestNote:
+		s.addNote(request)
+		return s.saveAll()
+	case record.RequestUndoRollback:
+		return s.undoRollback()
 	}
 	for _, key := range request.Steps {
 		step := s.stepByKey(key)
@@ -113,7 +127,18 @@ func (s *session) apply(request record.Request) error {
 			s.warn("A request to %s came too late: %v.", request.Kind, err)
 			continue
 		}
-		if err := s.mark(request.Kind, step); err != nil {
+		var err error
+		switch request.Kind {
+		case record.RequestApprove:
+			err = s.approve(ctx, step)
+		case record.RequestReject:
+			err = s.reject(step, request.Text)
+		case record.RequestRollback:
+			err = s.rollBack(step, request.Attempt)
+		default:
+			err = s.mark(request.Kind, step)
+		}
+		if err != nil {
 			return err
 		}
 	}
@@ -127,7 +152,7 @@ func (s *session) apply(request record.Request) error {
 func (s *session) mark(kind record.RequestKind, step *record.Step) error {
 	mark := record.Mark{StepID: step.ID}
 	if step.Loss != "" && kind != record.RequestDone {
-		s.editPlan(s.run.Checkout, func(file []byte) []byte { return plan.Untick(file, s.run.Plan, step.ID) })
+		s.editPlan(s.run.Checkout, func(file []byte) []byte { return plan.Untick(file, s.run.Plan, s.revised.Source(step.Position).ID) })
 	}
 	e := record.Event{Kind: record.EventStepSettled, Step: step.Position, Text: fmt.Sprintf("Step %d/%d ", step.Position, len(s.steps))}
 	switch kind {
@@ -135,8 +160,14 @@ func (s *session) mark(kind record.RequestKind, step *record.Step) error {
 		if err := s.setAside(step); err != nil {
 			return err
 		}
-		mark.Kind, step.State, step.Commit = record.MarkSkipped, record.StepSkipped, ""
-		if e.Text += "skipped"; step.SetAside != "" {
+		if step.Parked {
+			step.Reason = ""
+		}
+		mark.Kind, step.State, step.Commit, step.Parked, step.Held = record.MarkSkipped, record.StepSkipped, "", false, false
+		if e.Text += "skipped"; step.Reason != "" {
+			e.Text += ": " + step.Reason
+		}
+		if step.SetAside != "" {
 			e.Text += "; its changes are kept as " + step.SetAside
 		}
 	case record.RequestDone:
@@ -147,7 +178,7 @@ func (s *session) mark(kind record.RequestKind, step *record.Step) error {
 		}
 	default:
 		mark.Kind = record.MarkReopened
-		*step = record.Step{Key: s.newStepKey(), ID: step.ID, Position: step.Position, Title: step.Title, Human: step.Human, State: record.StepPending}
+		*step = step.Reopened(s.newStepKey())
 		e.Kind, e.Text = record.EventNotice, e.Text+"will be done again"
 	}
 	step.Loss, e.Status = "", string(step.State)
@@ -184,8 +215,8 @@ func (s *session) setAside(step *record.Step) error {
 func (s *session) cancel() error {
 	h := &halt{state: record.RunCancelled, Stop: record.Stop{Cause: record.CauseRequested, Reason: "cancelled on request"}}
 	if step := s.nextStep(); step != nil {
-		if earlier := s.attemptsAt(step, 0); len(earlier) > 0 && earlier[len(earlier)-1].Snapshot != "" {
-			h = h.with(fmt.Sprintf("Step %d's changes are left in the working tree, and kept as %s.", step.Position, earlier[len(earlier)-1].Snapshot))
+		if last := s.lastAttempt(step); last != nil && last.Snapshot != "" {
+			h = h.with(fmt.Sprintf("Step %d's changes are left in the working tree, and kept as %s.", step.Position, last.Snapshot))
 		}
 	}
 	if moved, err := s.checkCheckout(); err != nil {
@@ -204,7 +235,8 @@ func (s *session) cancel() error {
 // Reopens reports whether a request can apply to a run although it is complete: one of its steps
 // may have been skipped, or have lost its commit since.
 func Reopens(run *record.Run, kind record.RequestKind) bool {
-	return run.State == record.RunCompleted && run.Delivery.Merged == "" && (kind == record.RequestRedo || kind == record.RequestDone)
+	return run.State == record.RunCompleted && run.Delivery.Merged == "" &&
+		slices.Contains([]record.RequestKind{record.RequestRedo, record.RequestDone, record.RequestRollback, record.RequestUndoRollback}, kind)
 }
 
 // Steer carries out a request on a run that no process is working on. If that settles the last of
@@ -215,7 +247,7 @@ func Steer(ctx context.Context, host Host, run *record.Run, request record.Reque
 	if err := s.reopen(Reopens(run, request.Kind)); err != nil {
 		return nil, err
 	}
-	if request.Kind != record.RequestCancel {
+	if request.Kind != record.RequestCancel && request.Kind != record.RequestNote {
 		if _, err := s.checkCheckout(); err != nil {
 			return nil, err
 		}
@@ -228,7 +260,11 @@ func Steer(ctx context.Context, host Host, run *record.Run, request record.Reque
 			}
 		}
 	}
-	err := s.apply(request)
+	s.config = WithOptions(s.config, s.run.Options)
+	err := s.apply(ctx, request)
+	if request.Kind == record.RequestNote {
+		return s.run, err
+	}
 	if err == nil {
 		err = s.standingAfterSteering()
 	}
@@ -243,16 +279,19 @@ func (s *session) standingAfterSteering() error {
 	if err := s.checkNothingLost(); err != nil {
 		return err
 	}
-	if err := s.holdForPerson(); err != nil {
+	if err := cmp.Or(s.skipUntaken(), s.holdForPerson()); err != nil {
 		return err
 	}
 	if step := s.nextStep(); step != nil {
-		if step.State == record.StepFailed && s.run.Stop != nil && s.run.Stop.Cause == record.CauseAttempts {
+		if step.Held {
+			return s.pauseForApproval(step, s.lastAttempt(step))
+		}
+		if step.State == record.StepFailed && s.run.Stop != nil && (s.run.Stop.Cause == record.CauseAttempts || s.run.Stop.Cause == record.CauseEscalated) {
 			return &halt{state: s.run.State, Stop: *s.run.Stop}
 		}
 		return s.pause(record.CauseRequested, fmt.Sprintf("step %d (%s) is next", step.Position, step.Title))
 	}
-	if h := s.pauseForManual(); h != nil {
+	if h := cmp.Or(s.pauseForParked(), s.pauseForManual()); h != nil {
 		return h
 	}
 	if !s.run.Debt.Empty() {

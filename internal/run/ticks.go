@@ -33,9 +33,14 @@ func (s *session) editPlan(root string, edit func(file []byte) []byte) bool {
 	return err == nil
 }
 
+// earnsTick reports whether finishing a step finishes one in the file that has boxes.
+func (s *session) earnsTick(step *record.Step) bool {
+	return s.revised.Closes(step.Position) && s.revised.Source(step.Position).HasBoxes()
+}
+
 // tick ticks a step's boxes on disk.
 func (s *session) tick(step *record.Step) {
-	if !s.plan.Steps[step.Position-1].HasBoxes() {
+	if !s.earnsTick(step) {
 		return
 	}
 	s.editPlan(s.run.Checkout, func(file []byte) []byte {
@@ -43,13 +48,13 @@ func (s *session) tick(step *record.Step) {
 		if s.run.InWorktree() && !sameMeaning(frozenPlan, text.Decode(file), s.plan.Text) {
 			return file
 		}
-		return plan.Tick(file, s.run.Plan, step.ID)
+		return plan.Tick(file, s.run.Plan, s.revised.Source(step.Position).ID)
 	})
 }
 
 // acceptedIDs returns the steps that gatekeeper has ticked.
 func (s *session) acceptedIDs() (ids []string) {
-	for _, step := range s.steps {
+	for _, step := range s.revised.AsWritten(s.steps) {
 		if step.State == record.StepCompleted && step.Basis == "" {
 			ids = append(ids, step.ID)
 		}
@@ -60,8 +65,9 @@ func (s *session) acceptedIDs() (ids []string) {
 // takeBackTicks removes the ticks that were made during the run on open steps for which keep is false.
 func (s *session) takeBackTicks(keep func(*record.Step) bool) bool {
 	return s.editPlan(s.run.Checkout, func(file []byte) []byte {
-		return plan.TakeBackTicks(file, s.run.Plan, s.plan, func(position int) bool {
-			step := s.steps[position-1]
+		written := s.revised.AsWritten(s.steps)
+		return plan.TakeBackTicks(file, s.run.Plan, s.revised.Written, func(position int) bool {
+			step := written[position-1]
 			return step.State == record.StepCompleted || keep(step)
 		})
 	})
@@ -77,7 +83,7 @@ func (s *session) takeBackAgentsTicks() {
 // not changed it.
 func (s *session) offerTick(step *record.Step, a *record.Attempt) error {
 	name := s.run.Plan
-	if !s.plan.Steps[step.Position-1].HasBoxes() || !filepath.IsLocal(name) {
+	if !s.earnsTick(step) || !filepath.IsLocal(name) {
 		return nil
 	}
 	committed, err := s.ws.Repo.Resolve(s.ctx, a.Tree+":"+name)
@@ -100,7 +106,7 @@ func (s *session) offerTick(step *record.Step, a *record.Attempt) error {
 	if err != nil {
 		return err
 	}
-	ids, before := append(s.acceptedIDs(), step.ID), blobs[committed].Data
+	ids, before := append(s.acceptedIDs(), s.revised.Source(step.Position).ID), blobs[committed].Data
 	if sameMeaning(frozenPlan, text.Decode(before), text.Decode(blobs[staged].Data)) &&
 		bytes.Equal(plan.Tick(before, name, ids...), plan.Tick(blobs[ticked].Data, name, ids...)) {
 		a.Tree, a.Ticked = tree, name
@@ -119,7 +125,10 @@ func (s *session) treeBeforeTick(a *record.Attempt) (string, error) {
 
 // withdrawTick undoes offerTick, for an attempt that will not be committed.
 func (s *session) withdrawTick(step *record.Step, a *record.Attempt) error {
-	s.takeBackTicks(func(other *record.Step) bool { return other != step })
+	s.takeBackTicks(func(other *record.Step) bool { return other.Key != step.Key })
+	if a.Outcome == record.OutcomeHeld {
+		return nil // Its tree is what approval commits.
+	}
 	tree, err := s.treeBeforeTick(a)
 	if err == nil {
 		a.Tree, a.Ticked = tree, ""

@@ -61,6 +61,8 @@ func (s *session) judgeTree(ctx context.Context, step *record.Step, a *record.At
 		}
 	case !changed && !manual && !a.Report.Is(record.ReportUnchanged):
 		a.Outcome, a.Reason = record.OutcomeNoChange, "it changed nothing, and its report did not say `unchanged`"
+	case s.needsApproval(step):
+		a.Outcome, step.Held = record.OutcomeHeld, true
 	default:
 		a.Outcome = record.OutcomePassed
 	}
@@ -200,6 +202,7 @@ func (s *session) gateTree(ctx context.Context, step *record.Step, a *record.Att
 		return nil, err
 	}
 	gated := a.Tree
+	s.gated = a
 	results, runErr := s.runGates(ctx, t)
 	a.Gates, a.Debt = append(a.Gates, results...), guard.Outstanding(t.debt, results)
 	if leftovers, err = s.absorb(a, nil); len(leftovers) == 0 && a.Tree == gated && a.Outcome == "" {

@@ -36,6 +36,12 @@ func (s Step) StateWithFlags() string {
 			words = append(words, string(flag))
 		}
 	}
+	if s.Held {
+		words = append(words, "held for approval")
+	}
+	if s.Parked {
+		words = append(words, "parked")
+	}
 	if s.Basis != "" {
 		words = append(words, string(s.Basis))
 	}

@@ -3,13 +3,14 @@
 package summary
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/kballard/go-shellquote"
 
+	"gatekeeper/internal/policy"
 	"gatekeeper/internal/record"
 	"gatekeeper/internal/text"
 )
@@ -37,7 +38,10 @@ type Status struct {
 
 	StartedAt time.Time `json:"started_at,omitzero"`
 	Seconds   float64   `json:"seconds"`
-	Commits   int       `json:"commits"`
+	// ETA is how many seconds of work are likely to be left.
+	ETA       float64           `json:"eta_seconds,omitempty"`
+	Commits   int               `json:"commits"`
+	Revisions []record.Revision `json:"revisions,omitempty"`
 	record.Usage
 	Steps []Step `json:"steps"`
 }
@@ -56,12 +60,23 @@ type Step struct {
 	Loss      record.Loss   `json:"loss,omitempty"`
 	Basis     record.Basis  `json:"basis,omitempty"`
 	Summary   string        `json:"summary,omitempty"`
-	Seconds   float64       `json:"seconds"`
+	// Reason says why the run itself skipped the step or set it aside.
+	Reason   string           `json:"reason,omitempty"`
+	Parked   bool             `json:"parked,omitempty"`
+	Held     bool             `json:"held,omitempty"`
+	Notes    []string         `json:"notes,omitempty"`
+	Proposal *record.Revision `json:"proposal,omitempty"`
+	// Expected is how many seconds similar steps have taken.
+	Expected float64 `json:"expected_seconds,omitempty"`
+	Seconds  float64 `json:"seconds"`
 	record.Usage
 
 	// Gates are the results of the last attempt. They and History are set only in a Summary.
 	Gates   []Gate    `json:"gates,omitempty"`
 	History []Attempt `json:"history,omitempty"`
+	// So are these, for a step that has been tried and has no commit.
+	Assessment *record.Assessment `json:"assessment,omitempty"`
+	Diagnosis  *record.Diagnosis  `json:"diagnosis,omitempty"`
 }
 
 // Gate is one result of one gate.
@@ -84,6 +99,14 @@ type Attempt struct {
 	Snapshot string         `json:"snapshot,omitempty"`
 	Refused  []string       `json:"refused_tools,omitempty"`
 	Gates    []Gate         `json:"gates,omitempty"`
+	Summary  string         `json:"summary,omitempty"`
+	Model    string         `json:"model,omitempty"`
+	Files    []string       `json:"files,omitempty"`
+	// Findings counts what it left failing.
+	Findings int     `json:"findings"`
+	Seconds  float64 `json:"seconds"`
+	// Diff is set only where it is asked for.
+	Diff string `json:"diff,omitempty"`
 	record.Usage
 }
 
@@ -114,7 +137,7 @@ func StatusOf(run *record.Run, steps []*record.Step) Status {
 	s := Status{
 		ID: run.ID, Plan: run.Plan, Title: run.Title, State: run.State, Branch: run.Branch, Checkout: run.Checkout,
 		Target: run.Delivery.Target, Merged: run.Delivery.Merged, PullRequest: run.Delivery.URL, StartedAt: run.CreatedAt, Seconds: seconds(elapsed), Usage: run.Usage,
-		Steps: make([]Step, len(steps)),
+		Steps: make([]Step, len(steps)), ETA: seconds(timeLeft(run, steps)), Revisions: run.Revisions,
 	}
 	if stop := run.Stop; stop != nil {
 		s.Reason, s.Cause, s.Details, s.Next = stop.Reason, stop.Cause, stop.Details, stop.Next
@@ -126,6 +149,7 @@ func StatusOf(run *record.Run, steps []*record.Step) Status {
 		s.Steps[i] = Step{
 			ID: step.ID, Position: step.Position, Title: step.Title, State: step.State, Attempts: step.Attempts, Allowance: step.Allowance,
 			Flags: step.Flags, Loss: step.Loss, Basis: step.Basis, Summary: step.Summary, Seconds: seconds(step.Elapsed), Usage: step.Usage,
+			Reason: step.Reason, Parked: step.Parked, Held: step.Held, Notes: step.Advice.Notes, Proposal: step.Advice.Proposal, Expected: seconds(step.Expected),
 		}
 		if step.Loss == "" {
 			s.Steps[i].Commit = step.Commit
@@ -150,7 +174,7 @@ func (s Status) Count(state record.StepState) (n int) {
 // Totals words a run's steps, duration, commits and cost.
 func (s Status) Totals() string {
 	line := fmt.Sprintf("%d/%d steps completed", s.Count(record.StepCompleted), len(s.Steps))
-	for _, state := range []record.StepState{record.StepSkipped, record.StepManual} {
+	for _, state := range []record.StepState{record.StepSkipped, record.StepManual, record.StepFailed} {
 		if n := s.Count(state); n > 0 {
 			line += fmt.Sprintf(", %d %s", n, state)
 		}
@@ -189,9 +213,20 @@ func Of(run *record.Run, steps []*record.Step, attempts []*record.Attempt, warni
 	}
 	for i, step := range steps {
 		s.addStep(run, step)
-		for _, a := range byStep[step.Key] {
+		own := step.Own(byStep[step.Key])
+		for _, a := range own {
 			s.addAttempt(&s.Steps[i], a)
 		}
+		if len(own) > 0 && step.Commit == "" {
+			s.Steps[i].Assessment, s.Steps[i].Diagnosis = new(policy.Assess(step, own)), step.Advice.Diagnosis
+		}
+	}
+	for _, r := range run.Revisions {
+		item := Item{Text: fmt.Sprintf("The step %q was replanned: %s", r.Title, r.Reason), Next: []record.Remedy{{Command: run.Command("replan --write"), Purpose: "write that into the plan's file"}}}
+		for _, step := range r.Steps {
+			item.Details = append(item.Details, step.Title)
+		}
+		s.Notes = append(s.Notes, item)
 	}
 	s.addUnchecked(run, steps)
 	for _, warning := range warnings {
@@ -225,8 +260,15 @@ func (s *Summary) addStep(run *record.Run, step *record.Step) {
 		s.NeedsYou = append(s.NeedsYou, Item{Text: fmt.Sprintf("step %d (%s) is manual: %s", step.Position, step.Title, step.Summary),
 			Next: []record.Remedy{{Command: run.Command(fmt.Sprint("done ", step.Position)), Purpose: "confirm it"}}})
 	}
-	if step.State == record.StepSkipped {
-		item := Item{Text: fmt.Sprintf("Step %d was skipped.", step.Position)}
+	if step.Advice.Proposal != nil && !run.State.Finished() {
+		s.NeedsYou = append(s.NeedsYou, Item{Text: fmt.Sprintf("a replan of step %d waits for your approval: %s", step.Position, step.Advice.Proposal.Reason),
+			Next: []record.Remedy{{Command: run.Command("approve"), Purpose: "adopt it"}, {Command: run.Command(`reject "why"`), Purpose: "drop it"}}})
+	}
+	if step.State == record.StepSkipped || step.Branched {
+		item := Item{Text: strings.TrimSuffix(fmt.Sprintf("Step %d was skipped: %s", step.Position, step.Reason), ": ") + "."}
+		if step.Branched {
+			item.Text = strings.Replace(item.Text, "was skipped", "failed, and the run took the plan's other branch", 1)
+		}
 		if step.SetAside != "" {
 			item.Next = []record.Remedy{{Command: "git show " + step.SetAside, Purpose: "see the changes that were set aside"}}
 		}
@@ -235,10 +277,7 @@ func (s *Summary) addStep(run *record.Run, step *record.Step) {
 }
 
 func (s *Summary) addAttempt(step *Step, a *record.Attempt) {
-	step.Gates = GatesOf(a.Gates)
-	step.History = append(step.History, Attempt{
-		Number: a.Number, Outcome: cmp.Or(a.Outcome, "running"), Reason: a.Reason, Snapshot: a.Snapshot, Refused: a.Refused, Gates: step.Gates, Usage: a.Usage,
-	})
+	step.Gates, step.History = GatesOf(a.Gates), append(step.History, attemptOf(a))
 	which := fmt.Sprintf("Step %d, attempt %d", step.Position, a.Number)
 	if len(a.HistoryRefs) > 0 {
 		item := Item{Text: which + ": " + a.Reason + "."}

@@ -23,7 +23,7 @@ func (o Output) TimedEvent(e record.Event) {
 // eventLines marks every line of an agent's or a gate's text, so that none can pass for gatekeeper's own.
 func (o Output) eventLines(e record.Event) []string {
 	switch e.Kind {
-	case record.EventRunStarted, record.EventAttemptStarted:
+	case record.EventRunStarted, record.EventAttemptStarted, record.EventStepRevised:
 		return append([]string{o.paint(bold, text.Line(e.Text, 500))}, o.indent(plain, "  ", e.Details...)...)
 	case record.EventAgentText:
 		return o.indent(faint, "  | ", e.Text)

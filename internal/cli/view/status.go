@@ -39,7 +39,9 @@ func Status(o Output, s summary.Status) {
 		rows = append(rows, row)
 	}
 	o.Table(rows)
-	o.Line(s.Totals() + ".")
+	if o.Line(s.Totals() + "."); s.ETA >= 1 {
+		o.Line("By the times of similar steps, about " + summary.Duration(s.ETA) + " of work is left.")
+	}
 	if s.State == record.RunWaiting {
 		o.Line(countdown(s))
 	} else if s.Reason != "" {

@@ -1,0 +1,61 @@
+package policy
+
+import (
+	"fmt"
+	"slices"
+
+	"gatekeeper/internal/record"
+)
+
+// Next returns the step to work on: the first that is open and has all that it needs, or nil. A
+// step after a parked one needs it, unless it declares its dependencies.
+func Next(steps []*record.Step) *record.Step {
+	behindParked := false
+	for _, step := range steps {
+		behindParked = behindParked || step.Parked
+		if !step.Settled() && !step.Parked && (step.Declared || !behindParked) && IsReady(steps, step) {
+			return step
+		}
+	}
+	return nil
+}
+
+// IsReady reports whether the steps that one names in its fields are all settled.
+func IsReady(steps []*record.Step, step *record.Step) bool {
+	open := func(position int) bool { return position > 0 && !steps[position-1].Settled() }
+	return !open(step.When) && !slices.ContainsFunc(step.DependsOn, open)
+}
+
+// NotTaken says why an open step will never run, or returns "" if it still may.
+func NotTaken(steps []*record.Step, step *record.Step) string {
+	if step.When > 0 {
+		named, wanted, word := steps[step.When-1], record.StepCompleted, "succeeded"
+		if step.WhenFailed {
+			wanted, word = record.StepFailed, "failed"
+		}
+		// A manual step's work has passed its gates.
+		if named.Settled() && named.State != wanted && (step.WhenFailed || named.State != record.StepManual) {
+			return fmt.Sprintf("it runs only if step %d %s, and that step is %s", step.When, word, named.State)
+		}
+	}
+	for _, position := range step.DependsOn {
+		if needed := steps[position-1]; needed.Branched && position != step.When {
+			return fmt.Sprintf("it depends on step %d, which failed", position)
+		}
+	}
+	return ""
+}
+
+// HasFallback reports whether the plan says what to do if a step fails.
+func HasFallback(steps []*record.Step, step *record.Step) bool {
+	return slices.ContainsFunc(steps, func(other *record.Step) bool {
+		return other.When == step.Position && other.WhenFailed && !other.Settled()
+	})
+}
+
+// IsLast reports whether no agent will work on another step once this one has passed.
+func IsLast(steps []*record.Step, step *record.Step) bool {
+	return !slices.ContainsFunc(steps, func(other *record.Step) bool {
+		return other != step && !other.Settled() && !other.Human && (other.When != step.Position || !other.WhenFailed)
+	})
+}
