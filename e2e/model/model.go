@@ -1,5 +1,5 @@
-// Package model is a scripted stand-in for Anthropic's Messages API, so that tests can drive a real
-// agent CLI with no account.
+// Package model is a scripted stand-in for the model APIs of Anthropic, OpenAI and Google, so that
+// tests can drive a real agent CLI with no account.
 //
 //	server := model.Start(t)
 //	server.Script("Your step: One", model.Write("one.txt", "1"), model.Report("done", "Wrote it."))
@@ -9,7 +9,6 @@
 package model
 
 import (
-	"encoding/json"
 	"fmt"
 	"io"
 	"net/http"
@@ -39,7 +38,7 @@ type script struct {
 
 // Server is a running model.
 type Server struct {
-	// URL is the value for ANTHROPIC_BASE_URL.
+	// URL is the root of all three APIs.
 	URL string
 
 	t        testing.TB
@@ -47,6 +46,8 @@ type Server struct {
 	unused   []script
 	sessions map[string][]Turn
 	requests []Request
+	// unnamed counts the sessions of agents that give theirs no name.
+	unnamed int
 }
 
 // Start serves on loopback until the test ends, and fails the test if a script is left unused.
@@ -62,15 +63,6 @@ func Start(t testing.TB) *Server {
 		}
 	})
 	return s
-}
-
-// ClaudeEnv returns the variables that point Claude Code at the server, with a dummy key and with
-// its own traffic turned off.
-func (s *Server) ClaudeEnv() []string {
-	return []string{
-		"ANTHROPIC_BASE_URL=" + s.URL, "ANTHROPIC_API_KEY=dummy", "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1",
-		"DISABLE_TELEMETRY=1", "DISABLE_AUTOUPDATER=1", "DISABLE_ERROR_REPORTING=1",
-	}
 }
 
 // Script adds the answers for one agent process.
@@ -95,22 +87,55 @@ func (s *Server) Sessions() [][]Request {
 	return groups
 }
 
+// dialect is one service's API.
+type dialect struct {
+	parse  func(r *http.Request, body []byte) (Request, error)
+	answer func(w http.ResponseWriter, t Turn, request Request)
+}
+
 func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
-	if r.Method != http.MethodPost || r.URL.Path != "/v1/messages" {
+	var api dialect
+	switch {
+	case r.URL.Path == "/v1/messages":
+		api = dialect{parseAnthropic, answerAnthropic}
+	case r.URL.Path == "/v1/responses":
+		api = dialect{parseOpenAI, answerOpenAI}
+	case strings.HasSuffix(r.URL.Path, ":streamGenerateContent"):
+		api = dialect{parseGoogle, answerGoogle}
+	}
+	body, err := io.ReadAll(r.Body)
+	if r.Method != http.MethodPost || api.parse == nil || err != nil {
 		http.NotFound(w, r)
 		return
 	}
-	request, err := parseRequest(r)
+	request, err := api.parse(r, body)
 	if err != nil {
-		http.Error(w, err.Error(), http.StatusBadRequest)
+		http.Error(w, "parse the request: "+err.Error(), http.StatusBadRequest)
 		return
 	}
-	s.turnFor(request).answer(w, request)
+	request.Body = string(body)
+	turn := Say("A title") // A request with no tools is a CLI's own, and no part of a script.
+	if len(request.Tools) > 0 {
+		turn = s.turnFor(request)
+	}
+	if turn.status != 0 {
+		turn.fail(w)
+		return
+	}
+	w.Header().Set("Content-Type", "text/event-stream")
+	api.answer(w, turn, request)
 }
 
 func (s *Server) turnFor(request Request) Turn {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	if request.Session == "" {
+		// Such agents must run one at a time, and a retry of the first turn looks like a new one.
+		if request.Turn == 0 {
+			s.unnamed++
+		}
+		request.Session = fmt.Sprint("unnamed-", s.unnamed)
+	}
 	s.requests = append(s.requests, request)
 	turns, known := s.sessions[request.Session]
 	if !known {
@@ -126,45 +151,4 @@ func (s *Server) turnFor(request Request) Turn {
 		return turns[request.Turn]
 	}
 	return Say("Done.")
-}
-
-func parseRequest(r *http.Request) (Request, error) {
-	body, err := io.ReadAll(r.Body)
-	if err != nil {
-		return Request{}, err
-	}
-	var payload struct {
-		Model    string
-		Tools    []struct{ Name string }
-		Messages []struct {
-			Role    string
-			Content json.RawMessage
-		}
-	}
-	if err := json.Unmarshal(body, &payload); err != nil {
-		return Request{}, fmt.Errorf("parse the request: %w", err)
-	}
-	request := Request{Session: r.Header.Get("X-Claude-Code-Session-Id"), Model: payload.Model, Body: string(body)}
-	for _, tool := range payload.Tools {
-		request.Tools = append(request.Tools, tool.Name)
-	}
-	for _, message := range payload.Messages {
-		if message.Role == "assistant" {
-			request.Turn++
-		} else if message.Role == "user" && request.Prompt == "" {
-			request.Prompt = textOf(message.Content)
-		}
-	}
-	return request, nil
-}
-
-// textOf reads content that is either a string or a list of blocks.
-func textOf(content json.RawMessage) (text string) {
-	var blocks []struct{ Text string }
-	if json.Unmarshal(content, &text) != nil && json.Unmarshal(content, &blocks) == nil {
-		for _, block := range blocks {
-			text += block.Text + "\n"
-		}
-	}
-	return text
 }

@@ -6,12 +6,17 @@ import (
 	"fmt"
 	"net/http"
 	"strconv"
+	"strings"
 	"time"
+
+	"github.com/kballard/go-shellquote"
 )
 
 type object = map[string]any
 
-// Turn is one answer of the model.
+const toolPrefix = "mcp__gatekeeper__"
+
+// Turn is one answer of the model. Say, Write, Bash, Report, Tool and Fail suit every agent.
 type Turn struct {
 	text, tool string
 	input      object
@@ -44,12 +49,18 @@ func Bash(command string) Turn { return Call("Bash", object{"command": command})
 
 // Report calls gatekeeper's report tool.
 func Report(status, summary string) Turn {
-	return Call("mcp__gatekeeper__report", object{"status": status, "summary": summary})
+	return Tool("report", object{"status": status, "summary": summary})
 }
 
 // Fail answers with an API error, however often the agent retries.
 func Fail(status int, kind, message string) Turn {
-	return Turn{status: status, problem: object{"type": "error", "error": object{"type": kind, "message": message}}}
+	return Turn{status: status, problem: object{"type": "error", "error": object{"type": kind, "code": kind, "message": message}}}
+}
+
+// RetryAtOnce asks an agent not to pause between its retries of an error.
+func (t Turn) RetryAtOnce() Turn {
+	t.headers = map[string]string{"retry-after-ms": "1"}
+	return t
 }
 
 // UsageLimit answers as the service does to a subscriber who has used up their allowance.
@@ -69,35 +80,59 @@ func (t Turn) Using(inputTokens int) Turn {
 	return t
 }
 
-func (t Turn) answer(w http.ResponseWriter, request Request) {
+// Tool calls one of gatekeeper's own tools.
+func Tool(name string, input map[string]any) Turn { return Call(toolPrefix+name, input) }
+
+// as returns a call under the names that another CLI has for Claude Code's tools. Its prefix for
+// gatekeeper's tools replaces Claude Code's.
+func (t Turn) as(shell, write, prefix string) Turn {
+	t.tool = strings.Replace(cmp.Or(map[string]string{"Bash": shell, "Write": write}[t.tool], t.tool), toolPrefix, prefix, 1)
+	return t
+}
+
+// Shell returns a script that does what the turns would have an agent do, to stand in as a command agent.
+func Shell(turns ...Turn) string {
+	var script strings.Builder
+	for _, t := range turns {
+		answer, _ := json.Marshal(t.input)
+		switch t.tool {
+		case "":
+			script.WriteString(shellquote.Join("echo", t.text))
+		case "Bash":
+			fmt.Fprint(&script, t.input["command"])
+		case "Write":
+			script.WriteString(shellquote.Join("printf", "%s", fmt.Sprint(t.input["content"])) + " > " + shellquote.Join(fmt.Sprint(t.input["file_path"])))
+		default:
+			script.WriteString(shellquote.Join("printf", "%s", string(answer)) + ` > "$GATEKEEPER_REPORT"`)
+		}
+		script.WriteString("\n")
+	}
+	return script.String()
+}
+
+func (t Turn) fail(w http.ResponseWriter) {
 	for name, value := range t.headers {
 		w.Header().Set(name, value)
 	}
-	if t.status != 0 {
-		w.Header().Set("Content-Type", "application/json")
-		w.WriteHeader(t.status)
-		_ = json.NewEncoder(w).Encode(t.problem)
-		return
-	}
-	block, delta, stop := object{"type": "text", "text": ""}, object{"type": "text_delta", "text": t.text}, "end_turn"
-	if t.tool != "" {
-		input, _ := json.Marshal(t.input)
-		block = object{"type": "tool_use", "id": fmt.Sprint("toolu_", request.Turn), "name": t.tool, "input": object{}}
-		delta, stop = object{"type": "input_json_delta", "partial_json": string(input)}, "tool_use"
-	}
-	w.Header().Set("Content-Type", "text/event-stream")
-	for _, event := range []object{
-		{"type": "message_start", "message": object{
-			"id": fmt.Sprint("msg_", request.Turn), "type": "message", "role": "assistant", "model": request.Model, "content": []any{},
-			"usage": object{"input_tokens": cmp.Or(t.inputTokens, 100), "output_tokens": 1},
-		}},
-		{"type": "content_block_start", "index": 0, "content_block": block},
-		{"type": "content_block_delta", "index": 0, "delta": delta},
-		{"type": "content_block_stop", "index": 0},
-		{"type": "message_delta", "delta": object{"stop_reason": stop}, "usage": object{"output_tokens": 20}},
-		{"type": "message_stop"},
-	} {
+	w.Header().Set("Content-Type", "application/json")
+	w.WriteHeader(t.status)
+	_ = json.NewEncoder(w).Encode(t.problem)
+}
+
+// Every answer claims to have read and written this much, unless Using says otherwise.
+const (
+	InputTokens  = 100
+	OutputTokens = 20
+)
+
+func (t Turn) read() int { return cmp.Or(t.inputTokens, InputTokens) }
+
+func send(w http.ResponseWriter, events ...object) {
+	for _, event := range events {
+		if kind, named := event["type"]; named {
+			_, _ = fmt.Fprintf(w, "event: %s\n", kind)
+		}
 		data, _ := json.Marshal(event)
-		_, _ = fmt.Fprintf(w, "event: %s\ndata: %s\n\n", event["type"], data)
+		_, _ = fmt.Fprintf(w, "data: %s\n\n", data)
 	}
 }

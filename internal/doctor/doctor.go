@@ -62,7 +62,7 @@ func Examine(ctx context.Context, home config.Home, dir, planPath string, report
 		settings = loaded
 		e.ok("config", "no problems found")
 	}
-	e.agent(ctx, settings.Agent, dir)
+	e.agents(ctx, settings, dir)
 	e.notifications(settings.Notify, dir)
 	e.disk(dir, home.DataDir)
 	if repo == nil {
@@ -111,21 +111,6 @@ func (e examination) identity(ctx context.Context, repo *git.Repo) {
 		e.ok("signing", "commits are not signed")
 	case e.passes("signing", err):
 		e.ok("signing", "commits are signed; the key must stay unlocked for the whole run")
-	}
-}
-
-func (e examination) agent(ctx context.Context, settings config.Agent, dir string) {
-	profile, err := run.NewAgent(settings).Check(ctx, dir)
-	if !e.passes("agent", err) {
-		return
-	}
-	e.ok("agent", run.DescribeAgent(settings, profile.Version))
-	switch {
-	case profile.Metered:
-		e.report(Check{Name: "account", Level: Warn, Detail: "runs are paid by " + profile.Account,
-			Fix: "to use a subscription instead, unset ANTHROPIC_API_KEY; otherwise cap the bill with --max-cost"})
-	case profile.Account != "":
-		e.ok("account", "logged in; runs are paid by "+profile.Account)
 	}
 }
 

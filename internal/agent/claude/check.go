@@ -6,16 +6,12 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"regexp"
 	"runtime"
 	"strings"
-	"time"
 
 	"gatekeeper/internal/agent"
 	"gatekeeper/internal/proc"
 )
-
-var versionNumber = regexp.MustCompile(`^\d+\.\d+\.\d+`)
 
 // Check implements agent.Agent. Only a clear "not logged in" is refused: a wrapper named in
 // agent.command need not answer these questions.
@@ -31,19 +27,14 @@ func (a Agent) Check(ctx context.Context, dir string) (agent.Profile, error) {
 		}
 	}
 	var login login
-	_ = json.Unmarshal([]byte(a.ask(ctx, dir, "auth", "status")), &login)
+	status, _ := agent.Ask(ctx, dir, a.program("auth", "status"))
+	_ = json.Unmarshal([]byte(status), &login)
 	if login.LoggedIn != nil && !*login.LoggedIn {
 		return agent.Profile{}, errors.New("the agent is not logged in; log in to Claude Code with `claude auth login`, or set ANTHROPIC_API_KEY")
 	}
 	profile := login.profile()
-	profile.Version = versionNumber.FindString(a.ask(ctx, dir, "--version"))
+	profile.Version = agent.Version(ctx, dir, a.program("--version"))
 	return profile, nil
-}
-
-func (a Agent) ask(ctx context.Context, dir string, args ...string) string {
-	out := proc.NewExcerpt(64 << 10)
-	_, _ = proc.Run(ctx, proc.Spec{Argv: a.program(args...), Dir: dir, Stdout: out, Timeout: 20 * time.Second})
-	return out.String()
 }
 
 // login is the answer of `claude auth status`.

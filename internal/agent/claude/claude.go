@@ -5,7 +5,6 @@ import (
 	"context"
 	"encoding/json"
 	"io"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -14,9 +13,6 @@ import (
 	"gatekeeper/internal/proc"
 )
 
-// preface comes before every brief: a prompt that starts with "/" would run as a slash command.
-const preface = "Your instructions for this session follow.\n\n"
-
 // Agent is Claude Code, with the user's own settings, CLAUDE.md and login.
 type Agent struct {
 	Settings config.Agent
@@ -24,19 +20,10 @@ type Agent struct {
 
 // Traits implements agent.Agent.
 func (a Agent) Traits() agent.Traits {
-	name := "Claude Code"
-	if a.Settings.Model != "" {
-		name += " (" + a.Settings.Model + ")"
-	}
-	return agent.Traits{Name: name, ReportTool: true, ReportsCost: true}
+	return agent.Traits{Name: agent.WithModel("Claude Code", a.Settings), ReportTool: true, ReportsCost: true}
 }
 
-func (a Agent) program(args ...string) []string {
-	if len(a.Settings.Command) == 0 {
-		return append([]string{"claude"}, args...)
-	}
-	return slices.Concat(a.Settings.Command, args)
-}
+func (a Agent) program(args ...string) []string { return agent.Argv(a.Settings, "claude", args...) }
 
 func (a Agent) argv(task agent.Task) ([]string, error) {
 	servers, err := task.Servers()
@@ -88,23 +75,20 @@ func (a Agent) Attempt(ctx context.Context, task agent.Task) (agent.Result, erro
 	ctx, abort := context.WithCancel(ctx)
 	defer abort()
 	events := &stream{emit: task.Emit, abort: abort, dir: task.Dir, needSandbox: a.Settings.Sandbox}
-	lines := &proc.Lines{Limit: maxEvent, Emit: func(line []byte) bool {
-		events.read(line)
-		return true
-	}}
+	lines, flush := agent.JSONLines(events.read)
 	stderr := proc.NewExcerpt(4 << 10)
 
-	task.Brief = preface + task.Brief
+	task.Brief = agent.Preface + task.Brief
 	spec := task.Spec(a.Settings, argv)
 	// A background task keeps the CLI alive for ten minutes after its result, and its memory
 	// would carry one attempt's conversation into the next.
 	spec.Env = append(spec.Env, "CLAUDE_CODE_DISABLE_BACKGROUND_TASKS=1", "CLAUDE_CODE_DISABLE_AUTO_MEMORY=1")
-	spec.Stdout = io.MultiWriter(task.Log, &shortener{out: lines})
+	spec.Stdout = io.MultiWriter(task.Log, lines)
 	spec.Stderr = io.MultiWriter(task.Log, stderr)
 	end, err := proc.Run(ctx, spec)
 	if err != nil {
 		return agent.NotStarted(err)
 	}
-	lines.Flush()
+	flush()
 	return events.conclude(agent.Ended(a.Settings, end), end, stderr.String()), nil
 }

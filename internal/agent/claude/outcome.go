@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"net/http"
 	"strings"
+	"time"
 
 	"gatekeeper/internal/agent"
 	"gatekeeper/internal/proc"
@@ -58,9 +59,11 @@ func (s *stream) fault(message string) *record.Fault {
 	case s.errorClass == "billing_error":
 		return &record.Fault{Kind: record.FaultSetup, Message: message, Remedy: "add credit to the account, or log in to another with `claude auth login`"}
 	case s.errorClass == "model_not_found":
-		return &record.Fault{Kind: record.FaultSetup, Message: message, Remedy: "name a model that the account has, with --model or agent.model in the config"}
+		return &record.Fault{Kind: record.FaultSetup, Message: message, Remedy: agent.ModelRemedy}
 	case r.APIError == "usage_limit_reached", s.errorClass == "rate_limit" && !s.limitResets.IsZero():
 		return &record.Fault{Kind: record.FaultLimit, Message: message, ResetAt: s.limitResets}
+	case r.APIStatus == http.StatusBadRequest: // Waiting would not mend it, whatever class the CLI gives it.
+		return agent.SortError(r.APIStatus, message, loginFault(message).Remedy, time.Now())
 	case r.TerminalReason == "api_error" && s.errorClass != "invalid_request",
 		s.errorClass == "rate_limit", s.errorClass == "server_error":
 		return &record.Fault{Kind: record.FaultTransient, Message: message}

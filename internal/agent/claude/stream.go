@@ -2,11 +2,10 @@ package claude
 
 import (
 	"cmp"
-	"encoding/json"
-	"errors"
 	"strings"
 	"time"
 
+	"gatekeeper/internal/agent"
 	"gatekeeper/internal/record"
 	"gatekeeper/internal/text"
 )
@@ -83,11 +82,8 @@ type stream struct {
 
 func (s *stream) read(line []byte) {
 	var e event
-	if err := json.Unmarshal(line, &e); err != nil {
-		// A field whose type differs between kinds of event is skipped, and the rest is good.
-		if _, partial := errors.AsType[*json.UnmarshalTypeError](err); !partial {
-			return
-		}
+	if !agent.DecodeEvent(line, &e) {
+		return
 	}
 	s.started = s.started || e.Type != ""
 	switch e.Type {

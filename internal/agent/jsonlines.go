@@ -1,6 +1,12 @@
-package claude
+package agent
 
-import "io"
+import (
+	"encoding/json"
+	"errors"
+	"io"
+
+	"gatekeeper/internal/proc"
+)
 
 const (
 	// maxString is how much of each JSON string is parsed. Events echo whole files, so a line
@@ -9,6 +15,24 @@ const (
 	// maxEvent bounds a line after its strings have been shortened.
 	maxEvent = 8 << 20
 )
+
+// JSONLines returns a writer that calls read for each line of an agent's events, with long strings
+// cut short. Flush passes on a last line that had no newline.
+func JSONLines(read func(line []byte)) (w io.Writer, flush func()) {
+	lines := &proc.Lines{Limit: maxEvent, Emit: func(line []byte) bool {
+		read(line)
+		return true
+	}}
+	return &shortener{out: lines}, lines.Flush
+}
+
+// DecodeEvent reports whether a line is JSON. A field whose type differs between kinds of event is
+// skipped, and the rest is good.
+func DecodeEvent(line []byte, event any) bool {
+	err := json.Unmarshal(line, event)
+	_, partial := errors.AsType[*json.UnmarshalTypeError](err)
+	return err == nil || partial
+}
 
 // shortener passes on JSON lines with their long strings cut short, so that a line of any length
 // is still valid JSON and is never held in memory whole.

@@ -1,0 +1,94 @@
+package model
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+)
+
+// ClaudeEnv returns the variables that point Claude Code at the server, with a dummy key and with
+// its own traffic turned off.
+func (s *Server) ClaudeEnv() []string {
+	return []string{
+		"ANTHROPIC_BASE_URL=" + s.URL, "ANTHROPIC_API_KEY=dummy", "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1",
+		"DISABLE_TELEMETRY=1", "DISABLE_AUTOUPDATER=1", "DISABLE_ERROR_REPORTING=1",
+	}
+}
+
+// OpencodeEnv is ClaudeEnv for opencode, which is allowed no provider but this one.
+func (s *Server) OpencodeEnv() []string {
+	settings, _ := json.Marshal(object{
+		"enabled_providers": []string{"anthropic"}, "share": "disabled",
+		"provider": object{"anthropic": object{"options": object{"baseURL": s.URL + "/v1", "apiKey": "dummy"}}},
+	})
+	env := []string{"OPENCODE_CONFIG_CONTENT=" + string(settings), "OPENCODE_PURE=1", "npm_config_offline=true", "npm_config_registry=" + s.URL}
+	for _, traffic := range []string{"AUTOUPDATE", "MODELS_FETCH", "DEFAULT_PLUGINS", "LSP_DOWNLOAD"} {
+		env = append(env, "OPENCODE_DISABLE_"+traffic+"=1")
+	}
+	return env
+}
+
+func parseAnthropic(r *http.Request, body []byte) (Request, error) {
+	var payload struct {
+		Model    string
+		Tools    []struct{ Name string }
+		Messages []struct {
+			Role    string
+			Content json.RawMessage
+		}
+	}
+	if err := json.Unmarshal(body, &payload); err != nil {
+		return Request{}, err
+	}
+	request := Request{Session: cmp.Or(r.Header.Get("X-Claude-Code-Session-Id"), r.Header.Get("X-Session-Affinity")), Model: payload.Model}
+	for _, tool := range payload.Tools {
+		request.Tools = append(request.Tools, tool.Name)
+	}
+	for _, message := range payload.Messages {
+		if message.Role == "assistant" {
+			request.Turn++
+		} else if message.Role == "user" && request.Prompt == "" {
+			request.Prompt = textOf(message.Content)
+		}
+	}
+	return request, nil
+}
+
+// textOf reads content that is either a string or a list of blocks.
+func textOf(content json.RawMessage) (text string) {
+	var blocks []struct{ Text string }
+	if json.Unmarshal(content, &text) != nil && json.Unmarshal(content, &blocks) == nil {
+		for _, block := range blocks {
+			text += block.Text + "\n"
+		}
+	}
+	return text
+}
+
+func answerAnthropic(w http.ResponseWriter, t Turn, request Request) {
+	if isOpencode := slices.ContainsFunc(request.Tools, func(name string) bool { return strings.HasPrefix(name, "gatekeeper_") }); isOpencode {
+		if t = t.as("bash", "write", "gatekeeper_"); t.tool == "write" {
+			t.input = object{"filePath": t.input["file_path"], "content": t.input["content"]}
+		}
+	}
+	block, delta, stop := object{"type": "text", "text": ""}, object{"type": "text_delta", "text": t.text}, "end_turn"
+	if t.tool != "" {
+		input, _ := json.Marshal(t.input)
+		block = object{"type": "tool_use", "id": fmt.Sprint("toolu_", request.Turn), "name": t.tool, "input": object{}}
+		delta, stop = object{"type": "input_json_delta", "partial_json": string(input)}, "tool_use"
+	}
+	send(w, []object{
+		{"type": "message_start", "message": object{
+			"id": fmt.Sprint("msg_", request.Turn), "type": "message", "role": "assistant", "model": request.Model, "content": []any{},
+			"usage": object{"input_tokens": t.read(), "output_tokens": 1},
+		}},
+		{"type": "content_block_start", "index": 0, "content_block": block},
+		{"type": "content_block_delta", "index": 0, "delta": delta},
+		{"type": "content_block_stop", "index": 0},
+		{"type": "message_delta", "delta": object{"stop_reason": stop}, "usage": object{"output_tokens": OutputTokens}},
+		{"type": "message_stop"},
+	}...)
+}

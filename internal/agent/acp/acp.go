@@ -1,0 +1,105 @@
+// Package acp drives any agent that speaks the Agent Client Protocol, with presets for Gemini CLI
+// and opencode.
+package acp
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"time"
+
+	"github.com/kballard/go-shellquote"
+
+	"gatekeeper/internal/agent"
+	"gatekeeper/internal/config"
+	"gatekeeper/internal/proc"
+	"gatekeeper/internal/record"
+)
+
+// checkTimeout bounds the start of an agent that is only asked whether it can work.
+const checkTimeout = time.Minute
+
+// Agent is a preset's program or the one that the settings name, with the user's own settings and login.
+type Agent struct {
+	Settings config.Agent
+}
+
+// Traits implements agent.Agent. The protocol has no budget, and an agent that knows its cost need
+// not say so before its turn ends, so no cap can be kept.
+func (a Agent) Traits() agent.Traits {
+	return agent.Traits{Name: agent.WithModel(a.preset().name, a.Settings), ReportTool: true}
+}
+
+func (a Agent) preset() preset {
+	if known, ok := presets[a.Settings.Preset]; ok {
+		return known
+	}
+	return preset{
+		name:    "ACP agent " + shellquote.Join(a.Settings.Command...),
+		install: "install it, or correct agent.command in the config", login: "start the agent yourself and log in to it",
+	}
+}
+
+// Check implements agent.Agent. It opens a session, which is when an agent asks for a login, and
+// sends no prompt.
+func (a Agent) Check(ctx context.Context, dir string) (agent.Profile, error) {
+	if a.Settings.Sandbox {
+		return agent.Profile{}, errors.New("agent.sandbox is on, but an ACP agent has no sandbox that gatekeeper can turn on; wrap agent.command in one and remove the setting")
+	}
+	if _, err := proc.Find(agent.Argv(a.Settings, a.preset().program)[0], dir); err != nil {
+		return agent.Profile{}, fmt.Errorf("the agent is missing: %w; %s", err, a.preset().install)
+	}
+	a.Settings.Timeout.Duration = checkTimeout
+	task := agent.Task{Role: agent.RoleReview, Dir: dir, Log: io.Discard, Emit: func(record.EventKind, string) bool { return true }}
+	s := a.newSession(task, nil)
+	result, err := a.drive(ctx, s, s.open)
+	switch {
+	case err != nil:
+		return agent.Profile{}, err
+	case result.Interrupted:
+		return agent.Profile{}, ctx.Err()
+	case result.Fault != nil && result.Fault.Kind == record.FaultSetup:
+		return agent.Profile{}, fmt.Errorf("the agent cannot work: %s; %s", result.Fault.Message, result.Fault.Remedy)
+	}
+	return agent.Profile{Version: s.version}, nil // An outage now is for the run to wait out.
+}
+
+// Attempt implements agent.Agent.
+func (a Agent) Attempt(ctx context.Context, task agent.Task) (agent.Result, error) {
+	servers, err := task.Servers()
+	if err != nil {
+		return agent.Result{}, err
+	}
+	s := a.newSession(task, servers)
+	return a.drive(ctx, s, s.work)
+}
+
+// drive runs the agent's process for as long as a conversation with it takes.
+func (a Agent) drive(ctx context.Context, s *session, converse func(context.Context) error) (agent.Result, error) {
+	if ctx.Err() != nil {
+		return agent.Result{Interrupted: true}, nil
+	}
+	scratch, err := os.MkdirTemp("", "gatekeeper-acp-")
+	if err != nil {
+		return agent.Result{}, err
+	}
+	defer func() { _ = os.RemoveAll(scratch) }()
+	var start launch
+	if s.preset.launch != nil {
+		if start, err = s.preset.launch(s, scratch); err != nil {
+			return agent.Result{}, err
+		}
+	}
+	spec := s.task.Spec(a.Settings, append(agent.Argv(a.Settings, s.preset.program, start.args...), a.Settings.Args...))
+	spec.Env = append(spec.Env, start.env...)
+	ending, err := s.run(ctx, spec, converse)
+	if err != nil {
+		return agent.NotStarted(err)
+	}
+	if ctx.Err() != nil {
+		ending.process.Ending = proc.Cancelled
+	}
+	return s.conclude(ending), nil
+}

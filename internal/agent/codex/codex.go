@@ -1,0 +1,97 @@
+// Package codex drives OpenAI's Codex CLI headlessly and reads its stream of events.
+package codex
+
+import (
+	"context"
+	"encoding/json"
+	"io"
+	"maps"
+	"slices"
+	"strings"
+
+	"gatekeeper/internal/agent"
+	"gatekeeper/internal/config"
+	"gatekeeper/internal/proc"
+)
+
+// Agent is Codex, with the user's own config, AGENTS.md and login.
+type Agent struct {
+	Settings config.Agent
+}
+
+// Traits implements agent.Agent.
+func (a Agent) Traits() agent.Traits {
+	return agent.Traits{Name: agent.WithModel("Codex", a.Settings), ReportTool: true}
+}
+
+func (a Agent) program(args ...string) []string { return agent.Argv(a.Settings, "codex", args...) }
+
+func (a Agent) sandbox(role agent.Role) string {
+	switch {
+	case role != agent.RoleImplement:
+		return "read-only"
+	case a.Settings.Sandbox:
+		return "workspace-write"
+	}
+	return "danger-full-access"
+}
+
+func (a Agent) argv(task agent.Task) ([]string, error) {
+	servers, err := task.Servers()
+	if err != nil {
+		return nil, err
+	}
+	// Its memories would carry one attempt's conversation into the next.
+	argv := a.program("exec", "--json", "--ephemeral", "--sandbox", a.sandbox(task.Role),
+		"-c", `approval_policy="never"`, "-c", "features.memories=false")
+	for _, server := range servers {
+		argv = append(argv, "-c", "mcp_servers."+server.Name+"="+serverTable(server))
+	}
+	if a.Settings.Model != "" {
+		argv = append(argv, "--model", a.Settings.Model)
+	}
+	return slices.Concat(argv, a.Settings.Args, []string{"-"}), nil
+}
+
+// serverTable writes a server's settings as an inline TOML table. Codex waits only for a server
+// that is required, cancels every call of a tool that is not approved in advance, and hides a
+// deferred tool behind a search.
+func serverTable(server agent.Server) string {
+	var args, env []string
+	for _, arg := range server.Args {
+		args = append(args, quote(arg))
+	}
+	for _, name := range slices.Sorted(maps.Keys(server.Env)) {
+		env = append(env, quote(name)+"="+quote(server.Env[name]))
+	}
+	return "{command=" + quote(server.Command) + ",args=[" + strings.Join(args, ",") + "],env={" + strings.Join(env, ",") +
+		`},required=true,startup_timeout_sec=60,default_tools_approval_mode="approve",omit_tools_from=["deferred"]}`
+}
+
+// quote writes a TOML string, whose escapes include all that Go's JSON uses.
+func quote(s string) string {
+	quoted, _ := json.Marshal(s)
+	return string(quoted)
+}
+
+// Attempt implements agent.Agent.
+func (a Agent) Attempt(ctx context.Context, task agent.Task) (agent.Result, error) {
+	argv, err := a.argv(task)
+	if err != nil {
+		return agent.Result{}, err
+	}
+	ctx, abort := context.WithCancel(ctx)
+	defer abort()
+	events := &stream{emit: task.Emit, abort: abort, dir: task.Dir}
+	lines, flush := agent.JSONLines(events.read)
+	stderr := proc.NewExcerpt(4 << 10)
+
+	spec := task.Spec(a.Settings, argv)
+	spec.Stdout, spec.Stderr = io.MultiWriter(task.Log, lines), io.MultiWriter(task.Log, stderr)
+	end, err := proc.Run(ctx, spec)
+	if err != nil {
+		return agent.NotStarted(err)
+	}
+	flush()
+	return events.conclude(agent.Ended(a.Settings, end), end, stderr.String()), nil
+}

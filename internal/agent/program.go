@@ -1,0 +1,52 @@
+package agent
+
+import (
+	"context"
+	"fmt"
+	"regexp"
+	"slices"
+	"time"
+
+	"gatekeeper/internal/config"
+	"gatekeeper/internal/proc"
+)
+
+// Preface comes before every brief: a prompt that starts with "/" would run as a slash command.
+const Preface = "Your instructions for this session follow.\n\n"
+
+// Argv returns the command line of a known program, whose name the settings may replace.
+func Argv(settings config.Agent, program string, args ...string) []string {
+	if len(settings.Command) == 0 {
+		return append([]string{program}, args...)
+	}
+	return slices.Concat(settings.Command, args)
+}
+
+// WithModel adds to an agent's name the model that the settings choose, if they do.
+func WithModel(name string, settings config.Agent) string {
+	if settings.Model == "" {
+		return name
+	}
+	return name + " (" + settings.Model + ")"
+}
+
+// Ask puts a quick question to an agent's program. One that cannot answer gives no output.
+func Ask(ctx context.Context, dir string, argv []string) (stdout, stderr string) {
+	out, diagnostics := proc.NewExcerpt(64<<10), proc.NewExcerpt(4<<10)
+	_, _ = proc.Run(ctx, proc.Spec{Argv: argv, Dir: dir, Stdout: out, Stderr: diagnostics, Timeout: 20 * time.Second})
+	return out.String(), diagnostics.String()
+}
+
+// Version returns the version number that a command prints, or nothing.
+func Version(ctx context.Context, dir string, argv []string) string {
+	out, _ := Ask(ctx, dir, argv)
+	return regexp.MustCompile(`\d+\.\d+\.\d+`).FindString(out)
+}
+
+// CheckCaps refuses a cost cap that an agent could run past unnoticed.
+func CheckCaps(who Agent, limits config.Run) error {
+	if traits := who.Traits(); (limits.MaxCost > 0 || limits.MaxStepCost > 0) && !traits.ReportsCost {
+		return fmt.Errorf("%s does not report what it costs as it works, so a cost cap cannot be kept; remove the cap, and limit the run with --until or --steps", traits.Name)
+	}
+	return nil
+}

@@ -1,0 +1,99 @@
+package config
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// More kinds of agent. An ACP agent is any program that speaks the Agent Client Protocol.
+const (
+	KindCodex = "codex"
+	KindACP   = "acp"
+)
+
+// The presets are the ACP agents that gatekeeper knows how to start.
+const (
+	PresetGemini   = "gemini"
+	PresetOpencode = "opencode"
+)
+
+var (
+	kinds   = []string{KindClaude, KindCodex, KindACP, KindCommand}
+	presets = []string{PresetGemini, PresetOpencode}
+)
+
+// AgentNames are the words that name an agent with no other setting.
+func AgentNames() []string { return append([]string{KindClaude, KindCodex}, presets...) }
+
+// AgentNamed returns the settings of the agent that one word names. If [agent] or [review] already
+// describes it, their command, model and arguments apply. Timeouts and the sandbox always do.
+func (c Config) AgentNamed(word string) (Agent, error) {
+	name := strings.ToLower(strings.TrimSpace(word))
+	for _, configured := range []Agent{c.Agent, c.Reviewer()} {
+		if configured.name() == name {
+			return configured, nil
+		}
+	}
+	a := c.Agent
+	switch {
+	case slices.Contains(presets, name):
+		a.become(KindACP, name, nil)
+	case slices.Contains(AgentNames(), name):
+		a.become(name, "", nil)
+	default:
+		return Agent{}, fmt.Errorf("there is no agent named %q; use %s", word, oneOf(AgentNames()))
+	}
+	return a, nil
+}
+
+func (a Agent) name() string {
+	if a.Preset != "" {
+		return a.Preset
+	}
+	return a.Kind
+}
+
+// become applies the kind and preset of a later table, and drops the settings that were written
+// for another agent. A table that gives a kind and a whole command has no preset unless it names one.
+func (a *Agent) become(kind, preset string, command []string) {
+	switch {
+	case kind == "" && preset == "", kind == a.Kind && preset == "" && command == nil:
+		return
+	case kind == "":
+		kind = KindACP
+	}
+	if kind != a.Kind || preset != a.Preset {
+		a.Kind, a.Preset, a.Command, a.Model, a.Args = kind, preset, nil, "", nil
+	}
+}
+
+func (a Agent) checkKind(table string) error {
+	switch {
+	case slices.Contains(presets, a.Kind):
+		return fmt.Errorf("%s.kind is %q, which is a preset; write kind = %q and preset = %[2]q", table, a.Kind, KindACP)
+	case !slices.Contains(kinds, a.Kind):
+		return fmt.Errorf("%s.kind is %q, which this version cannot run; use %s", table, a.Kind, oneOf(kinds))
+	case a.Preset != "" && !slices.Contains(presets, a.Preset):
+		return fmt.Errorf("%s.preset is %q, which this version does not know; use %s, or give the agent's whole command line as %[1]s.command", table, a.Preset, oneOf(presets))
+	case a.Preset != "" && a.Kind != KindACP:
+		return fmt.Errorf("%s.preset is set, but %[1]s.kind is %q; remove the preset, or write kind = %q", table, a.Kind, KindACP)
+	}
+	return nil
+}
+
+func (a Agent) checkProgram(table string) error {
+	switch {
+	case len(a.Command) > 0:
+	case a.Kind == KindCommand:
+		return fmt.Errorf(`%s.kind is "command", but %[1]s.command is not set; add command = ["./my-agent"] under [%[1]s] in %s`, table, ProjectFile)
+	case a.Kind == KindACP && a.Preset == "":
+		return fmt.Errorf(`%s.kind is "acp", but no agent is named; under [%[1]s] in %s, set preset to %s, or add command = ["my-agent", "--acp"]`, table, ProjectFile, oneOf(presets))
+	}
+	return nil
+}
+
+func oneOf(words []string) string {
+	last := len(words) - 1
+	return fmt.Sprintf(`"%s" or %q`, strings.Join(words[:last], `", "`), words[last])
+}
