@@ -64,7 +64,7 @@ func (a *Agent) become(kind, preset string, command []string) {
 		kind = KindACP
 	}
 	if kind != a.Kind || preset != a.Preset {
-		a.Kind, a.Preset, a.Command, a.Model, a.Args = kind, preset, nil, "", nil
+		a.Kind, a.Preset, a.Command, a.Model, a.Models, a.Args = kind, preset, nil, "", nil, nil
 	}
 }
 
