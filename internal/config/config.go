@@ -43,6 +43,7 @@ type Config struct {
 // Agent is the [agent] table.
 type Agent struct {
 	Kind               string   `toml:"kind"`
+	Preset             string   `toml:"preset"`
 	Command            []string `toml:"command"`
 	Model              string   `toml:"model"`
 	Models             []string `toml:"models"`
@@ -87,6 +88,7 @@ type Review struct {
 	Enabled bool     `toml:"enabled"`
 	Rounds  int      `toml:"rounds"`
 	Kind    string   `toml:"kind"`
+	Preset  string   `toml:"preset"`
 	Command []string `toml:"command"`
 	Model   string   `toml:"model"`
 	Args    []string `toml:"args"`
@@ -95,7 +97,7 @@ type Review struct {
 // Reviewer returns the settings of the agent that reviews: the [agent]'s, but for what [review] sets.
 func (c Config) Reviewer() Agent {
 	a := c.Agent
-	a.setKind(cmp.Or(c.Review.Kind, a.Kind))
+	a.become(c.Review.Kind, c.Review.Preset, c.Review.Command)
 	a.Model = cmp.Or(c.Review.Model, a.Model)
 	if c.Review.Command != nil {
 		a.Command, a.Args = c.Review.Command, nil
@@ -104,13 +106,6 @@ func (c Config) Reviewer() Agent {
 		a.Args = c.Review.Args
 	}
 	return a
-}
-
-// setKind drops the settings that were written for another kind of agent.
-func (a *Agent) setKind(kind string) {
-	if kind != a.Kind {
-		a.Kind, a.Command, a.Model, a.Models, a.Args = kind, nil, "", nil, nil
-	}
 }
 
 // Worktree is the [worktree] table.
@@ -189,11 +184,8 @@ func Parse(sources ...Source) (Config, error) {
 			return Config{}, fmt.Errorf("%s: %w", source.Path, err)
 		}
 	}
-	if c.Agent.Kind == KindCommand && len(c.Agent.Command) == 0 {
-		return Config{}, fmt.Errorf(`agent.kind is "command", but agent.command is not set; add command = ["./my-agent"] under [agent] in %s`, ProjectFile)
-	}
-	if reviewer := c.Reviewer(); reviewer.Kind == KindCommand && len(reviewer.Command) == 0 {
-		return Config{}, fmt.Errorf(`review.kind is "command", but review.command is not set; add command = ["./my-reviewer"] under [review] in %s`, ProjectFile)
+	if err := cmp.Or(c.Agent.checkProgram("agent"), c.Reviewer().checkProgram("review")); err != nil {
+		return Config{}, err
 	}
 	return c, nil
 }
@@ -208,7 +200,7 @@ func (c *Config) overlay(source string) error {
 	if unknown := meta.Undecoded(); len(unknown) > 0 {
 		return unknownKey(unknown[0])
 	}
-	c.Agent.setKind(cmp.Or(alone.Agent.Kind, c.Agent.Kind))
+	c.Agent.become(alone.Agent.Kind, alone.Agent.Preset, alone.Agent.Command)
 	if meta.IsDefined("gate") {
 		c.Gates = nil
 	}
@@ -219,13 +211,12 @@ func (c *Config) overlay(source string) error {
 }
 
 func (c *Config) validate() error {
+	if err := cmp.Or(c.Agent.checkKind("agent"), c.Reviewer().checkKind("review")); err != nil {
+		return err
+	}
 	switch {
-	case c.Agent.Kind != KindClaude && c.Agent.Kind != KindCommand:
-		return fmt.Errorf("agent.kind is %q, which this version cannot run; use %q or %q", c.Agent.Kind, KindClaude, KindCommand)
 	case len(c.Agent.Command) > 0 && c.Agent.Command[0] == "":
 		return errors.New("agent.command starts with an empty string; name a program")
-	case c.Review.Kind != "" && c.Review.Kind != KindClaude && c.Review.Kind != KindCommand:
-		return fmt.Errorf("review.kind is %q, which this version cannot run; use %q or %q", c.Review.Kind, KindClaude, KindCommand)
 	case c.Review.Rounds < 1:
 		return fmt.Errorf("review.rounds is %d; it must be at least 1", c.Review.Rounds)
 	case !(c.Guards.MaxFileMB >= 0):

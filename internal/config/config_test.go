@@ -42,7 +42,7 @@ func TestErrorsNameTheCauseAndTheRemedy(t *testing.T) {
 		"[agent]\ntimeout = '-1m'":                   "is not a length of time",
 		"[run]\nattempts = 0":                        "at least 1",
 		"[run]\nmax_cost = nan":                      "cannot be negative",
-		"[agent]\nkind = 'robot'":                    `use "claude" or "command"`,
+		"[agent]\nkind = 'robot'":                    `use "claude", "codex", "acp" or "command"`,
 		"[agent]\nkind = 'command'":                  "agent.command is not set",
 		"[[gate]]\nname = 'x'":                       "has no command",
 		"[[gate]]\nrun = 'x'\n[[gate]]\nrun = 'x'":   `two gates are named "x"`,

@@ -7,7 +7,9 @@ import (
 	"strings"
 
 	"gatekeeper/internal/agent"
+	"gatekeeper/internal/agent/acp"
 	"gatekeeper/internal/agent/claude"
+	"gatekeeper/internal/agent/codex"
 	"gatekeeper/internal/agent/command"
 	"gatekeeper/internal/config"
 	"gatekeeper/internal/gate"
@@ -20,8 +22,13 @@ import (
 
 // NewAgent returns the agent that the settings name.
 func NewAgent(settings config.Agent) agent.Agent {
-	if settings.Kind == config.KindCommand {
+	switch settings.Kind {
+	case config.KindCommand:
 		return command.Agent{Settings: settings}
+	case config.KindCodex:
+		return codex.Agent{Settings: settings}
+	case config.KindACP:
+		return acp.Agent{Settings: settings}
 	}
 	return claude.Agent{Settings: settings}
 }
@@ -76,8 +83,8 @@ func (s *session) preflight() error {
 
 func (s *session) checkAgent(settings config.Agent) (agent.Profile, error) {
 	who := NewAgent(settings)
-	if (s.config.Run.MaxCost > 0 || s.config.Run.MaxStepCost > 0) && !who.Traits().ReportsCost {
-		return agent.Profile{}, errors.New("this agent does not report what it costs, so a cost cap cannot be kept; remove the cap, and limit the run with --until or --steps")
+	if err := agent.CheckCaps(who, s.config.Run); err != nil {
+		return agent.Profile{}, err
 	}
 	return who.Check(s.ctx, s.run.Origin)
 }
