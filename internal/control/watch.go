@@ -1,0 +1,62 @@
+package control
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"gatekeeper/internal/git"
+	"gatekeeper/internal/text"
+	"gatekeeper/internal/workspace"
+)
+
+// checkoutWatch notices what happens to a locked checkout outside a run. It undoes nothing: with no
+// run to own the checkout, a change may as well be the user's.
+type checkoutWatch struct {
+	ws   *workspace.Workspace
+	head git.Head
+	// tree has every file that git does not ignore, and nested names the repositories among them.
+	tree   string
+	nested []string
+}
+
+func (p *Project) watchCheckout(ctx context.Context) (*checkoutWatch, error) {
+	ws, wsErr := workspace.Open(p.Repo, func(string) bool { return false })
+	head, headErr := p.Repo.Head(ctx)
+	if err := cmp.Or(wsErr, headErr); err != nil {
+		return nil, err
+	}
+	base, err := ws.Tree(ctx, head.Commit)
+	if err != nil {
+		return nil, err
+	}
+	changes, err := ws.Compare(ctx, base)
+	if err != nil {
+		return nil, err
+	}
+	tree, err := ws.WriteTree(ctx, base, changes.Paths())
+	return &checkoutWatch{ws: ws, head: head, tree: tree, nested: changes.Nested}, err
+}
+
+// describeChange says what has changed and where the earlier state is kept, or nothing if none has.
+func (w *checkoutWatch) describeChange(ctx context.Context) (string, error) {
+	drift, driftErr := w.ws.Drift(ctx, w.head)
+	changes, err := w.ws.Compare(ctx, w.tree)
+	if err = cmp.Or(driftErr, err); err != nil {
+		return "", err
+	}
+	var changed []string
+	if paths := slices.DeleteFunc(changes.Dirty(), func(path string) bool { return slices.Contains(w.nested, path) }); len(paths) > 0 {
+		changed = append(changed, text.Paths(paths))
+	}
+	if drift.Now != w.head {
+		changed = append(changed, "git's HEAD")
+	}
+	if changed == nil {
+		return "", nil
+	}
+	ref, err := w.ws.Keep(ctx, "draft/before", w.tree, w.head.Commit)
+	return fmt.Sprintf("the checkout changed while the agent worked (%s); nothing was undone, and `git restore --source %s -- FILE` brings a file back", strings.Join(changed, ", and "), ref), err
+}
