@@ -48,14 +48,15 @@ linters:
           files: ["**/internal/**", "!**/internal/cli/**", "!**/internal/mcp/**", "!**/internal/control/**",
             "!**/internal/summary/**", "!**/internal/verify/**", "!**/internal/doctor/**", "!**/internal/demo/**",
             "!**/internal/run/**", "!**/internal/policy/**", "!**/internal/progress/**", "!**/internal/advisor/**",
-            "!**/internal/brief/**", "!**/bench/**", "!$test"]
-          deny: [{pkg: gatekeeper/internal/advisor}, {pkg: gatekeeper/internal/brief}]
+            "!**/internal/brief/**", "!**/internal/memory/**", "!**/bench/**", "!$test"]
+          deny: [{pkg: gatekeeper/internal/advisor}, {pkg: gatekeeper/internal/brief},
+            {pkg: gatekeeper/internal/memory}]
         below-parts:
           files: ["**/internal/**", "!**/internal/cli/**", "!**/internal/mcp/**", "!**/internal/control/**",
             "!**/internal/summary/**", "!**/internal/verify/**", "!**/internal/doctor/**", "!**/internal/demo/**",
             "!**/internal/run/**", "!**/internal/policy/**", "!**/internal/progress/**", "!**/internal/advisor/**",
-            "!**/internal/brief/**", "!**/internal/plan/**", "!**/internal/checkpoint/**", "!**/internal/workspace/**",
-            "!**/internal/gate/**", "!**/internal/agent/**", "!**/bench/**", "!$test"]
+            "!**/internal/brief/**", "!**/internal/memory/**", "!**/internal/plan/**", "!**/internal/checkpoint/**",
+            "!**/internal/workspace/**", "!**/internal/gate/**", "!**/internal/agent/**", "!**/bench/**", "!$test"]
           deny: [{pkg: gatekeeper/internal/plan}, {pkg: gatekeeper/internal/checkpoint},
             {pkg: gatekeeper/internal/workspace}, {pkg: gatekeeper/internal/gate}, {pkg: gatekeeper/internal/agent}]
         beside-mcp:
@@ -88,10 +89,13 @@ linters:
           deny: [{pkg: gatekeeper/internal/run}, {pkg: gatekeeper/internal/policy}]
         beside-advisor:
           files: ["**/internal/advisor/**", "!**/bench/**", "!$test"]
-          deny: [{pkg: gatekeeper/internal/brief}]
+          deny: [{pkg: gatekeeper/internal/brief}, {pkg: gatekeeper/internal/memory}]
         beside-brief:
           files: ["**/internal/brief/**", "!**/bench/**", "!$test"]
           deny: [{pkg: gatekeeper/internal/advisor}]
+        beside-memory:
+          files: ["**/internal/memory/**", "!**/bench/**", "!$test"]
+          deny: [{pkg: gatekeeper/internal/advisor}, {pkg: gatekeeper/internal/brief}]
         beside-plan:
           files: ["**/internal/plan/**", "!**/bench/**", "!$test"]
           deny: [{pkg: gatekeeper/internal/checkpoint}, {pkg: gatekeeper/internal/workspace},

@@ -71,7 +71,17 @@ Write step3.txt.
 `
 
 // agentScript records each call and its brief, then does what the script's own agent.sh says.
-const agentScript = `step=$GATEKEEPER_STEP attempt=$GATEKEEPER_ATTEMPT
+const agentScript = `if [ "$GATEKEEPER_ROLE" != implement -a -e "$WORK/adviser.sh" ]; then
+	role=$GATEKEEPER_ROLE
+	echo $role >> "$WORK/asked"
+	asked=$(grep -c $role "$WORK/asked")
+	cat > "$WORK/$role$asked"
+	answer() { printf '%s' "$1" > "$GATEKEEPER_REPORT"; exit; }
+	[ $role != review ] || answer '{"verdict": "pass"}'
+	. "$WORK/adviser.sh"
+	exit
+fi
+step=$GATEKEEPER_STEP attempt=$GATEKEEPER_ATTEMPT
 echo "$step.$attempt" >> "$WORK/calls"
 call=$(grep -c . "$WORK/calls")
 cat > "$WORK/brief$call"

@@ -39,6 +39,7 @@ type stepJSON struct {
 	DependsOn    []int            `json:"depends_on,omitempty"`
 	Criteria     []string         `json:"criteria,omitempty"`
 	Commands     []plan.Command   `json:"commands,omitempty"`
+	plan.Flow
 }
 
 type sectionJSON struct {
@@ -70,7 +71,7 @@ func planToJSON(pp control.PlanProgress) planJSON {
 		state := pp.Steps[i].State
 		out.Steps = append(out.Steps, stepJSON{
 			ID: step.ID, Line: step.Line, Title: step.Title, Done: state == record.StepCompleted, State: state, Human: step.Human,
-			Files: step.Files, Estimate: step.Estimate, Dependencies: step.Dependencies, DependsOn: step.DependsOn, Criteria: step.Criteria, Commands: step.Commands,
+			Files: step.Files, Estimate: step.Estimate, Dependencies: step.Dependencies, DependsOn: step.DependsOn, Criteria: step.Criteria, Commands: step.Commands, Flow: step.Flow,
 		})
 	}
 	return out
@@ -170,6 +171,17 @@ func (a *app) showFields(p *plan.Plan) {
 			add(&owner, "after", text.Ranges(step.DependsOn))
 		} else {
 			add(&owner, "needs", strings.Join(step.Dependencies, ", "))
+		}
+		if when := step.Flow.When; when.Step > 0 {
+			add(&owner, "when", fmt.Sprintf("step %d %s", when.Step, map[bool]string{true: "failed", false: "succeeded"}[when.Failed]))
+		}
+		if step.Flow.Approval {
+			add(&owner, "approval", "required")
+		}
+		add(&owner, "agent", step.Flow.Agent)
+		add(&owner, "model", step.Flow.Model)
+		if step.Flow.Attempts > 0 {
+			add(&owner, "attempts", strconv.Itoa(step.Flow.Attempts))
 		}
 		addChecks(&owner, step.Criteria, step.Commands)
 	}
