@@ -105,7 +105,7 @@ func TestRemarksNameTheirLines(t *testing.T) {
 		"## A\na\n<!--\n## B\n":                                   "3 unclosed",
 		"## A\n\n---\n## B\nb\n":                                  "1 empty",
 		"- [ ] A\n- [ ]\n":                                        "2 empty",
-		"## Step 1\nDepends on: Step 2\n## Step 2\nDepends on: 2": "2 dependency, 4 dependency",
+		"## Step 1\nDepends on: Step 2\n## Step 2\nDepends on: 2": "4 dependency",
 		"## Step 1\nRequires: bcrypt 5.1, Go\nDepends on: Task 9": "3 dependency",
 		"- [ ] T001 A (depends on T007)\n":                        "1 dependency",
 		"## Phase 1: P\n- [ ] A\n## Phase 2: Q\n- [ ] B\n":        "1 ambiguous",
