@@ -164,7 +164,7 @@ func TestEveryAgentWorksReportsReviewsAndStops(t *testing.T) {
 		if known := s.CostUSD != nil; known != tr.cost || known && s.Cost() <= 0 || strings.Contains(tr.exits(0, "summary"), "cost unknown") == tr.cost {
 			tr.Errorf("the cost is %v, known: %v", s.Cost(), known)
 		}
-		if strings.Contains(out, "The reviewer changed") != tr.isCommand() {
+		if strings.Contains(out, "asked to review changed") != tr.isCommand() {
 			tr.Errorf("whether the reviewer could write is not as the table says:\n%s", out)
 		}
 		if !tr.isCommand() {

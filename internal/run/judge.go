@@ -45,7 +45,7 @@ func (s *session) judge(ctx context.Context, step *record.Step, a *record.Attemp
 			return err
 		}
 	}
-	if a.Outcome.Spent() && result.Failure == "" && result.FinalText != "" && (a.Report == nil || a.Report.Summary == "") {
+	if a.Outcome.Green() && result.FinalText != "" && (a.Report == nil || a.Report.Summary == "") {
 		a.Report = cmp.Or(a.Report, &record.Report{Status: record.ReportDone})
 		a.Report.Summary = text.Truncate(result.FinalText, 2000)
 	}
