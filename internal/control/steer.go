@@ -25,8 +25,18 @@ type Steered struct {
 // Steer asks something of the run with the given id, or with none of the latest unfinished one.
 // Steps are positions or ids; a skip with none means the current step.
 func (p *Project) Steer(ctx context.Context, id string, kind record.RequestKind, stepNames []string) (Steered, error) {
+	if job := p.findUnstarted(ctx, id); job != nil {
+		if steered, begun, err := p.steerUnstarted(ctx, job, kind); !begun {
+			return steered, err
+		}
+		id = job.RunID
+	}
 	r, err := p.runToSteer(ctx, id, kind)
 	if err != nil {
+		return Steered{}, err
+	}
+	// Before asking whether it is live: a worker that takes the run up later then sees this.
+	if err := p.withdraw(ctx, r, kind); err != nil {
 		return Steered{}, err
 	}
 	live := p.isLive(ctx, r)

@@ -4,6 +4,7 @@ package demo
 import (
 	"context"
 	"embed"
+	"errors"
 	"fmt"
 	"io/fs"
 	"os"
@@ -55,8 +56,7 @@ func Create(ctx context.Context, scripted bool) (Demo, error) {
 			return d, err
 		}
 	}
-	repo := &git.Repo{Root: d.Repo}
-	for _, args := range [][]string{
+	return d, d.git(ctx, [][]string{
 		{"init", "--quiet", "--template="},
 		{"symbolic-ref", "HEAD", git.BranchRef("main")},
 		{"config", "user.name", "gatekeeper demo"},
@@ -65,12 +65,28 @@ func Create(ctx context.Context, scripted bool) (Demo, error) {
 		{"config", "core.hooksPath", ".git/hooks"},
 		{"add", "--all", "--force"},
 		{"commit", "--quiet", "--message=Start the project"},
-	} {
+	}...)
+}
+
+// PrepareToBeWatched slows the script to a pace that a person can follow, and adds a second plan
+// for them to start.
+func (d Demo) PrepareToBeWatched(ctx context.Context) error {
+	second, _ := files.ReadFile("files/docs-plan.md")
+	paced := strings.Replace(scriptConfig, `agent.sh"`, `agent.sh", "1"`, 1)
+	if err := errors.Join(write(filepath.Join(d.Repo, "plans", "docs.md"), second), write(filepath.Join(d.Repo, config.ProjectFile), []byte(paced))); err != nil {
+		return err
+	}
+	return d.git(ctx, []string{"add", "--all", "--force"}, []string{"commit", "--quiet", "--amend", "--no-edit"})
+}
+
+func (d Demo) git(ctx context.Context, commands ...[]string) error {
+	repo := &git.Repo{Root: d.Repo}
+	for _, args := range commands {
 		if _, err := repo.Run(ctx, args...); err != nil {
-			return d, err
+			return err
 		}
 	}
-	return d, nil
+	return nil
 }
 
 func unpack(dir string) error {

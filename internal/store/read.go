@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	"database/sql"
+	"errors"
 	"fmt"
 
 	"gatekeeper/internal/record"
@@ -16,7 +17,8 @@ type Filter struct {
 	Plan       string
 	IDPrefix   string
 	Unfinished bool
-	Limit      int
+	// Offset counts only with a Limit.
+	Limit, Offset int
 }
 
 // Runs returns the runs that match, the most recently active first.
@@ -42,12 +44,15 @@ func (s *Store) Runs(ctx context.Context, f Filter) ([]*record.Run, error) {
 	if f.Unfinished {
 		statement += " AND state NOT IN ('completed', 'cancelled')"
 	}
-	statement += " ORDER BY updated_at DESC"
+	statement += " ORDER BY updated_at DESC, id"
 	if f.Limit > 0 {
-		statement += " LIMIT " + bind(f.Limit)
+		statement += " LIMIT " + bind(f.Limit) + " OFFSET " + bind(f.Offset)
 	}
 	return query(ctx, s, scanRun, statement, args...)
 }
+
+// ErrNoRun means that no run has the id that was asked for.
+var ErrNoRun = errors.New("the store has no run")
 
 // Run returns the run with the given id.
 func (s *Store) Run(ctx context.Context, id string) (*record.Run, error) {
@@ -56,7 +61,7 @@ func (s *Store) Run(ctx context.Context, id string) (*record.Run, error) {
 		return nil, err
 	}
 	if len(runs) == 0 {
-		return nil, fmt.Errorf("the store has no run %s; `gatekeeper runs` lists the ones it has", id)
+		return nil, fmt.Errorf("%w %s; `gatekeeper runs` lists the ones it has", ErrNoRun, id)
 	}
 	return runs[0], nil
 }

@@ -106,9 +106,6 @@ func digest(text string) string {
 	return hex.EncodeToString(sum[:])
 }
 
-// RepositoryID identifies the checkout that runs are started from.
-func RepositoryID(path string) string { return digest(path)[:12] }
-
 // writer is a transaction that does nothing after its first error.
 type writer struct {
 	ctx context.Context
@@ -150,15 +147,18 @@ func (w *writer) json(value any) string {
 
 func (w *writer) run(r *record.Run) {
 	if r.Revision == 0 {
-		repository := RepositoryID(r.Origin)
-		w.exec(`INSERT INTO repositories (id, path) VALUES ($1, $2) ON CONFLICT (id) DO NOTHING`, repository, r.Origin)
+		repository := w.repository(r.Origin)
 		w.exec(`INSERT INTO runs (id, repository_id, clone, checkout, plan, state, revision, updated_at, detail)
 			VALUES ($1, $2, $3, $4, $5, $6, 1, $7, $8)`,
 			r.ID, repository, r.Clone, r.Checkout, r.Plan, string(r.State), r.UpdatedAt.UnixMicro(), w.json(r))
 		return
 	}
-	changed := w.exec(`UPDATE runs SET plan = $1, state = $2, updated_at = $3, detail = $4, revision = revision + 1
-		WHERE id = $5 AND revision = $6`, r.Plan, string(r.State), r.UpdatedAt.UnixMicro(), w.json(r), r.ID, r.Revision)
+	w.mustChange(w.exec(`UPDATE runs SET plan = $1, state = $2, updated_at = $3, detail = $4, revision = revision + 1
+		WHERE id = $5 AND revision = $6`, r.Plan, string(r.State), r.UpdatedAt.UnixMicro(), w.json(r), r.ID, r.Revision))
+}
+
+// mustChange takes the rows changed by a statement that names the state it expects.
+func (w *writer) mustChange(changed int64) {
 	if changed == 0 && w.err == nil {
 		w.err = ErrStale
 	}

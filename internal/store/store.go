@@ -22,6 +22,8 @@ import (
 //go:embed migrations/*.sql
 var embedded embed.FS
 
+const connections = 8
+
 // Store is an open database.
 type Store struct {
 	db   *sql.DB
@@ -39,6 +41,9 @@ func Open(ctx context.Context, path string) (*Store, error) {
 	if err != nil {
 		return nil, s.explain(err)
 	}
+	// A server has many readers, and a new connection costs more than most of their queries.
+	db.SetMaxOpenConns(connections)
+	db.SetMaxIdleConns(connections)
 	s.db = db
 	if err := s.migrate(ctx); err != nil {
 		return nil, errors.Join(err, db.Close())

@@ -4,7 +4,9 @@
 -- +goose Up
 CREATE TABLE repositories (
     id   TEXT PRIMARY KEY,
-    path TEXT NOT NULL UNIQUE
+    path TEXT NOT NULL UNIQUE,
+    -- One that a person has taken off the list stays here for its runs' sake.
+    listed BOOLEAN NOT NULL DEFAULT TRUE
 );
 
 CREATE TABLE runs (
@@ -20,6 +22,17 @@ CREATE TABLE runs (
 );
 CREATE INDEX runs_by_repository ON runs (repository_id, updated_at);
 CREATE INDEX runs_by_checkout ON runs (checkout, updated_at);
+CREATE INDEX runs_by_time ON runs (updated_at);
+
+-- What has been asked of the queue. A job names its run before that run exists.
+CREATE TABLE jobs (
+    run_id        TEXT PRIMARY KEY,
+    repository_id TEXT NOT NULL REFERENCES repositories (id),
+    ticket        TEXT NOT NULL,
+    state         TEXT NOT NULL,
+    queued_at     BIGINT NOT NULL,
+    detail        TEXT NOT NULL
+);
 
 CREATE TABLE steps (
     run_id   TEXT NOT NULL REFERENCES runs (id),
@@ -57,6 +70,8 @@ CREATE TABLE events (
     detail TEXT NOT NULL,
     PRIMARY KEY (run_id, seq)
 );
+-- The condition is repeated word for word in the queries that use this index.
+CREATE INDEX milestones ON events (run_id, seq) WHERE kind NOT IN ('agent_text', 'tool_call');
 
 -- Texts that are too large to rewrite with every change to their run, such as its frozen plan.
 CREATE TABLE documents (

@@ -1,0 +1,111 @@
+package web
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"net/http"
+	"strconv"
+	"strings"
+
+	"gatekeeper/internal/control"
+	"gatekeeper/internal/record"
+	"gatekeeper/internal/web/page"
+)
+
+// requestKinds are what a run can be asked, by the last part of the address.
+var requestKinds = map[string]record.RequestKind{
+	"pause": record.RequestPause, "pause-after-step": record.RequestPauseAfterStep, "cancel": record.RequestCancel,
+	"skip": record.RequestSkip, "done": record.RequestDone, "redo": record.RequestRedo,
+}
+
+func (s *Server) routeActions(mux *http.ServeMux) {
+	mux.Handle("POST /repositories", act(s.addRepository))
+	mux.Handle("POST /repositories/{repository}/remove", act(s.removeRepository))
+	mux.Handle("POST /repositories/{repository}/plans", act(s.createPlan))
+	mux.Handle("POST /repositories/{repository}/execute", act(s.execute))
+	mux.Handle("POST /runs/{run}/resume", act(s.resume))
+	for name, kind := range requestKinds {
+		mux.Handle("POST /runs/{run}/"+name, act(func(ctx context.Context, r *http.Request) (string, error) {
+			_, err := s.Registry.Steer(ctx, r.PathValue("run"), kind, r.PostForm["step"])
+			return page.RunURL(r.PathValue("run")), err
+		}))
+	}
+}
+
+// act serves a form. The action returns where to go next.
+func act(action func(ctx context.Context, r *http.Request) (string, error)) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		destination, err := "", r.ParseForm()
+		if err == nil {
+			// An order that was given stands, even if the phone that gave it loses its signal.
+			destination, err = action(context.WithoutCancel(r.Context()), r)
+		}
+		switch {
+		case err != nil:
+			refuse(w, r, statusOf(err, r.Method), err.Error())
+		case !isHTMX(r):
+			http.Redirect(w, r, destination, http.StatusSeeOther)
+		case !strings.HasSuffix(r.Header.Get("HX-Current-URL"), destination):
+			w.Header().Set("HX-Redirect", destination)
+		}
+	}
+}
+
+func (s *Server) addRepository(ctx context.Context, r *http.Request) (string, error) {
+	repository, err := s.Registry.AddRepository(ctx, strings.TrimSpace(r.PostFormValue("path")))
+	return page.RepositoryURL(repository.ID), err
+}
+
+func (s *Server) removeRepository(ctx context.Context, r *http.Request) (string, error) {
+	return "/", s.Registry.RemoveRepository(ctx, r.PathValue("repository"))
+}
+
+func (s *Server) createPlan(ctx context.Context, r *http.Request) (string, error) {
+	id := r.PathValue("repository")
+	name, err := s.Registry.CreatePlan(ctx, id, strings.TrimSpace(r.PostFormValue("name")), r.PostFormValue("content"))
+	return page.PreviewURL(id, name), err
+}
+
+func (s *Server) execute(ctx context.Context, r *http.Request) (string, error) {
+	order, err := orderIn(r)
+	if err != nil {
+		return "", err
+	}
+	id, err := s.Queue.Execute(ctx, r.PathValue("repository"), r.PostFormValue("plan"), order)
+	return page.RunURL(id), err
+}
+
+func (s *Server) resume(ctx context.Context, r *http.Request) (string, error) {
+	order, err := orderIn(r)
+	if err != nil {
+		return "", err
+	}
+	return page.RunURL(r.PathValue("run")), s.Queue.Resume(ctx, r.PathValue("run"), order)
+}
+
+// badField is a value in a form that cannot be read.
+type badField struct{ error }
+
+func (badField) Is(kind error) bool { return kind == control.ErrInvalid }
+
+func orderIn(r *http.Request) (record.Order, error) {
+	var errs []error
+	positive := func(field, label string) float64 {
+		given := strings.TrimPrefix(strings.TrimSpace(r.PostFormValue(field)), "$")
+		n, err := strconv.ParseFloat(given, 64)
+		if given != "" && (err != nil || !(n > 0) || n > math.MaxInt32) {
+			errs = append(errs, badField{fmt.Errorf("%s must be a number above zero, or left empty", label)})
+		}
+		return n
+	}
+	order := record.Order{
+		Reload: r.PostForm.Has("reload"), Again: r.PostForm.Has("again"), Worktree: r.PostForm.Has("worktree"),
+		Options: record.Options{MaxCost: positive("max_cost", "the cost cap"), MaxStepCost: positive("max_step_cost", "the cost cap for a step")},
+	}
+	if r.PostForm.Has("no_review") {
+		order.Options.Review = new(false)
+	}
+	return order, errors.Join(errs...)
+}

@@ -1,0 +1,281 @@
+package web
+
+import (
+	"context"
+	"encoding/json"
+	"maps"
+	"net/http"
+	"reflect"
+	"slices"
+
+	"github.com/danielgtaylor/huma/v2"
+	"github.com/danielgtaylor/huma/v2/adapters/humago"
+
+	"gatekeeper/internal/control"
+	"gatekeeper/internal/record"
+	"gatekeeper/internal/store"
+	"gatekeeper/internal/summary"
+)
+
+func (s *Server) routeRuns(api huma.API) {
+	route(api, "GET /api/runs", "List runs", s.listRuns)
+	route(api, "GET /api/runs/{id}", "Get a run", s.getRun)
+	route(api, "GET /api/runs/{id}/summary", "Get a run's summary", s.getSummary)
+	route(api, "GET /api/runs/{id}/timeline", "Get a run's timeline", s.getTimeline)
+	route(api, "GET /api/runs/{id}/events", "List a run's events", s.listEvents)
+	route(api, "GET /api/runs/{id}/attempts/{seq}", "Get an attempt", s.getAttempt)
+	route(api, "GET /api/runs/{id}/attempts/{seq}/diff", "Get an attempt's diff", s.getDiff)
+	huma.Register(api, answering(operation("GET /api/runs/{id}/attempts/{seq}/files/{name}", "Get an attempt's file"),
+		"text/plain", &huma.Schema{Type: huma.TypeString}, "The file."), s.getFile)
+	huma.Register(api, answering(operation("GET /api/runs/{id}/stream", "Stream a run's events"),
+		"text/event-stream", api.OpenAPI().Components.Schemas.Schema(reflect.TypeFor[record.Event](), true, ""),
+		"Each message's data is an event, and its id that event's seq. The stream ends when the run is completed or cancelled."), s.streamEvents)
+
+	route(api, "POST /api/runs/{id}/resume", "Resume a run", s.postResume)
+	summaries := map[string]string{
+		"pause": "Pause a run", "pause-after-step": "Pause a run after its step", "cancel": "Cancel a run",
+		"skip": "Skip steps", "done": "Confirm manual steps", "redo": "Reopen skipped steps",
+	}
+	for _, name := range slices.Sorted(maps.Keys(requestKinds)) {
+		route(api, "POST /api/runs/{id}/"+name, summaries[name], s.steerer(requestKinds[name]))
+	}
+}
+
+// answering describes an answer that is not JSON.
+func answering(op huma.Operation, contentType string, schema *huma.Schema, description string) huma.Operation {
+	op.Responses = map[string]*huma.Response{"200": {Description: description, Content: map[string]*huma.MediaType{contentType: {Schema: schema}}}}
+	return op
+}
+
+// runInfo is what `status --json` prints, and what a caller needs to go on from it.
+type runInfo struct {
+	summary.Status
+	RepositoryID string          `json:"repositoryId"`
+	SameAsState  record.RunState `json:"status" doc:"The same as state."`
+	CurrentStep  int             `json:"currentStep" doc:"The position of the step in hand or next, or 0 if all are settled."`
+	TotalSteps   int             `json:"totalSteps"`
+}
+
+func describeRun(s control.Standing) runInfo {
+	info := runInfo{Status: summary.StatusOf(s.Run, s.Steps), RepositoryID: control.RepositoryAt(s.Run.Origin).ID, SameAsState: s.Run.State, TotalSteps: len(s.Steps)}
+	if step := s.Current(); step != nil {
+		info.CurrentStep = step.Position
+	}
+	return info
+}
+
+type runList struct {
+	Runs []runInfo `json:"runs"`
+	Paged
+}
+
+func (s *Server) listRuns(ctx context.Context, in *struct {
+	RepositoryID string `query:"repositoryId"`
+	Paging
+}) (runList, error) {
+	found, err := s.Registry.History(ctx, in.RepositoryID, in.Offset, in.Limit+1)
+	found, more := window(found, 0, in.Limit)
+	list := runList{Runs: []runInfo{}, Paged: in.end(more)}
+	for _, standing := range found {
+		list.Runs = append(list.Runs, describeRun(standing))
+	}
+	return list, err
+}
+
+func (s *Server) getRun(ctx context.Context, in *ByID) (runInfo, error) {
+	standing, err := s.Registry.Look(ctx, in.ID)
+	if err != nil {
+		return runInfo{}, err
+	}
+	return describeRun(standing), nil
+}
+
+func (s *Server) getSummary(ctx context.Context, in *ByID) (summary.Summary, error) {
+	view, err := s.Registry.View(ctx, in.ID)
+	if err != nil {
+		return summary.Summary{}, err
+	}
+	return summary.Of(view.Run, view.Steps, view.Attempts, view.Warnings), nil
+}
+
+func (s *Server) getTimeline(ctx context.Context, in *ByID) (summary.Timeline, error) {
+	view, err := s.Registry.View(ctx, in.ID)
+	if err != nil {
+		return summary.Timeline{}, err
+	}
+	return summary.TimelineOf(view.Run, view.Steps, view.Attempts), nil
+}
+
+func (s *Server) postResume(ctx context.Context, in *struct {
+	ByID
+	Body *LaunchOptions
+}) (runInfo, error) {
+	var order record.Order
+	if in.Body != nil {
+		order = in.Body.order()
+	}
+	if err := s.Queue.Resume(ctx, in.ID, order); err != nil {
+		return runInfo{}, err
+	}
+	return s.getRun(ctx, &in.ByID)
+}
+
+type stepChoice struct {
+	Steps []string `json:"steps,omitempty" doc:"Positions or ids, for skip, done and redo. A skip with none means the current step."`
+}
+
+type steering struct {
+	ByID
+	Body *stepChoice
+}
+
+func (s *Server) steerer(kind record.RequestKind) func(context.Context, *steering) (runInfo, error) {
+	return func(ctx context.Context, in *steering) (runInfo, error) {
+		var steps []string
+		if in.Body != nil {
+			steps = in.Body.Steps
+		}
+		if _, err := s.Registry.Steer(ctx, in.ID, kind, steps); err != nil {
+			return runInfo{}, err
+		}
+		return s.getRun(ctx, &in.ByID)
+	}
+}
+
+// ByAttempt is the address of an attempt.
+type ByAttempt struct {
+	ByID
+	Seq int `path:"seq" doc:"The attempt's place in the run, from 1."`
+}
+
+func (s *Server) attempt(ctx context.Context, in *ByAttempt) (control.RunView, *record.Attempt, error) {
+	view, err := s.Registry.View(ctx, in.ID)
+	if err != nil {
+		return view, nil, err
+	}
+	a, err := view.Attempt(in.Seq)
+	return view, a, err
+}
+
+type attemptInfo struct {
+	summary.Stint
+	Reason   string         `json:"reason,omitempty"`
+	Report   *record.Report `json:"report,omitempty"`
+	Snapshot string         `json:"snapshot,omitempty"`
+	Gates    []summary.Gate `json:"gates"`
+	Files    []string       `json:"files" doc:"Its brief, logs and report."`
+}
+
+func (s *Server) getAttempt(ctx context.Context, in *ByAttempt) (attemptInfo, error) {
+	view, a, err := s.attempt(ctx, in)
+	if err != nil {
+		return attemptInfo{}, err
+	}
+	return attemptInfo{
+		Stint: summary.StintOf(view.Run, view.Steps, a), Reason: a.Reason, Report: a.Report, Snapshot: a.Snapshot,
+		Gates: summary.GatesOf(a.Gates), Files: s.Registry.AttemptFiles(in.ID, a),
+	}, nil
+}
+
+func (s *Server) getDiff(ctx context.Context, in *ByAttempt) (control.Diff, error) {
+	view, a, err := s.attempt(ctx, in)
+	if err != nil {
+		return control.Diff{}, err
+	}
+	return s.Registry.AttemptDiff(ctx, view.Run, a)
+}
+
+type plainText struct {
+	ContentType string `header:"Content-Type"`
+	Body        []byte
+}
+
+func (s *Server) getFile(ctx context.Context, in *struct {
+	ByAttempt
+	Name string `path:"name"`
+}) (*plainText, error) {
+	var body string
+	_, a, err := s.attempt(ctx, &in.ByAttempt)
+	if err == nil {
+		body, err = s.Registry.AttemptFile(in.ID, a, in.Name)
+	}
+	return &plainText{ContentType: "text/plain; charset=utf-8", Body: []byte(body)}, apiError(err, http.MethodGet)
+}
+
+// Cursor is a place in a run's events.
+type Cursor struct {
+	ByID
+	After int `query:"after" minimum:"0" maximum:"2147483647" doc:"Start after the event with this seq."`
+}
+
+type eventList struct {
+	Events    []*record.Event `json:"events"`
+	NextAfter int             `json:"nextAfter,omitempty" doc:"The after of the next page. The last page has none."`
+}
+
+func (s *Server) listEvents(ctx context.Context, in *struct {
+	Cursor
+	Limit int `query:"limit" minimum:"1" maximum:"5000" default:"500"`
+}) (list eventList, err error) {
+	if _, err := s.Registry.Look(ctx, in.ID); err != nil {
+		return list, err
+	}
+	events, err := s.Registry.Store.Events(ctx, in.ID, in.After, in.Limit+1)
+	var more bool
+	if list.Events, more = window(events, 0, in.Limit); more {
+		list.NextAfter = list.Events[in.Limit-1].Seq
+	}
+	return list, err
+}
+
+func (s *Server) streamEvents(ctx context.Context, in *struct {
+	Cursor
+	LastEventID int `header:"Last-Event-ID" minimum:"0" maximum:"2147483647" doc:"Takes the place of after."`
+}) (*huma.StreamResponse, error) {
+	standing, err := s.Registry.Look(ctx, in.ID)
+	if err != nil {
+		return nil, apiError(err, http.MethodGet)
+	}
+	after := in.After
+	if in.LastEventID > 0 {
+		after = in.LastEventID
+	}
+	return &huma.StreamResponse{Body: func(answer huma.Context) {
+		_, w := humago.Unwrap(answer)
+		// This status tells a browser's EventSource to stop reconnecting.
+		if pulse, err := s.Registry.Store.Pulse(ctx, in.ID); err == nil && standing.Run.State.Finished() && after >= pulse.LastEvent {
+			w.WriteHeader(http.StatusNoContent)
+			return
+		}
+		s.relay(ctx, openStream(w), in.ID, after)
+	}}, nil
+}
+
+// relay reads the store from the watcher's own place, so the run never knows how far behind it is.
+func (s *Server) relay(ctx context.Context, out *eventStream, runID string, after int) {
+	const batch = 500
+	pulses := s.pulses.watch(ctx, runID, func(ctx context.Context, publish func(store.Pulse)) {
+		var last store.Pulse
+		for watched := true; watched; watched = pause(ctx, pulseInterval) {
+			if pulse, err := s.Registry.Store.Pulse(ctx, runID); err == nil && pulse != last {
+				last = pulse
+				publish(pulse)
+			}
+		}
+	})
+	for {
+		pulse, ok := next(ctx, out, pulses)
+		for ok && after < pulse.LastEvent {
+			events, err := s.Registry.Store.Events(ctx, runID, after, batch)
+			for _, e := range events {
+				data, _ := json.Marshal(e) // It was read from JSON.
+				out.add(e.Seq, string(data))
+				after = e.Seq
+			}
+			ok = out.flush() && err == nil && len(events) > 0
+		}
+		if !ok || pulse.State.Finished() {
+			return
+		}
+	}
+}

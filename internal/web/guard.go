@@ -1,0 +1,178 @@
+package web
+
+import (
+	"crypto/hmac"
+	"crypto/sha256"
+	"crypto/subtle"
+	"encoding/base64"
+	"encoding/hex"
+	"encoding/json"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"net/netip"
+	"net/url"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/danielgtaylor/huma/v2"
+
+	"gatekeeper/internal/web/page"
+)
+
+const (
+	maxBody     = 1 << 20
+	bodyTimeout = 30 * time.Second
+	sessionAge  = 30 * 24 * time.Hour
+	policy      = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; " +
+		"form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+)
+
+// guard stands before every route, since whoever gets past it can run code.
+type guard struct {
+	next  http.Handler
+	token string
+	// cookie is what a browser holds in place of the token.
+	cookie http.Cookie
+	hosts  []string
+	// loopback says that the server listens on this machine alone.
+	loopback bool
+}
+
+func newGuard(token string, hosts []string, address net.Addr, next http.Handler) *guard {
+	session := hmac.New(sha256.New, []byte(token))
+	session.Write([]byte("session"))
+	listening, _ := netip.ParseAddrPort(address.String())
+	g := &guard{next: next, token: token, loopback: listening.Addr().IsLoopback(), cookie: http.Cookie{
+		// Browsers share cookies among ports, so two servers need two names.
+		Name: fmt.Sprint("gatekeeper_", listening.Port()), Value: hex.EncodeToString(session.Sum(nil)),
+		// Strict would withhold it from the page that a link in another app leads to.
+		Path: "/", HttpOnly: true, SameSite: http.SameSiteLaxMode, MaxAge: int(sessionAge.Seconds()),
+	}}
+	for _, host := range hosts {
+		g.hosts = append(g.hosts, hostName(host))
+	}
+	return g
+}
+
+func (g *guard) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	for name, value := range map[string]string{
+		"Content-Security-Policy": policy, "X-Content-Type-Options": "nosniff", "X-Frame-Options": "DENY", "Referrer-Policy": "same-origin",
+		"Cross-Origin-Opener-Policy": "same-origin", "Cross-Origin-Resource-Policy": "same-origin", "Cache-Control": "no-store",
+	} {
+		w.Header().Set(name, value)
+	}
+	if r.ContentLength != 0 {
+		r.Body = http.MaxBytesReader(w, r.Body, maxBody)
+		_ = http.NewResponseController(w).SetReadDeadline(time.Now().Add(bodyTimeout)) // Every connection here has deadlines.
+	}
+	switch {
+	case r.URL.Path == "/healthz" && isSafe(r):
+		_, _ = io.WriteString(w, "ok\n")
+	case !g.knowsHost(r.Host):
+		refuse(w, r, http.StatusForbidden, "this server does not answer to that host name; to reach it through a tunnel or a proxy, start it with --host NAME")
+	case !g.trustsOrigin(r):
+		refuse(w, r, http.StatusForbidden, "the request came from another site; if a proxy of yours serves this one, start the server with --host NAME")
+	case r.ContentLength > maxBody:
+		refuse(w, r, http.StatusRequestEntityTooLarge, "the request is larger than 1 MB")
+	case r.URL.Path == page.SignInPath && r.Method == http.MethodPost:
+		g.signIn(w, r, strings.TrimSpace(r.PostFormValue("token")), r.PostFormValue("next"))
+	case isSafe(r) && !isAPI(r) && r.URL.Query().Has("token"):
+		query, next := r.URL.Query(), *r.URL
+		token := query.Get("token")
+		query.Del("token")
+		next.RawQuery = query.Encode()
+		g.signIn(w, r, token, next.RequestURI())
+	case !g.admits(r):
+		challenge(w, r, r.URL.RequestURI(), false)
+	default:
+		g.next.ServeHTTP(w, r)
+	}
+}
+
+func isSafe(r *http.Request) bool { return r.Method == http.MethodGet || r.Method == http.MethodHead }
+
+func isAPI(r *http.Request) bool { return strings.HasPrefix(r.URL.Path, "/api/") }
+
+func hostName(hostPort string) string {
+	return strings.ToLower((&url.URL{Host: hostPort}).Hostname())
+}
+
+// knowsHost stops a site that points its own name at this machine. An address cannot be so pointed.
+func (g *guard) knowsHost(host string) bool {
+	name := hostName(host)
+	address, err := netip.ParseAddr(name)
+	return name == "localhost" || slices.Contains(g.hosts, name) || err == nil && (address.IsLoopback() || !g.loopback)
+}
+
+func (g *guard) trustsOrigin(r *http.Request) bool {
+	if site := r.Header.Get("Sec-Fetch-Site"); !isSafe(r) && site != "" && site != "same-origin" && site != "none" {
+		return false
+	}
+	given := r.Header.Get("Origin")
+	origin, err := url.Parse(given)
+	if given == "" || err != nil {
+		return given == ""
+	}
+	// A proxy may put the server's own address in Host.
+	proxied := slices.Contains(g.hosts, hostName(origin.Host)) && hostName(origin.Host) != hostName(r.Host)
+	return origin.Host != "" && strings.EqualFold(origin.Host, r.Host) || proxied
+}
+
+func same(a, b string) bool {
+	x, y := sha256.Sum256([]byte(a)), sha256.Sum256([]byte(b))
+	return subtle.ConstantTimeCompare(x[:], y[:]) == 1
+}
+
+func (g *guard) admits(r *http.Request) bool {
+	if scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " "); strings.EqualFold(scheme, "Bearer") {
+		return same(strings.TrimSpace(token), g.token)
+	}
+	return slices.ContainsFunc(r.CookiesNamed(g.cookie.Name), func(c *http.Cookie) bool { return same(c.Value, g.cookie.Value) })
+}
+
+// signIn trades the token for a cookie, and takes it out of the address bar.
+func (g *guard) signIn(w http.ResponseWriter, r *http.Request, token, next string) {
+	if !strings.HasPrefix(next, "/") || strings.HasPrefix(next, "//") || strings.ContainsAny(next, "\\\t\r\n") {
+		next = "/"
+	}
+	if !same(token, g.token) {
+		challenge(w, r, next, true)
+		return
+	}
+	cookie := g.cookie
+	cookie.Secure = r.Header.Get("X-Forwarded-Proto") == "https"
+	http.SetCookie(w, &cookie)
+	http.Redirect(w, r, next, http.StatusSeeOther)
+}
+
+func challenge(w http.ResponseWriter, r *http.Request, next string, wrongToken bool) {
+	w.Header().Set("WWW-Authenticate", "Bearer")
+	if isAPI(r) || isHTMX(r) {
+		refuse(w, r, http.StatusUnauthorized, "this needs the server's token: open the link that `gatekeeper serve` printed, or send `Authorization: Bearer TOKEN`")
+		return
+	}
+	// The style sheet is behind the token like everything else, so this page carries its own copy.
+	style, _ := static.ReadFile("static/base.css")
+	digest := sha256.Sum256(style)
+	w.Header().Set("Content-Security-Policy", strings.Replace(policy, "style-src 'self'", "style-src 'sha256-"+base64.StdEncoding.EncodeToString(digest[:])+"'", 1))
+	render(w, r, http.StatusUnauthorized, page.SignIn(string(style), next, wrongToken))
+}
+
+// refuse answers with an error, in the form that the asker can show.
+func refuse(w http.ResponseWriter, r *http.Request, status int, message string) {
+	switch {
+	case isAPI(r):
+		w.Header().Set("Content-Type", "application/problem+json")
+		w.WriteHeader(status)
+		_ = json.NewEncoder(w).Encode(huma.NewError(status, message)) // The asker has gone.
+	case isHTMX(r):
+		render(w, r, status, page.Problem(message))
+	default:
+		http.Error(w, message, status)
+	}
+}
+
+func isHTMX(r *http.Request) bool { return r.Header.Get("HX-Request") == "true" }

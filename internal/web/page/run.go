@@ -1,0 +1,333 @@
+package page
+
+import (
+	"cmp"
+	"fmt"
+	"net/url"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/a-h/templ"
+
+	"gatekeeper/internal/control"
+	"gatekeeper/internal/record"
+	"gatekeeper/internal/summary"
+)
+
+// Run is a run, ready to be shown.
+type Run struct {
+	control.RunView
+	summary    summary.Summary
+	repository control.Repository
+	// before, unless it is zero, turns the log back to the lines before that event.
+	before int
+}
+
+// NewRun prepares a run, with its log turned back to before an event if that is not zero.
+func NewRun(view control.RunView, before int) Run {
+	return Run{view, summary.Of(view.Run, view.Steps, view.Attempts, view.Warnings), control.RepositoryAt(view.Run.Origin), before}
+}
+
+func (v Run) url(parts ...any) string {
+	address := RunURL(v.Run.ID)
+	for _, part := range parts {
+		if part != TabLog {
+			address += "/" + fmt.Sprint(part)
+		}
+	}
+	return address
+}
+
+func (v Run) fileURL(a *record.Attempt, name string) string {
+	return "/api" + v.url("attempts", a.Seq, "files", url.PathEscape(name))
+}
+
+func (v Run) screen(view string, body templ.Component, log *Log) Screen {
+	title := fmt.Sprintf("%s %d/%d · %s", stateLabel(v.Run.State), countState(v.Steps, record.StepCompleted), len(v.Steps), line(v.Run.Title))
+	return Screen{Title: title, Body: runFrame(v, view, body), Log: log, section: sectionPlans}
+}
+
+// The views of a run.
+const (
+	viewSteps    = "Steps"
+	viewTimeline = "Timeline"
+	viewLog      = "Full log"
+)
+
+// Outcome shows a run that has no step in hand.
+func Outcome(v Run) Screen { return v.screen(viewSteps, withSteps(v, nil, recap(v)), nil) }
+
+// Timeline shows where a run's time and money went.
+func Timeline(v Run) Screen {
+	return v.screen(viewTimeline, timeline(v, summary.TimelineOf(v.Run, v.Steps, v.Attempts)), nil)
+}
+
+// WholeLog shows all of a run's events.
+func WholeLog(v Run) Screen {
+	log := v.log("run", control.Everything)
+	return v.screen(viewLog, wholeLog(log), log)
+}
+
+// Tab is a view of an attempt.
+type Tab string
+
+// The tabs, by the last part of their address.
+const (
+	TabLog      Tab = ""
+	TabFindings Tab = "findings"
+	TabDiff     Tab = "diff"
+	TabBrief    Tab = "brief"
+)
+
+// Tabs are all of them, in order.
+var Tabs = []Tab{TabLog, TabFindings, TabDiff, TabBrief}
+
+// Focus is the step and the attempt that a page is about. Either may be nil.
+type Focus struct {
+	Step    *record.Step
+	Attempt *record.Attempt
+	Tab     Tab
+	Brief   string
+	Files   []string
+}
+
+// Step shows a step beside the list of them.
+func Step(v Run, f Focus) Screen {
+	var log *Log
+	switch {
+	case f.Attempt != nil && f.Tab == TabLog:
+		log = v.log(fmt.Sprint("attempt-", f.Attempt.Seq), v.SpanOf(f.Attempt))
+	case f.Attempt == nil && v.isPreparing(f.Step):
+		log = v.log(fmt.Sprint("start-", v.sinceStart().After), v.sinceStart())
+	}
+	return v.screen(viewSteps, withSteps(v, f.Step, stepPanel(v, f, log)), log)
+}
+
+// isPreparing reports whether the run is doing what comes before its first attempt, with this step next.
+func (v Run) isPreparing(step *record.Step) bool {
+	return v.Run.State == record.RunRunning && step == v.Current() && len(v.Attempts) == 0
+}
+
+func (v Run) sinceStart() control.Span {
+	span := control.Everything
+	for _, e := range v.Milestones {
+		if e.Kind == record.EventRunStarted {
+			span.After = e.Seq - 1
+		}
+	}
+	return span
+}
+
+// LogLines is how many lines a log opens with.
+const LogLines = 300
+
+// Log is the end of some of a run's events.
+type Log struct {
+	ID    string
+	RunID string
+	Span  control.Span
+	// Events are the span's last LogLines. A page that is being updated gets them apart from its body.
+	Events []*record.Event
+
+	turnedBack bool
+}
+
+func (v Run) log(name string, span control.Span) *Log {
+	log := &Log{ID: "log-" + name, RunID: v.Run.ID, Span: span, turnedBack: v.before > 0}
+	if log.turnedBack {
+		log.Span.Before = min(span.Before, v.before)
+	}
+	return log
+}
+
+// check is a gate's place in the list of an attempt's gates.
+type check struct {
+	name, note string
+	status     record.GateStatus
+}
+
+// checks lists an attempt's gates. Until it ends, only its events know how they stand.
+func (v Run) checks(a *record.Attempt) []check {
+	if a != nil && !a.EndedAt.IsZero() {
+		var all []check
+		for _, result := range a.Gates {
+			all = append(all, check{result.Name, result.Phrase() + " (" + summary.Duration(result.Duration.Seconds()) + ")", result.Status})
+		}
+		return all
+	}
+	if v.Run.State != record.RunRunning {
+		return nil
+	}
+	span := v.sinceStart()
+	if a != nil {
+		span = v.SpanOf(a)
+	}
+	var all []check
+	for _, g := range v.Run.Gates {
+		all = append(all, check{name: g.Name})
+	}
+	for _, e := range v.Milestones {
+		if span.Holds(e) && (e.Kind == record.EventGateStarted || e.Kind == record.EventGateFinished) {
+			all = withGateEvent(all, e)
+		}
+	}
+	return all
+}
+
+// withGateEvent finds an event's gate by the start of its text: the longest name that fits.
+func withGateEvent(all []check, e *record.Event) []check {
+	found := -1
+	for i, c := range all {
+		fits := e.Text == c.name || e.Kind == record.EventGateFinished && strings.HasPrefix(e.Text, c.name+" ")
+		if fits && (found < 0 || len(c.name) > len(all[found].name)) {
+			found = i
+		}
+	}
+	if found < 0 {
+		// A hook or a guard: it goes after those that have run, and before those still to come.
+		if found = slices.IndexFunc(all, func(c check) bool { return c.status == "" }); found < 0 {
+			found = len(all)
+		}
+		all = slices.Insert(all, found, check{name: e.Text})
+	}
+	c := &all[found]
+	c.status, c.note = record.GateStatus(record.StepRunning), ""
+	if e.Kind == record.EventGateFinished {
+		c.status, c.note = record.GateStatus(e.Status), strings.TrimSpace(strings.TrimPrefix(e.Text, c.name))
+	}
+	return all
+}
+
+func (v Run) outcome(a *record.Attempt) record.Outcome {
+	return summary.StintOf(v.Run, v.Steps, a).Outcome
+}
+
+// activity says what an attempt is doing, or how it ended.
+func (v Run) activity(a *record.Attempt) string {
+	switch outcome := v.outcome(a); {
+	case outcome != summary.OutcomeRunning:
+		return words(outcome)
+	case slices.ContainsFunc(v.checks(a), func(c check) bool { return c.status != "" }):
+		return "Running the gates"
+	case v.failureBefore(a) != nil:
+		return "The agent is fixing it"
+	}
+	return "The agent is working"
+}
+
+func (v Run) attemptLabel(a *record.Attempt) string {
+	switch step := v.StepOf(a); {
+	case a.ByHand:
+		return "Your changes"
+	case step != nil && step.Allowance >= a.Number:
+		return fmt.Sprintf("Attempt %d/%d", a.Number, step.Allowance)
+	}
+	return fmt.Sprint("Attempt ", a.Number)
+}
+
+// failureBefore returns the failed attempt that this one retries, if it is a retry.
+func (v Run) failureBefore(a *record.Attempt) *record.Attempt {
+	for _, earlier := range slices.Backward(v.Attempts) {
+		if earlier.Seq < a.Seq && earlier.StepKey == a.StepKey && earlier.Outcome.Spent() && !a.ByHand {
+			if earlier.Outcome == record.OutcomePassed {
+				return nil
+			}
+			return earlier
+		}
+	}
+	return nil
+}
+
+// feedback returns the part of a brief that tells of the last failure.
+func feedback(brief string) string {
+	_, rest, _ := strings.Cut(brief, "\n# What went wrong last time\n")
+	rest, _, _ = strings.Cut(rest, "\n# The changes so far\n")
+	return rest
+}
+
+func countFindings(a *record.Attempt) (n int) {
+	for _, result := range record.RedGates(a.Gates) {
+		n += max(1, len(result.Blocking()))
+	}
+	return n
+}
+
+func place(f record.Finding) string {
+	if f.Line > 0 {
+		return fmt.Sprintf("%s:%d", f.File, f.Line)
+	}
+	return f.File
+}
+
+// instructions returns a step's text, as the run has it.
+func (v Run) instructions(step *record.Step) string {
+	if v.Frozen == nil || step == nil || step.Position > len(v.Frozen.Steps) {
+		return ""
+	}
+	return v.Frozen.Steps[step.Position-1].Body
+}
+
+// stepSince returns the instant from which a step's clock would show its time, if it is running.
+func (v Run) stepSince(step *record.Step) (since time.Time, running bool) {
+	attempts := v.AttemptsAt(step)
+	if len(attempts) == 0 || v.outcome(attempts[len(attempts)-1]) != summary.OutcomeRunning {
+		return since, false
+	}
+	return attempts[len(attempts)-1].StartedAt.Add(-step.Elapsed), true
+}
+
+func (v Run) isAsked(kind record.RequestKind, step *record.Step) bool {
+	return v.isLive() && slices.ContainsFunc(v.Requests, func(r record.Request) bool {
+		return r.Kind == kind && (step == nil || slices.Contains(r.Steps, step.Key))
+	})
+}
+
+func (v Run) isLive() bool {
+	return v.Run.State == record.RunRunning || v.Run.State == record.RunWaiting
+}
+
+func (v Run) isResumable() bool {
+	return !v.Run.State.Active() && !v.Run.State.Finished() && v.Unreachable == nil
+}
+
+// capField names the form's field for the cost cap that stopped the run, if one did.
+func (v Run) capField() string {
+	return map[record.Cause]string{record.CauseCost: "max_cost", record.CauseStepCost: "max_step_cost"}[v.summary.Cause]
+}
+
+// otherNeeds are what needs a person, beside the stop itself.
+func (v Run) otherNeeds() []summary.Item {
+	return slices.DeleteFunc(slices.Clone(v.summary.NeedsYou), func(item summary.Item) bool { return item.Text == v.summary.Reason })
+}
+
+func stepLabel(step *record.Step) string {
+	if step.Loss != "" {
+		return "Commit " + string(step.Loss)
+	}
+	return cmp.Or(map[record.StepState]string{record.StepManual: "Needs a person"}[step.State], words(step.State))
+}
+
+// bar is an attempt's place on the timeline.
+type bar struct {
+	summary.Stint
+	offset float64
+}
+
+func bars(t summary.Timeline) []bar {
+	all, offset := make([]bar, len(t.Attempts)), 0.0
+	for i, stint := range t.Attempts {
+		all[i], offset = bar{stint, offset}, offset+stint.AgentSeconds+stint.GateSeconds
+	}
+	return all
+}
+
+// wasted returns what the attempts that did not pass took and cost.
+func wasted(t summary.Timeline) (seconds float64, usage record.Usage) {
+	for _, stint := range t.Attempts {
+		if moodOf(stint.Outcome) == moodBad {
+			seconds, usage = seconds+stint.AgentSeconds+stint.GateSeconds, usage.Plus(stint.Usage)
+		}
+	}
+	return seconds, usage
+}

@@ -1,0 +1,103 @@
+package web
+
+import (
+	"net/http"
+	"slices"
+	"strconv"
+
+	"gatekeeper/internal/control"
+	"gatekeeper/internal/record"
+	"gatekeeper/internal/run"
+	"gatekeeper/internal/web/page"
+)
+
+func (s *Server) senseRun(r *http.Request) (body, log any) {
+	pulse, _ := s.Registry.Store.Pulse(r.Context(), r.PathValue("run"))
+	log, pulse.LastEvent = pulse.LastEvent, 0
+	return pulse, log
+}
+
+// ofRun makes a loader out of one that needs the run in the address.
+func (s *Server) ofRun(load func(*http.Request, page.Run) (page.Screen, error)) loader {
+	return func(r *http.Request) (page.Screen, error) {
+		view, err := s.Registry.View(r.Context(), r.PathValue("run"))
+		if err != nil {
+			return page.Screen{}, err
+		}
+		before, _ := strconv.Atoi(r.URL.Query().Get("before"))
+		return load(r, page.NewRun(view, before))
+	}
+}
+
+func (s *Server) loadOverview(_ *http.Request, v page.Run) (page.Screen, error) {
+	step := v.Current()
+	if step == nil || v.Run.State.Finished() {
+		return page.Outcome(v), nil
+	}
+	return page.Step(v, s.focusOn(v, step)), nil
+}
+
+func (s *Server) loadStep(r *http.Request, v page.Run) (page.Screen, error) {
+	step, err := control.FindStep(v.Steps, r.PathValue("step"))
+	if err != nil {
+		return page.Screen{}, noPage(r)
+	}
+	return page.Step(v, s.focusOn(v, step)), nil
+}
+
+// focusOn shows a step's latest attempt, whichever that is at the time.
+func (s *Server) focusOn(v page.Run, step *record.Step) page.Focus {
+	attempts := v.AttemptsAt(step)
+	if len(attempts) == 0 {
+		return page.Focus{Step: step}
+	}
+	return s.focusOnAttempt(v, attempts[len(attempts)-1], page.TabLog)
+}
+
+func (s *Server) focusOnAttempt(v page.Run, a *record.Attempt, tab page.Tab) page.Focus {
+	focus := page.Focus{Step: v.StepOf(a), Attempt: a, Tab: tab, Files: s.Registry.AttemptFiles(v.Run.ID, a)}
+	focus.Brief, _ = s.Registry.AttemptFile(v.Run.ID, a, run.BriefFile) // The page says that there is none.
+	return focus
+}
+
+func attemptIn(r *http.Request, v control.RunView) (*record.Attempt, error) {
+	seq, err := strconv.Atoi(r.PathValue("attempt"))
+	if err != nil {
+		return nil, noPage(r)
+	}
+	return v.Attempt(seq)
+}
+
+func (s *Server) loadAttempt(r *http.Request, v page.Run) (page.Screen, error) {
+	a, err := attemptIn(r, v.RunView)
+	if err != nil {
+		return page.Screen{}, err
+	}
+	tab := page.Tab(r.PathValue("tab"))
+	if !slices.Contains(page.Tabs, tab) {
+		return page.Screen{}, noPage(r)
+	}
+	return page.Step(v, s.focusOnAttempt(v, a, tab)), nil
+}
+
+// showPatch fills the diff tab, which is too costly to work out each time that the run changes.
+func (s *Server) showPatch(w http.ResponseWriter, r *http.Request) {
+	var a *record.Attempt
+	var diff control.Diff
+	view, err := s.Registry.View(r.Context(), r.PathValue("run"))
+	if err == nil {
+		a, err = attemptIn(r, view)
+	}
+	if err == nil {
+		diff, err = s.Registry.AttemptDiff(r.Context(), view.Run, a)
+	}
+	if err != nil {
+		render(w, r, statusOf(err, r.Method), page.Problem(err.Error()))
+		return
+	}
+	render(w, r, http.StatusOK, page.Diff(diff))
+}
+
+func loadTimeline(_ *http.Request, v page.Run) (page.Screen, error) { return page.Timeline(v), nil }
+
+func loadLog(_ *http.Request, v page.Run) (page.Screen, error) { return page.WholeLog(v), nil }

@@ -1,0 +1,97 @@
+// Package web is the dashboard and the HTTP API. It translates a request, calls down, and renders
+// the answer.
+package web
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"net"
+	"net/http"
+	"time"
+
+	"gatekeeper/internal/control"
+	"gatekeeper/internal/queue"
+	"gatekeeper/internal/store"
+)
+
+// Server serves one store's repositories and runs.
+type Server struct {
+	Registry *control.Registry
+	Queue    *queue.Queue
+	// Token is what every request must carry.
+	Token string
+	// Hosts are the names, beside this machine's own addresses, by which it may be reached.
+	Hosts []string
+	// First is the id of the repository to list before the others.
+	First   string
+	Version string
+	Log     *slog.Logger
+
+	frames feeds[*frame]
+	pulses feeds[store.Pulse]
+}
+
+// Serve answers requests until ctx ends.
+func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
+	mux := http.NewServeMux()
+	s.routeAPI(mux)
+	s.routePages(mux)
+	s.routeActions(mux)
+	mux.Handle("GET /static/", assets())
+	server := &http.Server{
+		Handler: newGuard(s.Token, s.Hosts, listener.Addr(), mux),
+		// Event streams end with ctx. Each write has a deadline of its own.
+		BaseContext:       func(net.Listener) context.Context { return ctx },
+		ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute, MaxHeaderBytes: 64 << 10,
+		ErrorLog: slog.NewLogLogger(s.Log.Handler(), slog.LevelWarn),
+	}
+	failed := make(chan error, 1)
+	go func() { failed <- server.Serve(listener) }()
+	select {
+	case err := <-failed:
+		return err
+	case <-ctx.Done():
+	}
+	grace, cancel := context.WithTimeout(context.WithoutCancel(ctx), 2*time.Second)
+	defer cancel()
+	if server.Shutdown(grace) != nil {
+		return server.Close()
+	}
+	return nil
+}
+
+// statusOf returns the status for an error. One of no known kind is the server's own fault when it
+// answers a question, and a conflict with how things stand when it answers an order.
+func statusOf(err error, method string) int {
+	_, tooLarge := errors.AsType[*http.MaxBytesError](err)
+	switch {
+	case tooLarge:
+		return http.StatusRequestEntityTooLarge
+	case errors.Is(err, control.ErrNotFound):
+		return http.StatusNotFound
+	case errors.Is(err, control.ErrInvalid):
+		return http.StatusBadRequest
+	case method == http.MethodGet, method == http.MethodHead:
+		return http.StatusInternalServerError
+	}
+	return http.StatusConflict
+}
+
+// repositories returns them all, with the one that the server was started in first.
+func (s *Server) repositories(ctx context.Context) ([]control.Repository, error) {
+	all, err := s.Registry.Repositories(ctx)
+	for i, repository := range all {
+		if repository.ID == s.First {
+			copy(all[1:], all[:i])
+			all[0] = repository
+		}
+	}
+	return all, err
+}
+
+// window returns one page of a list, and whether more follow.
+func window[T any](all []T, offset, limit int) (page []T, more bool) {
+	rest := all[min(offset, len(all)):]
+	return append([]T{}, rest[:min(limit, len(rest))]...), len(rest) > limit
+}

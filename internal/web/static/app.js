@@ -1,0 +1,126 @@
+// What the server cannot do for a page: clocks, a log that follows its end, dialogs, and saying
+// that the connection is lost.
+
+/** A phone's clock may differ from the server's. */
+const skew = Number(document.documentElement.dataset.now) - performance.timeOrigin;
+
+/**
+ * @param {string} selector
+ * @returns {HTMLElement[]}
+ */
+const all = (selector) => [...document.querySelectorAll(selector)].filter((node) => node instanceof HTMLElement);
+
+/** @param {number} milliseconds */
+function duration(milliseconds) {
+  const seconds = Math.max(0, Math.floor(milliseconds / 1000));
+  const two = (/** @type {number} */ n) => String(Math.floor(n)).padStart(2, "0");
+  if (seconds < 60) return `${seconds}s`;
+  if (seconds < 3600) return `${Math.floor(seconds / 60)}m${two(seconds % 60)}s`;
+  return `${Math.floor(seconds / 3600)}h${two((seconds % 3600) / 60)}m${two(seconds % 60)}s`;
+}
+
+/**
+ * @param {number} then
+ * @param {number} now
+ */
+function ago(then, now) {
+  const minutes = Math.floor((now - then) / 60_000);
+  const words = new Intl.RelativeTimeFormat("en");
+  if (minutes < 1) return "just now";
+  if (minutes < 60) return words.format(-minutes, "minute");
+  if (minutes < 24 * 60) return words.format(-Math.floor(minutes / 60), "hour");
+  return new Date(then).toLocaleDateString(undefined, { dateStyle: "medium" });
+}
+
+function tick() {
+  const now = Date.now() + (Math.abs(skew) > 3000 ? skew : 0);
+  for (const clock of all("[data-since], [data-until], [data-ago]")) {
+    const { since, until, ago: then } = clock.dataset;
+    let reading = ago(Number(then ?? now), now);
+    if (since) reading = duration(now - Number(since));
+    if (until) reading = duration(Number(until) - now + 999);
+    if (clock.textContent !== reading) clock.textContent = reading;
+  }
+}
+
+/** The logs that a person has scrolled up in. The rest stay at their end. */
+const leftBehind = new WeakSet();
+
+function follow() {
+  for (const log of all(".log")) {
+    if (!leftBehind.has(log)) log.scrollTop = log.scrollHeight;
+  }
+}
+
+/** @type {WeakMap<Element, number>} */
+const lastTop = new WeakMap();
+
+document.addEventListener(
+  "scroll",
+  ({ target: log }) => {
+    if (!(log instanceof HTMLElement && log.matches(".log"))) return;
+    // More lines may arrive between a scroll to the end and this event, so only a move up counts.
+    if (log.scrollHeight - log.scrollTop - log.clientHeight < 24) leftBehind.delete(log);
+    else if (log.scrollTop < (lastTop.get(log) ?? 0)) leftBehind.add(log);
+    lastTop.set(log, log.scrollTop);
+  },
+  true,
+);
+
+let refreshing = false;
+
+function refresh() {
+  tick();
+  if (refreshing) return;
+  refreshing = true;
+  requestAnimationFrame(() => {
+    refreshing = false;
+    follow();
+    if (document.querySelector("[data-language]")) import("./diff.js").then((diff) => diff.highlight());
+  });
+}
+
+document.addEventListener("click", ({ target }) => {
+  if (!(target instanceof Element)) return;
+  const dialog = document.getElementById(target.closest("[data-opens]")?.getAttribute("data-opens") ?? "");
+  if (dialog instanceof HTMLDialogElement) dialog.showModal();
+  if (target.closest("[data-closes]")) target.closest("dialog")?.close();
+  if (target.closest("[data-dismiss]")) target.closest(".problem")?.remove();
+});
+
+document.addEventListener("submit", ({ target }) => {
+  if (target instanceof Element) target.closest("dialog")?.close();
+  document.getElementById("problem")?.replaceChildren();
+});
+
+/** @param {boolean} reached */
+function showConnection(reached) {
+  document.documentElement.dataset.live = String(reached);
+  document.getElementById("offline")?.toggleAttribute("hidden", reached);
+}
+
+// Leaving a page breaks its stream too, so a loss is shown only once it has lasted.
+let lossTimer = 0;
+
+function noteLoss() {
+  lossTimer ||= window.setTimeout(() => showConnection(false), 1000);
+}
+
+document.addEventListener("htmx:sse:after:message", () => {
+  window.clearTimeout(lossTimer);
+  lossTimer = 0;
+  showConnection(true);
+  refresh();
+});
+
+document.addEventListener("htmx:sse:error", (event) => {
+  // A restarted server has a new token, and its sign-in page says so.
+  if (event instanceof CustomEvent && event.detail.status === 401) location.reload();
+  else noteLoss();
+});
+
+document.addEventListener("htmx:error", noteLoss);
+document.addEventListener("htmx:after:settle", refresh);
+window.setInterval(tick, 500);
+refresh();
+document.querySelector('.steps [aria-current="page"]')?.closest(".steps")?.scrollTo({ top: all('.steps [aria-current="page"]')[0].offsetTop - 120 });
