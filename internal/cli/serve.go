@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
+	"errors"
 	"fmt"
 	"log/slog"
 	"net"
@@ -37,7 +38,7 @@ func (o *serveOptions) bind(cmd *cobra.Command) {
 	cmd.Flags().Var(parsed[string]{&o.address, "ADDR", parseAddress}, "listen", "listen on a host and port; port 0 takes a free one (default "+defaultAddress+")")
 	cmd.Flags().Var(parsed[[]string]{&o.hosts, "NAME", func(name string) ([]string, error) {
 		if address, err := url.Parse("//" + name); err != nil || address.Host != name || address.Hostname() == "" {
-			return nil, fmt.Errorf("give a host name alone, such as dash.example.com")
+			return nil, errors.New("give a host name alone, such as dash.example.com")
 		}
 		return append(o.hosts, name), nil
 	}}, "host", "also answer to this host name, which a tunnel or a proxy uses; may be repeated")
@@ -100,7 +101,7 @@ func (a *app) serve(ctx context.Context, home config.Home, dir string, options s
 		Version: version(), Log: slog.New(slog.NewTextHandler(os.Stderr, nil)),
 	}
 	if name, _, _ := net.SplitHostPort(options.address); name != "" && net.ParseIP(name) == nil {
-		server.Hosts = append(server.Hosts, name)
+		server.Hosts = append(server.Hosts, options.address)
 	}
 	// Outside a repository the dashboard starts with the ones it knows, and offers to add another.
 	if here, err := registry.AddRepository(ctx, dir); err == nil {
@@ -114,7 +115,12 @@ func (a *app) serve(ctx context.Context, home config.Home, dir string, options s
 	}); err != nil {
 		return err
 	}
-	defer server.Queue.Stop()
+	defer func() {
+		server.Queue.Stop()
+		if jobs, _ := registry.Store.ActiveJobs(context.WithoutCancel(ctx)); len(jobs) > 0 {
+			a.err.Line(text.Count(len(jobs), "run") + " will continue when the server is started again.")
+		}
+	}()
 	path := "/"
 	if plan != "" {
 		id, err := server.Queue.Execute(ctx, server.First, plan, record.Order{})

@@ -77,7 +77,7 @@ func (g *Registry) Plans(ctx context.Context, repositoryID string) ([]PlanProgre
 			names = append(names, name)
 		}
 	}
-	plans, err := p.progressOf(ctx, names, StartOptions{})
+	plans, err := p.progressOf(ctx, names, StartOptions{}, p.readableCheckpoint())
 	for i := range plans {
 		err = cmp.Or(err, p.overlayJob(ctx, &plans[i], jobs))
 	}
@@ -135,8 +135,17 @@ func (g *Registry) Preview(ctx context.Context, repositoryID, planPath string) (
 	}
 	head, headErr := p.Repo.Head(ctx)
 	jobs, jobsErr := p.unstartedJobs(ctx)
-	err = cmp.Or(headErr, jobsErr, p.overlayJob(ctx, &preview.PlanProgress, jobs))
-	return Prospect{Preview: preview, Repository: RepositoryAt(p.Repo.Root), Branch: head.Branch, Finished: preview.Finished()}, err
+	if err := cmp.Or(headErr, jobsErr, p.overlayJob(ctx, &preview.PlanProgress, jobs)); err != nil {
+		return Prospect{}, err
+	}
+	prospect := Prospect{Preview: preview, Repository: RepositoryAt(p.Repo.Root), Branch: head.Branch}
+	if preview.Run == nil {
+		err = p.checkWorkRemains(ctx, &record.Run{Plan: name, Branch: head.Branch}, preview.Plan, head.Commit, StartOptions{})
+		if _, prospect.Finished = errors.AsType[*FinishedError](err); prospect.Finished {
+			err = nil
+		}
+	}
+	return prospect, err
 }
 
 // Finished reports whether a plan has no step left to do, and no run under way.

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"gatekeeper/internal/plan"
@@ -81,7 +80,7 @@ func jobFor(r *record.Run) *record.Job {
 }
 
 func (p *Project) addJob(ctx context.Context, job *record.Job, order record.Order) (*record.Job, error) {
-	job.Ticket, job.State, job.Reason, job.Order, job.QueuedAt = rand.Text(), record.RunPending, "", order, time.Now()
+	job.Ticket, job.State, job.Refusal, job.Order, job.QueuedAt = rand.Text(), record.RunPending, nil, order, time.Now()
 	return job, p.Store.AddJob(ctx, job)
 }
 
@@ -123,7 +122,7 @@ func (p *Project) orderResume(ctx context.Context, r *record.Run, order record.O
 		}
 	}
 	if r.State.Active() && p.isLive(ctx, r) {
-		return nil, fmt.Errorf("run %s of %s is already running, in a terminal; watch it, or pause it first", r.ID, r.Plan)
+		return nil, fmt.Errorf("run %s of %s is already running; watch it, or pause it first", r.ID, r.Plan)
 	}
 	return p.addJob(ctx, jobFor(r), order)
 }
@@ -163,8 +162,9 @@ func stopOfJob(job *record.Job) *record.Stop {
 	if job.State != record.RunFailed {
 		return &record.Stop{Cause: record.CauseRequested, Reason: string(job.State) + " on request, before it started"}
 	}
-	lines := strings.Split(job.Reason, "\n")
-	return &record.Stop{Cause: record.CauseError, Reason: "it could not start: " + lines[0], Details: lines[1:]}
+	stop := *job.Refusal
+	stop.Reason = "it could not start: " + stop.Reason
+	return &stop
 }
 
 // unstartedJobs returns the checkout's jobs that may yet become runs, newest first.

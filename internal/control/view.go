@@ -234,17 +234,17 @@ func (s Span) Holds(e *record.Event) bool { return s.After < e.Seq && e.Seq < s.
 
 // SpanOf returns the events of an attempt: from its start to whatever starts or stops next.
 func (v RunView) SpanOf(a *record.Attempt) Span {
-	first := slices.IndexFunc(v.Milestones, func(e *record.Event) bool {
-		return e.Kind == record.EventAttemptStarted && !e.Time.Before(a.StartedAt)
-	})
-	if first < 0 {
-		return Span{}
-	}
-	span := Span{After: v.Milestones[first].Seq - 1, Before: Everything.Before}
-	for _, e := range v.Milestones[first+1:] {
-		if e.Kind == record.EventAttemptStarted || e.Kind == record.EventRunStarted || e.Kind == record.EventRunStopped {
+	span, started := Everything, false
+	for _, e := range v.Milestones {
+		opens, ended := e.Kind == record.EventAttemptStarted, !a.EndedAt.IsZero() && e.Time.After(a.EndedAt)
+		switch {
+		case !started && e.Time.Before(a.StartedAt):
+			span.After = e.Seq
+		case !started && opens && !ended:
+			span.After, started = e.Seq-1, true
+		case (started || ended) && (opens || e.Kind == record.EventRunStarted || e.Kind == record.EventRunStopped):
 			span.Before = e.Seq
-			break
+			return span
 		}
 	}
 	return span

@@ -68,16 +68,20 @@ func (g *Registry) attend(ctx context.Context, job *record.Job, observe func(str
 		return err
 	}
 	options := startOptions(job.Order)
+	var unanswered []record.Request
 	if job.State == record.RunPending {
 		job.State, job.Revision = record.RunRunning, r.Revision
 	} else if job.Revision != r.Revision {
 		// The run has the order's options by now. A second reload would adopt what its agent wrote.
 		options.Launch = run.Launch{}
+		if unanswered, err = g.Store.Requests(ctx, r.ID); err != nil {
+			return err
+		}
 	}
 	if err := g.Store.UpdateJob(ctx, job); err != nil {
 		return err
 	}
-	passOn := sync.OnceFunc(func() { g.passOnWithdrawal(ctx, job) })
+	passOn := sync.OnceFunc(func() { g.passOn(ctx, job, unanswered) })
 	p.Observe = func(runID string, e record.Event) {
 		if e.Kind == record.EventRunStarted {
 			passOn()
@@ -105,17 +109,18 @@ func (p *Project) startQueued(ctx context.Context, job *record.Job, options Star
 	return err
 }
 
-// passOnWithdrawal tells a run that has just come alive of a pause or a cancel that was too early to reach it.
-func (g *Registry) passOnWithdrawal(ctx context.Context, job *record.Job) {
-	now, _ := g.Store.Job(ctx, job.RunID) // A store that stays unreadable stops the run at its next save.
-	if now == nil || now.State.Active() {
-		return
+// passOn tells a run that has just come alive of what was asked too early to reach it: what its last
+// process left unanswered, and a pause or a cancel of its job.
+func (g *Registry) passOn(ctx context.Context, job *record.Job, requests []record.Request) {
+	// A store that stays unusable stops the run at its next save.
+	if now, _ := g.Store.Job(ctx, job.RunID); now != nil && now.State == record.RunCancelled {
+		requests = append(requests, record.Request{Kind: record.RequestCancel})
+	} else if now != nil && now.State == record.RunPaused {
+		requests = append(requests, record.Request{Kind: record.RequestPause})
 	}
-	request := record.Request{Kind: record.RequestPause}
-	if now.State == record.RunCancelled {
-		request.Kind = record.RequestCancel
+	for _, request := range requests {
+		_, _ = g.Store.AddRequest(ctx, job.RunID, request)
 	}
-	_, _ = g.Store.AddRequest(ctx, job.RunID, request)
 }
 
 // settle forgets a job that is done, and keeps the reason of one whose run would not start.
@@ -123,7 +128,7 @@ func (g *Registry) settle(ctx context.Context, job *record.Job, refusal error) e
 	if refusal == nil {
 		return g.Store.RemoveJob(ctx, job)
 	}
-	job.State, job.Reason = record.RunFailed, refusal.Error()
+	job.State, job.Refusal = record.RunFailed, run.Refusal(refusal)
 	if r, err := g.Store.Run(ctx, job.RunID); err == nil {
 		job.Revision = r.Revision
 	}

@@ -9,8 +9,8 @@ type Job struct {
 	Ticket string `json:"ticket"`
 	// State is pending while the job waits, and running once a worker has it. It is paused or
 	// cancelled if a person withdrew it, and failed if the run refused to start.
-	State  RunState `json:"state"`
-	Reason string   `json:"reason,omitempty"`
+	State   RunState `json:"state"`
+	Refusal *Stop    `json:"refusal,omitempty"`
 	// Revision is the run's when the job last changed state, or zero if there was no run yet.
 	Revision int       `json:"revision,omitempty"`
 	QueuedAt time.Time `json:"queued_at"`

@@ -22,9 +22,12 @@ type Timeline struct {
 type Stint struct {
 	Seq int `json:"seq"`
 	// Step is zero if the step has since been taken out of the plan or reopened.
-	Step         int            `json:"step"`
-	Title        string         `json:"title"`
-	Number       int            `json:"number"`
+	Step   int    `json:"step"`
+	Title  string `json:"title"`
+	Number int    `json:"number"`
+	ByHand bool   `json:"by_hand,omitempty"`
+	// Consultation is the role of an agent that was asked about the step, and did not work on it.
+	Consultation string         `json:"consultation,omitempty"`
 	Outcome      record.Outcome `json:"outcome"`
 	StartedAt    time.Time      `json:"started_at"`
 	AgentSeconds float64        `json:"agent_seconds"`
@@ -37,7 +40,7 @@ const OutcomeRunning record.Outcome = "running"
 
 // StintOf describes an attempt. One that a dead process left unfinished is interrupted.
 func StintOf(run *record.Run, steps []*record.Step, a *record.Attempt) Stint {
-	s := Stint{Seq: a.Seq, Number: a.Number, Outcome: a.Outcome, StartedAt: a.StartedAt, Usage: a.Usage}
+	s := Stint{Seq: a.Seq, Number: a.Number, ByHand: a.ByHand, Consultation: a.Consultation, Outcome: a.Outcome, StartedAt: a.StartedAt, Usage: a.Usage}
 	if i := slices.IndexFunc(steps, func(step *record.Step) bool { return step.Key == a.StepKey }); i >= 0 {
 		s.Step, s.Title = steps[i].Position, steps[i].Title
 	}

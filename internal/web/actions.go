@@ -14,10 +14,17 @@ import (
 	"gatekeeper/internal/web/page"
 )
 
-// requestKinds are what a run can be asked, by the last part of the address.
-var requestKinds = map[string]record.RequestKind{
-	"pause": record.RequestPause, "pause-after-step": record.RequestPauseAfterStep, "cancel": record.RequestCancel,
-	"skip": record.RequestSkip, "done": record.RequestDone, "redo": record.RequestRedo,
+// steerRoutes are what a run can be asked, by the last part of the address, in a form or the API.
+var steerRoutes = []struct {
+	path, id, summary string
+	kind              record.RequestKind
+}{
+	{"pause", "pause", "Pause a run", record.RequestPause},
+	{"pause-after-step", "pauseAfterStep", "Pause a run once its step is finished", record.RequestPauseAfterStep},
+	{"cancel", "cancel", "Cancel a run", record.RequestCancel},
+	{"skip", "skip", "Skip steps", record.RequestSkip},
+	{"done", "done", "Confirm manual steps", record.RequestDone},
+	{"redo", "redo", "Reopen skipped steps", record.RequestRedo},
 }
 
 func (s *Server) routeActions(mux *http.ServeMux) {
@@ -26,9 +33,9 @@ func (s *Server) routeActions(mux *http.ServeMux) {
 	mux.Handle("POST /repositories/{repository}/plans", act(s.createPlan))
 	mux.Handle("POST /repositories/{repository}/execute", act(s.execute))
 	mux.Handle("POST /runs/{run}/resume", act(s.resume))
-	for name, kind := range requestKinds {
-		mux.Handle("POST /runs/{run}/"+name, act(func(ctx context.Context, r *http.Request) (string, error) {
-			_, err := s.Registry.Steer(ctx, r.PathValue("run"), kind, r.PostForm["step"])
+	for _, steer := range steerRoutes {
+		mux.Handle("POST /runs/{run}/"+steer.path, act(func(ctx context.Context, r *http.Request) (string, error) {
+			_, err := s.Registry.Steer(ctx, r.PathValue("run"), steer.kind, r.PostForm["step"])
 			return page.RunURL(r.PathValue("run")), err
 		}))
 	}

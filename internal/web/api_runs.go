@@ -3,10 +3,8 @@ package web
 import (
 	"context"
 	"encoding/json"
-	"maps"
 	"net/http"
 	"reflect"
-	"slices"
 
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/danielgtaylor/huma/v2/adapters/humago"
@@ -18,26 +16,22 @@ import (
 )
 
 func (s *Server) routeRuns(api huma.API) {
-	route(api, "GET /api/runs", "List runs", s.listRuns)
-	route(api, "GET /api/runs/{id}", "Get a run", s.getRun)
-	route(api, "GET /api/runs/{id}/summary", "Get a run's summary", s.getSummary)
-	route(api, "GET /api/runs/{id}/timeline", "Get a run's timeline", s.getTimeline)
-	route(api, "GET /api/runs/{id}/events", "List a run's events", s.listEvents)
-	route(api, "GET /api/runs/{id}/attempts/{seq}", "Get an attempt", s.getAttempt)
-	route(api, "GET /api/runs/{id}/attempts/{seq}/diff", "Get an attempt's diff", s.getDiff)
-	huma.Register(api, answering(operation("GET /api/runs/{id}/attempts/{seq}/files/{name}", "Get an attempt's file"),
+	route(api, "GET /api/runs", "listRuns", "List runs", s.listRuns)
+	route(api, "GET /api/runs/{id}", "getRun", "Get a run", s.getRun)
+	route(api, "GET /api/runs/{id}/summary", "getSummary", "Get a run's summary", s.getSummary)
+	route(api, "GET /api/runs/{id}/timeline", "getTimeline", "Get a run's timeline", s.getTimeline)
+	route(api, "GET /api/runs/{id}/events", "listEvents", "List a run's events", s.listEvents)
+	route(api, "GET /api/runs/{id}/attempts/{seq}", "getAttempt", "Get an attempt", s.getAttempt)
+	route(api, "GET /api/runs/{id}/attempts/{seq}/diff", "getDiff", "Get an attempt's diff", s.getDiff)
+	huma.Register(api, answering(operation("GET /api/runs/{id}/attempts/{seq}/files/{name}", "getFile", "Get an attempt's file"),
 		"text/plain", &huma.Schema{Type: huma.TypeString}, "The file."), s.getFile)
-	huma.Register(api, answering(operation("GET /api/runs/{id}/stream", "Stream a run's events"),
+	huma.Register(api, answering(operation("GET /api/runs/{id}/stream", "streamEvents", "Stream a run's events"),
 		"text/event-stream", api.OpenAPI().Components.Schemas.Schema(reflect.TypeFor[record.Event](), true, ""),
 		"Each message's data is an event, and its id that event's seq. The stream ends when the run is completed or cancelled."), s.streamEvents)
 
-	route(api, "POST /api/runs/{id}/resume", "Resume a run", s.postResume)
-	summaries := map[string]string{
-		"pause": "Pause a run", "pause-after-step": "Pause a run after its step", "cancel": "Cancel a run",
-		"skip": "Skip steps", "done": "Confirm manual steps", "redo": "Reopen skipped steps",
-	}
-	for _, name := range slices.Sorted(maps.Keys(requestKinds)) {
-		route(api, "POST /api/runs/{id}/"+name, summaries[name], s.steerer(requestKinds[name]))
+	route(api, "POST /api/runs/{id}/resume", "resume", "Resume a run", s.postResume)
+	for _, r := range steerRoutes {
+		route(api, "POST /api/runs/{id}/"+r.path, r.id, r.summary, s.steerer(r.kind))
 	}
 }
 

@@ -45,16 +45,12 @@ func newGuard(token string, hosts []string, address net.Addr, next http.Handler)
 	session := hmac.New(sha256.New, []byte(token))
 	session.Write([]byte("session"))
 	listening, _ := netip.ParseAddrPort(address.String())
-	g := &guard{next: next, token: token, loopback: listening.Addr().IsLoopback(), cookie: http.Cookie{
+	return &guard{next: next, token: token, hosts: hosts, loopback: listening.Addr().IsLoopback(), cookie: http.Cookie{
 		// Browsers share cookies among ports, so two servers need two names.
 		Name: fmt.Sprint("gatekeeper_", listening.Port()), Value: hex.EncodeToString(session.Sum(nil)),
 		// Strict would withhold it from the page that a link in another app leads to.
 		Path: "/", HttpOnly: true, SameSite: http.SameSiteLaxMode, MaxAge: int(sessionAge.Seconds()),
 	}}
-	for _, host := range hosts {
-		g.hosts = append(g.hosts, hostName(host))
-	}
-	return g
 }
 
 func (g *guard) ServeHTTP(w http.ResponseWriter, r *http.Request) {
@@ -104,7 +100,8 @@ func hostName(hostPort string) string {
 func (g *guard) knowsHost(host string) bool {
 	name := hostName(host)
 	address, err := netip.ParseAddr(name)
-	return name == "localhost" || slices.Contains(g.hosts, name) || err == nil && (address.IsLoopback() || !g.loopback)
+	given := slices.ContainsFunc(g.hosts, func(host string) bool { return hostName(host) == name })
+	return name == "localhost" || given || err == nil && (address.IsLoopback() || !g.loopback)
 }
 
 func (g *guard) trustsOrigin(r *http.Request) bool {
@@ -117,8 +114,7 @@ func (g *guard) trustsOrigin(r *http.Request) bool {
 		return given == ""
 	}
 	// A proxy may put the server's own address in Host.
-	proxied := slices.Contains(g.hosts, hostName(origin.Host)) && hostName(origin.Host) != hostName(r.Host)
-	return origin.Host != "" && strings.EqualFold(origin.Host, r.Host) || proxied
+	return slices.ContainsFunc(append([]string{r.Host}, g.hosts...), func(host string) bool { return strings.EqualFold(origin.Host, host) })
 }
 
 func same(a, b string) bool {

@@ -50,13 +50,14 @@ func (v Run) screen(view string, body templ.Component, log *Log) Screen {
 
 // The views of a run.
 const (
+	viewOutcome  = "Outcome"
 	viewSteps    = "Steps"
 	viewTimeline = "Timeline"
 	viewLog      = "Full log"
 )
 
 // Outcome shows a run that has no step in hand.
-func Outcome(v Run) Screen { return v.screen(viewSteps, withSteps(v, nil, recap(v)), nil) }
+func Outcome(v Run) Screen { return v.screen(viewOutcome, withSteps(v, nil, recap(v)), nil) }
 
 // Timeline shows where a run's time and money went.
 func Timeline(v Run) Screen {
@@ -165,7 +166,10 @@ func (v Run) checks(a *record.Attempt) []check {
 	}
 	var all []check
 	for _, g := range v.Run.Gates {
-		all = append(all, check{name: g.Name})
+		// Whether the plan's own commands run at this step shows only when they do.
+		if !g.StepsOwn && !g.LastOnly && (a == nil || a.Consultation == "") {
+			all = append(all, check{name: g.Name})
+		}
 	}
 	for _, e := range v.Milestones {
 		if span.Holds(e) && (e.Kind == record.EventGateStarted || e.Kind == record.EventGateFinished) {
@@ -216,21 +220,31 @@ func (v Run) activity(a *record.Attempt) string {
 	return "The agent is working"
 }
 
-func (v Run) attemptLabel(a *record.Attempt) string {
-	switch step := v.StepOf(a); {
-	case a.ByHand:
+func attemptName(number int, byHand bool, consultation string) string {
+	switch {
+	case consultation != "":
+		return words(consultation)
+	case byHand:
 		return "Your changes"
-	case step != nil && step.Allowance >= a.Number:
-		return fmt.Sprintf("Attempt %d/%d", a.Number, step.Allowance)
 	}
-	return fmt.Sprint("Attempt ", a.Number)
+	return fmt.Sprint("Attempt ", number)
+}
+
+func nameOf(a *record.Attempt) string { return attemptName(a.Number, a.ByHand, a.Consultation) }
+
+// attemptLabel adds how many attempts the step may have.
+func (v Run) attemptLabel(a *record.Attempt) string {
+	if step := v.StepOf(a); step != nil && step.Allowance >= a.Number && !a.ByHand && a.Consultation == "" {
+		return fmt.Sprintf("%s/%d", nameOf(a), step.Allowance)
+	}
+	return nameOf(a)
 }
 
 // failureBefore returns the failed attempt that this one retries, if it is a retry.
 func (v Run) failureBefore(a *record.Attempt) *record.Attempt {
 	for _, earlier := range slices.Backward(v.Attempts) {
-		if earlier.Seq < a.Seq && earlier.StepKey == a.StepKey && earlier.Outcome.Spent() && !a.ByHand {
-			if earlier.Outcome == record.OutcomePassed {
+		if earlier.Seq < a.Seq && earlier.StepKey == a.StepKey && earlier.Outcome.Spent() && !a.ByHand && a.Consultation == "" {
+			if earlier.Outcome.Green() {
 				return nil
 			}
 			return earlier
@@ -299,6 +313,11 @@ func (v Run) capField() string {
 // otherNeeds are what needs a person, beside the stop itself.
 func (v Run) otherNeeds() []summary.Item {
 	return slices.DeleteFunc(slices.Clone(v.summary.NeedsYou), func(item summary.Item) bool { return item.Text == v.summary.Reason })
+}
+
+// control names the button that does what a remedy's command does, if the page has one.
+func (v Run) control(remedy record.Remedy) string {
+	return map[string]string{v.Run.Command("resume"): "Resume", v.Run.Command("skip"): "Skip step", v.Run.Command("log"): viewLog}[remedy.Command]
 }
 
 func stepLabel(step *record.Step) string {

@@ -80,8 +80,26 @@ function refresh() {
   });
 }
 
+/** Each tab and step is a page of its own. This keeps one that was just chosen in view, as if it were not. */
+function keepPlace() {
+  const [step] = all('.steps [aria-current="page"]');
+  step?.closest(".steps")?.scrollTo({ top: step.offsetTop - 120 });
+  const [id, top] = JSON.parse(sessionStorage.getItem("place") ?? "[]");
+  sessionStorage.removeItem("place");
+  const anchor = document.getElementById(id);
+  if (anchor) window.scrollBy(0, anchor.getBoundingClientRect().top - top);
+}
+
+/** @param {Element} clicked */
+function notePlace(clicked) {
+  const bar = clicked.closest("a")?.closest("#tabs, #attempts");
+  if (bar) sessionStorage.setItem("place", JSON.stringify([bar.id, bar.getBoundingClientRect().top]));
+  else if (clicked.closest(".steps a") && matchMedia("(width <= 64rem)").matches) sessionStorage.setItem("place", JSON.stringify(["step", 12]));
+}
+
 document.addEventListener("click", ({ target }) => {
   if (!(target instanceof Element)) return;
+  notePlace(target);
   const dialog = document.getElementById(target.closest("[data-opens]")?.getAttribute("data-opens") ?? "");
   if (dialog instanceof HTMLDialogElement) dialog.showModal();
   if (target.closest("[data-closes]")) target.closest("dialog")?.close();
@@ -123,4 +141,4 @@ document.addEventListener("htmx:error", noteLoss);
 document.addEventListener("htmx:after:settle", refresh);
 window.setInterval(tick, 500);
 refresh();
-document.querySelector('.steps [aria-current="page"]')?.closest(".steps")?.scrollTo({ top: all('.steps [aria-current="page"]')[0].offsetTop - 120 });
+keepPlace();
