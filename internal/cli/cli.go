@@ -128,7 +128,7 @@ func (a *app) root() *cobra.Command {
 		title    string
 		commands []*cobra.Command
 	}{
-		{"Run a plan", []*cobra.Command{a.runCommand(), a.resumeCommand(), a.demoCommand()}},
+		{"Run a plan", []*cobra.Command{a.runCommand(), a.resumeCommand(), a.serveCommand(), a.demoCommand()}},
 		{"Steer a run", append(a.steerCommands(), a.approvalCommands()...)},
 		{"Help a stuck step", a.stuckCommands()},
 		{"See what happened", []*cobra.Command{a.statusCommand(), a.summaryCommand(), a.logCommand(), a.runsCommand(), a.verifyCommand(), a.insightsCommand()}},

@@ -143,19 +143,23 @@ func exitFor(ctx context.Context, r *record.Run) error {
 }
 
 func (a *app) demoCommand() *cobra.Command {
-	scripted := true
+	scripted, served := true, false
+	var serving serveOptions
 	cmd := &cobra.Command{
 		Use:   "demo",
 		Short: "Run a small plan in a temporary repository, with no account",
 		Long: `Make a small Go repository in a temporary folder and run a four-step plan in it, with real gates
 and commits. The agent is a script, and one of its attempts fails a test on purpose.`,
-		Example: "  gatekeeper demo\n  gatekeeper demo --agent claude",
+		Example: "  gatekeeper demo\n  gatekeeper demo --serve\n  gatekeeper demo --agent claude",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			ctx := cmd.Context()
 			d, err := demo.Create(ctx, scripted)
 			if err != nil {
 				return err
+			}
+			if served || serving.address != "" || len(serving.hosts) > 0 {
+				return a.serveDemo(ctx, d, scripted, serving)
 			}
 			p, err := control.Open(ctx, d.Home, d.Repo)
 			if err != nil {
@@ -177,5 +181,7 @@ and commits. The agent is a script, and one of its attempts fails a test on purp
 		}
 		return name == "script", nil
 	}}, "agent", "script (the default), or claude to use the real one, on your account")
+	cmd.Flags().BoolVar(&served, "serve", false, "show the run in the dashboard")
+	serving.bind(cmd)
 	return cmd
 }

@@ -57,6 +57,9 @@ func (p *Project) standing(ctx context.Context, r *record.Run) (Standing, error)
 // Look returns the run with the given id, or with none the latest. If the store knows of no run,
 // the latest is worked out from git.
 func (p *Project) Look(ctx context.Context, id string) (Standing, error) {
+	if job := p.findUnstarted(ctx, id); job != nil {
+		return standingOfJob(job), nil
+	}
 	r, err := p.findRun(ctx, id, false)
 	if errors.Is(err, ErrNoRun) {
 		if recalled, found := p.recall(ctx); found {

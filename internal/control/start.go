@@ -30,6 +30,8 @@ type StartOptions struct {
 	// Branch and Worktree keep the run apart from the user's own work.
 	Branch   string
 	Worktree bool
+	// runID is set for a run that was given its id when it was queued.
+	runID string
 }
 
 // FinishedError means that a plan has nothing left to do. It is news, and not a failure.
@@ -141,7 +143,7 @@ func (p *Project) draft(ctx context.Context, name string, head git.Head, options
 	id := make([]byte, 4)
 	_, _ = rand.Read(id)
 	r := &record.Run{
-		ID: hex.EncodeToString(id), Origin: p.Repo.Root, Checkout: p.Repo.Root, Clone: p.clone,
+		ID: cmp.Or(options.runID, hex.EncodeToString(id)), Origin: p.Repo.Root, Checkout: p.Repo.Root, Clone: p.clone,
 		Branch: options.Branch, Plan: name, Again: options.Again, State: record.RunPending,
 	}
 	if r.Branch == "" && (options.Worktree || options.Merge || options.PullRequest) {
