@@ -1,0 +1,114 @@
+package cli
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"gatekeeper/internal/cli/view"
+	"gatekeeper/internal/index"
+	"gatekeeper/internal/index/syntax"
+)
+
+func (a *app) symbolCommand() *cobra.Command {
+	var usages, implementations bool
+	cmd := &cobra.Command{
+		Use: "symbol NAME", Short: "Show where a name is declared, used or implemented",
+		Example: "  gatekeeper symbol Open\n  gatekeeper symbol Store.Save --usages\n  gatekeeper symbol agent.go:Agent --implementations",
+		Args:    cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			return a.withIndex(cmd.Context(), false, func(c codebase) error {
+				name := args[0]
+				if path, rest, ok := strings.Cut(name, ":"); ok && !strings.HasPrefix(rest, ":") {
+					name = c.fromRoot(path) + ":" + rest
+				}
+				var found view.Symbols
+				member := ""
+				for _, s := range c.Symbols(name) {
+					d := view.Declaration{Symbol: s}
+					if usages {
+						if d.Usages = c.Usages(s); s.Kind == syntax.Method || s.Kind == syntax.Property {
+							member = s.Name
+						}
+					}
+					if implementations {
+						d.Implementations = c.Implementations(s)
+					}
+					found.Declarations = append(found.Declarations, d)
+				}
+				if member != "" {
+					found.Possible = c.PossibleUsages(member)
+				}
+				switch {
+				case found.Declarations == nil:
+					return noSymbol(args[0], c.SimilarNames(name))
+				case a.json:
+					return a.out.JSON(found)
+				}
+				c.ShowSymbols(found)
+				return nil
+			})
+		},
+	}
+	cmd.Flags().BoolVar(&usages, "usages", false, "list where each is used")
+	cmd.Flags().BoolVar(&implementations, "implementations", false, "list the types that extend or implement it, or for a method their methods")
+	return a.withJSON(cmd)
+}
+
+func noSymbol(name string, similar []string) error {
+	if len(similar) > 0 {
+		return fmt.Errorf("no symbol is named %q; did you mean %s?", name, strings.Join(similar, ", "))
+	}
+	return fmt.Errorf("no symbol is named %q; `gatekeeper search` finds any text", name)
+}
+
+func (a *app) depsCommand() *cobra.Command {
+	var reverse, cycles bool
+	cmd := &cobra.Command{
+		Use: "deps FILE", Short: "Show what a file imports, extends, implements and calls, or what depends on it",
+		Example: "  gatekeeper deps src/app.ts\n  gatekeeper deps src/db.ts --reverse\n  gatekeeper deps --cycles", Args: cobra.MaximumNArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if cycles == (len(args) == 1) {
+				return usagef("give either a FILE or --cycles")
+			}
+			return a.withIndex(cmd.Context(), false, func(c codebase) error {
+				if cycles {
+					all := c.Cycles("")
+					if a.json {
+						return a.out.JSON(map[string]any{"cycles": all})
+					}
+					c.ShowCycles(all)
+					return nil
+				}
+				d, err := c.deps(args[0], reverse)
+				switch {
+				case err != nil:
+					return err
+				case a.json:
+					return a.out.JSON(d)
+				}
+				c.ShowDeps(d)
+				return nil
+			})
+		},
+	}
+	cmd.Flags().BoolVar(&reverse, "reverse", false, "show what depends on the file")
+	cmd.Flags().BoolVar(&cycles, "cycles", false, "list every import cycle instead")
+	cmd.MarkFlagsMutuallyExclusive("reverse", "cycles")
+	return a.withJSON(cmd)
+}
+
+func (c codebase) deps(given string, reverse bool) (view.Deps, error) {
+	file, err := c.File(c.fromRoot(given))
+	if err != nil {
+		return view.Deps{}, err
+	}
+	d := view.Deps{Path: file.Path, Reverse: reverse, External: []index.External{}, Cycles: c.Cycles(file.Path)}
+	if reverse {
+		d.Edges, err = c.Dependents(d.Path)
+	} else if d.Edges, err = c.Dependencies(d.Path); err == nil {
+		d.External, err = c.Externals(d.Path)
+	}
+	return d, err
+}

@@ -1,0 +1,155 @@
+package index
+
+import (
+	"context"
+	"encoding/binary"
+	"math"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"gatekeeper/internal/git"
+	"gatekeeper/internal/index/cache"
+	"gatekeeper/internal/index/lexical"
+	"gatekeeper/internal/index/wire"
+)
+
+const (
+	historyLength = 3000
+	// widestCommit leaves out sweeping changes, whose message says little about any one file.
+	widestCommit = 15
+	// similarCommits is how many of the best matching commits vote for their files.
+	similarCommits = 30
+)
+
+// commit has no files if it had too many.
+type commit struct {
+	id string
+	// terms has those of the message, in order, as four bytes each.
+	terms string
+	files []string
+}
+
+// loadHistory returns the latest commits, and asks git only about those that it has not seen. A
+// history that cannot be read is no history: search does without.
+func loadHistory(ctx context.Context, repo *git.Repo, dir string) []commit {
+	head, err := repo.Run(ctx, "rev-parse", "--quiet", "--verify", "HEAD")
+	if err != nil {
+		return nil
+	}
+	path, key := filepath.Join(dir, historyFile), cache.KeyOf(version())
+	known := map[string]commit{}
+	if data, ok := cache.Load(path, key); ok {
+		r := wire.NewReader(data)
+		savedHead := r.String()
+		saved := wire.List(r, func() commit { return commit{r.String(), r.String(), wire.List(r, r.String)} })
+		if savedHead == head {
+			return saved
+		}
+		for _, c := range saved {
+			known[c.id] = c
+		}
+	}
+	listed, err := repo.Run(ctx, "rev-list", "--no-merges", "--max-count="+strconv.Itoa(historyLength), head, "--")
+	ids := strings.Fields(listed)
+	if missing := slices.DeleteFunc(slices.Clone(ids), func(id string) bool { return known[id].id != "" }); err == nil && len(missing) > 0 {
+		err = readCommits(ctx, repo, missing, known)
+	}
+	if err != nil {
+		return nil
+	}
+	commits := make([]commit, len(ids))
+	for i, id := range ids {
+		commits[i] = known[id]
+	}
+	var w wire.Writer
+	w.String(head)
+	wire.PutList(&w, commits, func(c *commit) {
+		w.String(c.id, c.terms)
+		wire.PutList(&w, c.files, func(file *string) { w.String(*file) })
+	})
+	_ = cache.Save(path, key, w) // Failing only costs the next caller time.
+	return commits
+}
+
+func readCommits(ctx context.Context, repo *git.Repo, ids []string, into map[string]commit) error {
+	// Each commit is an empty field, its id, its message, and then its files.
+	out, err := repo.Feed(ctx, strings.Join(ids, "\n")+"\n",
+		"diff-tree", "--stdin", "--always", "--root", "-r", "-z", "--name-only", "--no-renames", "--format=%x00%H%x00.%B")
+	if err != nil {
+		return err
+	}
+	analyzer := lexical.NewAnalyzer()
+	for record := range strings.SplitSeq("\x00"+strings.TrimSuffix(out, "\x00"), "\x00\x00") {
+		fields := strings.Split(record, "\x00")
+		if len(fields) < 2 {
+			continue
+		}
+		c := commit{id: fields[0]}
+		if files := fields[2:]; len(files) > 0 && len(files) <= widestCommit {
+			files[0] = strings.TrimPrefix(files[0], "\n")
+			c.files, c.terms = files, messageTerms(analyzer, fields[1])
+		}
+		into[c.id] = c
+	}
+	return nil
+}
+
+func messageTerms(analyzer *lexical.Analyzer, message string) string {
+	var terms []lexical.Term
+	for _, word := range lexical.Words(message[:min(len(message), 2000)]) {
+		terms = append(terms, analyzer.Terms(word)...)
+	}
+	slices.Sort(terms)
+	packed, _ := binary.Append(nil, binary.LittleEndian, slices.Compact(terms))
+	return string(packed)
+}
+
+// scoreHistory favours the files of the commits whose messages are most like the query, and those
+// that change often.
+func (r *ranking) scoreHistory() {
+	commits := r.ix.history
+	if len(commits) == 0 {
+		return
+	}
+	positions := map[lexical.Term]int{}
+	for i, t := range r.query.terms {
+		if t.field == lexical.Body {
+			positions[t.Term] = i
+		}
+	}
+	matched, frequency, length := make([][]int, len(commits)), make([]int, len(r.query.terms)), 0
+	for i, c := range commits {
+		length += len(c.terms)
+		for at := 0; at < len(c.terms); at += 4 {
+			if term, ok := positions[lexical.Term(binary.LittleEndian.Uint32([]byte(c.terms[at:at+4])))]; ok {
+				matched[i] = append(matched[i], term)
+				frequency[term]++
+			}
+		}
+	}
+	scores := make([]float64, len(commits))
+	similar, churn := r.signal(pastCommits), r.signal(changesOften)
+	for i, c := range commits {
+		for _, term := range matched[i] {
+			scores[i] += r.query.terms[term].weight * rarity(frequency[term], len(commits)) *
+				saturate(1, 1.2, 0.75, float64(len(c.terms)*len(commits))/float64(length))
+		}
+		for _, path := range c.files {
+			if file, ok := r.ix.position(path); ok {
+				churn[file]++
+			}
+		}
+	}
+	for _, i := range best(scores, similarCommits) {
+		for _, path := range commits[i].files {
+			if file, ok := r.ix.position(path); ok {
+				similar[file] += scores[i] * scores[i] / math.Sqrt(float64(len(commits[i].files)))
+			}
+		}
+	}
+	for file := range similar {
+		similar[file], churn[file] = math.Sqrt(similar[file]), math.Log1p(churn[file])
+	}
+}

@@ -1,0 +1,214 @@
+package index
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"gatekeeper/internal/index/cache"
+	"gatekeeper/internal/index/embed"
+	"gatekeeper/internal/index/graph"
+	"gatekeeper/internal/index/lexical"
+	"gatekeeper/internal/index/parallel"
+	"gatekeeper/internal/index/syntax"
+	"gatekeeper/internal/index/tree"
+	"gatekeeper/internal/index/wire"
+	"gatekeeper/internal/text"
+)
+
+// update compares the listing with the manifest, and reads the files that the cache cannot vouch for.
+func (ix *Index) update(ctx context.Context, listed []tree.File, known []entry, progress func(done, total int)) error {
+	first, changed := known == nil, len(listed) != len(known)
+	ix.entries = make([]entry, len(listed))
+	var stale []*entry
+	for i, f := range listed {
+		for len(known) > 0 && known[0].Path < f.Path {
+			known = known[1:]
+		}
+		e := &ix.entries[i]
+		if len(known) > 0 && known[0].Path == f.Path && known[0].Stamp == f.Stamp && known[0].rule == f.Skip && known[0].settled && ix.has(&known[0]) {
+			*e = known[0]
+			continue
+		}
+		*e, changed = entry{File: f, rule: f.Skip, settled: true}, true
+		if f.Skip == "" || f.Skip == tree.Excluded && graph.IsManifest(f.Path) {
+			stale = append(stale, e)
+		}
+	}
+	if changed {
+		if first {
+			forgetDeletedTrees(filepath.Dir(ix.shared))
+		}
+		if err := ix.write(ctx, stale, progress); err != nil {
+			return err
+		}
+	}
+	for i := range ix.entries {
+		if e := &ix.entries[i]; e.Skip == "" {
+			if !ix.has(e) {
+				return errors.New("the index was deleted or damaged while it was being written; run the command again")
+			}
+			f := file{entry: e}
+			if f.record, _ = ix.records.Get(e.key); ix.tables != nil {
+				f.table, _ = ix.tables.Get(e.key)
+			}
+			ix.files = append(ix.files, f)
+		}
+	}
+	return nil
+}
+
+func (ix *Index) packs() []*cache.Pack {
+	return slices.DeleteFunc([]*cache.Pack{ix.records, ix.tables, ix.vectors}, func(pack *cache.Pack) bool { return pack == nil })
+}
+
+// has reports whether the cache holds all that is needed of a file.
+func (ix *Index) has(e *entry) bool {
+	return e.Skip != "" || !slices.ContainsFunc(ix.packs(), func(pack *cache.Pack) bool {
+		_, ok := pack.Get(e.key)
+		return !ok
+	})
+}
+
+func (ix *Index) write(ctx context.Context, stale []*entry, progress func(done, total int)) error {
+	unlock, err := cache.Lock(ctx, ix.shared)
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	var begun []*cache.Pack
+	for _, pack := range ix.packs() {
+		if err = pack.Begin(); err != nil {
+			break
+		}
+		begun = append(begun, pack)
+	}
+	if err == nil {
+		// While this process waited for the lock, another may have compacted the packs.
+		for i := range ix.entries {
+			if e := &ix.entries[i]; e.key != (cache.Key{}) && !ix.has(e) {
+				stale = append(stale, e)
+			}
+		}
+		err = ix.readAll(ctx, stale, progress)
+	}
+	for _, pack := range begun {
+		err = cmp.Or(err, pack.Commit())
+	}
+	if err != nil {
+		return err
+	}
+	ix.sweep()
+	err = ix.saveManifest()
+	for _, pack := range ix.packs() {
+		err = cmp.Or(err, ix.compact(pack))
+	}
+	return err
+}
+
+func (ix *Index) readAll(ctx context.Context, stale []*entry, progress func(done, total int)) error {
+	ctx, fail := context.WithCancelCause(ctx)
+	defer fail(nil)
+	var mu sync.Mutex
+	done := 0
+	// A large file that came last would leave the other cores idle.
+	slices.SortStableFunc(stale, func(a, b *entry) int { return b.Size - a.Size })
+	parallel.With(len(stale), lexical.NewAnalyzer, func(analyzer *lexical.Analyzer, i int) {
+		if ctx.Err() != nil {
+			return
+		}
+		parsed, err := ix.read(stale[i], analyzer)
+		if err != nil {
+			fail(err)
+		}
+		mu.Lock()
+		defer mu.Unlock()
+		if parsed {
+			ix.parsed++
+		}
+		if done++; progress != nil {
+			progress(done, len(stale))
+		}
+	})
+	return context.Cause(ctx)
+}
+
+// read fills in an entry, and adds to the packs whatever they lack of its content.
+func (ix *Index) read(e *entry, analyzer *lexical.Analyzer) (parsed bool, err error) {
+	e.settled = e.Settled(time.Now())
+	data, readErr := ix.reader.Read(e.Path)
+	if readErr != nil {
+		e.Skip, e.key = tree.Unreadable, cache.Key{}
+	} else {
+		e.Skip = cmp.Or(e.Skip, tree.SkipContent(e.Path, data))
+	}
+	if e.Skip != "" && e.Skip != tree.Excluded {
+		return false, nil
+	}
+	grammar := syntax.For(e.Path)
+	e.key, e.role = cache.KeyOf(version(), []byte(grammar.Endings), data), tree.RoleOf(e.Path, data)
+	if ix.has(e) {
+		return false, nil
+	}
+	source := text.Decode(data)
+	record, known := ix.records.Get(e.key)
+	if !known {
+		outline, references, err := grammar.Parse(source)
+		if err != nil {
+			return false, err
+		}
+		head, symbols, prose := outline.Encode()
+		record = wire.Join(head, symbols, prose, syntax.EncodeReferences(references))
+		if err := ix.records.Add(e.key, record); err != nil {
+			return false, err
+		}
+	}
+	if ix.tables == nil {
+		return !known, nil
+	}
+	lines := splitLines(source)
+	table, ok := ix.tables.Get(e.key)
+	if !ok {
+		table = analyzer.Table(lines, file{record: record}.names())
+		err = ix.tables.Add(e.key, table)
+	}
+	if err == nil && ix.vectors != nil {
+		err = ix.vectors.Add(e.key, ix.embedChunks(table, lines))
+	}
+	return !known, err
+}
+
+func (ix *Index) embedChunks(table lexical.Table, lines []string) []byte {
+	packed := make([]byte, 0, table.Chunks()*ix.model.PackedSize())
+	for i := range table.Chunks() {
+		c := table.Chunk(i)
+		packed = embed.Pack(packed, ix.vector(strings.Join(lines[c.First-1:c.Last], "\n")))
+	}
+	return packed
+}
+
+// vector embeds a text with its identifiers taken apart, since the model reads lower case and
+// could not tell where the words of parseHTTPRequest meet.
+func (ix *Index) vector(s string) []float32 {
+	var spaced strings.Builder
+	spaced.Grow(len(s))
+	for _, word := range lexical.Words(s) {
+		for _, part := range lexical.Parts(word) {
+			spaced.WriteString(part)
+			spaced.WriteByte(' ')
+		}
+	}
+	return ix.model.Vector(spaced.String())
+}
+
+func splitLines(source string) []string {
+	if source == "" {
+		return nil
+	}
+	return strings.Split(strings.TrimSuffix(source, "\n"), "\n")
+}
