@@ -37,6 +37,7 @@ type Config struct {
 	Assess   Assess   `toml:"assess"`
 	Replan   Replan   `toml:"replan"`
 	Worktree Worktree `toml:"worktree"`
+	Index    Index    `toml:"index"`
 	Notify   Notify   `toml:"notify"`
 }
 
@@ -142,6 +143,7 @@ func Defaults() Config {
 		Guards:   Guards{Tests: true, Secrets: true, Notices: true, MaxFileMB: 5},
 		Review:   Review{Rounds: 3},
 		Replan:   defaultReplan,
+		Index:    DefaultIndex(),
 		Worktree: Worktree{Timeout: Duration{30 * time.Minute}},
 	}
 }
@@ -252,5 +254,5 @@ func (c *Config) validate() error {
 		}
 		names = append(names, g.Name)
 	}
-	return c.Replan.validate()
+	return cmp.Or(c.Replan.validate(), c.Index.validate())
 }
