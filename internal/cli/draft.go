@@ -145,7 +145,7 @@ func (d *drafting) revise(ctx context.Context, drafted control.Drafted) (control
 		case err == nil:
 			drafted = revised
 		case ctx.Err() != nil:
-			return drafted, nil
+			return drafted, nil //nolint:nilerr // What was drafted before the interruption is still saved.
 		default:
 			d.err.Warning("the plan was not revised: " + err.Error())
 		}

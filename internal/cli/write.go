@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -105,9 +106,7 @@ func unsavedToJSON(unsaved control.Unsaved, saved bool, more map[string]any) map
 		steps = append(steps, map[string]any{"id": step.ID, "line": step.Line, "title": step.Title, "done": step.Done})
 	}
 	out := map[string]any{"path": unsaved.Name, "saved": saved, "title": unsaved.Plan.Title, "steps": steps, "commands": unsaved.Commands()}
-	for key, value := range more {
-		out[key] = value
-	}
+	maps.Copy(out, more)
 	return out
 }
 
@@ -152,7 +151,7 @@ func (a *app) exportCommand() *cobra.Command {
 			switch {
 			case err != nil:
 			case output != "" && output != "-":
-				err = control.WriteNew(plan.File(dir, output), output, exported)
+				err = control.WriteNew(filepath.Dir(output), filepath.Base(output), exported)
 			case a.json:
 				err = a.out.JSON(map[string]string{"text": exported})
 			case a.out.Terminal:

@@ -7,12 +7,12 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"gatekeeper/internal/advisor"
 	"gatekeeper/internal/agent"
 	"gatekeeper/internal/config"
+	"gatekeeper/internal/index"
 	"gatekeeper/internal/plan"
 	"gatekeeper/internal/proc"
 	"gatekeeper/internal/record"
@@ -26,8 +26,8 @@ const (
 	draftTries = 3
 	// maxDocument bounds what the user gives an agent to plan from.
 	maxDocument = 400 << 10
-	// maxFileList bounds the list of files that stands in for a map.
-	maxFileList = 16 << 10
+	// draftMapTokens is the size of the repository's map in a draft's prompt.
+	draftMapTokens = 4000
 )
 
 // DraftRequest is one round of drafting. Nothing is remembered between rounds, so each has all that
@@ -39,8 +39,6 @@ type DraftRequest struct {
 	// Agent and Model replace the config's.
 	Agent string `json:"agent,omitempty"`
 	Model string `json:"model,omitempty"`
-	// RepoMap describes the code. Without one, the agent gets a list of its files.
-	RepoMap string `json:"-"`
 	// Observe, if set, sees what the agent says and does.
 	Observe func(record.Event) `json:"-"`
 }
@@ -57,11 +55,11 @@ type Drafted struct {
 func (r DraftRequest) check() error {
 	switch {
 	case r.Plan != "" && strings.TrimSpace(r.Change) == "":
-		return errors.New("say in a few words how the plan should change")
+		return invalid("say in a few words how the plan should change")
 	case r.Plan == "" && strings.TrimSpace(r.Idea+r.Document) == "":
-		return errors.New("there is nothing to plan; give an idea in a few words, or a document that is not empty")
+		return invalid("there is nothing to plan; give an idea in a few words, or a document that is not empty")
 	case len(r.Idea)+len(r.Document)+len(r.Plan) > maxDocument:
-		return fmt.Errorf("that is more than %d KB of text to plan from; shorten it, or leave it in the checkout and name it in your idea", maxDocument>>10)
+		return invalid("that is more than %d KB of text to plan from; shorten it, or leave it in the checkout and name it in your idea", maxDocument>>10)
 	}
 	return nil
 }
@@ -87,16 +85,17 @@ func (p *Project) Draft(ctx context.Context, r DraftRequest) (Drafted, error) {
 	if _, err := who.Check(ctx, p.Repo.Root); err != nil {
 		return Drafted{}, err
 	}
-	if r.RepoMap == "" {
-		if r.RepoMap, err = p.fileList(ctx); err != nil {
-			return Drafted{}, err
-		}
+	repoMap, err := p.mapFor(ctx, r)
+	if ctx.Err() != nil {
+		return Drafted{}, context.Cause(ctx)
+	} else if err != nil && r.Observe != nil {
+		r.Observe(record.Event{Kind: record.EventWarning, Text: "the agent gets no map of the repository: " + err.Error()})
 	}
 	watch, err := p.watchCheckout(ctx)
 	if err != nil {
 		return Drafted{}, err
 	}
-	drafted, askErr := p.askForDraft(ctx, who, r)
+	drafted, askErr := p.askForDraft(ctx, who, r, repoMap)
 	change, err := watch.describeChange(context.WithoutCancel(ctx))
 	// Where the agent had no way to write, the change is the user's, and no reason to waste a draft.
 	couldWrite := settings.Kind == config.KindCommand || settings.Kind == config.KindACP && settings.Preset == ""
@@ -117,22 +116,18 @@ func (p *Project) drafter(r DraftRequest) (config.Agent, error) {
 	return settings.Agent, err
 }
 
-// fileList lists the checkout's files, with the shallowest first where not all fit.
-func (p *Project) fileList(ctx context.Context) (string, error) {
-	files, err := workspace.Files(ctx, p.Repo)
-	slices.SortStableFunc(files, func(a, b string) int { return strings.Count(a, "/") - strings.Count(b, "/") })
-	fitting := 0
-	for size := 0; fitting < len(files) && size < maxFileList; fitting++ {
-		size += len(files[fitting]) + 1
+// mapFor returns a map of the repository that favours what the request is about.
+func (p *Project) mapFor(ctx context.Context, r DraftRequest) (string, error) {
+	ix, err := index.Open(ctx, index.Options{Home: p.Home, Dir: p.Repo.Root})
+	if err != nil {
+		return "", err
 	}
-	lines := slices.Sorted(slices.Values(files[:fitting]))
-	if left := len(files) - fitting; left > 0 {
-		lines = append(lines, fmt.Sprintf("and %s deeper down", text.Count(left, "file")))
-	}
-	return strings.Join(lines, "\n"), err
+	defer ix.Close()
+	m, err := ix.Map(index.MapOptions{Tokens: draftMapTokens, Focus: text.Truncate(strings.Join([]string{r.Change, r.Idea, r.Document, r.Plan}, "\n"), 8000)})
+	return m.Text, err
 }
 
-func (p *Project) askForDraft(ctx context.Context, who agent.Agent, r DraftRequest) (drafted Drafted, err error) {
+func (p *Project) askForDraft(ctx context.Context, who agent.Agent, r DraftRequest, repoMap string) (drafted Drafted, err error) {
 	logs, err := os.MkdirTemp("", "gatekeeper-draft-")
 	if err != nil {
 		return drafted, err
@@ -147,7 +142,7 @@ func (p *Project) askForDraft(ctx context.Context, who agent.Agent, r DraftReque
 	var answer advisor.DraftAnswer
 	complaint := ""
 	for try := 1; try <= draftTries; try++ {
-		prompt, err := r.Prompt(r.RepoMap, who.Traits().ReportTool, answer, complaint)
+		prompt, err := r.Prompt(repoMap, who.Traits().ReportTool, answer, complaint)
 		if err != nil {
 			return drafted, err
 		}
@@ -217,7 +212,7 @@ func (p *Project) PlanToRevise(path string) (string, error) {
 
 // OutOfTheWay gives a draft a free name if a file has taken its own meanwhile, so that neither is lost.
 func (p *Project) OutOfTheWay(u Unsaved) Unsaved {
-	if _, err := os.Lstat(plan.File(p.Repo.Root, u.Name)); err == nil {
+	if exists(plan.File(p.Repo.Root, u.Name)) {
 		u.Name = p.freeName(plan.Stem(u.Name))
 	}
 	return u

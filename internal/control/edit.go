@@ -108,8 +108,11 @@ func (p *Project) applyEdits(r EditRequest) (name string, original, edited []byt
 	if errors.Is(err, os.ErrNotExist) || err == nil && versionOf(original) != r.Version {
 		err = changedOnDisk(name)
 	}
-	if err == nil {
-		edited, err = plan.Apply(original, name, r.Edits...)
+	if err != nil {
+		return name, nil, nil, err
+	}
+	if edited, err = plan.Apply(original, name, r.Edits...); err != nil {
+		err = invalid("%w", err)
 	}
 	return name, original, edited, err
 }
@@ -117,7 +120,7 @@ func (p *Project) applyEdits(r EditRequest) (name string, original, edited []byt
 func editable(name, version string, file []byte) (Editable, error) {
 	parsed, forms, err := plan.Forms(text.Decode(file), name)
 	if err != nil {
-		return Editable{}, err
+		return Editable{}, invalid("%w", err)
 	}
 	e := Editable{Name: name, Title: parsed.Title, Version: version}
 	for i, step := range parsed.Steps {

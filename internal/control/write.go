@@ -68,15 +68,16 @@ func templateKey(name string) string { return strings.ReplaceAll(plan.Slug(name)
 func (p *Project) Template(name string) (Template, error) {
 	var names []string
 	for _, t := range p.Templates() {
-		if templateKey(t.Name) != templateKey(name) {
+		switch {
+		case templateKey(t.Name) != templateKey(name):
 			names = append(names, t.Name)
-		} else if t.Error != "" {
-			return t, errors.New(t.Error)
-		} else {
+		case t.Error != "":
+			return t, invalid("%s", t.Error)
+		default:
 			return t, nil
 		}
 	}
-	return Template{}, fmt.Errorf("there is no template %q; use one of %s, or write your own in %s/", name, strings.Join(names, ", "), templatesFolder)
+	return Template{}, notFound("there is no template %q; use one of %s, or write your own in %s/", name, strings.Join(names, ", "), templatesFolder)
 }
 
 // Unsaved is a plan that is not in the checkout yet. Name is where it would go.
@@ -88,7 +89,10 @@ type Unsaved struct {
 
 func newUnsaved(name, source string) (Unsaved, error) {
 	parsed, err := plan.Parse(source, name)
-	return Unsaved{Name: name, Text: source, Plan: parsed}, err
+	if err != nil {
+		return Unsaved{}, invalid("%w", err)
+	}
+	return Unsaved{Name: name, Text: source, Plan: parsed}, nil
 }
 
 // Commands returns what a run of the plan would execute besides the project's own gates.
@@ -115,17 +119,18 @@ type PlanCommand struct {
 // ".md" in it is a path, which must be in the checkout; any other goes in the base format's folder.
 func (p *Project) NewPlanName(given string) (string, error) {
 	name := plan.BaseName(plan.Slug(given))
-	if strings.TrimSpace(given) == "" {
-		return "", errors.New("a plan needs a name, such as add-login")
-	} else if plan.IsMarkdown(given) {
+	switch {
+	case strings.TrimSpace(given) == "":
+		return "", invalid("a plan needs a name, such as add-login")
+	case plan.IsMarkdown(given):
 		name = plan.Name(p.Repo.Root, plan.File(p.dir, given))
-	} else if strings.Contains(given, "/") {
+	case strings.Contains(given, "/"):
 		name = plan.Name(p.Repo.Root, plan.File(p.dir, given+".md"))
 	}
 	if err := p.checkWritable(name); err != nil {
 		return "", err
 	}
-	if _, err := os.Lstat(plan.File(p.Repo.Root, name)); err == nil {
+	if exists(plan.File(p.Repo.Root, name)) {
 		return "", existsError(name)
 	}
 	return name, nil
@@ -134,7 +139,7 @@ func (p *Project) NewPlanName(given string) (string, error) {
 // freeName returns a name in the base format's folder that no file has.
 func (p *Project) freeName(title string) string {
 	for n, stem := 2, plan.Slug(title); ; n, stem = n+1, fmt.Sprint(plan.Slug(title), "-", n) {
-		if _, err := os.Lstat(plan.File(p.Repo.Root, plan.BaseName(stem))); err != nil {
+		if !exists(plan.File(p.Repo.Root, plan.BaseName(stem))) {
 			return plan.BaseName(stem)
 		}
 	}
@@ -143,11 +148,11 @@ func (p *Project) freeName(title string) string {
 // checkWritable keeps a request to markdown files in the checkout, wherever its links lead.
 func (p *Project) checkWritable(name string) error {
 	existing := plan.File(p.Repo.Root, name)
-	for _, err := os.Lstat(existing); err != nil && existing != filepath.Dir(existing); _, err = os.Lstat(existing) {
+	for !exists(existing) {
 		existing = filepath.Dir(existing)
 	}
-	if resolved := plan.Name(p.Repo.Root, existing); !filepath.IsLocal(name) || !filepath.IsLocal(resolved) || !plan.IsMarkdown(name) || strings.HasPrefix(resolved+"/", ".git/") {
-		return fmt.Errorf("%s is not a markdown file in this checkout; name one that is", name)
+	if _, err := p.confine(existing); err != nil || !filepath.IsLocal(name) || !plan.IsMarkdown(name) {
+		return invalid("%s is not a markdown file in this checkout; name one that is", name)
 	}
 	return nil
 }
@@ -156,31 +161,25 @@ func existsError(name string) error {
 	return fmt.Errorf("%s already exists, and was left as it is; choose another name", name)
 }
 
-// WriteNew writes a file that must not exist yet.
-func WriteNew(file, name, source string) error {
-	if err := os.MkdirAll(filepath.Dir(file), 0o755); err != nil {
-		return err
-	}
-	f, err := os.OpenFile(file, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o644)
-	if errors.Is(err, fs.ErrExist) {
+// WriteNew writes a file below dir that must not exist yet.
+func WriteNew(dir, name, source string) error {
+	if err := createInside(dir, name, source); errors.Is(err, fs.ErrExist) {
 		return existsError(name)
 	} else if err != nil {
-		return err
+		return fmt.Errorf("cannot write %s: %w; check that its folder exists and is yours", name, err)
 	}
-	_, err = f.WriteString(source)
-	if err = errors.Join(err, f.Close()); err != nil {
-		_ = os.Remove(file) // Half a plan could be run as if it were whole.
-	}
-	return err
+	return nil
 }
 
 // SaveNew writes a plan into the checkout. It overwrites nothing.
 func (p *Project) SaveNew(u Unsaved) error {
-	_, err := plan.Parse(u.Text, u.Name)
-	if err = cmp.Or(p.checkWritable(u.Name), err); err != nil {
+	if err := p.checkWritable(u.Name); err != nil {
 		return err
 	}
-	return WriteNew(plan.File(p.Repo.Root, u.Name), u.Name, u.Text)
+	if _, err := newUnsaved(u.Name, u.Text); err != nil {
+		return err
+	}
+	return WriteNew(p.Repo.Root, u.Name, u.Text)
 }
 
 // TemplateRequest asks for a new plan from a template.
@@ -208,7 +207,7 @@ func (p *Project) FromTemplate(r TemplateRequest) (Unsaved, error) {
 	}
 	source, err := t.Fill(r.StandardValues(), r.Values)
 	if err != nil {
-		return Unsaved{}, err
+		return Unsaved{}, invalid("%w", err)
 	}
 	u, err := newUnsaved(name, source)
 	if err != nil {
@@ -222,7 +221,7 @@ func (p *Project) FromTemplate(r TemplateRequest) (Unsaved, error) {
 func (p *Project) Import(source, from, given string) (Unsaved, error) {
 	exported, err := plan.Export(source, from)
 	if err != nil {
-		return Unsaved{}, err
+		return Unsaved{}, invalid("%w", err)
 	}
 	u, err := newUnsaved(from, exported)
 	if err != nil {

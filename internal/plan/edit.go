@@ -156,7 +156,7 @@ func (e *editor) fillForms(before *layout, order []int, forms []Form, edited int
 		forms[was] = want
 		e.fill(i, now, want)
 	}
-	if err := e.reread(); err != nil || len(e.steps) != len(order) || !slices.EqualFunc(e.Steps, shaped.Steps, func(a, b Step) bool { return a.Title == b.Title }) {
+	if err := e.reread(); err != nil || e.linesOutsideSteps() != shaped.linesOutsideSteps() || !slices.EqualFunc(e.Steps, shaped.Steps, func(a, b Step) bool { return a.Title == b.Title }) {
 		return errMisread
 	}
 	for i, was := range order {

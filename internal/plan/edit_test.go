@@ -114,8 +114,8 @@ func TestEditsKeepTheOtherStepsBytesHoweverAFileIsSaved(t *testing.T) {
 		position := rapid.IntRange(1, len(before.Steps))
 		form := Form{Title: "Add 新 🎉", Text: "Two\n\nlines.", Files: []string{"z.go"}, Criteria: []string{"It works"}}
 		edit := Edit{Action: rapid.SampledFrom([]Action{AddStep, ChangeStep, MoveStep, DeleteStep}).Draw(t, "action"), Step: position.Draw(t, "step"), To: position.Draw(t, "to"), Form: form}
-		if edit.Action == DeleteStep && len(before.Steps) == 2 {
-			return // One step alone may be too little to tell a dialect by.
+		if edit.Action == DeleteStep && len(before.Steps) == 2 || (edit.Action == DeleteStep || edit.Action == MoveStep) && strings.Contains(source, "1.1 ") {
+			return // One step is too little to tell a dialect by, and a box that loses its only child is a step.
 		}
 		plain, err := Apply([]byte(source), "plan.md", edit)
 		if err != nil {

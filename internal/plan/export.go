@@ -82,7 +82,8 @@ func (x exporter) write() string {
 	parts := []string{"# " + x.Title, x.context()}
 	for i, step := range x.Steps {
 		b := x.steps[i]
-		body := joinTrimmed(dedent(x.written[b.body:x.textEnd(b)], x.bodyIndent(b)))
+		indent, _ := x.bodyIndent(b)
+		body := joinTrimmed(dedent(x.written[b.body:x.textEnd(b)], indent))
 		if b.shape == elementBlock && !step.Human {
 			body = elementAsMarkdown(body)
 		} else if b.shape == itemBlock && (body == "" || len(step.Commands) > 0 && step.Commands[0].Line == step.Line) {

@@ -103,7 +103,8 @@ func (l *layout) form(i int) filledForm {
 			prose = append(prose, l.written[line])
 		}
 	}
-	f.Text = joinTrimmed(dedent(prose, l.bodyIndent(b)))
+	indent, _ := l.bodyIndent(b)
+	f.Text = joinTrimmed(dedent(prose, indent))
 	return f
 }
 
@@ -167,16 +168,22 @@ func (l *layout) readField(field field, f *filledForm) (part string) {
 	return part
 }
 
-// bodyIndent is how far the text of a step that is a list item is set in.
-func (l *layout) bodyIndent(b *block) int {
+// bodyIndent returns how far the text of a step that is a list item is set in, and how far new text
+// must be. They differ where it starts with code or a comment, which belong to it wherever they stand.
+func (l *layout) bodyIndent(b *block) (present, needed int) {
 	if b.shape != itemBlock {
-		return 0
-	}
-	if i := slices.IndexFunc(l.lines[b.body:b.end], func(line string) bool { return line != "" }); i >= 0 && b.body+i < l.textEnd(b) {
-		return indentOf(l.lines[b.body+i])
+		return 0, 0
 	}
 	marker := listMarker.FindString(opening(l.lines[b.line]))
-	return indentOf(marker) + len(strings.TrimLeft(marker, " \t"))
+	needed = indentOf(marker) + len(strings.TrimLeft(marker, " \t"))
+	i := slices.IndexFunc(l.lines[b.body:l.textEnd(b)], func(line string) bool { return line != "" })
+	if i < 0 {
+		return needed, needed
+	}
+	if present = indentOf(l.lines[b.body+i]); l.hidden[b.body+i] {
+		return present, max(present, needed)
+	}
+	return present, present
 }
 
 // part is one of a step's parts in markdown, or nothing if the step lacks it.

@@ -81,3 +81,13 @@ func capitalised(s string) string {
 	}
 	return strings.ToUpper(s)
 }
+
+// linesOutsideSteps counts those that have any text.
+func (l *layout) linesOutsideSteps() (count int) {
+	for i, line := range l.lines {
+		if line != "" && holderOf(i, l.steps) == nil {
+			count++
+		}
+	}
+	return count
+}

@@ -144,7 +144,8 @@ func (e *editor) fill(i int, old filledForm, form Form) {
 	if len(parts) == 0 {
 		return
 	}
-	body := bodyWriter{file: e.file, indent: strings.Repeat(" ", e.bodyIndent(b))}
+	_, indent := e.bodyIndent(b)
+	body := bodyWriter{file: e.file, indent: strings.Repeat(" ", indent)}
 	changed, pending := map[string]bool{}, map[string]string{}
 	for _, p := range parts {
 		changed[p.name], pending[p.name] = true, p.markdown
@@ -171,8 +172,8 @@ func (e *editor) fill(i int, old filledForm, form Form) {
 	if body.endsBlank {
 		body.lines = body.lines[:len(body.lines)-1]
 	}
-	// Without a blank line, the next thing in the file could run on from the last part.
-	if next := end; len(body.lines) > 0 && next < len(e.lines) && isUnderline(e.lines[next]) {
+	// Without a blank line, a rule would make a heading of the last part.
+	if len(body.lines) > 0 && end < len(e.lines) && isUnderline(e.lines[end]) {
 		body.lines = append(body.lines, e.file.fresh("")...)
 	}
 	e.file.replace(b.body, end, body.lines...)

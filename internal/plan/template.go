@@ -42,7 +42,7 @@ type Variable struct {
 }
 
 // variableUse also matches "\{{name}}", an escape, and "${{ name }}", which is another tool's.
-var variableUse = regexp.MustCompile(`([\\$]?)\{\{\s*([\pL_][\pL\d_-]*)\s*\}\}`)
+var variableUse = regexp.MustCompile(`([\\$]?)\{\{\s*([A-Za-z_][\w-]*)\s*\}\}`)
 
 // StandardValues returns the variables that every template has, for a plan of some name.
 func StandardValues(name string, now time.Time) map[string]string {
