@@ -27,7 +27,7 @@ func TestClaudeReviewsWithAnotherModelAndCannotWrite(t *testing.T) {
 	}
 	reviewer := sessions[1][0]
 	reviewer.Tools = slices.DeleteFunc(slices.Sorted(slices.Values(reviewer.Tools)), func(name string) bool { return name == "DeferredToolPlaceholder" })
-	if want := []string{"Glob", "Grep", "Read", "mcp__gatekeeper__verdict"}; !slices.Equal(reviewer.Tools, want) || reviewer.Model != "claude-sonnet-5-6" {
+	if want := []string{"Glob", "Grep", "Read", "mcp__gatekeeper__request_context", "mcp__gatekeeper__verdict"}; !slices.Equal(reviewer.Tools, want) || reviewer.Model != "claude-sonnet-5-6" {
 		t.Errorf("the reviewer had the model %s and the tools %q", reviewer.Model, reviewer.Tools)
 	}
 	p.matches(sessions[2][0].Prompt, `review: step1.txt: IN-ENGLISH`)

@@ -2,6 +2,7 @@
 package agent
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -63,6 +64,10 @@ type Task struct {
 	// Step is a position in the plan, counting from 1.
 	Step, Attempt int
 	ReportFile    string
+	// DeskFile has the settings for the agent's requests for context, and is empty if it may make none.
+	DeskFile string
+	// MoreServers are the user's own MCP servers.
+	MoreServers []Server
 	// Budget is the most that the attempt may spend, in US dollars, or zero for no cap.
 	Budget float64
 
@@ -85,11 +90,15 @@ type Result struct {
 	Usage     record.Usage
 }
 
-// These variables hold the file that an agent's report goes to, and its role.
+// These variables hold a task's ReportFile, Role and DeskFile.
 const (
 	ReportVariable = "GATEKEEPER_REPORT"
 	RoleVariable   = "GATEKEEPER_ROLE"
+	DeskVariable   = "GATEKEEPER_DESK"
 )
+
+// NoDesk, as the DeskVariable, turns requests for context off. With no such variable they have no allowance.
+const NoDesk = "off"
 
 // Spec returns the part of an agent's process that is the same for every adapter.
 func (t Task) Spec(settings config.Agent, argv []string) proc.Spec {
@@ -101,6 +110,7 @@ func (t Task) Spec(settings config.Agent, argv []string) proc.Spec {
 			"GATEKEEPER_ATTEMPT=" + strconv.Itoa(t.Attempt),
 			RoleVariable + "=" + string(t.Role),
 			ReportVariable + "=" + t.ReportFile,
+			DeskVariable + "=" + cmp.Or(t.DeskFile, NoDesk),
 		}, t.Env...),
 	}
 }

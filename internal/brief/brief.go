@@ -2,6 +2,8 @@
 package brief
 
 import (
+	"cmp"
+	"context"
 	_ "embed"
 	"fmt"
 	"slices"
@@ -11,6 +13,7 @@ import (
 
 	"gatekeeper/internal/config"
 	"gatekeeper/internal/gate"
+	"gatekeeper/internal/index/tokens"
 	"gatekeeper/internal/plan"
 	"gatekeeper/internal/record"
 	"gatekeeper/internal/text"
@@ -60,6 +63,9 @@ type Input struct {
 	// Tolerates reports whether a gate has old findings that do not block.
 	Tolerates func(record.Gate) bool
 
+	Memories []*record.Memory
+	Settings config.Context
+
 	ReportTool         bool
 	AllowSharedChanges bool
 }
@@ -88,8 +94,49 @@ type view struct {
 	Tried       []string
 }
 
-// Write returns the brief. What is the same for every step comes first, for prompt caching.
-func Write(in Input) (string, error) {
+// Write returns the brief. If the index cannot be had, it does without, and warns.
+func Write(ctx context.Context, in Input, source Source) (Brief, error) {
+	tokens.Prepare()
+	v, texts := viewOf(in), map[string]string{}
+	for _, name := range []string{partRules, partGates, partStep, partPlan, partFeedback, partSteps} {
+		var out strings.Builder
+		if err := layout().ExecuteTemplate(&out, name, v); err != nil {
+			return Brief{}, fmt.Errorf("write the brief: %w", err)
+		}
+		texts[name] = strings.TrimSpace(out.String())
+	}
+	if in.Guards.Secrets && texts[partFeedback] != "" {
+		texts[partFeedback] = hideSecrets(texts[partFeedback])
+	}
+	var code Code
+	var problem error
+	if in.Settings.Enabled {
+		if code, problem = source.Open(ctx); problem == nil {
+			defer code.Close()
+		}
+	}
+
+	b := newBudget(in.Settings)
+	for _, name := range []string{partRules, partGates, partStep} {
+		b.put(name, texts[name], false)
+	}
+	if b.left < 0 {
+		b.warn("Step %d and the rules alone are %d tokens over what context.budget allows. The step is never cut, so its brief has nothing else.", in.Step.Position, -b.left)
+	}
+	if b.squeeze(partFeedback, texts[partFeedback], max(b.left/2, b.left-tokens.Count(texts[partPlan]))) {
+		b.warn("What went wrong in step %d was cut to fit its brief; raise context.budget.", in.Step.Position)
+	}
+	if b.squeeze(partPlan, texts[partPlan], b.left) {
+		b.warn("The plan's shared context was cut to fit the brief; raise context.budget, or shorten it.")
+	}
+	b.squeeze(partSteps, texts[partSteps], b.left/4)
+	if problem = cmp.Or(problem, b.addContext(in, code, in.Plan.Steps[in.Step.Position-1])); problem != nil && ctx.Err() == nil {
+		b.warn("The brief has less of the code than it might, since the index could not be used: %v.", problem)
+	}
+	return b.finish(), nil
+}
+
+func viewOf(in Input) view {
 	parsed := in.Plan.Steps[in.Step.Position-1]
 	v := view{Input: in, Body: parsed.Body, Groups: parsed.Groups}
 	v.Before, v.After = otherSteps(in.Steps, in.Step.Position-1)
@@ -116,11 +163,7 @@ func Write(in Input) (string, error) {
 		}
 		v.Findings = findingsOf(in.Earlier)
 	}
-	var out strings.Builder
-	if err := layout().Execute(&out, v); err != nil {
-		return "", fmt.Errorf("write the brief: %w", err)
-	}
-	return out.String(), nil
+	return v
 }
 
 func otherSteps(steps []*record.Step, current int) (before, after []string) {

@@ -157,7 +157,7 @@ func (a *app) showCleaned(items []control.Cleaned, dryRun bool) {
 func mcpCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "mcp", Short: "Serve gatekeeper's tools to an agent, over standard input and output",
-		Long:    "Serve the `report` tool over the Model Context Protocol. A run starts this for its agent.",
+		Long:    "Serve `request_context`, `report` and `request_replan` over the Model Context Protocol. A run starts\nthis for its agent. In any other MCP client, `request_context` answers for the current folder.",
 		Example: "  gatekeeper mcp", Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error { return mcp.Serve(cmd.Context(), version()) },
 	}

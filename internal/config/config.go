@@ -29,16 +29,18 @@ const (
 
 // Config is every setting, with defaults filled in.
 type Config struct {
-	Agent    Agent    `toml:"agent"`
-	Run      Run      `toml:"run"`
-	Gates    []Gate   `toml:"gate"`
-	Guards   Guards   `toml:"guards"`
-	Review   Review   `toml:"review"`
-	Assess   Assess   `toml:"assess"`
-	Replan   Replan   `toml:"replan"`
-	Worktree Worktree `toml:"worktree"`
-	Index    Index    `toml:"index"`
-	Notify   Notify   `toml:"notify"`
+	Agent    Agent       `toml:"agent"`
+	Run      Run         `toml:"run"`
+	Gates    []Gate      `toml:"gate"`
+	Guards   Guards      `toml:"guards"`
+	Review   Review      `toml:"review"`
+	Assess   Assess      `toml:"assess"`
+	Replan   Replan      `toml:"replan"`
+	Worktree Worktree    `toml:"worktree"`
+	Context  Context     `toml:"context"`
+	MCP      []MCPServer `toml:"mcp"`
+	Index    Index       `toml:"index"`
+	Notify   Notify      `toml:"notify"`
 }
 
 // Agent is the [agent] table.
@@ -143,6 +145,7 @@ func Defaults() Config {
 		Guards:   Guards{Tests: true, Secrets: true, Notices: true, MaxFileMB: 5},
 		Review:   Review{Rounds: 3},
 		Replan:   defaultReplan,
+		Context:  defaultContext,
 		Index:    DefaultIndex(),
 		Worktree: Worktree{Timeout: Duration{30 * time.Minute}},
 	}
@@ -206,6 +209,9 @@ func (c *Config) overlay(source string) error {
 	if meta.IsDefined("gate") {
 		c.Gates = nil
 	}
+	if meta.IsDefined("mcp") {
+		c.MCP = nil
+	}
 	if _, err := toml.Decode(source, c); err != nil {
 		return explain(err)
 	}
@@ -254,5 +260,5 @@ func (c *Config) validate() error {
 		}
 		names = append(names, g.Name)
 	}
-	return cmp.Or(c.Replan.validate(), c.Index.validate())
+	return cmp.Or(c.Replan.validate(), c.Index.validate(), c.Context.validate(), validateServers(c.MCP))
 }

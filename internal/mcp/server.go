@@ -21,8 +21,13 @@ type replanRequest struct {
 }
 
 // NewServer returns a server whose tool writes an agent's answer to file, which is empty outside a run.
-func NewServer(version string, role agent.Role, file string) (*sdk.Server, error) {
+func NewServer(version string, role agent.Role, file, deskFile string) (*sdk.Server, error) {
 	server := sdk.NewServer(&sdk.Implementation{Name: "gatekeeper", Version: version}, nil)
+	if deskFile != agent.NoDesk {
+		if err := addContextTool(server, deskFile); err != nil {
+			return nil, err
+		}
+	}
 	if addTool, isAdvisor := answerTools[role]; isAdvisor {
 		addTool(server, file)
 		return server, nil
@@ -56,12 +61,16 @@ func save(file, noun string, answer any) (*sdk.CallToolResult, any, error) {
 	if err := agent.WriteAnswer(file, answer); err != nil {
 		return nil, nil, fmt.Errorf("it was not saved: %w", err)
 	}
-	return &sdk.CallToolResult{Content: []sdk.Content{&sdk.TextContent{Text: noun + " saved. You can stop now."}}}, nil, nil
+	return reply(noun + " saved. You can stop now.")
+}
+
+func reply(words string) (*sdk.CallToolResult, any, error) {
+	return &sdk.CallToolResult{Content: []sdk.Content{&sdk.TextContent{Text: words}}}, nil, nil
 }
 
 // Serve answers on standard input and output until the client goes away.
 func Serve(ctx context.Context, version string) error {
-	server, err := NewServer(version, agent.Role(os.Getenv(agent.RoleVariable)), os.Getenv(agent.ReportVariable))
+	server, err := NewServer(version, agent.Role(os.Getenv(agent.RoleVariable)), os.Getenv(agent.ReportVariable), os.Getenv(agent.DeskVariable))
 	if err != nil {
 		return err
 	}

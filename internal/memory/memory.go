@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"gatekeeper/internal/index"
 	"gatekeeper/internal/record"
 	"gatekeeper/internal/text"
 )
@@ -13,9 +14,12 @@ import (
 // Considered is how many of the latest memories, or outcomes, a run looks at.
 const Considered = 2000
 
+// MaxLength bounds a memory, in bytes.
+const MaxLength = 1000
+
 // New returns a memory whose id depends on its words alone, so that none is kept twice.
 func New(kind record.MemoryKind, words string) record.Memory {
-	words = text.Line(words, 1000)
+	words = text.Line(words, MaxLength)
 	sum := sha256.Sum256([]byte(strings.Join(wordsOf(words), " ")))
 	return record.Memory{ID: hex.EncodeToString(sum[:4]), Kind: kind, Text: words, At: time.Now()}
 }
@@ -38,4 +42,18 @@ func Learned(o record.StepOutcome, attempts []*record.Attempt) (learned []record
 		}
 	}
 	return learned
+}
+
+// Rank returns up to limit of the memories that bear on a text, the best first. One also matches by
+// the title and the files of the step that it was learned in.
+func Rank(memories []*record.Memory, query string, limit int) (best []*record.Memory) {
+	texts := make([]string, len(memories))
+	for i, m := range memories {
+		texts[i] = m.Text + "\n" + m.Step + "\n" + strings.Join(m.Files, " ")
+	}
+	ranked := index.RankTexts(query, texts)
+	for _, i := range ranked[:min(len(ranked), limit)] {
+		best = append(best, memories[i])
+	}
+	return best
 }

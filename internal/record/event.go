@@ -15,6 +15,7 @@ const (
 	EventAgentText       EventKind = "agent_text"
 	EventToolCall        EventKind = "tool_call"
 	EventToolRefused     EventKind = "tool_refused"
+	EventContextRequest  EventKind = "context_request"
 	EventGateStarted     EventKind = "gate_started"
 	EventGateFinished    EventKind = "gate_finished"
 	EventStepSettled     EventKind = "step_settled"

@@ -215,6 +215,8 @@ type Attempt struct {
 	Detail string  `json:"detail,omitempty"`
 	Fault  *Fault  `json:"fault,omitempty"`
 	Report *Report `json:"report,omitempty"`
+	// Brief says how many tokens each part of its prompt had.
+	Brief []BriefPart `json:"brief,omitempty"`
 	// Refused lists the tool calls that the agent's permissions denied.
 	Refused []string     `json:"refused,omitempty"`
 	Gates   []GateResult `json:"-"`
@@ -249,6 +251,13 @@ type Attempt struct {
 	Usage     Usage     `json:"usage"`
 	StartedAt time.Time `json:"started_at"`
 	EndedAt   time.Time `json:"ended_at,omitzero"`
+}
+
+// BriefPart is one part of a brief. Cut says that the budget left some of it out.
+type BriefPart struct {
+	Name   string `json:"name"`
+	Tokens int    `json:"tokens"`
+	Cut    bool   `json:"cut,omitempty"`
 }
 
 // ReviewFindings returns the findings with which a review blocked the attempt.

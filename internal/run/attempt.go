@@ -49,9 +49,7 @@ func (s *session) nextAttempt(ctx context.Context, step *record.Step) (*record.A
 	if held, err := s.stillHeld(step, tree); err != nil || held {
 		return s.lastAttempt(step), err
 	}
-	if step.Attempts >= step.Allowance {
-		step.Allowance = step.Attempts + cmp.Or(s.plan.Steps[step.Position-1].Flow.Attempts, s.config.Run.Attempts)
-	}
+	s.renewAllowance(step)
 	if _, err := s.changeIn(tree); err != nil { // To learn the secrets that the brief must not show.
 		return nil, err
 	}
@@ -70,6 +68,12 @@ func (s *session) nextAttempt(ctx context.Context, step *record.Step) (*record.A
 		return nil, err
 	}
 	return a, s.runAgent(ctx, step, a, tree)
+}
+
+func (s *session) renewAllowance(step *record.Step) {
+	if step.Attempts >= step.Allowance {
+		step.Allowance = step.Attempts + cmp.Or(s.plan.Steps[step.Position-1].Flow.Attempts, s.config.Run.Attempts)
+	}
 }
 
 func (s *session) beginAttempt(step *record.Step, a *record.Attempt, what string) error {
@@ -93,14 +97,18 @@ func (s *session) runAgent(ctx context.Context, step *record.Step, a *record.Att
 	}
 	who := NewAgent(settings)
 	step.Attempts, a.Model = step.Attempts+1, settings.Model
-	prompt, err := s.writeBrief(step, tree, who.Traits())
-	if err != nil {
-		return err
+	prompt, err := s.writeBrief(ctx, step, tree, who.Traits())
+	if a.Brief = prompt.Parts; err != nil || ctx.Err() != nil {
+		step.Attempts--
+		return cmp.Or(err, errInterrupted)
+	}
+	for _, warning := range prompt.Warnings {
+		s.warnOnce("%s", warning)
 	}
 	if err := s.beginAttempt(step, a, fmt.Sprintf("attempt %d/%d", a.Number, step.Allowance)); err != nil {
 		return err
 	}
-	result, err := s.callAgent(ctx, who, agent.RoleImplement, step, a, prompt, callFiles{prompt: BriefFile, log: AgentLog, answer: reportFile})
+	result, err := s.callAgent(ctx, who, agent.RoleImplement, step, a, prompt.Text, callFiles{prompt: BriefFile, log: AgentLog, answer: reportFile})
 	if err != nil {
 		return err
 	}
@@ -124,16 +132,24 @@ func (s *session) callAgent(ctx context.Context, who agent.Agent, role agent.Rol
 	if err := errors.Join(writeLog(s.logFile(a, files.prompt), prompt), os.RemoveAll(s.logFile(a, files.answer))); err != nil {
 		return agent.Result{}, err
 	}
+	desk, ledger, err := s.openDesk(a, files.log)
+	if err != nil {
+		return agent.Result{}, err
+	}
+	var more []agent.Server
+	if role == agent.RoleImplement { // Their tools may write.
+		more = servers(s.config.MCP)
+	}
 	log, err := proc.CreateLog(s.logFile(a, files.log))
 	if err != nil {
 		return agent.Result{}, err
 	}
 	budget, _ := s.caps(step).Tightest()
 	hooks := s.untrackedHooks()
-	transcript := s.newTranscript(a, files.log)
+	transcript := s.newTranscript(a, files.log, ledger)
 	result, err := who.Attempt(ctx, agent.Task{
 		Role: role, Brief: prompt, Dir: s.run.Checkout, Step: step.Position, Attempt: a.Number, ReportFile: s.logFile(a, files.answer), Budget: budget,
-		Env: []string{workspace.ReflogTag(s.reflogTag(a))}, Scope: s.ws.Repo.Scope, Log: log, Emit: transcript.add,
+		Env: []string{workspace.ReflogTag(s.reflogTag(a))}, Scope: s.ws.Repo.Scope, Log: log, Emit: transcript.add, DeskFile: desk, MoreServers: more,
 	})
 	err = cmp.Or(err, transcript.close(), log.Close(), s.restoreHooks(a, hooks))
 

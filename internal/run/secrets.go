@@ -76,7 +76,7 @@ func (s *session) maskEvents(events []record.Event) {
 	var all, agents []*string
 	for i, e := range events {
 		all = append(append(all, &events[i].Text), addresses(e.Details)...)
-		if e.Kind == record.EventAgentText || e.Kind == record.EventToolCall || e.Kind == record.EventToolRefused {
+		if e.Kind == record.EventAgentText || e.Kind == record.EventToolCall || e.Kind == record.EventToolRefused || e.Kind == record.EventContextRequest {
 			agents = append(agents, &events[i].Text)
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"sync"
 	"time"
 
+	"gatekeeper/internal/brief"
 	"gatekeeper/internal/record"
 	"gatekeeper/internal/text"
 )
@@ -29,15 +30,22 @@ type transcript struct {
 	full          bool
 }
 
-func (s *session) newTranscript(a *record.Attempt, log string) *transcript {
+// newTranscript also follows the ledger of the agent's requests for context.
+func (s *session) newTranscript(a *record.Attempt, log, ledger string) *transcript {
 	t := &transcript{template: s.event("", a, ""), logFile: s.logFile(a, log), stop: make(chan struct{}), stopped: make(chan error, 1)}
 	go func() {
 		var err error
+		read := 0
 		for last := false; !last && err == nil; {
 			select {
 			case <-t.stop:
 				last = true
 			case <-time.After(flushInterval):
+			}
+			var requests []brief.Entry
+			requests, read = brief.ReadLedger(ledger, read)
+			for _, request := range requests {
+				t.add(record.EventContextRequest, request.String())
 			}
 			err = s.publish(t.take())
 		}

@@ -93,15 +93,16 @@ type Gate struct {
 
 // Attempt is one of a step's attempts.
 type Attempt struct {
-	Number   int            `json:"number"`
-	Outcome  record.Outcome `json:"outcome"`
-	Reason   string         `json:"reason,omitempty"`
-	Snapshot string         `json:"snapshot,omitempty"`
-	Refused  []string       `json:"refused_tools,omitempty"`
-	Gates    []Gate         `json:"gates,omitempty"`
-	Summary  string         `json:"summary,omitempty"`
-	Model    string         `json:"model,omitempty"`
-	Files    []string       `json:"files,omitempty"`
+	Number   int                `json:"number"`
+	Outcome  record.Outcome     `json:"outcome"`
+	Reason   string             `json:"reason,omitempty"`
+	Snapshot string             `json:"snapshot,omitempty"`
+	Refused  []string           `json:"refused_tools,omitempty"`
+	Gates    []Gate             `json:"gates,omitempty"`
+	Summary  string             `json:"summary,omitempty"`
+	Model    string             `json:"model,omitempty"`
+	Files    []string           `json:"files,omitempty"`
+	Brief    []record.BriefPart `json:"brief,omitempty"`
 	// Findings counts what it left failing.
 	Findings int     `json:"findings"`
 	Seconds  float64 `json:"seconds"`

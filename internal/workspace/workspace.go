@@ -43,9 +43,14 @@ type Workspace struct {
 
 // Open prepares a locked checkout.
 func Open(repo *git.Repo, exempt func(string) bool) (*Workspace, error) {
-	w := &Workspace{Repo: repo, Exempt: exempt, ignored: map[string]bool{}, trees: map[string]string{}}
+	w := Inspect(repo, exempt)
 	w.index = repo.WithIndex(w.scratch("index"))
 	return w, copyIndex(filepath.Join(repo.GitDir, "index"), w.scratch("index"))
+}
+
+// Inspect returns a workspace for a checkout that is not locked. It can only compare trees.
+func Inspect(repo *git.Repo, exempt func(string) bool) *Workspace {
+	return &Workspace{Repo: repo, Exempt: exempt, ignored: map[string]bool{}, trees: map[string]string{}}
 }
 
 // ProtectIgnored keeps the files that git ignores now, and that have changed since a given time,

@@ -29,6 +29,8 @@ func (o Output) eventLines(e record.Event) []string {
 		return o.indent(faint, "  | ", e.Text)
 	case record.EventToolCall:
 		return o.indent(faint, "  > ", text.Line(e.Text, 200))
+	case record.EventContextRequest:
+		return o.indent(faint, "  ? ", text.Line(e.Text, 300))
 	case record.EventToolRefused:
 		return o.indent(yellow, "  ! ", "refused: "+text.Line(e.Text, 200))
 	case record.EventGateStarted:

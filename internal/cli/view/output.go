@@ -69,6 +69,14 @@ func (o Output) write(painted ...string) {
 // Line prints text and a newline.
 func (o Output) Line(s string) { o.write(o.paint(plain, s)) }
 
+// Verbatim prints text exactly, unless a terminal would act on its control characters.
+func (o Output) Verbatim(s string) {
+	if o.Terminal {
+		s = text.Clean(s)
+	}
+	_, _ = o.file.WriteString(s)
+}
+
 // Heading prints a line that stands out.
 func (o Output) Heading(s string) { o.write(o.paint(bold, s)) }
 

@@ -1,0 +1,144 @@
+package brief
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"path"
+	"slices"
+	"strings"
+	"time"
+
+	"gatekeeper/internal/config"
+	"gatekeeper/internal/index"
+	"gatekeeper/internal/index/tokens"
+	"gatekeeper/internal/text"
+)
+
+// Source says which index a brief or an answer draws on.
+type Source struct {
+	Home config.Home `json:"home"`
+	Dir  string      `json:"dir"`
+	// Settings, when nil, are read from the config files.
+	Settings *config.Index `json:"settings"`
+	// Hidden are files, and folders with a final slash, that are never shown.
+	Hidden []string `json:"hidden,omitempty"`
+	// Wait is how long the index may take to catch up, or zero for as long as it needs.
+	Wait time.Duration `json:"wait"`
+}
+
+// Open brings the index up to date. The caller closes it.
+func (s Source) Open(ctx context.Context) (Code, error) {
+	tokens.Prepare()
+	waiting, cancel := context.WithTimeout(ctx, cmp.Or(s.Wait, 24*time.Hour))
+	defer cancel()
+	ix, err := index.Open(waiting, index.Options{Home: s.Home, Dir: s.Dir, Settings: s.Settings})
+	if err != nil && waiting.Err() != nil && ctx.Err() == nil {
+		err = fmt.Errorf("it is still building after %s (context.wait); `gatekeeper index` finishes it", text.Duration(s.Wait))
+	}
+	hidden := slices.Sorted(slices.Values(s.Hidden))
+	return Code{Index: ix, Hidden: func(file string) bool {
+		for name := file; name != "./" && name != "//"; name = path.Dir(strings.TrimSuffix(name, "/")) + "/" {
+			if _, found := slices.BinarySearch(hidden, name); found {
+				return true
+			}
+		}
+		return false
+	}}, err
+}
+
+// Desk answers one agent's requests. A run writes it to a file for the MCP server, which is another process.
+type Desk struct {
+	Source
+	// Allowance is the attempt's, in tokens, and Ledger a file with a line for each request. Outside
+	// a run there is neither.
+	Allowance int    `json:"allowance"`
+	Ledger    string `json:"ledger"`
+}
+
+// Entry is a line of a ledger.
+type Entry struct {
+	Request
+	Tokens int    `json:"tokens"`
+	Error  string `json:"error,omitempty"`
+}
+
+// String words an entry for a person.
+func (e Entry) String() string {
+	line := fmt.Sprintf("%s %s", e.Type, text.Line(strings.Join(append([]string{e.Query}, e.Files...), " "), 200))
+	if e.Reason != "" {
+		line += ", for: " + text.Line(e.Reason, 200)
+	}
+	if e.Error != "" {
+		return line + " (" + text.Line(e.Error, 200) + ")"
+	}
+	return line + " (" + text.Count(e.Tokens, "token") + ")"
+}
+
+// ReadLedger returns the whole entries of a ledger from an offset on, and the offset after them.
+func ReadLedger(file string, offset int) (entries []Entry, next int) {
+	const most = 4 << 20
+	if info, _ := os.Lstat(file); info == nil || !info.Mode().IsRegular() || info.Size() <= int64(offset) || info.Size() > most {
+		return nil, offset
+	}
+	data, _ := os.ReadFile(file)
+	for line := range strings.Lines(string(data[min(offset, len(data)):])) {
+		if !strings.HasSuffix(line, "\n") {
+			break
+		}
+		var e Entry
+		if offset += len(line); json.Unmarshal([]byte(line), &e) == nil {
+			entries = append(entries, e)
+		}
+	}
+	return entries, offset
+}
+
+// Serve answers a request from the files as they are now. Calls must not overlap.
+func (d Desk) Serve(ctx context.Context, r Request) (string, error) {
+	limit := DefaultAnswerTokens
+	if r.MaxTokens > 0 {
+		limit = min(r.MaxTokens, 100_000)
+	}
+	if d.Ledger == "" {
+		return d.answer(ctx, r, limit)
+	}
+	left := d.Allowance
+	earlier, _ := ReadLedger(d.Ledger, 0)
+	for _, e := range earlier {
+		left -= e.Tokens
+	}
+	answer, err := "", errors.New("this attempt's allowance for requests is used up, so read the files yourself")
+	if left >= minAnswerTokens {
+		answer, err = d.answer(ctx, r, min(limit, left))
+	}
+	entry := Entry{Request: r, Tokens: tokens.Count(answer)}
+	entry.Query, entry.Reason, entry.Files = text.Truncate(r.Query, 400), text.Truncate(r.Reason, 400), r.Files[:min(len(r.Files), 10)]
+	balance := fmt.Sprintf("%d of this attempt's %d tokens for requests are left", left-entry.Tokens, d.Allowance)
+	if err != nil {
+		entry.Error, err = text.Truncate(err.Error(), 400), fmt.Errorf("%w\n(%s)", err, balance)
+	}
+	return answer + "\n\n(" + balance + ")", errors.Join(err, d.record(entry))
+}
+
+const minAnswerTokens = 30
+
+func (d Desk) answer(ctx context.Context, r Request, limit int) (string, error) {
+	code, err := d.Open(ctx)
+	if err != nil {
+		return "", fmt.Errorf("the index cannot be used: %w", err)
+	}
+	defer code.Close()
+	return code.Answer(r, limit)
+}
+
+func (d Desk) record(e Entry) error {
+	file, err := os.OpenFile(d.Ledger, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600)
+	if err != nil {
+		return err
+	}
+	return errors.Join(json.NewEncoder(file).Encode(e), file.Close())
+}
