@@ -110,7 +110,7 @@ func (b *budget) addNamed(c Code, named, missing []string, limit int) {
 	var cut []string
 	// The smallest first, so that one large file does not crowd out several.
 	for _, path := range slices.SortedStableFunc(slices.Values(named), func(a, b string) int { return size(a) - size(b) }) {
-		forms := []string{"## " + path + "\n\nToo long to show whole. It declares:\n\n" + text.Fenced(hideSecrets(c.outline(path, nil))), "## " + path + "\n\nToo long to show."}
+		forms := []string{"## " + path + "\n\nToo long to show whole. It declares:\n\n" + text.Fenced(hideSecrets(firstLines(c.outline(path, nil), min(s.left, 16<<10)))), "## " + path + "\n\nToo long to show."}
 		whole, err := c.Excerpt(path, 1, 0)
 		if err == nil && len(whole.Text) <= 6*s.left {
 			forms = append([]string{"## " + path + "\n\n" + text.Fenced(hideSecrets(whole.Text))}, forms...)
@@ -236,8 +236,12 @@ func (b *budget) addMap(c Code, query string, limit int) error {
 		return nil
 	}
 	m, err := c.Map(index.MapOptions{Tokens: s.left - fences, Focus: query})
-	if err == nil && m.Text != "" && !slices.ContainsFunc(c.Contents(m), func(f index.MappedFile) bool { return c.Hidden(f.Path) }) {
-		s.add(text.Fenced(hideSecrets(m.Text)))
+	files := slices.DeleteFunc(strings.Split(m.Text, "\n## ")[1:], func(file string) bool {
+		path, _, _ := strings.Cut(file, "\n")
+		return c.Hidden(path)
+	})
+	if len(files) > 0 {
+		s.add(text.Fenced(hideSecrets("## " + strings.TrimSpace(strings.Join(files, "\n## ")))))
 	}
 	b.putSection(partMap, s)
 	return err
