@@ -24,8 +24,8 @@ func (l link) target() graph.ID { return graph.ID{File: int(l.file), Symbol: int
 // loadLinks returns the links from each file. Resolving every name is the slow part of a map, so
 // the answer is kept until the tree changes.
 func (ix *Index) loadLinks() [][]link {
-	path := filepath.Join(ix.own, linksFile)
-	if data, ok := cache.Load(path, ix.state()); ok {
+	path, key := filepath.Join(ix.own, linksFile), ix.derivedKey(nil)
+	if data, ok := cache.Load(path, key); ok {
 		r := wire.NewReader(data)
 		return wire.List(r, func() []link {
 			return wire.List(r, func() link { return link{int32(r.Int()), int32(r.Int()), int32(r.Int()), int32(r.Int())} })
@@ -37,7 +37,7 @@ func (ix *Index) loadLinks() [][]link {
 	wire.PutList(&w, links, func(from *[]link) {
 		wire.PutList(&w, *from, func(l *link) { w.Int(int(l.file), int(l.symbol), int(l.count), int(l.worth)) })
 	})
-	_ = cache.Save(path, ix.state(), w) // Failing only costs the next caller time.
+	_ = cache.Save(path, key, w) // Failing only costs the next caller time.
 	return links
 }
 

@@ -1,6 +1,7 @@
 package index
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"strconv"
@@ -14,8 +15,8 @@ import (
 	"gatekeeper/internal/index/wire"
 )
 
-// format must be raised by any change to what is stored, or to how it is worked out, other than
-// one to a query. TestFormat fails when that is forgotten.
+// format must be raised by any change, other than to a query, in what is stored of a file or a
+// commit. TestFormat is the reminder.
 const format = 1
 
 // The files in a repository's folder, and in each checkout's below it.
@@ -33,6 +34,19 @@ const (
 
 // version is part of every key, so that nothing from another version is ever found.
 var version = sync.OnceValue(func() []byte { return []byte(strconv.Itoa(format) + "." + strconv.Itoa(int(syntax.Fingerprint()))) })
+
+// derivedKey is for what is worked out from the whole tree. That is quick enough to do again for
+// each build of gatekeeper, so the rules behind it are no part of the format.
+func (ix *Index) derivedKey(options any) cache.Key {
+	var build time.Time
+	if program, err := os.Executable(); err == nil {
+		if info, err := os.Stat(program); err == nil {
+			build = info.ModTime()
+		}
+	}
+	state := ix.state()
+	return cache.KeyOf(state[:], fmt.Append(nil, build.UnixNano(), options))
+}
 
 // entry is what a checkout's manifest knows of a file.
 type entry struct {

@@ -65,9 +65,9 @@ var signals = [signalCount]struct {
 	importsBest:    {0.08, ByGraph},
 	namesake:       {0.1, ByPaths},
 	meaning:        {0.2, ByMeaning},
-	pastCommits:    {0.5, ByHistory},
+	pastCommits:    {0.4, ByHistory},
 	largeFile:      {0.2, ByRoles},
-	changesOften:   {0.25, ByHistory},
+	changesOften:   {0.2, ByHistory},
 }
 
 // Query is what to look for. Any text is valid.

@@ -2,7 +2,6 @@ package index
 
 import (
 	"cmp"
-	"fmt"
 	"maps"
 	"math"
 	"path/filepath"
@@ -60,8 +59,7 @@ func (ix *Index) Contents(m Map) []MappedFile {
 // is the same until the tree changes.
 func (ix *Index) Map(o MapOptions) (Map, error) {
 	o.Focus = strings.TrimSpace(o.Focus)
-	state := ix.state()
-	path, key := filepath.Join(ix.own, mapFile), cache.KeyOf(state[:], fmt.Append(nil, o))
+	path, key := filepath.Join(ix.own, mapFile), ix.derivedKey(o)
 	if data, ok := cache.Load(path, key); ok {
 		r := wire.NewReader(data)
 		return Map{r.String(), r.Int(), wire.List(r, func() graph.ID { return graph.ID{File: r.Int(), Symbol: r.Int() - 1} })}, nil

@@ -123,10 +123,10 @@ func (r *ranking) scoreContent() {
 
 // scorePaths matches the query with the name of each file, and with those of its folders.
 func (r *ranking) scorePaths() {
-	weights := map[lexical.Term]float64{}
-	for _, t := range r.query.terms {
+	weights, worth := map[lexical.Term]float64{}, map[lexical.Term]float64{}
+	for i, t := range r.query.terms {
 		if t.field == lexical.Body {
-			weights[t.Term] = t.weight
+			weights[t.Term], worth[t.Term] = t.weight, r.worth[i]
 		}
 	}
 	for _, t := range r.query.scope() {
@@ -170,6 +170,9 @@ func (r *ranking) scorePaths() {
 	name, folder := r.signal(fileName), r.signal(folderNames)
 	for file := range files {
 		for _, t := range names[file].terms {
+			if files[file].table.Find(t) == nil && r.uses(ByPaths) {
+				r.signal(wholeText)[file] += worth[t] * 0.6 // Code seldom repeats what its file is called.
+			}
 			name[file] += weights[t] * rarity(inNames[t], len(files)) * names[file].share / math.Sqrt(float64(len(names[file].terms)))
 		}
 		for _, t := range dirs[file].terms {

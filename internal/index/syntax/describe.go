@@ -103,7 +103,7 @@ func tidy(signature string) string {
 	if strings.ContainsAny(signature, "\n\t") || strings.Contains(signature, "  ") {
 		signature = brackets.Replace(strings.Join(strings.Fields(signature), " "))
 	}
-	signature = strings.TrimSuffix(strings.TrimSpace(signature), "=>")
+	signature = strings.TrimSpace(signature)
 	return text.Truncate(strings.ToValidUTF8(strings.TrimRight(signature, " :;=,([\\"), ""), signatureLimit)
 }
 

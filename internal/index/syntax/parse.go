@@ -106,7 +106,7 @@ func (f *file) collect(pattern int, captures []capture) {
 	for _, c := range captures {
 		switch c.name {
 		case "id", "typeid", "member", "key", "skip":
-			f.names = append(f.names, name{capture: c})
+			f.names = append(f.names, name{c, d.of})
 		case "comment":
 			f.comments = append(f.comments, c.span)
 		case "import":

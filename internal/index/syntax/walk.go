@@ -83,7 +83,7 @@ func (w *walker) enter(d *declaration) {
 		}
 		w.outline.Symbols = append(w.outline.Symbols, s)
 		// Declarations of values enclose nothing: `int a, b;` is two of them with one span.
-		if s.Kind == Property || (s.Kind == Variable || s.Kind == Constant) && !w.isScript() {
+		if s.Kind == Property || s.Kind == Type && (w.Language == PlainC || w.Language == CPP) || (s.Kind == Variable || s.Kind == Constant) && !w.isScript() {
 			return
 		}
 		inner.name, inner.exported, inner.inCode = s.Name, s.Exported, s.Kind.IsCallable()
@@ -106,8 +106,10 @@ func (w *walker) symbol(d *declaration, outer *frame) (Symbol, bool) {
 	}
 	inType := outer.within != "" && outer.within == outer.name && !outer.inCode
 	switch {
-	case s.Name == "_":
+	case s.Name == "_", w.isScript() && d.of == "require":
 		return s, false
+	case s.Kind == Type && d.of == s.Name && strings.Contains(w.text(d.span), "{"):
+		return s, false // In C's `typedef struct a {...} a`, the struct says it all.
 	case d.parent != span{}:
 		s.Parent = LastName(typeName(w.text(d.parent)))
 		inType = true
@@ -138,6 +140,9 @@ func (w *walker) symbol(d *declaration, outer *frame) (Symbol, bool) {
 		w.members[[2]string{s.Parent, s.Name}] = true
 	}
 	w.describe(&s, d)
+	if head := " " + s.Signature; s.Kind == Property && (strings.Contains(head, " static final ") || w.Language == CSharp && strings.Contains(head, " const ")) {
+		s.Kind = Constant
+	}
 	s.Bodiless = (w.Language == PlainC || w.Language == CPP) && s.Kind.IsCallable() && s.Kind != Macro && d.body == span{}
 	s.Exported = !s.Nested && w.isExported(&s, d, outer)
 	return s, true
@@ -208,7 +213,7 @@ func (w *walker) visit(n name) {
 	if n.name == "skip" || key.name == "" || inImport || w.declared[n.start] != nil || n.start >= w.namespace.start && n.end <= w.namespace.end {
 		return
 	}
-	if key.qualifier = w.qualifier(n.start); key.qualifier != "" {
+	if key.qualifier = cmp.Or(n.of, w.qualifier(n.start)); key.qualifier != "" {
 		key.qualifier = w.throughLocals(key.qualifier)
 	} else if _, isLocal := w.lookUp(key.name); n.name == "member" || isLocal && !w.hasOwnNamespace(n) {
 		return

@@ -24,6 +24,7 @@
 (short_var_declaration left: (expression_list "," . (identifier) @local))
 (range_clause left: (expression_list (identifier) @local))
 (type_switch_statement alias: (expression_list (identifier) @local))
+(composite_literal type: [(type_identifier) (qualified_type)] @of body: (_ (keyed_element . (literal_element (identifier) @key))))
 (keyed_element . (literal_element (identifier) @key))
 
 (identifier) @id
