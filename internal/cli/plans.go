@@ -66,6 +66,7 @@ func (a *app) planCommand() *cobra.Command {
 		Long:    "Report empty steps, unclosed fences and broken dependencies by line, and exit with 1 if there are any.\nPlaces that can be read in two ways are noted, and do not fail the check.",
 		Example: "  gatekeeper plan check plan.md", Args: cobra.ExactArgs(1), RunE: withPlan(a.checkPlan),
 	}))
+	parent.AddCommand(a.writingCommands()...)
 	return parent
 }
 

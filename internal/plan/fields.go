@@ -174,7 +174,11 @@ func (d *document) readElement(f *field) {
 	value, _, closed := strings.Cut(d.lines[f.line][len(m[0]):], closing)
 	if f.add(f.line, value); !closed {
 		d.extend(f, f.line+1, func(j int) bool {
-			return strings.Contains(d.lines[j-1], closing) || strings.Contains(d.lines[j], "</task>")
+			above := j - 1
+			for d.lines[above] == "" {
+				above--
+			}
+			return strings.Contains(d.lines[above], closing) || strings.Contains(d.lines[j], "</task>")
 		})
 	}
 	for i, e := range f.entries {

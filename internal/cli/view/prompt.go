@@ -13,14 +13,19 @@ import (
 
 var input = bufio.NewReader(os.Stdin)
 
-// ask returns the next line that the user types. It reports false at the end of input or of ctx.
 func ask(ctx context.Context, o Output, prompt string) (string, bool) {
+	line, ok := AskWords(ctx, o, prompt)
+	return strings.ToLower(line), ok
+}
+
+// AskWords returns the next line that the user types. It reports false at the end of input or of ctx.
+func AskWords(ctx context.Context, o Output, prompt string) (string, bool) {
 	_, _ = o.file.WriteString(o.paint(bold, prompt) + " ")
 	typed := make(chan string, 1)
 	go func() {
 		defer close(typed)
 		if line, err := input.ReadString('\n'); err == nil {
-			typed <- strings.ToLower(strings.TrimSpace(line))
+			typed <- strings.TrimSpace(line)
 		}
 	}()
 	select {
