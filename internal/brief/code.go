@@ -44,13 +44,18 @@ func hideSecrets(s string) string {
 var fieldLabel = regexp.MustCompile(`(?im)^\W*(?:files?|estimated?(?: time)?|depends on|dependencies|acceptance criteria|create|modify|test|run|expected)\W*:`)
 
 // addContext fills what the more important parts have left.
-func (b *budget) addContext(in Input, code Code, step plan.Step) error {
+func (b *budget) addContext(in Input, code Code, step plan.Step) (err error) {
+	defer func() {
+		// The index reads whatever is in the checkout, and a night's run must outlast a fault in it.
+		if fault := recover(); fault != nil {
+			err = fmt.Errorf("%v", fault)
+		}
+	}()
 	query := text.Truncate(step.Title+"\n"+fieldLabel.ReplaceAllString(step.Body, ""), 8000)
 	var named, missing []string
 	var ranked []index.RankedFile
 	if code.Index != nil {
 		named, missing = code.namedBy(step)
-		var err error
 		if ranked, err = code.related(query, named, in.Settings.RelatedFiles); err != nil {
 			return err
 		}
@@ -220,7 +225,7 @@ func (b *budget) addRelated(ranked []index.RankedFile, places, limit int) {
 
 // firstLines returns the whole lines at the start of a text that fit in a number of bytes.
 func firstLines(s string, limit int) string {
-	if len(s) <= limit {
+	if limit = max(limit, 0); len(s) <= limit {
 		return s
 	}
 	if end := strings.LastIndexByte(s[:limit], '\n'); end > 0 {

@@ -11,6 +11,7 @@ import (
 	"gatekeeper/internal/control"
 	"gatekeeper/internal/record"
 	"gatekeeper/internal/summary"
+	"gatekeeper/internal/text"
 )
 
 func (a *app) stuckCommands() []*cobra.Command {
@@ -145,13 +146,16 @@ commit or one of yours. Everything is kept under a ref, and --undo brings it bac
 
 func (a *app) replanCommand() *cobra.Command {
 	var runID string
-	var yes bool
+	var yes, write bool
 	cmd := &cobra.Command{
 		Use: "replan [STEP]", Short: "Have an agent propose new steps in place of a stuck one",
 		Long: `Have a read-only agent propose new steps in place of a stuck one. A terminal asks whether to adopt
 them; otherwise they wait for ` + "`approve` or `reject`" + `. Your plan's file changes only with --write.`,
 		Example: "  gatekeeper replan\n  gatekeeper replan 4 --yes\n  gatekeeper replan --write", Args: cobra.MaximumNArgs(1),
 		RunE: inProject(func(ctx context.Context, p *control.Project, args []string) error {
+			if write {
+				return a.writeRevisions(ctx, p, runID)
+			}
 			a.showAsking(p)
 			r, revision, err := p.Propose(ctx, runID, optional(args))
 			if err != nil {
@@ -174,7 +178,24 @@ them; otherwise they wait for ` + "`approve` or `reject`" + `. Your plan's file 
 		}),
 	}
 	cmd.Flags().BoolVar(&yes, "yes", false, "adopt the new steps without asking")
+	cmd.Flags().BoolVar(&write, "write", false, "ask no agent, and write the steps that have been adopted into the plan's file")
+	cmd.MarkFlagsMutuallyExclusive("yes", "write")
 	return a.forRun(cmd, &runID)
+}
+
+func (a *app) writeRevisions(ctx context.Context, p *control.Project, runID string) error {
+	name, written, err := p.WriteRevisions(ctx, runID)
+	switch {
+	case err != nil:
+		return err
+	case a.json:
+		return a.out.JSON(map[string]any{"path": name, "replaced": written})
+	case written == 0:
+		a.out.Line(name + " has every step of the run already. `gatekeeper replan` proposes new ones, and `approve` adopts them.")
+	default:
+		a.out.Line("Replaced " + text.Count(written, "step") + " in " + name + ".")
+	}
+	return nil
 }
 
 func (a *app) approvalCommands() []*cobra.Command {

@@ -9,8 +9,10 @@ import (
 	"strings"
 
 	"gatekeeper/internal/gate/guard"
+	"gatekeeper/internal/plan"
 	"gatekeeper/internal/policy"
 	"gatekeeper/internal/proc"
+	"gatekeeper/internal/progress"
 	"gatekeeper/internal/record"
 	"gatekeeper/internal/run"
 	"gatekeeper/internal/text"
@@ -172,4 +174,24 @@ func (p *Project) AttemptDiff(ctx context.Context, a *record.Attempt) (string, e
 	diff := strings.TrimSpace(patch.String())
 	guard.HideLikely(&diff)
 	return diff, err
+}
+
+// WriteRevisions writes what replanning has done in a run into its plan's file, and returns that
+// file's name and how many steps it replaced there.
+func (p *Project) WriteRevisions(ctx context.Context, runID string) (name string, written int, err error) {
+	r, err := p.findRun(ctx, runID, false)
+	if err != nil {
+		return "", 0, err
+	}
+	if p.isLive(ctx, r) {
+		return "", 0, stillRunning(r)
+	}
+	name, file, err := p.readForEditing(plan.File(p.Repo.Root, r.Plan))
+	if err != nil {
+		return "", 0, err
+	}
+	if file, written, err = progress.WriteRevisions(file, name, r.Revisions); written == 0 {
+		return name, 0, err
+	}
+	return name, written, text.WriteFile(plan.File(p.Repo.Root, name), file)
 }

@@ -26,12 +26,16 @@ func Revise(written *plan.Plan, revisions []record.Revision) Revised {
 		r.Sources = append(r.Sources, i+1)
 	}
 	for _, revision := range revisions {
-		partners := plan.Match([]string{revision.Replaces}, r.IDs())
-		if i := slices.IndexFunc(r.Steps, func(step plan.Step) bool { return partners[step.ID] != "" }); i >= 0 && len(revision.Steps) > 0 {
+		if i := indexOfReplaced(r.Plan, revision); i >= 0 {
 			r.replace(i, revision)
 		}
 	}
 	return r
+}
+
+func indexOfReplaced(p *plan.Plan, revision record.Revision) int {
+	partners := plan.Match([]string{revision.Replaces}, p.IDs())
+	return slices.IndexFunc(p.Steps, func(step plan.Step) bool { return partners[step.ID] != "" })
 }
 
 // Closes reports whether finishing the step at a position finishes the written step that it comes from.
