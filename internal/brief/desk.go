@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"gatekeeper/internal/config"
+	"gatekeeper/internal/gate/guard"
 	"gatekeeper/internal/index"
 	"gatekeeper/internal/index/tokens"
 	"gatekeeper/internal/text"
@@ -33,6 +34,7 @@ type Source struct {
 // Open brings the index up to date. The caller closes it.
 func (s Source) Open(ctx context.Context) (Code, error) {
 	tokens.Prepare()
+	guard.Prepare()
 	waiting, cancel := context.WithTimeout(ctx, cmp.Or(s.Wait, 24*time.Hour))
 	defer cancel()
 	ix, err := index.Open(waiting, index.Options{Home: s.Home, Dir: s.Dir, Settings: s.Settings})

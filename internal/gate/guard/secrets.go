@@ -29,6 +29,9 @@ var detector = sync.OnceValue(func() *detect.Detector {
 	return d
 })
 
+// Prepare loads the rules in the background, for a caller that has other work to do first.
+func Prepare() { go detector() }
+
 func scan(file, content string) []report.Finding {
 	return detector().Detect(detect.Fragment{FilePath: file, Raw: content}) //nolint:staticcheck // Version 8 takes no other type.
 }
