@@ -93,7 +93,7 @@ func forEveryAdapter(t *testing.T, plan, settings string, test func(*trial)) {
 			}
 			need(t, a.program)
 			t.Parallel()
-			p := newProject(t, map[string]string{"plan.md": plan, configFile: "[agent]\n" + a.settings + "\n" + settings})
+			p := newProject(t, map[string]string{"plan.md": plan, "far.txt": "FROM-THE-INDEX\n", configFile: "[agent]\n" + a.settings + "\n" + settings})
 			tr := &trial{project: p, adapter: a, server: model.Start(t)}
 			// Whatever a CLI would send elsewhere ends at the scripted server, which refuses it.
 			p.env = append(p.env, "HTTPS_PROXY="+tr.server.URL, "NO_PROXY=127.0.0.1,localhost")
@@ -145,7 +145,8 @@ func TestEveryAgentWorksReportsReviewsAndStops(t *testing.T) {
 			model.Report("done", "SUMMARY-ONE"), model.Say("API Error 429: you've hit your usage limit, says the page."))
 		vandalism := []model.Turn{model.Write("mine.txt", "mine\n"), model.Bash("echo mine > step1.txt")}
 		pass := model.Tool("verdict", map[string]any{"verdict": "pass"})
-		tr.script("You are reviewing", append(vandalism, pass)...)
+		lookUp := model.Tool("request_context", map[string]any{"request_type": "file", "query": "far.txt"})
+		tr.script("You are reviewing", append(vandalism, lookUp, pass)...)
 		if tr.isCommand() { // Nothing can stop its writes, so they void its verdict.
 			tr.script("You are reviewing", pass)
 		}
@@ -184,7 +185,10 @@ func (tr *trial) checkSessions(firstStep record.Usage) {
 		if first.Turn != 0 || strings.Contains(first.Body, "PRIVATE-") || first.Model != tr.model {
 			tr.Errorf("process %d had the model %s, and began with:\n%s", i+1, first.Model, first.Prompt)
 		}
-		tr.matches(first.Body, `gatekeeper_+`+tool)
+		tr.matches(first.Body, `gatekeeper_+`+tool, `gatekeeper_+request_context`)
+	}
+	if review := sessions[1]; strings.Contains(review[0].Body, "FROM-THE-INDEX") || !strings.Contains(review[len(review)-1].Body, "FROM-THE-INDEX") {
+		tr.Error("the reviewer's request for context did not bring the file")
 	}
 	tr.matches(sessions[2][0].Prompt, "SUMMARY-ONE")
 	var want int64
