@@ -56,7 +56,7 @@ func (s *server) visitor(width int) *visitor {
 func (v *visitor) must(err error) {
 	v.Helper()
 	if err != nil {
-		shown, _ := browser.Eval[string](v.tab, "location.href + '\\n' + document.body.innerText")
+		shown, _ := browser.Eval[string](v.tab, "location.href + '\\n' + document.body.innerText.replaceAll(/\\n+/g, ' | ').slice(0, 3000)")
 		v.Fatalf("%v\n%s", err, shown)
 	}
 }

@@ -26,7 +26,7 @@ func (g *Registry) find(ctx context.Context, id string) (*record.Run, *record.Jo
 	case !errors.Is(err, store.ErrNoRun):
 		return r, job, err
 	case job == nil:
-		return nil, nil, notFound("there is no run %q; the history lists those that there are", id)
+		return nil, nil, notFound("there is no run %q; check the id, or find the run in the history", id)
 	}
 	return standingOfJob(job).Run, job, nil
 }

@@ -2,16 +2,13 @@ package web
 
 import (
 	"context"
-	"encoding/json"
 	"net/http"
 	"reflect"
 
 	"github.com/danielgtaylor/huma/v2"
-	"github.com/danielgtaylor/huma/v2/adapters/humago"
 
 	"gatekeeper/internal/control"
 	"gatekeeper/internal/record"
-	"gatekeeper/internal/store"
 	"gatekeeper/internal/summary"
 )
 
@@ -194,82 +191,4 @@ func (s *Server) getFile(ctx context.Context, in *struct {
 		body, err = s.Registry.AttemptFile(in.ID, a, in.Name)
 	}
 	return &plainText{ContentType: "text/plain; charset=utf-8", Body: []byte(body)}, apiError(err, http.MethodGet)
-}
-
-// Cursor is a place in a run's events.
-type Cursor struct {
-	ByID
-	After int `query:"after" minimum:"0" maximum:"2147483647" doc:"Start after the event with this seq."`
-}
-
-type eventList struct {
-	Events    []*record.Event `json:"events"`
-	NextAfter int             `json:"nextAfter,omitempty" doc:"The after of the next page. The last page has none."`
-}
-
-func (s *Server) listEvents(ctx context.Context, in *struct {
-	Cursor
-	Limit int `query:"limit" minimum:"1" maximum:"5000" default:"500"`
-}) (list eventList, err error) {
-	if _, err := s.Registry.Look(ctx, in.ID); err != nil {
-		return list, err
-	}
-	events, err := s.Registry.Store.Events(ctx, in.ID, in.After, in.Limit+1)
-	var more bool
-	if list.Events, more = window(events, 0, in.Limit); more {
-		list.NextAfter = list.Events[in.Limit-1].Seq
-	}
-	return list, err
-}
-
-func (s *Server) streamEvents(ctx context.Context, in *struct {
-	Cursor
-	LastEventID int `header:"Last-Event-ID" minimum:"0" maximum:"2147483647" doc:"Takes the place of after."`
-}) (*huma.StreamResponse, error) {
-	standing, err := s.Registry.Look(ctx, in.ID)
-	if err != nil {
-		return nil, apiError(err, http.MethodGet)
-	}
-	after := in.After
-	if in.LastEventID > 0 {
-		after = in.LastEventID
-	}
-	return &huma.StreamResponse{Body: func(answer huma.Context) {
-		_, w := humago.Unwrap(answer)
-		// This status tells a browser's EventSource to stop reconnecting.
-		if pulse, err := s.Registry.Store.Pulse(ctx, in.ID); err == nil && standing.Run.State.Finished() && after >= pulse.LastEvent {
-			w.WriteHeader(http.StatusNoContent)
-			return
-		}
-		s.relay(ctx, openStream(w), in.ID, after)
-	}}, nil
-}
-
-// relay reads the store from the watcher's own place, so the run never knows how far behind it is.
-func (s *Server) relay(ctx context.Context, out *eventStream, runID string, after int) {
-	const batch = 500
-	pulses := s.pulses.watch(ctx, runID, func(ctx context.Context, publish func(store.Pulse)) {
-		var last store.Pulse
-		for watched := true; watched; watched = pause(ctx, pulseInterval) {
-			if pulse, err := s.Registry.Store.Pulse(ctx, runID); err == nil && pulse != last {
-				last = pulse
-				publish(pulse)
-			}
-		}
-	})
-	for {
-		pulse, ok := next(ctx, out, pulses)
-		for ok && after < pulse.LastEvent {
-			events, err := s.Registry.Store.Events(ctx, runID, after, batch)
-			for _, e := range events {
-				data, _ := json.Marshal(e) // It was read from JSON.
-				out.add(e.Seq, string(data))
-				after = e.Seq
-			}
-			ok = out.flush() && err == nil && len(events) > 0
-		}
-		if !ok || pulse.State.Finished() {
-			return
-		}
-	}
 }

@@ -4,10 +4,14 @@ import (
 	"bufio"
 	"context"
 	"net/http"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
 	"time"
+
+	"gatekeeper/internal/record"
+	"gatekeeper/internal/web/page"
 )
 
 // feeds lets everyone who watches the same thing share one producer. A watcher is given only the
@@ -63,6 +67,21 @@ func (all *feeds[T]) publish(f *feed[T], value T) {
 		}
 		values <- value
 	}
+}
+
+// line is an event, written out once for all of its watchers.
+type line struct {
+	seq  int
+	text string
+}
+
+// latest returns a new list of the last lines, given the last events that came after them.
+func latest(lines []line, events []*record.Event, write func(*record.Event) string) []line {
+	lines = slices.Clone(lines[min(len(lines), max(0, len(lines)+len(events)-page.LogLines)):])
+	for _, e := range events {
+		lines = append(lines, line{e.Seq, write(e)})
+	}
+	return lines
 }
 
 // pause reports whether ctx outlasted a wait.

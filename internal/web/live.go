@@ -8,6 +8,7 @@ import (
 
 	"github.com/a-h/templ"
 
+	"gatekeeper/internal/record"
 	"gatekeeper/internal/web/page"
 )
 
@@ -33,11 +34,6 @@ type frame struct {
 	// earlier leads to the lines before these.
 	earlier string
 	lines   []line
-}
-
-type line struct {
-	seq  int
-	html string
 }
 
 func markup(ctx context.Context, component templ.Component) string {
@@ -75,7 +71,7 @@ func (s *Server) produce(r *http.Request, load loader, sense sensor, publish fun
 	var (
 		ctx                 = r.Context()
 		screen              page.Screen
-		body                string
+		last                frame
 		bodyStamp, logStamp any
 		loaded              time.Time
 	)
@@ -85,12 +81,12 @@ func (s *Server) produce(r *http.Request, load loader, sense sensor, publish fun
 		stale := bodyNow != bodyStamp || time.Since(loaded) > refreshInterval
 		if stale {
 			screen, _ = screenAt(r, load)
-			body, loaded = markup(ctx, page.Update(screen)), time.Now()
+			// The log is read afresh too, since a run may have masked a secret in it.
+			last, loaded = frame{body: markup(ctx, page.Update(screen))}, time.Now()
 		}
 		if stale || logNow != logStamp {
-			f := &frame{body: body}
-			if screen.Log == nil || s.addLog(ctx, f, *screen.Log) == nil {
-				publish(f)
+			if screen.Log == nil || s.extendLog(ctx, &last, *screen.Log) == nil {
+				publish(new(last))
 			}
 		}
 		// A screen that is slow to make is made less often.
@@ -98,13 +94,20 @@ func (s *Server) produce(r *http.Request, load loader, sense sensor, publish fun
 	}
 }
 
-func (s *Server) addLog(ctx context.Context, f *frame, log page.Log) error {
-	err := s.fillLog(ctx, &log)
-	f.logID, f.earlier = log.ID, markup(ctx, page.Earlier(&log))
-	for _, e := range log.Events {
-		f.lines = append(f.lines, line{e.Seq, markup(ctx, page.Line(e))})
+// extendLog adds to a frame the lines that have come since its last.
+func (s *Server) extendLog(ctx context.Context, f *frame, log page.Log) error {
+	news := log
+	if n := len(f.lines); n > 0 {
+		news.Span.After = f.lines[n-1].seq
 	}
-	return err
+	if err := s.fillLog(ctx, &news); err != nil {
+		return err
+	}
+	f.logID, f.lines = log.ID, latest(f.lines, news.Events, func(e *record.Event) string { return markup(ctx, page.Line(e)) })
+	if len(f.lines) > 0 {
+		f.earlier = markup(ctx, page.Earlier(log.Span, f.lines[0].seq))
+	}
+	return nil
 }
 
 func (s *Server) fillLog(ctx context.Context, log *page.Log) (err error) {
@@ -119,12 +122,14 @@ func (f *frame) logSince(shown *frame) string {
 		return ""
 	}
 	swap, after, html := "innerHTML", 0, []string{f.earlier}
-	if n := len(shown.lines); shown.logID == f.logID && n > 0 && shown.lines[n-1].seq+1 >= f.lines[0].seq {
-		swap, after, html = "beforeend", shown.lines[n-1].seq, nil
+	if n := len(shown.lines); shown.logID == f.logID && n > 0 {
+		if last := shown.lines[n-1].seq; last+1 >= f.lines[0].seq && last <= f.lines[len(f.lines)-1].seq {
+			swap, after, html = "beforeend", last, nil
+		}
 	}
 	for _, l := range f.lines {
 		if l.seq > after {
-			html = append(html, l.html)
+			html = append(html, l.text)
 		}
 	}
 	if len(html) == 0 {

@@ -90,7 +90,7 @@ func (s *Server) show(load loader, live bool) http.HandlerFunc {
 		if live {
 			stream = page.LivePrefix + r.URL.RequestURI()
 		}
-		render(w, r, status, page.Document(screen, stream))
+		render(w, r, status, page.Document(screen, assetsURL(), stream))
 	}
 }
 

@@ -12,7 +12,6 @@ import (
 
 	"gatekeeper/internal/control"
 	"gatekeeper/internal/queue"
-	"gatekeeper/internal/store"
 )
 
 // Server serves one store's repositories and runs.
@@ -29,7 +28,7 @@ type Server struct {
 	Log     *slog.Logger
 
 	frames feeds[*frame]
-	pulses feeds[store.Pulse]
+	news   feeds[news]
 }
 
 // Serve answers requests until ctx ends.
@@ -38,7 +37,7 @@ func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
 	s.routeAPI(mux)
 	s.routePages(mux)
 	s.routeActions(mux)
-	mux.Handle("GET /static/", assets())
+	mux.HandleFunc("GET /static/{digest}/{name...}", serveAsset)
 	server := &http.Server{
 		Handler: newGuard(s.Token, s.Hosts, listener.Addr(), mux),
 		// Event streams end with ctx. Each write has a deadline of its own.

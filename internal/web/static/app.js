@@ -46,26 +46,32 @@ function tick() {
 /** The logs that a person has scrolled up in. The rest stay at their end. */
 const leftBehind = new WeakSet();
 
+/**
+ * Where each log stood when a person last touched or scrolled it. A log also moves by itself, when
+ * its lines are replaced.
+ * @type {WeakMap<Element, number>}
+ */
+const touchedAt = new WeakMap();
+
 function follow() {
   for (const log of all(".log")) {
     if (!leftBehind.has(log)) log.scrollTop = log.scrollHeight;
   }
 }
 
-/** @type {WeakMap<Element, number>} */
-const lastTop = new WeakMap();
-
-document.addEventListener(
-  "scroll",
-  ({ target: log }) => {
-    if (!(log instanceof HTMLElement && log.matches(".log"))) return;
-    // More lines may arrive between a scroll to the end and this event, so only a move up counts.
-    if (log.scrollHeight - log.scrollTop - log.clientHeight < 24) leftBehind.delete(log);
-    else if (log.scrollTop < (lastTop.get(log) ?? 0)) leftBehind.add(log);
-    lastTop.set(log, log.scrollTop);
-  },
-  true,
-);
+for (const name of ["wheel", "pointerdown", "keydown", "scroll"]) {
+  document.addEventListener(
+    name,
+    ({ target }) => {
+      const log = target instanceof Element && target.closest(".log");
+      if (!log || (name === "scroll" && !touchedAt.has(log))) return;
+      if (log.scrollTop < (touchedAt.get(log) ?? 0)) leftBehind.add(log);
+      if (log.scrollHeight - log.scrollTop - log.clientHeight < 2) leftBehind.delete(log);
+      touchedAt.set(log, log.scrollTop);
+    },
+    { capture: true, passive: true },
+  );
+}
 
 let refreshing = false;
 
@@ -131,13 +137,18 @@ document.addEventListener("htmx:sse:after:message", () => {
   refresh();
 });
 
-document.addEventListener("htmx:sse:error", (event) => {
-  // A restarted server has a new token, and its sign-in page says so.
-  if (event instanceof CustomEvent && event.detail.status === 401) location.reload();
-  else noteLoss();
-});
+for (const name of ["htmx:sse:error", "htmx:response:error", "htmx:error"]) {
+  document.addEventListener(name, (event) => {
+    const { status, ctx } = event instanceof CustomEvent ? event.detail : {};
+    const stream = document.getElementById("stream");
+    // A restarted server has a new token, and its sign-in page says so.
+    if (event.target === stream && (status ?? ctx?.response?.status) === 401) return location.reload();
+    if (event.target === stream || name === "htmx:error") noteLoss();
+    // htmx reconnects a stream that breaks, but not one that never opened.
+    if (event.target === stream && name !== "htmx:sse:error") setTimeout(() => stream?.dispatchEvent(new Event("reconnect")), 1000);
+  });
+}
 
-document.addEventListener("htmx:error", noteLoss);
 document.addEventListener("htmx:after:settle", refresh);
 window.setInterval(tick, 500);
 refresh();

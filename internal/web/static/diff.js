@@ -9,7 +9,7 @@
 /** @type {Promise<Highlighter>} */
 const highlighter = new Promise((resolve, reject) => {
   const script = document.createElement("script");
-  script.src = "/static/vendor/highlight.min.js";
+  script.src = new URL("vendor/highlight.min.js", import.meta.url).href;
   script.onload = () => resolve(Reflect.get(window, "hljs"));
   script.onerror = reject;
   document.head.append(script);

@@ -1,0 +1,113 @@
+package web
+
+import (
+	"context"
+	"encoding/json"
+	"net/http"
+
+	"github.com/danielgtaylor/huma/v2"
+	"github.com/danielgtaylor/huma/v2/adapters/humago"
+
+	"gatekeeper/internal/record"
+	"gatekeeper/internal/store"
+	"gatekeeper/internal/web/page"
+)
+
+// Cursor is a place in a run's events.
+type Cursor struct {
+	ByID
+	After int `query:"after" minimum:"0" maximum:"2147483647" doc:"Start after the event with this seq."`
+}
+
+type eventList struct {
+	Events    []*record.Event `json:"events"`
+	NextAfter int             `json:"nextAfter,omitempty" doc:"The after of the next page. The last page has none."`
+}
+
+func (s *Server) listEvents(ctx context.Context, in *struct {
+	Cursor
+	Limit int `query:"limit" minimum:"1" maximum:"5000" default:"500"`
+}) (list eventList, err error) {
+	if _, err := s.Registry.Look(ctx, in.ID); err != nil {
+		return list, err
+	}
+	events, err := s.Registry.Store.Events(ctx, in.ID, in.After, in.Limit+1)
+	var more bool
+	if list.Events, more = window(events, 0, in.Limit); more {
+		list.NextAfter = list.Events[in.Limit-1].Seq
+	}
+	return list, err
+}
+
+func (s *Server) streamEvents(ctx context.Context, in *struct {
+	Cursor
+	LastEventID int `header:"Last-Event-ID" minimum:"0" maximum:"2147483647" doc:"Takes the place of after."`
+}) (*huma.StreamResponse, error) {
+	standing, err := s.Registry.Look(ctx, in.ID)
+	if err != nil {
+		return nil, apiError(err, http.MethodGet)
+	}
+	after := in.After
+	if in.LastEventID > 0 {
+		after = in.LastEventID
+	}
+	return &huma.StreamResponse{Body: func(answer huma.Context) {
+		_, w := humago.Unwrap(answer)
+		// This status tells a browser's EventSource to stop reconnecting.
+		if pulse, err := s.Registry.Store.Pulse(ctx, in.ID); err == nil && standing.Run.State.Finished() && after >= pulse.LastEvent {
+			w.WriteHeader(http.StatusNoContent)
+			return
+		}
+		s.relay(ctx, openStream(w), in.ID, after)
+	}}, nil
+}
+
+// news is how far a run has come, with its last events for the watchers that are keeping up.
+type news struct {
+	store.Pulse
+	lines []line
+}
+
+func encode(e *record.Event) string {
+	data, _ := json.Marshal(e) // It was read from JSON.
+	return string(data)
+}
+
+func (s *Server) gatherNews(ctx context.Context, runID string, publish func(news)) {
+	var last news
+	for watched := true; watched; watched = pause(ctx, pulseInterval) {
+		pulse, err := s.Registry.Store.Pulse(ctx, runID)
+		if err != nil || pulse == last.Pulse {
+			continue
+		}
+		// Only the new events are kept: a run may yet mask a secret in the older ones.
+		if events, err := s.Registry.Store.LastEvents(ctx, runID, last.LastEvent, pulse.LastEvent+1, page.LogLines); err == nil {
+			last = news{Pulse: pulse, lines: latest(nil, events, encode)}
+			publish(last)
+		}
+	}
+}
+
+// relay sends a run's events from a watcher's own place. One that is behind reads them from the
+// store at its own pace, so the run never knows of it.
+func (s *Server) relay(ctx context.Context, out *eventStream, runID string, after int) {
+	feed := s.news.watch(ctx, runID, func(ctx context.Context, publish func(news)) { s.gatherNews(ctx, runID, publish) })
+	for first := true; ; first = false {
+		n, ok := next(ctx, out, feed)
+		for ok && after < n.LastEvent {
+			lines := n.lines
+			if first || len(lines) == 0 || lines[0].seq != after+1 {
+				events, _ := s.Registry.Store.Events(ctx, runID, after, page.LogLines) // With none the stream ends, to be resumed.
+				lines = latest(nil, events, encode)
+			}
+			for _, l := range lines {
+				out.add(l.seq, l.text)
+				after = l.seq
+			}
+			ok = out.flush() && len(lines) > 0
+		}
+		if !ok || n.State.Finished() {
+			return
+		}
+	}
+}
