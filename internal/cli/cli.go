@@ -128,10 +128,12 @@ func (a *app) root() *cobra.Command {
 		title    string
 		commands []*cobra.Command
 	}{
-		{"Run a plan", []*cobra.Command{a.runCommand(), a.resumeCommand(), a.demoCommand()}},
-		{"Steer a run", a.steerCommands()},
-		{"See what happened", []*cobra.Command{a.statusCommand(), a.summaryCommand(), a.logCommand(), a.runsCommand(), a.verifyCommand()}},
+		{"Run a plan", []*cobra.Command{a.runCommand(), a.resumeCommand(), a.serveCommand(), a.demoCommand()}},
+		{"Steer a run", append(a.steerCommands(), a.approvalCommands()...)},
+		{"Help a stuck step", a.stuckCommands()},
+		{"See what happened", []*cobra.Command{a.statusCommand(), a.summaryCommand(), a.logCommand(), a.runsCommand(), a.verifyCommand(), a.insightsCommand()}},
 		{"Work across cleared contexts", []*cobra.Command{a.checkpointCommand(), a.phaseCommand()}},
+		{"Explore the code", a.indexCommands()},
 		{"Prepare and tidy", []*cobra.Command{a.plansCommand(), a.planCommand(), a.initCommand(), a.gatesCommand(), a.doctorCommand(), a.cleanCommand()}},
 	} {
 		root.AddGroup(&cobra.Group{ID: group.title, Title: group.title + ":"})
