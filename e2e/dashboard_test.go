@@ -220,6 +220,33 @@ func TestDashboardSteersATerminalsRunByKeyboard(t *testing.T) {
 	}
 }
 
+func TestDashboardTakesNotesAndApprovals(t *testing.T) {
+	v := newServer(t, map[string]string{"plan.md": oneStepPlan, configFile: commandAgent("cat > ../brief\n" + heldAgent)}).visitor(phone)
+	v.hold("1.1")
+	v.clicks(button, "Execute")
+	v.clicks("summary", "Options")
+	v.clicks("label", "Hold each step")
+	v.clicks(button, "Start Execution")
+	v.sees("#step", "working on 1.1")
+	v.clicks(button, "Leave a note")
+	v.types("dialog textarea", "Keep it short.")
+	v.audit("note")
+	v.clicks("dialog button", "Leave the note")
+	v.sees("#user-notes", "Keep it short.")
+	v.release("1.1")
+
+	v.sees("#stop", "waits for your approval")
+	v.audit("approval")
+	v.clicks("#stop button", "Reject")
+	v.types("dialog textarea", "Shorter still.")
+	v.clicks("dialog button", "Send it back")
+	v.sees("#activity", "Attempt 2")
+	v.clicks("#stop button", "Approve and go on")
+	v.sees("#result", "Plan complete")
+	v.matches(v.sh("cat ../brief"), "Keep it short", "Shorter still")
+	v.hasSubjects("Start", "One")
+}
+
 func TestDashboardFindsAndMakesPlans(t *testing.T) {
 	t.Parallel()
 	p := newProject(t, map[string]string{"notes/idea.md": "# An idea\n## Try it\n", configFile: commandAgent(heldAgent)})

@@ -157,6 +157,15 @@ func TestQueueAndTerminalSteerEachOthersRuns(t *testing.T) {
 	}
 }
 
+func TestQueueSkipsTheStepInHandWhenStepsRunOutOfOrder(t *testing.T) {
+	s := newServer(t, map[string]string{"plan.md": "## Step 1: One\n- **Dependencies:** Step 2\n\n## Step 2: Two\n- **Dependencies:** None\n"})
+	s.hold("2.1")
+	id := s.execute("plan.md")
+	s.held("2.1")
+	s.says(http.StatusOK, "GET /api/runs/"+id, nil, `"currentStep":2`)
+	s.says(http.StatusOK, "POST /api/runs/"+id+"/skip", nil, `"title":"Two","state":"skipped"`)
+}
+
 func TestQueueSaysWhyARunCouldNotStart(t *testing.T) {
 	s := newServer(t, nil)
 	s.write("stray.txt", "the user's")

@@ -199,6 +199,10 @@ var withdrawals = map[record.RequestKind]record.RunState{
 	record.RequestPause: record.RunPaused, record.RequestPauseAfterStep: record.RunPaused, record.RequestCancel: record.RunCancelled,
 }
 
+func errNotStarted(id string) error {
+	return fmt.Errorf("run %s has not started, so it can only be paused or cancelled", id)
+}
+
 // steerUnstarted also reports whether the run began meanwhile, and so has still to be asked itself.
 func (p *Project) steerUnstarted(ctx context.Context, job *record.Job, kind record.RequestKind) (steered Steered, begun bool, err error) {
 	state, withdraws := withdrawals[kind]
@@ -206,7 +210,7 @@ func (p *Project) steerUnstarted(ctx context.Context, job *record.Job, kind reco
 	case job.State == record.RunCancelled:
 		return Steered{}, false, fmt.Errorf("run %s is already cancelled", job.RunID)
 	case !withdraws:
-		return Steered{}, false, fmt.Errorf("run %s has not started, so it can only be paused or cancelled", job.RunID)
+		return Steered{}, false, errNotStarted(job.RunID)
 	}
 	job.State = state
 	if err := p.Store.WithdrawJob(ctx, job); err != nil {

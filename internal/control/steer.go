@@ -92,12 +92,12 @@ func (p *Project) steerStopped(ctx context.Context, r *record.Run, request recor
 // newRequest also reports whether a live run would act on the request at once.
 func newRequest(kind record.RequestKind, stepNames []string, steps []*record.Step) (request record.Request, urgent bool, err error) {
 	request = record.Request{Kind: kind}
-	current := slices.IndexFunc(steps, func(s *record.Step) bool { return !s.State.Settled() })
+	current := CurrentStep(steps)
 	if kind == record.RequestSkip && len(stepNames) == 0 {
-		if current < 0 {
+		if current == nil {
 			return request, false, errors.New("every step is settled, so there is nothing to skip; `gatekeeper status` says what the run is waiting for")
 		}
-		stepNames = []string{steps[current].ID}
+		stepNames = []string{current.ID}
 	}
 	urgent = kind == record.RequestPause || kind == record.RequestCancel
 	for _, name := range stepNames {
@@ -108,7 +108,7 @@ func newRequest(kind record.RequestKind, stepNames []string, steps []*record.Ste
 		if !slices.Contains(request.Steps, step.Key) {
 			request.Steps = append(request.Steps, step.Key)
 		}
-		urgent = urgent || kind == record.RequestSkip && step.Position == current+1
+		urgent = urgent || kind == record.RequestSkip && step == current
 	}
 	return request, urgent, nil
 }

@@ -140,6 +140,22 @@ func (g *Registry) Steer(ctx context.Context, id string, kind record.RequestKind
 	return Steered{Standing: after}, cmp.Or(err, lookErr)
 }
 
+// Direct gives any repository's run a note, an approval or a rejection.
+func (g *Registry) Direct(ctx context.Context, order Order) error {
+	r, _, err := g.find(ctx, order.RunID)
+	if err != nil {
+		return err
+	}
+	if r.Revision == 0 {
+		return errNotStarted(r.ID)
+	}
+	p, err := g.projectOf(ctx, r.Origin, r.Clone)
+	if err == nil {
+		_, err = p.Direct(ctx, order)
+	}
+	return err
+}
+
 // RunView is all that there is to show of a run, but for its agents' output.
 type RunView struct {
 	Story
@@ -189,12 +205,7 @@ func (p *Project) planDiffers(r *record.Run, frozen *plan.Plan) bool {
 }
 
 // Current returns the step that is being worked on or is next, or nil if all are settled.
-func (s Standing) Current() *record.Step {
-	if i := slices.IndexFunc(s.Steps, func(step *record.Step) bool { return !step.State.Settled() }); i >= 0 {
-		return s.Steps[i]
-	}
-	return nil
-}
+func (s Standing) Current() *record.Step { return CurrentStep(s.Steps) }
 
 // Accepts reports whether a request about one of the run's steps would be carried out.
 func (v RunView) Accepts(kind record.RequestKind, step *record.Step) bool {

@@ -119,7 +119,9 @@ func (g *Registry) passOn(ctx context.Context, job *record.Job, requests []recor
 		requests = append(requests, record.Request{Kind: record.RequestPause})
 	}
 	for _, request := range requests {
-		_, _ = g.Store.AddRequest(ctx, job.RunID, request)
+		if request.Kind != record.RequestNote { // A run takes in the notes that wait for it by itself.
+			_, _ = g.Store.AddRequest(ctx, job.RunID, request)
+		}
 	}
 }
 

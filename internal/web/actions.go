@@ -14,11 +14,20 @@ import (
 	"gatekeeper/internal/web/page"
 )
 
-// steerRoutes are what a run can be asked, by the last part of the address, in a form or the API.
-var steerRoutes = []struct {
+// requestRoute is something that a run can be asked, by the last part of the address, in a form or the API.
+type requestRoute struct {
 	path, id, summary string
 	kind              record.RequestKind
-}{
+}
+
+// directRoutes take a person's words or judgement.
+var directRoutes = []requestRoute{
+	{"note", "note", "Leave a note for a step's next attempt", record.RequestNote},
+	{"approve", "approve", "Commit a held step, or adopt a proposed replan", record.RequestApprove},
+	{"reject", "reject", "Send a held step back, or drop a proposed replan", record.RequestReject},
+}
+
+var steerRoutes = []requestRoute{
 	{"pause", "pause", "Pause a run", record.RequestPause},
 	{"pause-after-step", "pauseAfterStep", "Pause a run once its step is finished", record.RequestPauseAfterStep},
 	{"cancel", "cancel", "Cancel a run", record.RequestCancel},
@@ -39,6 +48,24 @@ func (s *Server) routeActions(mux *http.ServeMux) {
 			return page.RunURL(r.PathValue("run")), err
 		}))
 	}
+	for _, direct := range directRoutes {
+		mux.Handle("POST /runs/{run}/"+direct.path, act(func(ctx context.Context, r *http.Request) (string, error) {
+			return page.RunURL(r.PathValue("run")), s.direct(ctx, r, direct.kind)
+		}))
+	}
+}
+
+// direct also resumes the run, if the form says so and there is anything left to do.
+func (s *Server) direct(ctx context.Context, r *http.Request, kind record.RequestKind) error {
+	id := r.PathValue("run")
+	err := s.Registry.Direct(ctx, control.Order{RunID: id, Step: r.PostFormValue("step"), Request: record.Request{Kind: kind, Text: r.PostFormValue("text")}})
+	if err != nil || !r.PostForm.Has("resume") {
+		return err
+	}
+	if standing, err := s.Registry.Look(ctx, id); err != nil || standing.Run.State.Finished() {
+		return err
+	}
+	return s.Queue.Resume(ctx, id, record.Order{})
 }
 
 // act serves a form. The action returns where to go next.
@@ -109,7 +136,9 @@ func orderIn(r *http.Request) (record.Order, error) {
 	}
 	order := record.Order{
 		Reload: r.PostForm.Has("reload"), Again: r.PostForm.Has("again"), Worktree: r.PostForm.Has("worktree"),
-		Options: record.Options{MaxCost: positive("max_cost", "the cost cap"), MaxStepCost: positive("max_step_cost", "the cost cap for a step")},
+		Options: record.Options{
+			MaxCost: positive("max_cost", "the cost cap"), MaxStepCost: positive("max_step_cost", "the cost cap for a step"), Approve: r.PostForm.Has("approve"),
+		},
 	}
 	if r.PostForm.Has("no_review") {
 		order.Options.Review = new(false)

@@ -119,11 +119,15 @@ type LaunchOptions struct {
 	MaxCost     float64 `json:"maxCost,omitempty" exclusiveMinimum:"0" doc:"US dollars, for the whole run."`
 	MaxStepCost float64 `json:"maxStepCost,omitempty" exclusiveMinimum:"0"`
 	Review      *bool   `json:"review,omitempty" doc:"Overrides the config."`
+	Auto        bool    `json:"auto,omitempty" doc:"Turn on review, assessment and replanning, with more attempts."`
+	Approve     bool    `json:"approve,omitempty" doc:"Hold each step for approval before its commit."`
 	Reload      bool    `json:"reload,omitempty" doc:"Adopt the plan and config as they are on disk, whoever changed them."`
 }
 
 func (o LaunchOptions) order() record.Order {
-	return record.Order{Reload: o.Reload, Options: record.Options{Model: o.Model, Attempts: o.Attempts, MaxCost: o.MaxCost, MaxStepCost: o.MaxStepCost, Review: o.Review}}
+	return record.Order{Reload: o.Reload, Options: record.Options{
+		Model: o.Model, Attempts: o.Attempts, MaxCost: o.MaxCost, MaxStepCost: o.MaxStepCost, Review: o.Review, Auto: o.Auto, Approve: o.Approve,
+	}}
 }
 
 type executeRequest struct {

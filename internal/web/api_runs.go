@@ -30,6 +30,9 @@ func (s *Server) routeRuns(api huma.API) {
 	for _, r := range steerRoutes {
 		route(api, "POST /api/runs/{id}/"+r.path, r.id, r.summary, s.steerer(r.kind))
 	}
+	for _, r := range directRoutes {
+		route(api, "POST /api/runs/{id}/"+r.path, r.id, r.summary, s.director(r.kind))
+	}
 }
 
 // answering describes an answer that is not JSON.
@@ -127,6 +130,29 @@ func (s *Server) steerer(kind record.RequestKind) func(context.Context, *steerin
 			steps = in.Body.Steps
 		}
 		if _, err := s.Registry.Steer(ctx, in.ID, kind, steps); err != nil {
+			return runInfo{}, err
+		}
+		return s.getRun(ctx, &in.ByID)
+	}
+}
+
+type direction struct {
+	Step string `json:"step,omitempty" doc:"A position or an id. By default, the current step or the one that waits for approval."`
+	Text string `json:"text,omitempty" doc:"The note, or the reason for a rejection."`
+}
+
+type directing struct {
+	ByID
+	Body *direction
+}
+
+func (s *Server) director(kind record.RequestKind) func(context.Context, *directing) (runInfo, error) {
+	return func(ctx context.Context, in *directing) (runInfo, error) {
+		order := control.Order{RunID: in.ID, Request: record.Request{Kind: kind}}
+		if in.Body != nil {
+			order.Step, order.Text = in.Body.Step, in.Body.Text
+		}
+		if err := s.Registry.Direct(ctx, order); err != nil {
 			return runInfo{}, err
 		}
 		return s.getRun(ctx, &in.ByID)

@@ -256,7 +256,9 @@ func (v Run) failureBefore(a *record.Attempt) *record.Attempt {
 // feedback returns the part of a brief that tells of the last failure.
 func feedback(brief string) string {
 	_, rest, _ := strings.Cut(brief, "\n# What went wrong last time\n")
-	rest, _, _ = strings.Cut(rest, "\n# The changes so far\n")
+	for _, diff := range []string{"What the last attempt changed", "The changes so far"} {
+		rest, _, _ = strings.Cut(rest, "\n# "+diff+"\n")
+	}
 	return rest
 }
 
@@ -320,9 +322,27 @@ func (v Run) control(remedy record.Remedy) string {
 	return map[string]string{v.Run.Command("resume"): "Resume", v.Run.Command("skip"): "Skip step", v.Run.Command("log"): viewLog}[remedy.Command]
 }
 
+// notesFor returns a step's notes, with those that a live run has yet to take in.
+func (v Run) notesFor(step *record.Step) (notes []summary.Item) {
+	for _, note := range step.Advice.Notes {
+		notes = append(notes, summary.Item{Text: note})
+	}
+	for _, r := range v.Requests {
+		if r.Kind == record.RequestNote && slices.Contains(r.Steps, step.Key) {
+			notes = append(notes, summary.Item{Text: r.Text})
+		}
+	}
+	return notes
+}
+
 func stepLabel(step *record.Step) string {
-	if step.Loss != "" {
+	switch {
+	case step.Loss != "":
 		return "Commit " + string(step.Loss)
+	case step.Held:
+		return "Waits for approval"
+	case step.Parked:
+		return "Parked"
 	}
 	return cmp.Or(map[record.StepState]string{record.StepManual: "Needs a person"}[step.State], words(step.State))
 }

@@ -112,6 +112,12 @@ document.addEventListener("click", ({ target }) => {
   if (target.closest("[data-dismiss]")) target.closest(".problem")?.remove();
 });
 
+// A dialog's text is kept until it has been accepted.
+document.addEventListener("htmx:after:request", (event) => {
+  const accepted = event instanceof CustomEvent && event.detail.ctx.response.status < 400;
+  if (accepted && event.target instanceof HTMLFormElement && event.target.closest("dialog")) event.target.reset();
+});
+
 document.addEventListener("submit", ({ target }) => {
   if (target instanceof Element) target.closest("dialog")?.close();
   document.getElementById("problem")?.replaceChildren();
