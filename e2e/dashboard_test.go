@@ -56,7 +56,7 @@ func (s *server) visitor(width int) *visitor {
 func (v *visitor) must(err error) {
 	v.Helper()
 	if err != nil {
-		shown, _ := browser.Eval[string](v.tab, "location.href + '\\n' + document.body.innerText")
+		shown, _ := browser.Eval[string](v.tab, "location.href + '\\n' + document.body.innerText.replaceAll(/\\n+/g, ' | ').slice(0, 3000)")
 		v.Fatalf("%v\n%s", err, shown)
 	}
 }
@@ -218,6 +218,33 @@ func TestDashboardSteersATerminalsRunByKeyboard(t *testing.T) {
 	if code := terminal(); code != 1 {
 		t.Errorf("the cancelled run exited with %d, want 1", code)
 	}
+}
+
+func TestDashboardTakesNotesAndApprovals(t *testing.T) {
+	v := newServer(t, map[string]string{"plan.md": oneStepPlan, configFile: commandAgent("cat > ../brief\n" + heldAgent)}).visitor(phone)
+	v.hold("1.1")
+	v.clicks(button, "Execute")
+	v.clicks("summary", "Options")
+	v.clicks("label", "Hold each step")
+	v.clicks(button, "Start Execution")
+	v.sees("#step", "working on 1.1")
+	v.clicks(button, "Leave a note")
+	v.types("dialog textarea", "Keep it short.")
+	v.audit("note")
+	v.clicks("dialog button", "Leave the note")
+	v.sees("#user-notes", "Keep it short.")
+	v.release("1.1")
+
+	v.sees("#stop", "waits for your approval")
+	v.audit("approval")
+	v.clicks("#stop button", "Reject")
+	v.types("dialog textarea", "Shorter still.")
+	v.clicks("dialog button", "Send it back")
+	v.sees("#activity", "Attempt 2")
+	v.clicks("#stop button", "Approve and go on")
+	v.sees("#result", "Plan complete")
+	v.matches(v.sh("cat ../brief"), "Keep it short", "Shorter still")
+	v.hasSubjects("Start", "One")
 }
 
 func TestDashboardFindsAndMakesPlans(t *testing.T) {
