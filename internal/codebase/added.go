@@ -1,13 +1,17 @@
 package codebase
 
 import (
+	"errors"
+	"fmt"
 	"path"
 	"slices"
+	"strconv"
 	"strings"
 
 	"gatekeeper/internal/codebase/source"
 	"gatekeeper/internal/index"
 	"gatekeeper/internal/index/lexical"
+	"gatekeeper/internal/index/syntax"
 	"gatekeeper/internal/text"
 )
 
@@ -54,8 +58,9 @@ func addedText(ix *index.Index, query string, files []string) (byPeople, byExpla
 	if length <= fewNotes {
 		least, limit = 0, len(people)
 	}
-	explainer = only(explainer, func(p passage) bool { return citesOnlyWhatExists(ix, p.Text) })
-	return best(people, query, files, least, limit), best(explainer, query, files, 4, explainersPassages)
+	// The code may have left an explanation behind since the last update.
+	return best(people, query, files, least, limit),
+		only(best(explainer, query, files, 4, explainersPassages), func(s Section) bool { return checkCitations(ix, s.Text) == nil })
 }
 
 func passages(document, heading, markdown string) []passage {
@@ -112,14 +117,21 @@ func best(all []passage, query string, files []string, least, limit int) []Secti
 	return sections
 }
 
-var citation = lazy("`([^`\\s:]+\\.\\w+):\\d+")
+var citation = lazy("`([^`\\s:]+\\.\\w+):(\\d+)")
 
-// citesOnlyWhatExists catches an explanation that the code has left behind since the last update.
-func citesOnlyWhatExists(ix *index.Index, words string) bool {
-	return !slices.ContainsFunc(citation().FindAllStringSubmatch(words, -1), func(groups []string) bool {
-		_, err := ix.File(groups[1])
-		return err != nil
-	})
+// checkCitations finds a path:line that leads nowhere. It passes over what may be a host and a port.
+func checkCitations(ix *index.Index, words string) error {
+	for _, groups := range citation().FindAllStringSubmatch(words, -1) {
+		line, _ := strconv.Atoi(groups[2])
+		_, err := ix.Excerpt(groups[1], line, line)
+		if missing, ok := errors.AsType[*index.NotIndexedError](err); ok && (missing.Skip != "" || syntax.For(groups[1]).Language == syntax.Text && !strings.Contains(groups[1], "/")) {
+			continue
+		}
+		if err != nil {
+			return fmt.Errorf("it cites %s:%d, but %w", text.Line(groups[1], 200), line, err)
+		}
+	}
+	return nil
 }
 
 const commonWords = ` add all and any are but can code does each file files for from has have into its make more must new not now one only

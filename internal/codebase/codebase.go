@@ -32,18 +32,32 @@ const (
 type subject struct {
 	name, title string
 	facts       func(*survey) []part
-	// nothing is said when there are no facts.
-	nothing string
+	// nothing is said when there are no facts, and focus is what an explainer is asked for.
+	nothing, focus string
 }
 
 var subjects = []subject{
-	{Architecture, "Architecture", (*survey).architecture, "No source files were found."},
-	{Patterns, "Patterns", (*survey).patterns, "There is too little source code to show a habit."},
-	{Dependencies, "Dependencies", (*survey).dependencies, "No go.mod, package.json, pyproject.toml, requirements file, Cargo.toml or pom.xml declares a dependency."},
-	{APISurface, "API surface", (*survey).apiSurface, "No exported declarations or HTTP routes were found."},
-	{DataFlow, "Data flow", (*survey).dataFlow, "No use of a well-known store, network client or file API was found."},
-	{TestStrategy, "Test strategy", (*survey).testStrategy, "No tests were found."},
-	{KnownIssues, "Known issues", (*survey).knownIssues, "No TODOs, workarounds, import cycles or very complex functions were found."},
+	{Architecture, "Architecture", (*survey).architecture,
+		"No source files were found.",
+		"Say what the system is for, what its main parts are, and where each usual kind of change belongs."},
+	{Patterns, "Patterns", (*survey).patterns,
+		"There is too little source code to show a habit.",
+		"Say which habits new code must follow, and which are left over from earlier times."},
+	{Dependencies, "Dependencies", (*survey).dependencies,
+		"No go.mod, package.json, pyproject.toml, requirements file, Cargo.toml or pom.xml declares a dependency.",
+		"Say what each main dependency is there for, and which would be hard to upgrade or replace."},
+	{APISurface, "API surface", (*survey).apiSurface,
+		"No exported declarations or HTTP routes were found.",
+		"Say which few declarations and routes a caller starts from, and what they promise."},
+	{DataFlow, "Data flow", (*survey).dataFlow,
+		"No use of a well-known store, network client or file API was found.",
+		"Follow one or two typical requests or commands from their entry to where their data rests, and say how it is changed on the way."},
+	{TestStrategy, "Test strategy", (*survey).testStrategy,
+		"No tests were found.",
+		"Say how to run the tests, and where and how to write a new one."},
+	{KnownIssues, "Known issues", (*survey).knownIssues,
+		"No TODOs, workarounds, import cycles or very complex functions were found.",
+		"Say which of these matter most and why, and what a newcomer is likely to trip over."},
 }
 
 func (s subject) path() string { return path.Join(Folder, s.name+".md") }

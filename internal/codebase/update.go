@@ -23,9 +23,26 @@ const (
 	outdated           = "An agent wrote this section for an earlier state of the code; `gatekeeper docs --explain` renews it."
 )
 
-// Explainer returns markdown that explains each of some documents, by name. With an error, it may
-// still return some.
-type Explainer func(ctx context.Context, documents []Document) (map[string]string, error)
+// Question asks for a document's explanation. Its markdown leaves out any earlier one.
+type Question struct {
+	Document
+	// Focus says what a newcomer wants of this document.
+	Focus string
+	// Check says why an answer is not to be believed, if it cites code that is not there.
+	Check func(explanation string) error
+}
+
+// Explainer answers questions with markdown, by the documents' names. With an error, it may still
+// answer some.
+type Explainer func(ctx context.Context, questions []Question) (map[string]string, error)
+
+// How a document's explanation stands after an update.
+const (
+	NoExplanation       = "none"
+	CurrentExplanation  = "current"
+	OutdatedExplanation = "outdated"
+	NewExplanation      = "new"
+)
 
 // Options says how to update the documents.
 type Options struct {
@@ -37,10 +54,9 @@ type Options struct {
 
 // Outcome is what an update did to one document.
 type Outcome struct {
-	Name    string `json:"name"`
-	Path    string `json:"path"`
-	Written bool   `json:"written"`
-	// Explanation is none, current, outdated or new.
+	Name        string `json:"name"`
+	Path        string `json:"path"`
+	Written     bool   `json:"written"`
 	Explanation string `json:"explanation"`
 }
 
@@ -61,16 +77,17 @@ func Update(ctx context.Context, ix *index.Index, o Options) ([]Outcome, error) 
 		return nil, err
 	}
 	outcomes, failures := []Outcome{}, []error{}
-	var unexplained []Document
+	var unexplained []Question
+	check := func(explanation string) error { return checkCitations(ix, explanation) }
 	for _, d := range drafts {
 		p, outcome, err := d.save(ix.Root, "", o.Force)
 		if err != nil {
 			failures = append(failures, err)
 			continue
 		}
-		if outcomes = append(outcomes, outcome); !d.empty && (o.Force || outcome.Explanation != "current") {
+		if outcomes = append(outcomes, outcome); !d.empty && (o.Force || outcome.Explanation != CurrentExplanation) {
 			p = slices.DeleteFunc(p, func(b block) bool { return b.name == explanationBlock })
-			unexplained = append(unexplained, Document{d.name, d.title, p.markdown()})
+			unexplained = append(unexplained, Question{Document{d.name, d.title, p.markdown()}, d.focus, check})
 		}
 	}
 	if o.Explain == nil || unexplained == nil {
@@ -115,7 +132,7 @@ func newDrafts(ctx context.Context, ix *index.Index) ([]draft, error) {
 
 // save reads the file again each time, since a person may edit it while an explainer works.
 func (d draft) save(root, explanation string, force bool) (page, Outcome, error) {
-	outcome := Outcome{Name: d.name, Path: d.path(), Explanation: "none"}
+	outcome := Outcome{Name: d.name, Path: d.path(), Explanation: NoExplanation}
 	stored, err := d.load(root)
 	if err != nil {
 		return nil, outcome, err
@@ -128,12 +145,12 @@ func (d draft) save(root, explanation string, force bool) (page, Outcome, error)
 	switch {
 	case explanation != "":
 		explained = block{explanationBlock, d.basis(), paragraphs(explanationHeading, byAgent, contained(explanation))}
-		outcome.Explanation = "new"
+		outcome.Explanation = NewExplanation
 	case explained.name == "":
 	case explained.basis == d.basis():
-		explained.text, outcome.Explanation = strings.Replace(explained.text, outdated, byAgent, 1), "current"
+		explained.text, outcome.Explanation = strings.Replace(explained.text, outdated, byAgent, 1), CurrentExplanation
 	default:
-		explained.text, outcome.Explanation = strings.Replace(explained.text, byAgent, outdated, 1), "outdated"
+		explained.text, outcome.Explanation = strings.Replace(explained.text, byAgent, outdated, 1), OutdatedExplanation
 	}
 	generated := slices.Clone(d.facts)
 	if explained.name != "" {
