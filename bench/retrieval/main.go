@@ -69,10 +69,16 @@ func main() {
 	for _, kind := range kinds {
 		plain.score("All but "+string(kind), tasks, kind)
 	}
-	for _, scrambled := range []bool{false, true} {
-		openAll(func(corpus string) string {
-			return replay(r, plain[corpus], only(func(t rig.Task) bool { return t.Corpus == corpus && !heldOut(t) }), scrambled)
-		}).score(fmt.Sprintf("Held-out half, with history (scrambled: %t)", scrambled), only(heldOut))
+	for i, label := range []string{"All, with the other tasks as history", "All, with a scrambled history"} {
+		scrambled := i == 1
+		var total tally
+		for fold := range byte(4) {
+			inFold := func(t rig.Task) bool { return t.Commit[1]%4 == fold }
+			total.add(openAll(func(corpus string) string {
+				return replay(r, plain[corpus], only(func(t rig.Task) bool { return t.Corpus == corpus && !inFold(t) }), scrambled)
+			}), only(inFold), nil)
+		}
+		total.print(label)
 	}
 	if *model != "" {
 		rig.Check(embed.Install(home.ModelFile(), *model, ""))
@@ -88,7 +94,7 @@ func replay(r rig.Rig, corpus *index.Index, tasks []rig.Task, scrambled bool) st
 	dir, env := r.Place()
 	dir = filepath.Join(dir, "repo")
 	rig.Check(os.CopyFS(dir, os.DirFS(corpus.Root)))
-	rig.Run(rig.Command(dir, env, "sh", "-ec", "git init --quiet; git add --all; git commit --quiet --message=Start"))
+	rig.Run(rig.Command(dir, env, "sh", "-ec", "git init --quiet; git add --all --force; git commit --quiet --message=Start"))
 	random := rand.New(rand.NewPCG(1, 1))
 	sources := slices.DeleteFunc(corpus.Files(), func(f index.File) bool { return f.Role != tree.Source })
 	for _, task := range tasks {
@@ -106,8 +112,18 @@ func replay(r rig.Rig, corpus *index.Index, tasks []rig.Task, scrambled bool) st
 type indexes map[string]*index.Index
 
 func (all indexes) score(label string, tasks []rig.Task, without ...index.Evidence) {
-	var recall [3]float64
-	var reciprocal float64
+	var total tally
+	total.add(all, tasks, without)
+	total.print(label)
+}
+
+// tally holds sums over some tasks.
+type tally struct {
+	tasks, reciprocal float64
+	recall            [3]float64
+}
+
+func (t *tally) add(all indexes, tasks []rig.Task, without []index.Evidence) {
 	for _, task := range tasks {
 		ranked, err := all[task.Corpus].RankFiles(index.Query{Text: task.Query, Limit: 20, Without: without})
 		rig.Check(err)
@@ -119,12 +135,15 @@ func (all indexes) score(label string, tasks []rig.Task, without ...index.Eviden
 			first = max(first, 1/float64(place+1))
 			for i, depth := range []int{5, 10, 20} {
 				if place < depth {
-					recall[i] += 1 / float64(len(task.Files))
+					t.recall[i] += 1 / float64(len(task.Files))
 				}
 			}
 		}
-		reciprocal += first
+		t.tasks, t.reciprocal = t.tasks+1, t.reciprocal+first
 	}
-	n := float64(len(tasks))
-	fmt.Printf("| %s | %.0f | %.3f | %.3f | %.3f | %.3f |\n", label, n, recall[0]/n, recall[1]/n, recall[2]/n, reciprocal/n)
+}
+
+func (t *tally) print(label string) {
+	n := t.tasks
+	fmt.Printf("| %s | %.0f | %.3f | %.3f | %.3f | %.3f |\n", label, n, t.recall[0]/n, t.recall[1]/n, t.recall[2]/n, t.reciprocal/n)
 }

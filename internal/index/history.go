@@ -21,6 +21,8 @@ const (
 	widestCommit = 15
 	// similarCommits is how many of the best matching commits vote for their files.
 	similarCommits = 30
+	// oftenChanged is how many commits a file needs for that to count in full.
+	oftenChanged = 20
 )
 
 // commit has no files if it had too many.
@@ -142,6 +144,14 @@ func (r *ranking) scoreHistory() {
 			}
 		}
 	}
+	// A short history has a best match too, but it counts in full only if it has a third of the query.
+	convincing := 0.0
+	for i, t := range r.query.terms {
+		if t.field == lexical.Body && !t.joined {
+			convincing += t.weight * rarity(max(1, frequency[i]), len(commits)) * saturate(1, 1.2, 0, 0) / 3
+		}
+	}
+	r.floors[pastCommits], r.floors[changesOften] = convincing, math.Log1p(oftenChanged)
 	for _, i := range best(scores, similarCommits) {
 		for _, path := range commits[i].files {
 			if file, ok := r.ix.position(path); ok {

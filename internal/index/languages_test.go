@@ -95,7 +95,11 @@ func TestSyntaxErrorsKeepDeclarations(t *testing.T) {
 		"a.php":  "<?php\nfunction before() {}\nfunction broken( {\n  if (\nfunction after() {}\nclass Last {}\n",
 		"a.kt":   "fun before() {}\nfun broken( {\n  if (\nfun after() {}\nclass Last\n",
 	}
+	files["b.rs"] = "struct Last;\nimpl<T: Into<u8>> Last {\n    fn before() {}\n    fn broken( {\n        let = ;\n    fn after() {}\n"
 	ix := newProject(t, files).open()
+	if len(ix.Symbols("Last.after")) != 1 {
+		t.Error("a method has lost its impl block")
+	}
 	for _, path := range slices.Sorted(maps.Keys(files)) {
 		symbols := must(ix.Outline(path))(t)
 		for _, name := range []string{"before", "broken", "after", "Last"} {

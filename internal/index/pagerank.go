@@ -51,6 +51,9 @@ func (ix *Index) pageRank(start []float64, damping float64) importance {
 			totals[from] += weight(from, l)
 		}
 		for _, l := range links[from] {
+			if int(l.file) == from {
+				continue // A file that fed itself would keep all that it was given.
+			}
 			if last := len(edges[from]) - 1; last < 0 || edges[from][last].to != int(l.file) {
 				edges[from] = append(edges[from], edge{to: int(l.file)})
 			}
@@ -96,7 +99,7 @@ func (ix *Index) importance(focus string) (importance, error) {
 		total += start[i]
 	}
 	if focus == "" {
-		return ix.pageRank(start, 0.85), nil
+		return ix.pageRank(start, 0.7), nil
 	}
 	r, err := ix.rank(Query{Text: focus})
 	if err != nil {
@@ -107,7 +110,7 @@ func (ix *Index) importance(focus string) (importance, error) {
 		sum += math.Pow(r.scores[file], 3)
 	}
 	if len(leading) == 0 {
-		return ix.pageRank(start, 0.85), nil
+		return ix.pageRank(start, 0.7), nil
 	}
 	for _, file := range leading {
 		start[file] += math.Pow(r.scores[file], 3) / sum * total * focusShare / (1 - focusShare)

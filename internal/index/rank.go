@@ -106,6 +106,8 @@ type ranking struct {
 
 	probe   *embed.Probe
 	signals [signalCount][]float64
+	// floors is what a signal must reach to count in full, so that a weak best is not taken for a strong one.
+	floors [signalCount]float64
 	// scales turns each signal into its part of a score, and priors is what a file's role leaves of that.
 	scales         [signalCount]float64
 	priors, scores []float64
@@ -130,6 +132,10 @@ func (ix *Index) rank(q Query) (*ranking, error) {
 		q.Text, q.Without = q.Like.Text, append(slices.Clone(q.Without), ByPaths, ByGraph, ByHistory, ByDefinitions)
 	}
 	r := &ranking{ix: ix, query: parseQuery(q.Text, q.Like != nil), without: q.Without, causes: map[[2]int]int{}}
+	for _, s := range []signal{declaredWords, definitions, fileName, folderNames} {
+		r.floors[s] = 0.35 * rarity(1, len(ix.files))
+	}
+	r.floors[namedPath] = 1
 	r.scan()
 	r.scoreContent()
 	r.scorePaths()
@@ -173,8 +179,6 @@ func (r *ranking) weighRoles(q Query) {
 
 func (r *ranking) combine() {
 	r.scores = make([]float64, len(r.ix.files))
-	// A match on a common word is the best of its signal only for want of a better.
-	weakest := 0.35 * rarity(1, len(r.ix.files))
 	possible := 0.0
 	for s := range signalCount {
 		top := 0.0
@@ -184,13 +188,7 @@ func (r *ranking) combine() {
 		if r.scales[s] = 0; top == 0 || !r.uses(signals[s].kind) {
 			continue
 		}
-		switch s {
-		case declaredWords, definitions, fileName, folderNames:
-			top = max(top, weakest)
-		case namedPath:
-			top = 1
-		}
-		r.scales[s], possible = signals[s].weight/top, possible+signals[s].weight
+		r.scales[s], possible = signals[s].weight/max(top, r.floors[s]), possible+signals[s].weight
 		for file, v := range r.signals[s] {
 			if s < largeFile || r.scores[file] > 0 {
 				r.scores[file] += r.scales[s] * v * r.priors[file]

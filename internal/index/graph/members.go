@@ -69,6 +69,8 @@ func (r *resolver) ofSymbol(id ID, name string, w want) thing {
 		}
 	}
 	switch {
+	case owner.Kind == syntax.Module && r.units[id.File].family == syntax.Rust:
+		return r.imported(id.File, name, w)
 	case owner.Kind == syntax.Method && owner.Name == "new" && owner.Of == "":
 		return r.member(id.File, r.enclosing(id.File, owner.Parent), name, w)
 	case owner.Of != "":

@@ -206,8 +206,11 @@ func (r *resolver) source(file, index int) thing {
 	if u.imported[index] != nil || u.family != syntax.Rust && u.family != syntax.Java && u.family != syntax.CSharp {
 		return moduleThing(u.imported[index])
 	}
+	if imp.Submodule && strings.HasPrefix(imp.Module, "./") {
+		return moduleThing(r.fileAt(path.Join(r.dir(file), imp.Module)))
+	}
 	if imp.Submodule {
-		return moduleThing(r.rustChild(file, imp.As))
+		return moduleThing(r.rustChild(file, path.Join(append(r.inlineModules(file, imp.Line), imp.As)...)))
 	}
 	// The path may pass through types, and in Rust through other imports.
 	parts := strings.Split(imp.Module, ".")
@@ -249,9 +252,7 @@ func (r *resolver) rustStart(file int, name string, line int) thing {
 	case "self":
 		return own
 	case "super":
-		if slices.ContainsFunc(r.unit(file).outline.Symbols, func(s syntax.Symbol) bool {
-			return s.Kind == syntax.Module && s.Line <= line && line <= s.EndLine
-		}) {
+		if r.inlineModules(file, line) != nil {
 			return own
 		}
 		return moduleThing(r.rustParent(file))
@@ -260,6 +261,17 @@ func (r *resolver) rustStart(file int, name string, line int) thing {
 		return t
 	}
 	return moduleThing(r.fileAt(r.crates()[name]))
+}
+
+// inlineModules names the `mod name { ... }` blocks around a line, the outermost first.
+func (r *resolver) inlineModules(file, line int) []string {
+	var names []string
+	for _, s := range r.unit(file).outline.Symbols {
+		if s.Kind == syntax.Module && s.Line <= line && line <= s.EndLine {
+			names = append(names, s.Name)
+		}
+	}
+	return names
 }
 
 // global looks beyond a file's imports, as far as its language does.

@@ -101,6 +101,8 @@ func (w *user) add(ref syntax.Reference) {
 	switch f := w.units[w.file].family; {
 	case t.is == aModule && f == syntax.TypeScript && ref.Use == syntax.Call:
 		t = w.member(w.file, t, "default", aValue)
+	case t.is == aSymbol && f == syntax.Rust && w.Symbol(t.id).Kind == syntax.Macro && ref.Use != syntax.Call:
+		return
 	case f == syntax.Go && ref.Qualifier == "" && ref.Use == syntax.Assignment &&
 		(t.is != aSymbol || w.Symbol(t.id).Kind != syntax.Variable && w.Symbol(t.id).Kind != syntax.Constant):
 		t = thing{is: unknown} // The name of a field, in a literal.

@@ -172,16 +172,20 @@ func (f *file) isExported(s *Symbol, d *declaration, outer *frame) bool {
 	}
 }
 
-// lastLabel returns the nearest of some lines that stands above a member in its class.
+// lastLabel returns the nearest of some lines that stands above a member in its class. Members come
+// in order, so it goes on from where it stopped.
 func (f *file) lastLabel(class *frame, member *declaration, labels ...string) string {
-	for line, first := f.position(member.start).Line, f.position(class.start).Line; line > first; line-- {
-		if fields := strings.TrimSpace(f.line(line)); slices.Contains(labels, fields) {
-			return fields
-		} else if label, _, _ := strings.Cut(fields, " "); strings.HasSuffix(label, ":") && slices.Contains(labels, label) {
-			return label
+	for last := f.position(member.start).Line; class.labelLine < last; {
+		class.labelLine = max(class.labelLine+1, f.position(class.start).Line)
+		line := strings.TrimSpace(f.line(class.labelLine))
+		if first, _, _ := strings.Cut(line, " "); strings.HasSuffix(first, ":") {
+			line = first
+		}
+		if slices.Contains(labels, line) {
+			class.label = line
 		}
 	}
-	return ""
+	return class.label
 }
 
 // applyExportLists follows the statements that export names declared elsewhere in the file.

@@ -18,6 +18,11 @@ func (f *file) readImports() {
 			if offset := indexWord(f.text(s), cmp.Or(i.Name, i.As)); offset > 0 {
 				i.Line = f.position(s.start + offset).Line
 			}
+			for above := at.Line - 1; i.Submodule && above > 0 && f.isAnnotation(f.line(above)); above-- {
+				if before, path := quoted(f.line(above)); strings.HasSuffix(before, "#[path = ") {
+					i.Module = "./" + path
+				}
+			}
 			f.outline.Imports = append(f.outline.Imports, i)
 		}
 	}

@@ -63,10 +63,10 @@ var grammars = []*Grammar{
 	// A .h file may be either, and the C++ grammar reads both.
 	{Language: PlainC, Endings: ".h", parser: "cpp", queries: "cpp c", imports: fileImport},
 	{Language: CPP, Endings: ".cc .cpp .cxx .c++ .hh .hpp .hxx", parser: "cpp", queries: "cpp c", imports: fileImport},
-	{Language: CSharp, Endings: ".cs", parser: "csharp", queries: "csharp", imports: csharpImport},
-	{Language: Ruby, Endings: ".rb .rake .gemspec", parser: "ruby", queries: "ruby", imports: fileImport},
+	{Language: CSharp, Endings: ".cs", parser: "csharp", queries: "csharp", imports: csharpImport, prepare: limitInterpolation},
+	{Language: Ruby, Endings: ".rb .rake .gemspec", parser: "ruby", queries: "ruby", imports: fileImport, prepare: limitHeredocs},
 	{Language: PHP, Endings: ".php", parser: "php", queries: "php", imports: phpImports},
-	{Language: Kotlin, Endings: ".kt .kts", parser: "kotlin", queries: "kotlin", imports: javaImport},
+	{Language: Kotlin, Endings: ".kt .kts", parser: "kotlin", queries: "kotlin", imports: javaImport, prepare: limitInterpolation},
 	{Language: Text},
 }
 

@@ -47,7 +47,8 @@ func typeName(text string) string {
 				text = rest[1:]
 				continue
 			}
-		case "", "var", "auto", "func", "map", "function", "async", "lambda", "nil", "null", "None", "true", "false", "void":
+		case "", "var", "auto", "func", "map", "function", "async", "lambda", "nil", "null", "None", "true", "false", "void",
+			"any", "Any", "unknown", "dynamic", "TypeVar", "Union", "cast", "typing.cast", "getattr", "next":
 			return ""
 		}
 		if '0' <= path[0] && path[0] <= '9' || strings.HasPrefix(rest, "[]") || continuesAfterCall(rest) {

@@ -3,6 +3,7 @@ package syntax
 import (
 	"bytes"
 	"slices"
+	"strings"
 )
 
 func blank(b []byte) {
@@ -21,6 +22,9 @@ func unwrapItemMacros(source []byte) {
 	lines := bytes.Split(source, []byte("\n"))
 	for i, line := range lines {
 		code := bytes.TrimLeft(line, " \t")
+		if bytes.HasPrefix(code, []byte("impl<> ")) {
+			blank(code[len("impl"):len("impl<>")])
+		}
 		macro, ok := bytes.CutSuffix(code, []byte("! {"))
 		if !ok || bytes.ContainsAny(macro, " (/") {
 			continue
@@ -78,6 +82,48 @@ func blankVariance(code []byte) {
 		if rest, ok := bytes.CutPrefix(code, []byte(annotation)); ok && len(rest) > 0 && (rest[0] == '_' || 'A' <= rest[0] && rest[0] <= 'Z') {
 			blank(code[:len(annotation)])
 			return
+		}
+	}
+}
+
+// The scanners for Kotlin, C# and Ruby keep their state in a kilobyte, and abort the process when
+// it overflows. These two keep from them the texts that would do it.
+
+// limitInterpolation blanks the dollar signs of strings that are nested absurdly deep.
+func limitInterpolation(source []byte) {
+	const deepest = 100
+	depth := 0
+	for i, b := range source {
+		switch {
+		case b == '}':
+			depth = max(0, depth-1)
+		case b == '{':
+			depth++
+		case b == '$' && depth > deepest:
+			source[i] = ' '
+		}
+	}
+}
+
+// limitHeredocs blanks a << that could start a heredoc with a long name, or one of too many on a line.
+func limitHeredocs(source []byte) {
+	const longest, most = 100, 6
+	onLine := 0
+	for i, b := range source {
+		if b == '\n' {
+			onLine = 0
+		}
+		if b != '<' || !bytes.HasPrefix(source[i:], []byte("<<")) {
+			continue
+		}
+		name := string(bytes.TrimLeft(source[i+2:min(len(source), i+2*longest)], "-~"))
+		length := wordEnd(name, 0)
+		if name != "" && strings.IndexByte("'\"`", name[0]) >= 0 {
+			before, _, _ := strings.Cut(name[1:], name[:1])
+			length = len(before)
+		}
+		if onLine++; length > longest || onLine > most {
+			blank(source[i : i+2])
 		}
 	}
 }

@@ -19,6 +19,10 @@ var (
 		return regexp.MustCompile(`^\s*(?:(?:export|default|declare|async|pub(?:\(\w+\))?|unsafe|public|private|protected|internal|static|abstract|final|sealed|partial|open|data|override|suspend)\s+)*` +
 			`(func|function|def|fn|fun|class|record|struct|interface|trait|enum|type|module|namespace|const|var)\*?\s+(?:\((?:\w+ )?([^)]*)\)\s*|self\.)?([\pL_$][\pL\d_$]*)`)
 	})
+	// implLine has the groups trait and type.
+	implLine = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`^\s*(?:unsafe )?impl(?:<(?:[^<>]|<[^<>]*>)*>)? (?:(.+) for )?([\w:]+)`)
+	})
 	// byShape finds a function in the languages that have no keyword for one.
 	byShape = sync.OnceValue(func() *regexp.Regexp {
 		return regexp.MustCompile(`^\s*(?:[\w<>\[\],.:]+[\s*&]+)+(?:(\w+)::)?(\w+)\s*\([^;]*$`)
@@ -38,6 +42,9 @@ func (f *file) recoverDeclarations() {
 		if taken[line] {
 			continue
 		}
+		if f.Language == Rust {
+			f.recoverImpl(line)
+		}
 		if d, ok := f.declarationOn(line); ok && f.isCode(d.name.start) {
 			d.end = f.endByIndentation(line)
 			f.declare(d)
@@ -47,6 +54,19 @@ func (f *file) recoverDeclarations() {
 		if at := f.position(d.start); d.kind != Module && at.Line < f.position(d.end).Line {
 			d.end = min(d.end, f.nextSibling(d))
 		}
+	}
+}
+
+// recoverImpl reads the first line of a Rust impl block, without which its methods would be loose functions.
+func (f *file) recoverImpl(line int) {
+	m := implLine().FindStringSubmatchIndex(f.line(line))
+	offset := f.lineStarts[line-1]
+	if m == nil || !f.isCode(offset+m[4]) {
+		return
+	}
+	f.declare(declaration{span: span{offset + indentation(f.line(line)), f.endByIndentation(line)}, kind: scope, name: span{offset + m[4], offset + m[5]}})
+	if m[2] >= 0 {
+		f.bases = append(f.bases, capture{string(Implements), span{offset + m[2], offset + m[3]}})
 	}
 }
 
@@ -99,7 +119,7 @@ func (f *file) endByIndentation(first int) int {
 		if code == "" {
 			continue
 		}
-		if indentation(line) < depth || indentation(line) == depth && strings.IndexByte("{})]>", code[0]) < 0 && code != "end" {
+		if indentation(line) < depth || indentation(line) == depth && strings.IndexByte("{})]>", code[0]) < 0 && code != "end" && code != "where" {
 			break
 		}
 		last = number

@@ -98,7 +98,8 @@ type Import struct {
 	// As is the name that the file knows it by.
 	As   string
 	Line int
-	// Submodule marks Rust's `mod name;`, which says where code is rather than what it needs.
+	// Submodule marks Rust's `mod name;`, which says where code is rather than what it needs. With a
+	// path attribute, Module is that path after "./".
 	Submodule bool
 }
 

@@ -15,6 +15,9 @@ type frame struct {
 	inCode   bool
 	exported bool
 	locals   map[string]string
+	// label is the last line such as "private:", down to labelLine.
+	label     string
+	labelLine int
 }
 
 type referenceKey struct {
