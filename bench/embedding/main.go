@@ -32,12 +32,11 @@ func main() {
 }
 
 func agree(python, folder string, trees []string) bool {
-	dir, err := os.MkdirTemp("", "gatekeeper-bench-")
-	rig.Check(err)
-	defer rig.Rig{Dir: dir}.Close()
+	r := rig.Temporary()
+	defer r.Close()
 	var texts []string
 	for _, tree := range trees {
-		ix, err := index.Open(context.Background(), index.Options{Home: config.HomeAt(dir), Dir: tree, NoSearch: true})
+		ix, err := index.Open(context.Background(), index.Options{Home: config.HomeAt(r.Dir), Dir: tree, NoSearch: true})
 		rig.Check(err)
 		for _, f := range ix.Files() {
 			whole, err := ix.Excerpt(f.Path, 1, 0)
@@ -60,7 +59,7 @@ func agree(python, folder string, trees []string) bool {
 	}
 	rig.Check(json.Unmarshal(out, &expected))
 
-	path := filepath.Join(dir, "model")
+	path := filepath.Join(r.Dir, "model")
 	rig.Check(embed.Install(path, folder, ""))
 	model, err := embed.Open(path)
 	rig.Check(err)

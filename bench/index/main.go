@@ -41,16 +41,16 @@ func main() {
 			rig.Run(rig.Command(r.Dir, env, "sh", "-ec", `cd "$(mktemp -d ./empty.XXXXXX)"; "$0" index --model "$1"`, r.Program, folder))
 		}
 		peak := 0
-		run := func(args ...string) (time.Duration, []byte) {
+		run := func(args ...string) (rig.Cost, []byte) {
 			cost, out := rig.Measure(rig.Command(dir, env, append([]string{r.Program}, args...)...))
 			peak = max(peak, cost.PeakMB)
-			return cost.Wall, out
+			return cost, out
 		}
 		var summary struct{ Files, Parsed int }
 		cold, out := run("index", "--json")
 		rig.Check(json.Unmarshal(out, &summary))
 		run("map")
-		var searches, updates, starts []time.Duration
+		var searches, updates, starts []rig.Cost
 		for i := 0; i < len(tasks); i += 3 {
 			search, _ := run("search", "--", tasks[i].Query)
 			start, _ := run("--version")
@@ -63,10 +63,18 @@ func main() {
 				updates = append(updates, update)
 			}
 		}
-		ms := func(times []time.Duration, share float64) int64 { return rig.Percentile(times, share).Milliseconds() }
-		fmt.Printf("| %s | %d | %.1f s | %d MB | %d ms | %d ms | %d ms (worst %d) | %d ms |\n", filepath.Base(tree), summary.Files, cold.Seconds(), peak,
-			ms(searches, 0.5), ms(searches, 0.95), ms(updates, 0.5), ms(updates, 1), ms(starts, 0.5))
+		fmt.Printf("| %s | %d | %.1f s (%.1f) | %d MB | %s | %s | %s | %s |\n", filepath.Base(tree), summary.Files, cold.Wall.Seconds(), cold.CPU.Seconds(), peak,
+			percentile(searches, 0.5), percentile(searches, 0.95), percentile(updates, 0.5), percentile(starts, 0.5))
 	}
+}
+
+// percentile gives the time on the clock, and in brackets the processor's.
+func percentile(costs []rig.Cost, share float64) string {
+	var wall, cpu []time.Duration
+	for _, cost := range costs {
+		wall, cpu = append(wall, cost.Wall), append(cpu, cost.CPU)
+	}
+	return fmt.Sprintf("%d ms (%d)", rig.Percentile(wall, share).Milliseconds(), rig.Percentile(cpu, share).Milliseconds())
 }
 
 // copyTree returns the copies of the files that are parsed.

@@ -29,11 +29,9 @@ func main() {
 		log.Fatal("usage: retrieval [-model FOLDER] TASKS CORPORA, where CORPORA has a folder for each corpus")
 	}
 	tasks := rig.Tasks(flag.Arg(0))
-	dir, err := os.MkdirTemp("", "gatekeeper-bench-")
-	rig.Check(err)
-	r := rig.Rig{Dir: dir}
+	r := rig.Temporary()
 	defer r.Close()
-	home := config.HomeAt(filepath.Join(dir, "home"))
+	home := config.HomeAt(filepath.Join(r.Dir, "home"))
 	var corpora []string
 	for _, t := range tasks {
 		if !slices.Contains(corpora, t.Corpus) {
@@ -43,8 +41,9 @@ func main() {
 	openAll := func(folder func(corpus string) string) indexes {
 		all := indexes{}
 		for _, corpus := range corpora {
-			all[corpus], err = index.Open(context.Background(), index.Options{Home: home, Dir: folder(corpus)})
+			ix, err := index.Open(context.Background(), index.Options{Home: home, Dir: folder(corpus)})
 			rig.Check(err)
+			all[corpus] = ix
 		}
 		return all
 	}

@@ -13,6 +13,7 @@ import (
 	"gatekeeper/internal/cli/view"
 	"gatekeeper/internal/index"
 	"gatekeeper/internal/index/embed"
+	"gatekeeper/internal/index/tokens"
 )
 
 func (a *app) indexCommands() []*cobra.Command {
@@ -136,7 +137,9 @@ func (a *app) mapCommand() *cobra.Command {
 		Use: "map", Short: "Show the most important symbols, by file, within a budget of tokens",
 		Example: "  gatekeeper map\n  gatekeeper map --tokens 500 --focus 'retry a failed upload'", Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			o.NamesOnly = o.NamesOnly || !signatures
+			if o.NamesOnly = o.NamesOnly || !signatures; o.Focus != "" {
+				tokens.Prepare()
+			}
 			return a.withIndex(cmd.Context(), o.Focus != "", func(c codebase) error {
 				m, err := c.Map(o)
 				switch {

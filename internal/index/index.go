@@ -59,6 +59,7 @@ type Index struct {
 
 	// The packs have one record each for a content. Those that are not needed are nil.
 	records, tables, vectors *cache.Pack
+	packs                    []*cache.Pack
 	model                    *embed.Model
 	history                  []commit
 
@@ -161,10 +162,15 @@ func withoutFolder(files []tree.File, root, dir string) []tree.File {
 }
 
 func (ix *Index) openPacks(o Options) (err error) {
-	if ix.records, err = cache.OpenPack(filepath.Join(ix.shared, recordsFile)); err != nil || o.NoSearch {
+	open := func(name string) (*cache.Pack, error) {
+		pack, err := cache.OpenPack(filepath.Join(ix.shared, name))
+		ix.packs = append(ix.packs, pack)
+		return pack, err
+	}
+	if ix.records, err = open(recordsFile); err != nil || o.NoSearch {
 		return err
 	}
-	if ix.tables, err = cache.OpenPack(filepath.Join(ix.shared, tablesFile)); err != nil || !ix.settings.Semantic {
+	if ix.tables, err = open(tablesFile); err != nil || !ix.settings.Semantic {
 		return err
 	}
 	if ix.model, err = embed.Open(o.Home.ModelFile()); err != nil {
@@ -173,13 +179,13 @@ func (ix *Index) openPacks(o Options) (err error) {
 		}
 		return nil
 	}
-	ix.vectors, err = cache.OpenPack(filepath.Join(ix.shared, vectorsPrefix+ix.model.ID))
+	ix.vectors, err = open(vectorsPrefix + ix.model.ID)
 	return err
 }
 
 // Close frees the index. What it has returned stays valid.
 func (ix *Index) Close() {
-	for _, pack := range ix.packs() {
+	for _, pack := range ix.packs {
 		pack.Close()
 	}
 	if ix.model != nil {

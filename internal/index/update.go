@@ -63,13 +63,9 @@ func (ix *Index) update(ctx context.Context, listed []tree.File, known []entry, 
 	return nil
 }
 
-func (ix *Index) packs() []*cache.Pack {
-	return slices.DeleteFunc([]*cache.Pack{ix.records, ix.tables, ix.vectors}, func(pack *cache.Pack) bool { return pack == nil })
-}
-
 // has reports whether the cache holds all that is needed of a file.
 func (ix *Index) has(e *entry) bool {
-	return e.Skip != "" || !slices.ContainsFunc(ix.packs(), func(pack *cache.Pack) bool {
+	return e.Skip != "" || !slices.ContainsFunc(ix.packs, func(pack *cache.Pack) bool {
 		_, ok := pack.Get(e.key)
 		return !ok
 	})
@@ -82,7 +78,7 @@ func (ix *Index) write(ctx context.Context, stale []*entry, progress func(done, 
 	}
 	defer unlock()
 	var begun []*cache.Pack
-	for _, pack := range ix.packs() {
+	for _, pack := range ix.packs {
 		if err = pack.Begin(); err != nil {
 			break
 		}
@@ -105,7 +101,7 @@ func (ix *Index) write(ctx context.Context, stale []*entry, progress func(done, 
 	}
 	ix.sweep()
 	err = ix.saveManifest()
-	for _, pack := range ix.packs() {
+	for _, pack := range ix.packs {
 		err = cmp.Or(err, ix.compact(pack))
 	}
 	return err

@@ -13,6 +13,13 @@ import (
 	"time"
 )
 
+// Temporary returns a rig with no program, for a benchmark that calls the packages itself.
+func Temporary() Rig {
+	dir, err := os.MkdirTemp("", "gatekeeper-bench-")
+	Check(err)
+	return Rig{Dir: dir}
+}
+
 // Cost is what one process took.
 type Cost struct {
 	Wall, CPU time.Duration
