@@ -97,7 +97,7 @@ const (
 	DeskVariable   = "GATEKEEPER_DESK"
 )
 
-// NoDesk, as the DeskVariable, turns requests for context off. With no such variable they have no allowance.
+// NoDesk is the value of DeskVariable that turns requests for context off. With no such variable they have no allowance.
 const NoDesk = "off"
 
 // Spec returns the part of an agent's process that is the same for every adapter.

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"gatekeeper/internal/codebase"
 	"gatekeeper/internal/gate/guard"
 	"gatekeeper/internal/index"
 	"gatekeeper/internal/index/tree"
@@ -253,6 +254,12 @@ func (b *budget) addMap(c Code, query string, limit int) error {
 }
 
 func (b *budget) addDocuments(c Code, query string, files []string, limit int) {
+	if limit <= 0 {
+		return
+	}
 	s := newSection("# About this codebase", limit)
+	for _, part := range codebase.Relevant(c.Index, query, files) {
+		s.add(hideSecrets("## " + part.Heading + "\n\n" + part.Text))
+	}
 	b.putSection(partDocs, s)
 }

@@ -133,7 +133,7 @@ func (a *app) root() *cobra.Command {
 		{"Help a stuck step", a.stuckCommands()},
 		{"See what happened", []*cobra.Command{a.statusCommand(), a.summaryCommand(), a.logCommand(), a.runsCommand(), a.verifyCommand(), a.insightsCommand()}},
 		{"Work across cleared contexts", []*cobra.Command{a.checkpointCommand(), a.phaseCommand()}},
-		{"Explore the code", append(a.indexCommands(), a.contextCommand(), a.memoryCommand())},
+		{"Explore the code", append(a.indexCommands(), a.docsCommand(), a.contextCommand(), a.memoryCommand())},
 		{"Prepare and tidy", []*cobra.Command{a.plansCommand(), a.planCommand(), a.initCommand(), a.gatesCommand(), a.doctorCommand(), a.cleanCommand()}},
 	} {
 		root.AddGroup(&cobra.Group{ID: group.title, Title: group.title + ":"})
