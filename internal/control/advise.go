@@ -33,6 +33,9 @@ func (p *Project) Direct(ctx context.Context, o Order) (Steered, error) {
 	}
 	r, err := p.runToSteer(ctx, o.RunID, o.Kind)
 	if err != nil {
+		if last, _ := p.Look(ctx, o.RunID); o.Kind == record.RequestRollback && last.Run != nil && last.Run.State.Finished() {
+			err = errors.New("the last run has been merged or cancelled, or is no longer in the store, so it cannot be rolled back; `git revert` undoes a step's commit")
+		}
 		return Steered{}, err
 	}
 	before, err := p.standing(ctx, r)
@@ -193,5 +196,10 @@ func (p *Project) WriteRevisions(ctx context.Context, runID string) (name string
 	if file, written, err = progress.WriteRevisions(file, name, r.Revisions); written == 0 {
 		return name, 0, err
 	}
+	steps, err := p.Store.Steps(ctx, r.ID)
+	if err != nil {
+		return "", 0, err
+	}
+	file = progress.TickCompleted(file, name, steps)
 	return name, written, text.WriteFile(plan.File(p.Repo.Root, name), file)
 }

@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"gatekeeper/internal/config"
 	"gatekeeper/internal/git"
@@ -259,6 +260,10 @@ func (p *Project) Resume(ctx context.Context, id string, launch run.Launch) (*re
 	switch {
 	case lookErr != nil:
 	case last.Run.Revision == 0, last.Run.Stop != nil && last.Run.Stop.Cause == record.CauseLostCommit:
+		if last.Run.Revision == 0 && last.Run.State != record.RunCompleted && p.Observe != nil {
+			p.Observe(last.Run.ID, record.Event{Kind: record.EventWarning, Time: time.Now(),
+				Text: "The store has lost this run's flags. Any that it had, such as --approve, --auto, --merge or a cap, apply only if they were given again."})
+		}
 		return p.Start(ctx, plan.File(p.Repo.Root, last.Run.Plan), StartOptions{Launch: launch})
 	case last.Run.State == record.RunCompleted:
 		return nil, &FinishedError{Plan: last.Run.Plan, Branch: last.Run.Branch, Steps: last.Steps}

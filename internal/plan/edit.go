@@ -28,6 +28,8 @@ type Edit struct {
 	Step int  `json:"step,omitempty"`
 	To   int  `json:"to,omitempty"`
 	Form Form `json:"form,omitzero"`
+	// Part, if set, follows the number of the next step to make an added one's, as in "Step 2a".
+	Part string `json:"-"`
 }
 
 // Apply returns a plan file with some edits made, and the bytes of every other step as they were.
@@ -107,7 +109,7 @@ func (e *editor) apply(edit Edit) error {
 	switch i := edit.Step - 1; edit.Action {
 	case AddStep:
 		edited, order, forms[0] = edit.To-1, slices.Insert(order, edit.To-1, 0), edit.Form
-		e.insert(edit.To-1, e.file.fresh(e.newStep(min(edit.To, len(e.steps))-1, text.Line(edit.Form.Title, maxValue))...))
+		e.insert(edit.To-1, e.file.fresh(e.newStep(min(edit.To, len(e.steps))-1, edit.Part, text.Line(edit.Form.Title, maxValue))...))
 	case ChangeStep:
 		edited, forms[edit.Step] = i, edit.Form
 		e.retitle(i, text.Line(edit.Form.Title, maxValue))

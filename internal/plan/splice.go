@@ -67,8 +67,8 @@ func (e *editor) move(i, to int) {
 var trailingNumber = regexp.MustCompile(`^(.*?)(\d+)$`)
 
 // nextNumbering returns numbering in the manner of a step's, such as "Task 7: ", with a number that
-// no step has.
-func (e *editor) nextNumbering(like label) string {
+// no step has: the next, or its own with a part after it.
+func (e *editor) nextNumbering(like label, part string) string {
 	m := trailingNumber.FindStringSubmatch(like.name)
 	if m == nil {
 		if like.kind == noLabel {
@@ -89,6 +89,9 @@ func (e *editor) nextNumbering(like label) string {
 			separator = ": "
 		}
 	}
+	if part != "" && like.kind != bareLabel {
+		return like.name + part + separator
+	}
 	width := 0
 	if m[2][0] == '0' {
 		width = len(m[2])
@@ -97,9 +100,9 @@ func (e *editor) nextNumbering(like label) string {
 }
 
 // newStep returns the first lines of a step, written as its neighbour's are.
-func (e *editor) newStep(neighbour int, title string) []string {
+func (e *editor) newStep(neighbour int, part, title string) []string {
 	b := e.steps[neighbour]
-	return e.firstLines(b, false, e.nextNumbering(b.label)+title)
+	return e.firstLines(b, false, e.nextNumbering(b.label, part)+title)
 }
 
 func (e *editor) firstLines(like *block, ticked bool, words string) []string {

@@ -38,6 +38,12 @@ func NotTaken(steps []*record.Step, step *record.Step) string {
 			return fmt.Sprintf("it runs only if step %d %s, and that step is %s", step.When, word, named.State)
 		}
 	}
+	if len(step.DependsOn) > 0 && !slices.ContainsFunc(step.DependsOn, func(position int) bool {
+		needed := steps[position-1]
+		return needed.State != record.StepSkipped || needed.Reason == ""
+	}) {
+		return "it depends only on a branch that was not taken"
+	}
 	for _, position := range step.DependsOn {
 		if needed := steps[position-1]; needed.Branched && position != step.When {
 			return fmt.Sprintf("it depends on step %d, which failed", position)
@@ -49,7 +55,7 @@ func NotTaken(steps []*record.Step, step *record.Step) string {
 // HasFallback reports whether the plan says what to do if a step fails.
 func HasFallback(steps []*record.Step, step *record.Step) bool {
 	return slices.ContainsFunc(steps, func(other *record.Step) bool {
-		return other.When == step.Position && other.WhenFailed && !other.Settled()
+		return other.When == step.Position && other.WhenFailed && other.State != record.StepSkipped
 	})
 }
 

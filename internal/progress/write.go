@@ -2,6 +2,7 @@ package progress
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 
 	"gatekeeper/internal/plan"
@@ -58,7 +59,7 @@ func editsFor(revision record.Revision, position int, old plan.Form) []plan.Edit
 		for k, named := range form.DependsOn {
 			form.DependsOn[k] = shift(named)
 		}
-		edits = append(edits, plan.Edit{Action: plan.AddStep, To: position + i, Form: form})
+		edits = append(edits, plan.Edit{Action: plan.AddStep, To: position + i, Form: form, Part: string(rune('a' + i%26))})
 	}
 	return edits
 }
@@ -72,4 +73,19 @@ func commandsIn(p *plan.Plan) (lines []string) {
 		lines = append(lines, command.Run)
 	}
 	return lines
+}
+
+// TickCompleted ticks the steps of a file that a run has completed, even under other words.
+func TickCompleted(file []byte, name string, steps []*record.Step) []byte {
+	p, err := plan.Parse(text.Decode(file), name)
+	if err != nil {
+		return file
+	}
+	var completed []string
+	for _, step := range steps {
+		if step.State == record.StepCompleted {
+			completed = append(completed, step.ID)
+		}
+	}
+	return plan.Tick(file, name, slices.Collect(maps.Keys(plan.Match(completed, p.IDs())))...)
 }

@@ -137,6 +137,8 @@ type Journal struct {
 	Gating string `json:"gating,omitempty"`
 	// Restoring says that the files are being put back to this tree; what they held is under a ref.
 	Restoring string `json:"restoring,omitempty"`
+	// RollingBack says that the run's last rollback is not finished.
+	RollingBack bool `json:"rolling_back,omitempty"`
 	// Landing is a gated commit that the branch is about to move to.
 	Landing string `json:"landing,omitempty"`
 }

@@ -1,6 +1,10 @@
 package record
 
-import "time"
+import (
+	"time"
+
+	"gatekeeper/internal/text"
+)
 
 // StepState says where a step stands.
 type StepState string
@@ -349,6 +353,16 @@ type Usage struct {
 	CacheWriteTokens int64 `json:"cache_write_tokens"`
 	// CostUSD is nil when no agent reported a cost, which is not the same as zero.
 	CostUSD *float64 `json:"cost_usd"`
+	// Uncosted says that an agent which reports no cost took part, so that CostUSD is not all of it.
+	Uncosted bool `json:"cost_incomplete,omitempty"`
+}
+
+// CostPhrase words the cost, as far as it is known.
+func (u Usage) CostPhrase() string {
+	if u.Uncosted && u.CostUSD != nil {
+		return "at least " + text.Cost(u.CostUSD)
+	}
+	return text.Cost(u.CostUSD)
 }
 
 // Cost returns the known cost in US dollars.
@@ -365,7 +379,7 @@ func (u Usage) Plus(v Usage) Usage {
 	u.OutputTokens += v.OutputTokens
 	u.CacheReadTokens += v.CacheReadTokens
 	u.CacheWriteTokens += v.CacheWriteTokens
-	if v.CostUSD != nil {
+	if u.Uncosted = u.Uncosted || v.Uncosted; v.CostUSD != nil {
 		u.CostUSD = new(u.Cost() + v.Cost())
 	}
 	return u

@@ -3,6 +3,7 @@ package run
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"gatekeeper/internal/record"
 	"gatekeeper/internal/text"
@@ -18,16 +19,26 @@ func (s *session) pauseForApproval(step *record.Step, a *record.Attempt) *halt {
 	if a.Report != nil && a.Report.Summary != "" {
 		h.with(text.Line(a.Report.Summary, 600))
 	}
+	for _, removed := range a.RemovedTests {
+		h.with(text.Line("It removes the test "+removed.Name+": "+removed.Reason, 400))
+	}
 	if len(a.Files) > 0 {
 		h.with("It changes " + text.Paths(a.Files) + ".")
 	}
 	return h
 }
 
-// stillHeld reports whether a step waits for approval of exactly the files that are there now.
+// stillHeld reports whether a step waits for approval of exactly the files and the gates that there are now.
 func (s *session) stillHeld(step *record.Step, tree string) (bool, error) {
 	last := s.lastAttempt(step)
 	if last == nil || last.Outcome != record.OutcomeHeld || last.Base != s.run.Head {
+		return false, nil
+	}
+	ran := func(matches func(record.GateResult) bool) bool { return slices.ContainsFunc(last.Gates, matches) }
+	unmet := slices.ContainsFunc(s.gatesOf(step), func(g record.Gate) bool {
+		return !ran(func(r record.GateResult) bool { return r.Name == g.Name && r.Run == g.Run })
+	}) || s.config.Review.Enabled && !ran(func(r record.GateResult) bool { return r.Kind == record.GateReview })
+	if unmet && (len(last.Files) > 0 || !last.Report.Is(record.ReportManual)) {
 		return false, nil
 	}
 	changed, err := s.ws.Differ(s.ctx, last.Tree, tree)
@@ -46,7 +57,7 @@ func (s *session) approve(ctx context.Context, step *record.Step) error {
 	if held, err := s.stillHeld(step, tree); err != nil {
 		return err
 	} else if !held {
-		return fmt.Errorf("the files have changed since step %d passed its gates; `%s` checks them, and asks again", step.Position, s.run.Command("resume"))
+		return fmt.Errorf("the files or the gates have changed since step %d passed its gates; `%s` checks them, and asks again", step.Position, s.run.Command("resume"))
 	}
 	a := s.lastAttempt(step)
 	a.Outcome, step.Held = record.OutcomePassed, false

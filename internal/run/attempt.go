@@ -10,6 +10,7 @@ import (
 
 	"gatekeeper/internal/agent"
 	"gatekeeper/internal/proc"
+	"gatekeeper/internal/progress"
 	"gatekeeper/internal/record"
 	"gatekeeper/internal/workspace"
 )
@@ -53,7 +54,9 @@ func (s *session) nextAttempt(ctx context.Context, step *record.Step) (*record.A
 	if _, err := s.changeIn(tree); err != nil { // To learn the secrets that the brief must not show.
 		return nil, err
 	}
-	if s.needsOnlyReview(step, tree) {
+	if again, err := s.needsOnlyChecking(step, tree); err != nil {
+		return nil, err
+	} else if again {
 		return a, s.checkAgain(ctx, step, a)
 	}
 	if fixed, err := s.mayBeFixedByHand(step, tree); err != nil {
@@ -79,6 +82,9 @@ func (s *session) renewAllowance(step *record.Step) {
 func (s *session) beginAttempt(step *record.Step, a *record.Attempt, what string) error {
 	step.State, step.Held, step.Restored, step.Advice.Proposal = record.StepRunning, false, 0, nil
 	s.attempts = append(s.attempts, a)
+	if err := s.markUnjudged(); err != nil {
+		return err
+	}
 	return s.saveAttempt(a, s.event(record.EventAttemptStarted, a, fmt.Sprintf("Step %d/%d: %s (%s)", step.Position, len(s.steps), step.Title, what)))
 }
 
@@ -153,9 +159,10 @@ func (s *session) callAgent(ctx context.Context, who agent.Agent, role agent.Rol
 	})
 	err = cmp.Or(err, transcript.close(), log.Close(), s.restoreHooks(a, hooks))
 
+	result.Usage.Uncosted = result.Usage.CostUSD == nil && !who.Traits().ReportsCost
 	a.Usage, a.Refused = a.Usage.Plus(result.Usage), append(a.Refused, result.Refused...)
 	step.Usage, s.run.Usage = step.Usage.Plus(result.Usage), s.run.Usage.Plus(result.Usage)
-	if result.Usage != (record.Usage{}) {
+	if result.Usage.CostUSD != nil || result.Usage.OutputTokens > 0 {
 		err = cmp.Or(err, s.saveAttempt(a))
 	}
 	return result, err
@@ -194,6 +201,7 @@ func (s *session) endAttempt(step *record.Step, a *record.Attempt, at time.Time)
 	if err := s.withdrawTick(step, a); err != nil {
 		return err
 	}
+	progress.ClearUnjudged(s.ws.Repo)
 	if a.ByHand {
 		subject = "The check of your changes"
 	}

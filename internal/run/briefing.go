@@ -3,6 +3,7 @@ package run
 import (
 	"context"
 	"os"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -17,11 +18,20 @@ import (
 	"gatekeeper/internal/workspace"
 )
 
+var globCharacter = regexp.MustCompile(`[\\*?\[\]{}]`)
+
 // source leaves out the plan, which a brief has in a better form, and the files that were ignored
 // when the run began, whatever git says of them now.
 func (s *session) source() brief.Source {
+	settings := s.config.Index
+	if s.judged.change != nil {
+		// The index would keep a copy.
+		for _, secret := range s.judged.change.Secrets() {
+			settings.Exclude = append(slices.Clip(settings.Exclude), globCharacter.ReplaceAllString(secret.File, `\$0`))
+		}
+	}
 	return brief.Source{
-		Home: s.Home, Dir: s.run.Checkout, Settings: &s.config.Index, Wait: s.config.Context.Wait.Duration,
+		Home: s.Home, Dir: s.run.Checkout, Settings: &settings, Wait: s.config.Context.Wait.Duration,
 		Hidden: append(s.ws.Ignored(), s.run.Plan, ".gatekeeper/plans/", ".gatekeeper/codebase/", config.ProjectFile, checkpoint.File),
 	}
 }

@@ -1,6 +1,8 @@
 package run
 
 import (
+	"slices"
+
 	"gatekeeper/internal/checkpoint"
 	"gatekeeper/internal/git"
 	"gatekeeper/internal/plan"
@@ -119,4 +121,39 @@ func (s *session) keepCheckpoint() {
 func (s *session) checkpointEdited() bool {
 	onDisk, _, _ := checkpoint.ReadText(s.run.Origin, checkpoint.File)
 	return onDisk != s.checkpointSeen
+}
+
+// markUnjudged is called before an agent starts, or a tick is offered to the gates.
+func (s *session) markUnjudged() error {
+	unjudged := progress.Unjudged{Plan: s.run.Plan}
+	for _, step := range s.revised.AsWritten(s.steps) {
+		if step.State == record.StepCompleted {
+			unjudged.Done = append(unjudged.Done, step.ID)
+		}
+	}
+	return unjudged.Save(s.ws.Repo)
+}
+
+// disownUnjudged takes out the ticks of an attempt whose run has been lost, before a new run freezes them.
+func (s *session) disownUnjudged() error {
+	unjudged, found := progress.ReadUnjudged(s.ws.Repo, s.run.Plan)
+	if !found {
+		return nil
+	}
+	open := slices.DeleteFunc(s.revised.Written.IDs(), func(id string) bool { return slices.Contains(unjudged.Done, id) })
+	for _, step := range s.revised.AsWritten(s.steps) {
+		if step.State == record.StepCompleted {
+			open = slices.DeleteFunc(open, func(id string) bool { return id == step.ID })
+		}
+	}
+	if !s.editPlan(s.run.Checkout, func(file []byte) []byte { return plan.Untick(file, s.run.Plan, open...) }) {
+		return nil
+	}
+	s.warn("The last run of %s died during an attempt, so the ticks of the steps that were open then have been taken back.", s.run.Plan)
+	onDisk, err := s.readFrozen(frozenPlan)
+	if err != nil {
+		return err
+	}
+	s.setFrozen(frozenPlan, frozenFile{text: onDisk, seen: onDisk})
+	return s.parseFrozen()
 }

@@ -179,6 +179,7 @@ func (s *session) complete(step *record.Step, a *record.Attempt, commit string) 
 		step.Unchecked = s.plan.Steps[step.Position-1].Criteria
 	}
 	s.keepCheckpoint()
+	progress.ClearUnjudged(s.ws.Repo)
 	s.learnFrom(step)
 	s.run.Journal, s.run.Marks, s.run.MovedFrom, s.run.MoveTracked = record.Journal{}, nil, "", false
 	s.run.Debt = a.Debt
@@ -198,7 +199,7 @@ func (s *session) complete(step *record.Step, a *record.Attempt, commit string) 
 	e := s.event(record.EventStepSettled, a, fmt.Sprintf("Step %d/%d committed as %s in %s", step.Position, len(s.steps), text.ShortCommit(commit), text.Duration(step.Elapsed)))
 	e.Status = string(step.State)
 	if step.Usage.CostUSD != nil {
-		e.Text += ", for " + text.Cost(step.Usage.CostUSD)
+		e.Text += ", for " + step.Usage.CostPhrase()
 	}
 	s.queued = append(s.queued, e)
 	for _, flag := range step.Flags {

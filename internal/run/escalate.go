@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"gatekeeper/internal/brief"
@@ -69,12 +70,18 @@ func likelyCause(step *record.Step, assessment record.Assessment) string {
 	if diagnosis := step.Advice.Diagnosis; diagnosis != nil {
 		return diagnosis.Cause
 	}
-	cause := fmt.Sprintf("the step is %s: %s.", assessment.Approach.Phrase(), assessment.Reason)
-	if len(assessment.Blockers) > 0 {
-		b := assessment.Blockers[0]
-		cause += fmt.Sprintf(" Its main blocker (%s) is that %s; %s.", b.Type, text.Line(b.Description, 300), b.Remedy)
+	var sentences []string
+	if assessment.Approach != record.ApproachWorking {
+		sentences = append(sentences, fmt.Sprintf("the step is %s, since %s", assessment.Approach.Phrase(), assessment.Reason))
+	} else if assessment.Progress > 0 {
+		sentences = append(sentences, "it was getting nearer, and ran out of attempts")
 	}
-	return cause
+	// That a gate failed is on the page already.
+	if i := slices.IndexFunc(assessment.Blockers, func(b record.Blocker) bool { return b.Type != record.BlockerTechnical }); i >= 0 {
+		b := assessment.Blockers[i]
+		sentences = append(sentences, fmt.Sprintf("it has a blocker (%s): %s; %s", b.Type, text.Line(b.Description, 300), b.Remedy))
+	}
+	return cmp.Or(strings.Join(sentences, "; "), "its attempts do not show one; `gatekeeper assess` asks an agent")
 }
 
 // giveUp takes a pause for a step, and goes on without the step instead where the plan or the user has said to.

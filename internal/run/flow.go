@@ -87,7 +87,9 @@ func (s *session) unpark() {
 // bringBack returns a formerly parked step's changes to the tree, on top of what was committed meanwhile.
 func (s *session) bringBack(step *record.Step) error {
 	ref := step.SetAside
-	step.SetAside, step.Reason, step.Restored = "", "", s.lastAttempt(step).Seq
+	if step.SetAside, step.Reason = "", ""; s.lastAttempt(step) != nil {
+		step.Restored = s.lastAttempt(step).Seq
+	}
 	tree, conflicts, err := s.ws.MergedTree(s.ctx, s.run.Head, ref)
 	if err != nil || len(conflicts) > 0 {
 		s.warn("Step %d starts afresh, since its earlier changes no longer apply; they are kept as %s.", step.Position, ref)

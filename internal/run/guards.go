@@ -31,7 +31,7 @@ func (s *session) changeIn(tree string) (*guard.Change, error) {
 		return nil, err
 	}
 	s.judged = judgedChange{base: base, tree: tree, change: change}
-	return change, s.learnSecrets(change)
+	return change, s.learnSecrets(change.Secrets())
 }
 
 // runGuards judges the tree that the gates have just run on.

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"gatekeeper/internal/agent"
+	"gatekeeper/internal/gate/guard"
 	"gatekeeper/internal/record"
 	"gatekeeper/internal/text"
 	"gatekeeper/internal/workspace"
@@ -37,6 +38,12 @@ func (s *session) judge(ctx context.Context, step *record.Step, a *record.Attemp
 	}
 	if a.Outcome == "" {
 		a.Outcome, a.Reason = s.judgeAgent(a, result, changes)
+	}
+	// Its words go into a commit and later briefs, and may quote a file that git ignores.
+	if words := append(cmp.Or(a.Report, &record.Report{}).Texts(), &result.FinalText); s.config.Guards.Secrets {
+		if err := s.learnSecrets(guard.Likely(words...)); err != nil {
+			return err
+		}
 	}
 	if a.Outcome == "" {
 		if err := s.judgeTree(ctx, step, a); errors.Is(err, errInterrupted) {

@@ -21,11 +21,7 @@ func (s *session) learnFrom(step *record.Step) {
 	}
 	files := attempts[len(attempts)-1].Files
 	o.Files = files[:min(len(files), 20)]
-	learned := memory.Learned(o, attempts)
-	for i := range learned {
-		s.hideLikelySecrets(&learned[i].Text)
-	}
-	if err := s.Store.SaveOutcome(s.ctx, s.run.Clone, o, learned); err != nil {
+	if err := s.Store.SaveOutcome(s.ctx, s.run.Clone, o, memory.Learned(o, attempts)); err != nil {
 		s.warnOnce("A step's outcome was not recorded: %v.", err)
 	}
 	if s.outcomes = append([]*record.StepOutcome{&o}, s.outcomes...); o.Success {

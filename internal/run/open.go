@@ -57,7 +57,10 @@ func (s *session) create(launch Launch, supersede []*record.Run) error {
 	if err := s.reconcile(); err != nil {
 		return err
 	}
-	if err := cmp.Or(s.adoptClaims(nil), s.chooseGates(), s.checkStepAgents()); err != nil {
+	if launch.Reload {
+		progress.ClearUnjudged(s.ws.Repo)
+	}
+	if err := cmp.Or(s.disownUnjudged(), s.adoptClaims(nil), s.chooseGates(), s.checkStepAgents()); err != nil {
 		return err
 	}
 	for _, old := range supersede {
@@ -167,6 +170,7 @@ func (s *session) start(verb string) error {
 		s.warn("%s", warning)
 	}
 	s.keepCheckpoint()
+	progress.ClearUnjudged(s.ws.Repo)
 	return cmp.Or(s.expectTimes(), s.saveAll())
 }
 

@@ -2,14 +2,17 @@ package run
 
 import (
 	"cmp"
+	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"gatekeeper/internal/checkpoint"
 	"gatekeeper/internal/git"
 	"gatekeeper/internal/plan"
 	"gatekeeper/internal/record"
+	"gatekeeper/internal/text"
 	"gatekeeper/internal/workspace"
 )
 
@@ -35,7 +38,11 @@ func (s *session) recover() error {
 		s.watchFrozen(inAttempt)
 	}
 	var err error
+	s.removeScratchFiles()
 	switch {
+	case s.run.Journal.RollingBack:
+		s.notice("Recovering from an interrupted rollback.")
+		err = s.finishRollback()
 	case inAttempt:
 		err = s.recoverAttempt(a, death)
 	case s.run.Journal.Landing != "":
@@ -51,6 +58,18 @@ func (s *session) recover() error {
 		Halt(s.run, s.steps, record.RunPaused, Crashed(s.run))
 	}
 	return s.saveAll()
+}
+
+// removeScratchFiles takes away what a half-written plan or checkpoint has left.
+func (s *session) removeScratchFiles() {
+	for _, file := range []string{plan.File(s.run.Checkout, s.run.Plan), filepath.Join(s.run.Origin, checkpoint.File)} {
+		beside, _ := os.ReadDir(filepath.Dir(file))
+		for _, entry := range beside {
+			if strings.HasPrefix(entry.Name(), filepath.Base(file)+".") && strings.HasSuffix(entry.Name(), text.ScratchSuffix) {
+				_ = os.Remove(filepath.Join(filepath.Dir(file), entry.Name()))
+			}
+		}
+	}
 }
 
 // recoverClaims takes back the ticks and checkpoint entries of a dead attempt. A file that has been

@@ -87,7 +87,7 @@ func (s *session) adoptRevision(old *record.Step, revision record.Revision) erro
 			return err
 		}
 	}
-	if tree != base {
+	if revision.Kept = old.SetAside; tree != base {
 		if revision.Kept, err = s.ws.Keep(s.ctx, fmt.Sprintf("%s/step-%d/replanned", s.run.ID, old.Key), tree, s.run.Head); err != nil {
 			return err
 		}
@@ -105,7 +105,11 @@ func (s *session) adoptRevision(old *record.Step, revision record.Revision) erro
 		step.Forebears, step.Advice.Notes = append(slices.Clone(old.Forebears), old.Key), slices.Clone(old.Advice.Notes)
 		e.Details = append(e.Details, fmt.Sprintf("%d. %s", step.Position, step.Title))
 	}
-	added[0].StartTree = old.StartTree
+	if added[0].StartTree = old.StartTree; old.SetAside != "" {
+		if added[0].SetAside, err = s.withoutPaths(old, discard); err != nil {
+			return err
+		}
+	}
 	s.learnFrom(old)
 	if err := cmp.Or(s.expectTimes(), s.saveAll(e)); err != nil || tree == base || len(discard) == 0 {
 		return err
@@ -115,6 +119,20 @@ func (s *session) adoptRevision(old *record.Step, revision record.Revision) erro
 		return err
 	}
 	return s.restoreFiles(added[0], useful)
+}
+
+// withoutPaths returns a ref to a parked step's changes, less those to some paths.
+func (s *session) withoutPaths(parked *record.Step, paths []string) (string, error) {
+	parent, parentErr := s.ws.Repo.Resolve(s.ctx, parked.SetAside+"^")
+	before, beforeErr := s.ws.Tree(s.ctx, parent)
+	tree, err := s.ws.Repo.Tree(s.ctx, parked.SetAside)
+	if err = cmp.Or(parentErr, beforeErr, err); err == nil {
+		tree, err = s.ws.Graft(s.ctx, tree, before, func(path string) bool { return slices.Contains(paths, path) })
+	}
+	if err != nil {
+		return "", err
+	}
+	return s.ws.Keep(s.ctx, fmt.Sprintf("%s/step-%d/replanned", s.run.ID, parked.Key), tree, parent)
 }
 
 const pendingRevisions = "revisions"

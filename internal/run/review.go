@@ -58,15 +58,19 @@ func (s *session) review(ctx context.Context, step *record.Step, a *record.Attem
 	return err
 }
 
-// needsOnlyReview reports whether a step's work is done but for its review: the verdict never
-// came, or review has been turned off since it blocked.
-func (s *session) needsOnlyReview(step *record.Step, tree string) bool {
+// needsOnlyChecking reports whether a step's work is done but must be judged again: its review's
+// verdict never came, review has been turned off since it blocked, or it is held under gates that have changed.
+func (s *session) needsOnlyChecking(step *record.Step, tree string) (bool, error) {
 	last := s.lastAttempt(step)
 	if last == nil {
-		return false
+		return false, nil
 	}
 	waived := !s.config.Review.Enabled && len(last.ReviewFindings()) > 0
-	return tree == last.Tree && (last.AwaitsReview || waived)
+	if !last.AwaitsReview && !waived && last.Outcome != record.OutcomeHeld {
+		return false, nil
+	}
+	changed, err := s.ws.Differ(s.ctx, last.Tree, tree)
+	return !changed, err
 }
 
 // checkAgain judges the last attempt's work anew, without calling the agent that did it.

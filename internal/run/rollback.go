@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"gatekeeper/internal/git"
 	"gatekeeper/internal/plan"
@@ -28,8 +29,8 @@ type position struct {
 // undoRecord is the position before the last rollback, and what the run looked like after it.
 type undoRecord struct {
 	Before   position `json:"before"`
+	After    position `json:"after"`
 	Ref      string   `json:"ref"`
-	Head     string   `json:"head"`
 	Attempts int      `json:"attempts"`
 }
 
@@ -139,18 +140,22 @@ func (s *session) isOwnCommit(c git.Commit) (bool, error) {
 	return isStep && (gated || trailers.RunID != s.run.ID), nil
 }
 
+func (s *session) lastRollback() (undo undoRecord, err error) {
+	documents, err := s.Store.Documents(s.ctx, s.run.ID)
+	if err == nil && json.Unmarshal([]byte(documents[rollbackDocument]), &undo) != nil {
+		err = errors.New("this run has no rollback to undo")
+	}
+	return undo, err
+}
+
 // undoRollback goes back to where the run stood before its last rollback.
 func (s *session) undoRollback() error {
-	documents, err := s.Store.Documents(s.ctx, s.run.ID)
+	undo, err := s.lastRollback()
 	if err != nil {
 		return err
 	}
-	var undo undoRecord
-	if json.Unmarshal([]byte(documents[rollbackDocument]), &undo) != nil {
-		return errors.New("this run has no rollback to undo")
-	}
 	sameSteps := slices.EqualFunc(undo.Before.Steps, s.steps, func(a, b *record.Step) bool { return a.ID == b.ID })
-	if undo.Head != s.run.Head || undo.Attempts != len(s.attempts) || !sameSteps {
+	if undo.After.Head != s.run.Head || undo.Attempts != len(s.attempts) || !sameSteps {
 		return fmt.Errorf("the run has gone on since its last rollback, so that cannot be undone; all that it took back is kept as %s", undo.Ref)
 	}
 	return s.moveTo(undo.Before, "where the run stood before its last rollback")
@@ -167,36 +172,53 @@ func (s *session) moveTo(to position, where string) error {
 		return err
 	}
 	if !slices.ContainsFunc(s.steps, func(step *record.Step) bool { return !step.Settled() && step.StartTree != "" }) {
-		if err := s.checkCleanAt(s.run.Head); err != nil {
-			return errors.New(err.Error()) // A refusal, and no change to why the run is stopped.
+		if dirty, refused := errors.AsType[*halt](s.checkCleanAt(s.run.Head)); refused {
+			return fmt.Errorf("%s; commit or stash them, then roll back", strings.Replace(dirty.Reason, "the run needs", "a rollback needs", 1))
 		}
 	}
-	undo := undoRecord{Before: from, Head: to.Head, Attempts: len(s.attempts)}
+	undo := undoRecord{Before: from, After: to, Attempts: len(s.attempts)}
 	if undo.Ref, err = s.ws.Keep(s.ctx, s.refName(nil, "rollback"), from.Tree, from.Head); err != nil {
 		return err
 	}
 	data, _ := json.Marshal(undo)
 	s.setDocument(rollbackDocument, string(data))
+	s.run.Journal.RollingBack = true
+	Halt(s.run, s.steps, record.RunPaused, &s.pause(record.CauseInterrupted, "a rollback was interrupted", s.resumeRemedy("finish it, and continue")).Stop)
 	if err := s.save(store.Change{}); err != nil {
 		return err
 	}
-	staged, _ := s.ws.Repo.Resolve(s.ctx, ":0:"+s.run.Plan)
-	committed, _ := s.ws.Repo.Resolve(s.ctx, base+":"+s.run.Plan)
 	if to.Head != from.Head {
 		if err := s.ws.Land(s.ctx, s.head(), to.Head, "go back to "+where); err != nil {
 			return err
 		}
 	}
-	s.run.Head, s.steps, s.run.Marks, s.run.Journal.Restoring = to.Head, to.Steps, to.Marks, to.Tree
-	s.retick(from.Steps)
+	s.notice("Went back to %s. What was there is kept as %s, and `%s` brings it back.", where, undo.Ref, s.run.Command("rollback --undo"))
+	return s.finishRollback()
+}
+
+// finishRollback does all that follows the move of the branch. It is safe to crash in and repeat.
+func (s *session) finishRollback() error {
+	undo, err := s.lastRollback()
+	if err != nil {
+		return err
+	}
+	to := undo.After
+	if head, err := s.ws.Repo.Head(s.ctx); err != nil || head != (git.Head{Branch: s.run.Branch, Commit: to.Head}) {
+		s.run.Journal.RollingBack = false // It never got as far as the branch.
+		return err
+	}
+	s.run.Head, s.steps, s.run.Marks = to.Head, to.Steps, to.Marks
+	s.retick(undo.Before.Steps)
 	if err := cmp.Or(s.reconcile(), s.saveAll(), s.restoreFiles(s.steps[0], to.Tree)); err != nil {
 		return err
 	}
-	if base, err = s.headTree(); err == nil && staged == committed {
+	base, err := s.headTree()
+	staged, _ := s.ws.Repo.Resolve(s.ctx, ":0:"+s.run.Plan)
+	if committed, _ := s.ws.Repo.Resolve(s.ctx, undo.Before.Head+":"+s.run.Plan); err == nil && staged == committed {
 		err = s.ws.Stage(s.ctx, base, s.run.Plan)
 	}
 	s.keepCheckpoint()
-	s.notice("Went back to %s. What was there is kept as %s, and `%s` brings it back.", where, undo.Ref, s.run.Command("rollback --undo"))
+	s.run.Journal.RollingBack = false
 	return err
 }
 

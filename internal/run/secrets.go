@@ -7,20 +7,22 @@ import (
 	"path/filepath"
 
 	"gatekeeper/internal/gate/guard"
+	"gatekeeper/internal/index"
 	"gatekeeper/internal/record"
 )
 
 // A secret's value is never stored, so each process learns it afresh from the tree. By then the
 // agent may have printed it, and what was already written has to be gone over.
 
-func (s *session) learnSecrets(change *guard.Change) error {
-	if !s.mask.Learn(change.Secrets()) {
+func (s *session) learnSecrets(secrets []guard.Secret) error {
+	if !s.mask.Learn(secrets) {
 		return nil
 	}
 	for _, a := range s.attempts {
 		s.maskAttempt(a)
 	}
-	return errors.Join(s.Store.Redact(s.ctx, s.run.ID, s.mask.Spellings(), guard.Masked), s.maskLogs(nil))
+	known := s.mask.Spellings()
+	return errors.Join(s.Store.Redact(s.ctx, s.run.ID, known, guard.Masked), s.maskLogs(nil), index.Forget(s.Home, s.ws.Repo.CommonDir, known))
 }
 
 // maskLogs goes over the files of an attempt, or of the whole run.
@@ -49,13 +51,6 @@ func (s *session) maskFile(path string) error {
 	return writeLog(path, masked)
 }
 
-// hideLikelySecrets is for an agent's words that will be kept or sent where no diff is searched.
-func (s *session) hideLikelySecrets(texts ...*string) {
-	if s.mask.Hide(texts...); s.config.Guards.Secrets && len(texts) > 0 {
-		guard.HideLikely(texts...)
-	}
-}
-
 func (s *session) maskAttempt(a *record.Attempt) {
 	texts := append(addresses(a.Refused), &a.Reason, &a.Detail)
 	texts = append(texts, addresses(a.Folded)...)
@@ -80,8 +75,9 @@ func (s *session) maskEvents(events []record.Event) {
 			agents = append(agents, &events[i].Text)
 		}
 	}
-	s.mask.Hide(all...)
-	s.hideLikelySecrets(agents...)
+	if s.mask.Hide(all...); len(agents) > 0 && s.config.Guards.Secrets {
+		guard.HideLikely(agents...)
+	}
 }
 
 func addresses(texts []string) []*string {

@@ -87,7 +87,7 @@ func CheckRequest(kind record.RequestKind, step *record.Step) error {
 		return fmt.Errorf("%s, and nothing of it waits for approval; `gatekeeper status` says what the run is waiting for", name)
 	case kind == record.RequestRollback && step.Loss != "":
 		return fmt.Errorf("%s, and its commit has been %s; `gatekeeper redo %d` has it done again", name, step.Loss, step.Position)
-	case kind == record.RequestRollback && step.Commit == "" && (step.Settled() || step.StartTree == ""):
+	case kind == record.RequestRollback && step.Commit == "" && step.SetAside == "" && (step.Settled() || step.StartTree == ""):
 		return fmt.Errorf("%s, and has neither a commit nor work in hand, so there is nothing to roll back", name)
 	case step.Loss != "", step.AwaitsPerson() && kind != record.RequestRedo:
 		return nil
@@ -184,6 +184,15 @@ func (s *session) mark(kind record.RequestKind, step *record.Step) error {
 	step.Loss, e.Status = "", string(step.State)
 	s.run.Marks = append(slices.DeleteFunc(s.run.Marks, func(m record.Mark) bool { return m.StepID == step.ID }), mark)
 	s.queued = append(s.queued, e)
+	for _, other := range s.steps {
+		// What was skipped for this step's sake may run after all.
+		follows := other.When == step.Position || other.Reason != "" && slices.Contains(other.DependsOn, step.Position)
+		if mark.Kind == record.MarkReopened && follows && other.State == record.StepSkipped {
+			if err := s.mark(kind, other); err != nil {
+				return err
+			}
+		}
+	}
 	return nil
 }
 

@@ -128,7 +128,7 @@ func (s *session) notify() {
 		}
 	}
 	body := []string{fmt.Sprintf("%d/%d steps completed in %s, cost %s (run %s, %s)",
-		done, len(s.steps), text.Duration(s.run.Elapsed), text.Cost(s.run.Usage.CostUSD), s.run.ID, cmp.Or(s.run.Branch, "detached HEAD"))}
+		done, len(s.steps), text.Duration(s.run.Elapsed), s.run.Usage.CostPhrase(), s.run.ID, cmp.Or(s.run.Branch, "detached HEAD"))}
 	if s.run.Stop != nil {
 		body = append(body, StopLines(s.run.Stop)...)
 	}

@@ -58,7 +58,11 @@ func (s *session) evidence(step *record.Step, triggers []record.Trigger) (adviso
 	if _, err := s.changeIn(tree); err != nil { // To learn the secrets that the prompt must not show.
 		return stuck, "", err
 	}
-	stuck.Diff, err = s.ws.Diff(s.ctx, cmp.Or(step.StartTree, tree), tree, brief.DiffLimit)
+	from := cmp.Or(step.StartTree, tree)
+	if parent, _ := s.ws.Repo.Resolve(s.ctx, step.SetAside+"^"); step.SetAside != "" && parent != "" {
+		from, tree = parent, step.SetAside
+	}
+	stuck.Diff, err = s.ws.Diff(s.ctx, from, tree, brief.DiffLimit)
 	return stuck, fmt.Sprintf("%x", sha256.Sum256([]byte(key))), err
 }
 

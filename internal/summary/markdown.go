@@ -57,7 +57,7 @@ func (s Summary) Table() [][]string {
 	for _, step := range s.Steps {
 		row := []string{fmt.Sprint(step.Position), step.Title, step.StateWithFlags(), text.ShortCommit(step.Commit), step.GateResults(), "", "", ""}
 		if len(step.History) > 0 {
-			row[5], row[6], row[7] = fmt.Sprint(step.Attempts), Duration(step.Seconds), text.Cost(step.CostUSD)
+			row[5], row[6], row[7] = fmt.Sprint(step.Attempts), Duration(step.Seconds), step.CostPhrase()
 		}
 		rows = append(rows, row)
 	}

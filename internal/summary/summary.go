@@ -180,7 +180,7 @@ func (s Status) Totals() string {
 			line += fmt.Sprintf(", %d %s", n, state)
 		}
 	}
-	return fmt.Sprintf("%s in %s, %s, cost %s", line, Duration(s.Seconds), text.Count(s.Commits, "commit"), text.Cost(s.CostUSD))
+	return fmt.Sprintf("%s in %s, %s, cost %s", line, Duration(s.Seconds), text.Count(s.Commits, "commit"), s.CostPhrase())
 }
 
 // Duration words a number of seconds.

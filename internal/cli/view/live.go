@@ -158,7 +158,7 @@ func (m liveModel) stepLine(step summary.Step) string {
 		facts = append(facts, summary.Duration(step.Seconds))
 	}
 	if step.CostUSD != nil {
-		facts = append(facts, text.Cost(step.CostUSD))
+		facts = append(facts, step.CostPhrase())
 	}
 	detail := strings.Join(facts, " · ")
 	title := ansi.Truncate(text.Line(fmt.Sprintf("%d. %s", step.Position, step.Title), 200), max(16, m.width-ansi.StringWidth(detail)-5), "…")
@@ -203,7 +203,7 @@ func (m liveModel) View() tea.View {
 	}
 	footer := fmt.Sprintf("%d/%d steps · %s", m.status.Count(record.StepCompleted), len(steps), summary.Duration(m.status.Seconds+time.Since(m.statusAt).Seconds()))
 	if m.status.CostUSD != nil {
-		footer += " · " + text.Cost(m.status.CostUSD)
+		footer += " · " + m.status.CostPhrase()
 	}
 	lines = append(lines, "", m.out.paint(faint, footer+" · Ctrl-C pauses"))
 	for i := range lines {

@@ -92,7 +92,7 @@ func Runs(o Output, runs []summary.Status) {
 	for _, s := range runs {
 		rows = append(rows, []string{
 			s.ID, s.Plan, s.Branch, string(s.State), fmt.Sprintf("%d/%d", s.Count(record.StepCompleted), len(s.Steps)),
-			s.StartedAt.Local().Format("2006-01-02 15:04"), summary.Duration(s.Seconds), text.Cost(s.CostUSD),
+			s.StartedAt.Local().Format("2006-01-02 15:04"), summary.Duration(s.Seconds), s.CostPhrase(),
 		})
 	}
 	o.Table(rows)

@@ -28,7 +28,7 @@ func Attempts(o Output, h summary.StepHistory) {
 			facts = append(facts, text.Count(int(tokens), "token"))
 		}
 		if a.CostUSD != nil {
-			facts = append(facts, text.Cost(a.CostUSD))
+			facts = append(facts, a.CostPhrase())
 		}
 		if a.Model != "" {
 			facts = append(facts, a.Model)

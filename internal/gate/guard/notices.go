@@ -16,13 +16,18 @@ import (
 var suppression = regexp.MustCompile(`(?i)//\s*(?:nolint\b|lint:(?:file-)?ignore)|#\s*(?:(?:ruff: *|flake8: *)?noqa|nosec\b|type: *ignore|(?:pylint|ruff): *disable|mypy: *(?:ignore|disable)|pyright: *ignore|shellcheck disable|rubocop:disable)` +
 	`|(?://|/\*)\s*(?:(?:eslint|oxlint|tslint)[-:]disable|biome-ignore|@ts-(?:ignore|nocheck|expect-error))|#!?\[(?:allow|expect)\(|@Suppress(?:Warnings)?\(|#pragma warning disable`)
 
+var tickedBox = regexp.MustCompile(`\[[xX]\]`)
+
 // Notices returns what a person should know of a change that passes, each as the end of a sentence
 // about its step.
 func (c *Change) Notices(gates []record.Gate) []string {
-	var notices, definitions, suppressions []string
+	var notices, definitions, suppressions, ticked []string
 	for _, f := range c.Files {
 		if what := changedDefinition(f, gates); what != "" {
 			definitions = append(definitions, what)
+		}
+		if path.Ext(f.Path) == ".md" && f.Existed && len(tickedBox.FindAllString(f.New, -1)) > len(tickedBox.FindAllString(f.Old, -1)) {
+			ticked = append(ticked, f.Path)
 		}
 		if !isSource(f.Path) {
 			continue
@@ -38,6 +43,9 @@ func (c *Change) Notices(gates []record.Gate) []string {
 	}
 	if c.Settings.Notices && len(suppressions) > 0 {
 		notices = append(notices, "added "+text.Count(len(suppressions), "lint suppression")+": "+text.Paths(suppressions))
+	}
+	if c.Settings.Notices && len(ticked) > 0 {
+		notices = append(notices, "ticked boxes in "+text.Paths(ticked)+", and a run of such a file would count those as done")
 	}
 	if c.Settings.Secrets && len(c.Unread) > 0 {
 		notices = append(notices, "changed files that were too large to search for secrets: "+text.Paths(c.Unread))

@@ -118,16 +118,21 @@ func (m *Mask) Hide(texts ...*string) {
 	}
 }
 
-// HideLikely replaces what looks like a secret, in place, for text that is shown before any diff
-// could reveal one.
-func HideLikely(texts ...*string) {
+// Likely returns what looks like a secret in some texts.
+func Likely(texts ...*string) (secrets []Secret) {
 	var all strings.Builder
 	for _, s := range texts {
 		all.WriteString(*s + "\n")
 	}
-	var likely Mask
 	for _, found := range scan("", all.String()) {
-		likely.Learn([]Secret{{Value: found.Secret}})
+		secrets = append(secrets, Secret{Rule: found.RuleID, Value: found.Secret})
 	}
+	return secrets
+}
+
+// HideLikely replaces those, in place, for text that is shown before any diff could reveal one.
+func HideLikely(texts ...*string) {
+	var likely Mask
+	likely.Learn(Likely(texts...))
 	likely.Hide(texts...)
 }
