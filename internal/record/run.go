@@ -69,6 +69,8 @@ type Run struct {
 	// Revisions are what replanning has done to the plan, oldest first. Notes are the user's, for every step.
 	Revisions []Revision `json:"revisions,omitempty"`
 	Notes     []string   `json:"notes,omitempty"`
+	// RolledBack says where the last rollback left the run.
+	RolledBack *Rollback `json:"rolled_back,omitempty"`
 	// Pace is how long its recent steps have taken.
 	Pace time.Duration `json:"pace,omitempty"`
 	// Surveyed says that the gates have had their run before the first step.
@@ -86,6 +88,17 @@ type Run struct {
 	Elapsed   time.Duration `json:"elapsed"`
 	CreatedAt time.Time     `json:"created_at"`
 	UpdatedAt time.Time     `json:"updated_at"`
+}
+
+// Rollback is a run's head and its count of attempts, just after a rollback.
+type Rollback struct {
+	Head     string `json:"head"`
+	Attempts int    `json:"attempts"`
+}
+
+// CanUndo reports whether the run, with so many attempts, has not gone on since a rollback.
+func (r *Run) CanUndo(attempts int) bool {
+	return r.RolledBack != nil && *r.RolledBack == Rollback{r.Head, attempts}
 }
 
 // InWorktree reports whether the run has a worktree of its own.

@@ -26,12 +26,11 @@ type position struct {
 	Marks []record.Mark  `json:"marks"`
 }
 
-// undoRecord is the position before the last rollback, and what the run looked like after it.
+// undoRecord is the position before the last rollback, the one after it, and the ref that keeps the first.
 type undoRecord struct {
-	Before   position `json:"before"`
-	After    position `json:"after"`
-	Ref      string   `json:"ref"`
-	Attempts int      `json:"attempts"`
+	Before position `json:"before"`
+	After  position `json:"after"`
+	Ref    string   `json:"ref"`
 }
 
 func copySteps(steps []*record.Step) (copies []*record.Step) {
@@ -155,7 +154,7 @@ func (s *session) undoRollback() error {
 		return err
 	}
 	sameSteps := slices.EqualFunc(undo.Before.Steps, s.steps, func(a, b *record.Step) bool { return a.ID == b.ID })
-	if undo.After.Head != s.run.Head || undo.Attempts != len(s.attempts) || !sameSteps {
+	if !s.run.CanUndo(len(s.attempts)) || !sameSteps {
 		return fmt.Errorf("the run has gone on since its last rollback, so that cannot be undone; all that it took back is kept as %s", undo.Ref)
 	}
 	return s.moveTo(undo.Before, "where the run stood before its last rollback")
@@ -176,7 +175,7 @@ func (s *session) moveTo(to position, where string) error {
 			return fmt.Errorf("%s; commit or stash them, then roll back", strings.Replace(dirty.Reason, "the run needs", "a rollback needs", 1))
 		}
 	}
-	undo := undoRecord{Before: from, After: to, Attempts: len(s.attempts)}
+	undo := undoRecord{Before: from, After: to}
 	if undo.Ref, err = s.ws.Keep(s.ctx, s.refName(nil, "rollback"), from.Tree, from.Head); err != nil {
 		return err
 	}
@@ -208,6 +207,7 @@ func (s *session) finishRollback() error {
 		return err
 	}
 	s.run.Head, s.steps, s.run.Marks = to.Head, to.Steps, to.Marks
+	s.run.RolledBack = &record.Rollback{Head: to.Head, Attempts: len(s.attempts)}
 	s.retick(undo.Before.Steps)
 	if err := cmp.Or(s.reconcile(), s.saveAll(), s.restoreFiles(s.steps[0], to.Tree)); err != nil {
 		return err
