@@ -15,6 +15,7 @@ import (
 const (
 	modulesListed      = 50
 	declarationsListed = 300
+	namesListed        = 30
 )
 
 // module is what other code imports by one name: a folder in Go and Java, and elsewhere a file.
@@ -22,7 +23,9 @@ type module struct {
 	name     string
 	internal bool
 	exported []index.Symbol
-	uses     int
+	// uses counts the ties from other modules' files, and users those to each declaration.
+	uses  int
+	users map[string]int
 }
 
 func (s *survey) apiSurface() []part {
@@ -41,42 +44,67 @@ func (s *survey) apiSurface() []part {
 	}
 }
 
-// modules returns those that export anything, the most used first.
+func (f *file) module() string {
+	if slices.Contains([]syntax.Language{syntax.Go, syntax.Java, syntax.Kotlin, syntax.CSharp}, f.Language) {
+		return f.folder()
+	}
+	return f.Path
+}
+
+// modules returns those that export anything. What most files of other modules use comes first.
 func (s *survey) modules() []*module {
 	var all []*module
 	byName := map[string]*module{}
-	for _, f := range s.sources {
-		name := f.Path
-		if f.isGoCommand() {
-			continue
-		} else if slices.Contains([]syntax.Language{syntax.Go, syntax.Java, syntax.Kotlin, syntax.CSharp}, f.Language) {
-			name = f.folder()
-		}
+	for _, f := range only(s.sources, func(f *file) bool { return !f.isGoCommand() }) {
+		name := f.module()
 		if byName[name] == nil {
-			byName[name] = &module{name: name, internal: slices.ContainsFunc(strings.Split(name, "/"), func(piece string) bool {
+			byName[name] = &module{name: name, users: map[string]int{}, internal: slices.ContainsFunc(strings.Split(name, "/"), func(piece string) bool {
 				return piece == "internal" || strings.HasPrefix(piece, "_") && !strings.HasPrefix(piece, "__")
 			})}
 			all = append(all, byName[name])
 		}
 		byName[name].exported = append(byName[name].exported, only(f.symbols, func(d index.Symbol) bool { return d.Exported })...)
 	}
+	for _, e := range s.edges {
+		from, to := s.byPath[e.From], s.byPath[e.To]
+		if from == nil || to == nil || e.Kind == index.Imports || from.module() == to.module() || byName[to.module()] == nil {
+			continue
+		}
+		m := byName[to.module()]
+		m.uses++
+		for _, name := range e.Symbols {
+			m.users[name]++
+		}
+	}
 	for _, m := range all {
-		owners, listed := map[string]bool{"": true}, map[string]bool{}
-		for _, d := range m.exported {
-			owners[d.Name] = owners[d.Name] || d.Kind.IsType() || d.Kind == syntax.Module
-		}
-		m.exported = only(byUse(m.exported), func(d index.Symbol) bool {
-			overload := listed[d.Qualified()]
-			wanted := owners[d.Parent] && d.Kind != syntax.Module && (d.Parent == "" || d.Kind.IsCallable() || d.Kind.IsType()) && !strings.HasPrefix(d.Name, "__")
-			listed[d.Qualified()] = overload || wanted
-			return wanted && !overload
-		})
-		for _, d := range m.exported {
-			m.uses += d.References
-		}
+		m.keepReachable()
+		slices.SortStableFunc(m.exported, func(a, b index.Symbol) int { return m.worth(b) - m.worth(a) })
 	}
 	slices.SortStableFunc(all, func(a, b *module) int { return b.uses - a.uses })
 	return only(all, func(m *module) bool { return len(m.exported) > 0 })
+}
+
+func (m *module) worth(d index.Symbol) int {
+	if d.Parent == "" && (d.Kind.IsCallable() || d.Kind.IsType()) {
+		return 2*m.users[d.Name] + 1
+	}
+	return m.users[d.Qualified()]
+}
+
+// keepReachable drops fields, repeated overloads, and the members of what is not itself exported.
+func (m *module) keepReachable() {
+	owners, listed := map[string]bool{"": true}, map[string]bool{}
+	for _, d := range m.exported {
+		owners[d.Name] = owners[d.Name] || d.Kind.IsType() || d.Kind == syntax.Module
+	}
+	m.exported = only(byUse(m.exported), func(d index.Symbol) bool {
+		isValue := d.Parent == "" && (d.Kind == syntax.Constant || d.Kind == syntax.Variable)
+		if listed[d.Qualified()] || !owners[d.Parent] || strings.HasPrefix(d.Name, "__") || !isValue && !d.Kind.IsCallable() && !d.Kind.IsType() {
+			return false
+		}
+		listed[d.Qualified()] = true
+		return true
+	})
 }
 
 func listModules(heading, lead string, modules []*module, limit, share int) part {
@@ -85,13 +113,17 @@ func listModules(heading, lead string, modules []*module, limit, share int) part
 		lead += fmt.Sprintf(" These are the %d most used of %d modules.", limit, len(modules))
 	}
 	if slices.ContainsFunc(shown, func(m *module) bool { return len(m.exported) > share }) {
-		lead += fmt.Sprintf(" A module shows its %d most used declarations; `gatekeeper symbol NAME` finds any other.", share)
+		lead += fmt.Sprintf(" A module shows its %d main declarations in full, going by what other modules use; `gatekeeper symbol NAME` shows any other.", share)
 	}
 	return part{heading, strings.TrimSpace(lead), paragraphs(each(shown, func(m *module) string {
 		listed := slices.SortedFunc(slices.Values(first(m.exported, share)), func(a, b index.Symbol) int {
 			return cmp.Or(strings.Compare(a.Path, b.Path), a.Line-b.Line)
 		})
-		return paragraphs("### "+folderName(m.name), bullets(each(listed, declaration), share), more(len(m.exported)-share))
+		others := ""
+		if len(m.exported) > share {
+			others = "Also " + series(each(m.exported[share:], func(d index.Symbol) string { return code(d.Qualified()) }), namesListed) + "."
+		}
+		return paragraphs("### "+folderName(m.name), bullets(each(listed, declaration), share), others)
 	})...)}
 }
 

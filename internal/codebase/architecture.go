@@ -1,6 +1,7 @@
 package codebase
 
 import (
+	"cmp"
 	"fmt"
 	"path"
 	"slices"
@@ -56,16 +57,21 @@ func (s *survey) languages() string {
 	return paragraphs(list("Source files, not counting tests, examples and generated code: ", parsed), list("These documents do not cover the files that end in ", others))
 }
 
-// programs returns where each program starts, the weightiest first.
+// programs returns where each program starts. Those that bring in the most code come first.
 func (s *survey) programs() []place {
 	var found []place
+	reach := map[string]int{}
 	for _, u := range s.layout.units {
 		for _, f := range u.files {
 			if line := f.start(); line > 0 {
 				found = append(found, place{f.Path, line})
+				for name := range s.layout.ways(u) {
+					reach[f.Path] += s.layout.byName[name].lines
+				}
 			}
 		}
 	}
+	slices.SortStableFunc(found, func(a, b place) int { return reach[b.path] - reach[a.path] })
 	return found
 }
 
@@ -82,7 +88,7 @@ func (f *file) start() int {
 			}
 		}
 		return 0
-	case f.Language == syntax.Go && (!f.isGoCommand() || strings.Contains(f.text.Text, "//go:build ignore")), path.Base(f.Path) == "build.rs":
+	case f.Language == syntax.Go && !f.isGoCommand(), path.Base(f.Path) == "build.rs":
 		return 0
 	}
 	for _, symbol := range f.symbols {
@@ -118,7 +124,12 @@ func (s *survey) entryPoints() []string {
 		}
 	}
 	for _, at := range s.programs() {
-		entries = append(entries, fmt.Sprintf("%s: a program starts here", at))
+		what := "a program"
+		if f := s.byPath[at.path]; f.Language == syntax.Go {
+			words, _ := describe(only(s.layout.byName[f.folder()].files, (*file).isGoCommand))
+			what = cmp.Or(words, what)
+		}
+		entries = append(entries, fmt.Sprintf("%s: %s", at, what))
 	}
 	return entries
 }
@@ -130,7 +141,11 @@ func (l *layout) layers() part {
 		if len(imports) > 0 {
 			imports[0] += fmt.Sprintf(" (%s)", u.imports[u.imports.labels()[0]][0])
 		}
-		return []string{strconv.Itoa(u.layer), folderName(u.name), strconv.Itoa(len(u.files)), purpose(u.files), series(imports, 3)}
+		purpose, at := describe(u.files)
+		if purpose != "" {
+			purpose += fmt.Sprintf(" (%s)", at)
+		}
+		return []string{strconv.Itoa(u.layer), folderName(u.name), strconv.Itoa(len(u.files)), purpose, series(imports, 3)}
 	})
 	lead := fmt.Sprintf("A %s's layer is one above the highest that it imports, and layer 1 builds on nothing else here.", l.noun)
 	if len(l.units) > len(units) {
@@ -154,14 +169,14 @@ func (l *layout) layers() part {
 	return part{"Layers", lead, paragraphs(table(header, rows, unitsListed), drawing)}
 }
 
-// purpose is the first sentence of the comment that describes some files' package.
-func purpose(files []*file) string {
+// describe returns the first sentence of the comment on some files' package, and where that is.
+func describe(files []*file) (string, place) {
 	for _, f := range files {
 		if words, at := f.packageComment(); words != "" {
-			return fmt.Sprintf("%s (%s)", prose(firstSentence(words), 160), f.at(at))
+			return prose(firstSentence(words), 160), f.at(at)
 		}
 	}
-	return ""
+	return "", place{}
 }
 
 func (f *file) packageComment() (words string, offset int) {
@@ -205,8 +220,11 @@ func byUse(symbols []index.Symbol) []index.Symbol {
 	return slices.SortedStableFunc(slices.Values(symbols), func(a, b index.Symbol) int { return b.References - a.References })
 }
 
-// summary is the start of a doc comment, unless that is only tags.
+// summary is the start of a doc comment, unless that is only tags, a label or a TODO.
 func summary(d index.Symbol) string {
 	words, _, _ := strings.Cut(" "+firstSentence(d.Doc), " @")
+	if len(strings.Fields(words)) < 2 || debtMarker().MatchString(strings.TrimSpace(words)) {
+		return ""
+	}
 	return prose(words, 140)
 }

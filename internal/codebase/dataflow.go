@@ -95,13 +95,15 @@ func (f *file) collect(into tally, match func(string) []string, needles ...strin
 // chains lead from the main programs to the unit that most uses each store and outside call.
 func (s *survey) chains() []string {
 	var chains []string
+	told := map[string]bool{}
 	l, seen := s.layout, s.seen(stores)
 	maps.Copy(seen, s.seen(outsideCalls))
 	for _, start := range first(s.programs(), 3) {
 		ways, reached := l.ways(l.byName[l.unitOf(start.path)]), map[string][]string{}
 		for _, label := range seen.labels() {
 			users := seen.by(label, func(at place) string { return l.unitOf(at.path) })
-			if near := only(users.labels(), func(name string) bool { return len(ways[name]) > 1 }); len(near) > 0 && !strings.HasPrefix(label, "Files") {
+			if near := only(users.labels(), func(name string) bool { return len(ways[name]) > 1 }); len(near) > 0 && !told[label] && !strings.HasPrefix(label, "Files") {
+				told[label] = true
 				reached[near[0]] = append(reached[near[0]], fmt.Sprintf("%s (%s)", label, users[near[0]][0]))
 			}
 		}
@@ -109,5 +111,5 @@ func (s *survey) chains() []string {
 			chains = append(chains, strings.Join(each(ways[name], folderName), " → ")+": "+strings.Join(reached[name], "; "))
 		}
 	}
-	return slices.Compact(chains)
+	return chains
 }

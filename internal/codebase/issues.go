@@ -8,9 +8,9 @@ import (
 	"strconv"
 	"strings"
 
-	"gatekeeper/internal/codebase/source"
 	"gatekeeper/internal/git"
 	"gatekeeper/internal/index"
+	"gatekeeper/internal/index/syntax"
 	"gatekeeper/internal/index/tree"
 	"gatekeeper/internal/text"
 )
@@ -118,7 +118,7 @@ type hotspot struct {
 // hotspots counts a function's closures as its own, but not the named functions inside it.
 func (f *file) hotspots() []hotspot {
 	var found []hotspot
-	functions := only(f.symbols, func(d index.Symbol) bool { return d.Kind.IsCallable() })
+	functions := only(f.symbols, func(d index.Symbol) bool { return d.Kind.IsCallable() && d.Kind != syntax.Macro })
 	for i, d := range functions {
 		complexity, counted := 1+f.text.Branches(d.Line, d.EndLine), d.Line
 		for _, inner := range functions[i+1:] {
@@ -170,7 +170,7 @@ func (s *survey) knownIssues() []part {
 				return []string{code(h.Qualified()), place{h.Path, h.Line}.String(), strconv.Itoa(h.complexity), changes}
 			}), 20)},
 		{heading: "Workarounds", body: list(workaround, 30)},
-		{heading: "Import cycles", body: bullets(s.cycles(), 5)},
+		{"Import cycles", "An import counts even if it is only of types, or is made inside a function.", bullets(s.cycles(), 5)},
 		{heading: "To do", body: list(unfinished, 50)},
 	}
 }
@@ -180,7 +180,7 @@ func (s *survey) cycles() []string {
 	for _, c := range s.ix.Cycles("") {
 		at := slices.IndexFunc(s.edges, func(e index.Edge) bool { return e.From == c.Loop[0] && e.To == c.Loop[1] && e.Kind == index.Imports })
 		// The modules of a Rust crate, like the classes of a Java package, are expected to need each other.
-		if f := s.byPath[c.Loop[0]]; at >= 0 && f != nil && f.Role == tree.Source && !source.HasWord("rust java kotlin csharp", string(f.Language)) {
+		if f := s.byPath[c.Loop[0]]; at >= 0 && f != nil && f.Role == tree.Source && !slices.Contains([]syntax.Language{syntax.Rust, syntax.Java, syntax.Kotlin, syntax.CSharp}, f.Language) {
 			cycles = append(cycles, fmt.Sprintf("%s import each other, as in %s (%s)",
 				text.Count(len(c.Files), "file"), strings.Join(each(c.Loop, code), " → "), place{c.Loop[0], s.edges[at].Line}))
 		}

@@ -56,10 +56,13 @@ func prose(s string, limit int) string {
 	return strings.Join(pieces, "")
 }
 
-// firstSentence is that of a comment's first paragraph.
+// docLink is a link as rustdoc, Sphinx and JSDoc write one.
+var docLink = lazy(`\[([^\]]+)\](?:\[[^\]]*\]|\([^)]*\))|\[(\x60[^\]]+)\]|:\w+:(\x60)[~.]*|\{@(?:link|code) ([^}]*)\}`)
+
+// firstSentence is that of a comment's first paragraph, with its links as plain words.
 func firstSentence(comment string) string {
 	comment, _, _ = strings.Cut(strings.TrimSpace(comment), "\n\n")
-	comment = strings.Join(strings.Fields(comment), " ")
+	comment = docLink().ReplaceAllString(strings.Join(strings.Fields(comment), " "), "$1$2$3$4")
 	for at := 0; ; at += 2 {
 		found := strings.Index(comment[at:], ". ")
 		if found < 0 {

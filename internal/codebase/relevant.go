@@ -9,7 +9,6 @@ import (
 	"gatekeeper/internal/codebase/manifest"
 	"gatekeeper/internal/codebase/source"
 	"gatekeeper/internal/index"
-	"gatekeeper/internal/index/tree"
 )
 
 // Section is a piece of a document. Its text is markdown.
@@ -17,8 +16,8 @@ type Section struct{ Document, Heading, Text string }
 
 // These bound the time that a step's facts take.
 const (
-	filesRead = 8
-	bytesRead = 400 << 10
+	filesRead = 6
+	bytesRead = 300 << 10
 )
 
 // Relevant returns what bears on a step, the most relevant first, given its text and the files that
@@ -40,7 +39,7 @@ func stepFacts(ix *index.Index, query string, files []string) []Section {
 	var tests []string
 	var manifests []index.File
 	for _, f := range ix.Files() {
-		if f.Role == tree.Test && isCode(f) {
+		if isTest(f) && isCode(f) {
 			tests = append(tests, f.Path)
 		} else if folder := path.Dir(f.Path); manifest.Is(f.Path) && (folder == "." || slices.ContainsFunc(files, func(name string) bool { return strings.HasPrefix(name, folder+"/") })) {
 			manifests = append(manifests, f)
@@ -52,21 +51,22 @@ func stepFacts(ix *index.Index, query string, files []string) []Section {
 		routes = append(routes, each(f.routes(), func(r route) string { return fmt.Sprintf("%s (%s)", code(r.method+" "+r.path), r.at) })...)
 	}
 	return only([]Section{
-		{TestStrategy, "Tests of these files", bullets(s.stepTests(tests), filesRead)},
+		{TestStrategy, "Tests of these files", bullets(first(s.stepTests(tests), 4), 4)},
 		{KnownIssues, "Debt in these files", bullets(s.stepDebt(query), 6)},
-		{Patterns, "Habits in these files", bullets(s.inBrief(errorHandling, state, async), 6)},
+		{Patterns, "Habits in these files", bullets(s.inBrief(3, errorHandling, state, async), 6)},
 		{Dependencies, "Versions in use", bullets(s.stepDependencies(query), 6)},
 		{APISurface, "HTTP routes in these files", bullets(mentionedFirst(routes, query), 6)},
-		{DataFlow, "Stores and outside calls in these files", bullets(s.inBrief(stores, outsideCalls), 4)},
+		{DataFlow, "Stores and outside calls in these files", bullets(s.inBrief(1, stores, outsideCalls), 4)},
 	}, func(s Section) bool { return s.Text != "" })
 }
 
-// inBrief gives the commonest sightings of each topic a line.
-func (s *survey) inBrief(topics ...topic) []string {
+// inBrief gives each topic a line, of the commonest signs that were seen at least so often.
+func (s *survey) inBrief(least int, topics ...topic) []string {
 	var lines []string
 	for _, t := range topics {
-		if seen := s.seen(t); len(seen) > 0 {
-			lines = append(lines, strings.Join(each(first(seen.labels(), 3), func(label string) string {
+		seen := s.seen(t)
+		if labels := only(seen.labels(), func(label string) bool { return len(seen[label]) >= least }); len(labels) > 0 {
+			lines = append(lines, strings.Join(each(first(labels, 3), func(label string) string {
 				return fmt.Sprintf("%s (%d, as at %s)", label, len(seen[label]), seen.example(label))
 			}), "; "))
 		}

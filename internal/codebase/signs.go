@@ -58,7 +58,7 @@ var signs = sync.OnceValue(func() map[syntax.Language][]sign {
 		if modules, ok := strings.CutPrefix(fields[2], "import "); ok {
 			s.modules = strings.Fields(modules)
 		} else {
-			s.needles = each(strings.Fields(fields[2]), strings.NewReplacer("␣", " ", "⏎", "\n").Replace)
+			s.needles = each(strings.Fields(fields[2]), strings.NewReplacer("␣", " ", "⇥", "\t", "⏎", "\n").Replace)
 		}
 		if len(fields) > 3 {
 			s.then = lazy(`^(?:` + fields[3] + `)`)

@@ -21,7 +21,7 @@ import (
 // survey is what has been read of a tree: all of it for the documents, or a few files for a step.
 type survey struct {
 	ix *index.Index
-	// sources and tests are in order of path. A Rust file with tests inside it is in both.
+	// sources and tests are in the order that they were given. A Rust file with tests inside it is in both.
 	sources, tests []*file
 	byPath         map[string]*file
 	manifests      []*manifest.Manifest
@@ -65,12 +65,25 @@ func isCode(f index.File) bool {
 	return (f.Role == tree.Source || f.Role == tree.Test) && f.Language != syntax.Text && !strings.Contains("/"+f.Path, "/.")
 }
 
+// isTest knows that in Go a name such as tests.go makes no test.
+func isTest(f index.File) bool {
+	return f.Role == tree.Test && (f.Language != syntax.Go || strings.HasSuffix(f.Path, "_test.go") || tree.RoleOf(path.Dir(f.Path)+"/any.go", nil) == tree.Test)
+}
+
 // newSurvey reads the code and the manifests among some files.
 func newSurvey(ix *index.Index, files []index.File) *survey {
 	s := &survey{ix: ix, byPath: map[string]*file{}}
-	code := each(only(files, isCode), func(f index.File) *file { return &file{File: f} })
+	code := each(only(files, isCode), func(f index.File) *file {
+		if f.Role == tree.Test && !isTest(f) {
+			f.Role = tree.Source
+		}
+		return &file{File: f}
+	})
 	parallel.Each(len(code), func(i int) { code[i].read(ix) })
 	for _, f := range code {
+		if f.Language == syntax.Go && strings.Contains("\n"+f.text.Text, "\n//go:build ignore\n") {
+			continue // It is no part of the package that it stands in.
+		}
 		if s.byPath[f.Path] = f; f.Role == tree.Source {
 			s.sources = append(s.sources, f)
 		}
@@ -106,6 +119,13 @@ func (f *file) read(ix *index.Index) {
 	f.imports, _ = ix.Externals(f.Path)
 	for i := range f.imports {
 		f.imports[i].Module = strings.TrimPrefix(f.imports[i].Module, "node:")
+	}
+	if f.Language == syntax.Python {
+		// A compiled or generated module of the project's own is not indexed, but is no library either.
+		f.imports = slices.DeleteFunc(f.imports, func(i index.External) bool {
+			top, _, _ := strings.Cut(i.Module, ".")
+			return strings.HasPrefix(strings.TrimPrefix(f.Path, "src/"), top+"/")
+		})
 	}
 	if f.Language == syntax.Rust {
 		for at := range f.text.Find("#[cfg(") {

@@ -85,7 +85,8 @@ func Update(ctx context.Context, ix *index.Index, o Options) ([]Outcome, error) 
 			failures = append(failures, err)
 			continue
 		}
-		if outcomes = append(outcomes, outcome); !d.empty && (o.Force || outcome.Explanation != CurrentExplanation) {
+		outcomes = append(outcomes, outcome)
+		if outcome.Explanation == OutdatedExplanation || !d.empty && (o.Force || outcome.Explanation == NoExplanation) {
 			p = slices.DeleteFunc(p, func(b block) bool { return b.name == explanationBlock })
 			unexplained = append(unexplained, Question{Document{d.name, d.title, p.markdown()}, d.focus, check})
 		}

@@ -9,7 +9,7 @@ import (
 	"github.com/BurntSushi/toml"
 )
 
-var unquoted = strings.NewReplacer(`"`, "", "'", "", " ", "", "\t", "")
+var unquoted = strings.NewReplacer(`"`, "", "'", "", `\`, "", " ", "", "\t", "")
 
 // keyLine returns the line of a key in a table, whether it is set there or heads a table of its own.
 func (m *Manifest) keyLine(header, key string) int {

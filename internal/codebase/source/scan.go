@@ -74,7 +74,7 @@ func (s *scanner) blank(start, end int) int {
 
 // comment joins comments that fill lines one after another.
 func (s *scanner) comment(start, end int) int {
-	if last := len(s.Comments) - 1; last >= 0 && s.Text[s.Comments[last].End-1] != '/' {
+	if last := len(s.Comments) - 1; last >= 0 && !s.isBlock(start) && !s.isBlock(s.Comments[last].Start) {
 		if gap := s.Text[s.Comments[last].End:start]; strings.Trim(gap, " \t") == "\n" {
 			s.Comments[last].End = end
 			return s.blank(start, end)
@@ -83,6 +83,8 @@ func (s *scanner) comment(start, end int) int {
 	s.Comments = append(s.Comments, Span{start, end})
 	return s.blank(start, end)
 }
+
+func (s *scanner) isBlock(comment int) bool { return strings.HasPrefix(s.Text[comment:], "/*") }
 
 func (s *scanner) literal(start, end int) int {
 	s.Strings = append(s.Strings, Span{start, end})
