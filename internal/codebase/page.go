@@ -154,26 +154,34 @@ func commonSequence(have, want []string) []bool {
 	return matched
 }
 
-// with returns the page with other generated blocks. A person's text stays after the block that it
-// followed or, if that is gone, after the nearest one above it.
+// with returns the page with other generated blocks, of which the first is the title. A person's
+// text stays after the block that it followed or, if that is gone, before the next one that is left.
 func (p page) with(generated []block) page {
-	after, anchor := map[string]page{}, ""
+	// before[i] goes above generated[i], and the last of them at the end.
+	before := make([]page, len(generated)+1)
+	var orphans page
+	slot := 0
+	if !slices.ContainsFunc(p, func(b block) bool { return b.name != "" }) {
+		slot = 1 // A file that a person began goes below the title.
+	}
 	for _, b := range p {
-		if b.name == "" {
-			after[anchor] = append(after[anchor], b)
-		} else if slices.ContainsFunc(generated, func(g block) bool { return g.name == b.name }) {
-			anchor = b.name
+		at := slices.IndexFunc(generated, func(g block) bool { return g.name == b.name })
+		switch {
+		case at >= 0:
+			before[at], orphans, slot = append(before[at], orphans...), nil, at+1
+		case b.name != "":
+			slot = -1
+		case slot < 0:
+			orphans = append(orphans, b)
+		default:
+			before[slot] = append(before[slot], b)
 		}
 	}
-	if anchor == "" && len(generated) > 0 {
-		// A file that a person began goes below the title.
-		after[generated[0].name], after[""] = after[""], nil
+	var next page
+	for i, b := range generated {
+		next = append(append(next, before[i]...), b)
 	}
-	next := after[""]
-	for _, b := range generated {
-		next = append(append(next, b), after[b.name]...)
-	}
-	return next
+	return slices.Concat(next, before[len(generated)], orphans)
 }
 
 func (p page) find(name string) block {

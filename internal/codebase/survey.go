@@ -15,7 +15,6 @@ import (
 	"gatekeeper/internal/index/parallel"
 	"gatekeeper/internal/index/syntax"
 	"gatekeeper/internal/index/tree"
-	"gatekeeper/internal/text"
 )
 
 // survey is what has been read of a tree: all of it for the documents, or a few files for a step.
@@ -176,8 +175,6 @@ func (t tally) example(label string) place {
 	files := t.files(label)
 	return slices.MinFunc(files[files.labels()[0]], func(a, b place) int { return a.line - b.line })
 }
-
-func (t tally) spread(label string) string { return text.Count(len(t.files(label)), "file") }
 
 func folderName(folder string) string {
 	if folder == "." {

@@ -111,7 +111,7 @@ func (m *Manifest) readPyproject(text string) error {
 func kindByName(name string, otherwise Kind) Kind {
 	words := strings.FieldsFunc(strings.ToLower(name), func(r rune) bool { return r < 'a' || r > 'z' })
 	if slices.ContainsFunc(words, func(word string) bool {
-		return strings.Contains(" dev develop development test tests testing lint doc docs ci typing ", " "+word+" ")
+		return slices.Contains(strings.Fields("dev develop development test tests testing lint doc docs ci typing"), word)
 	}) {
 		return Dev
 	}
