@@ -41,7 +41,7 @@ func TestRoutesOfEachFramework(t *testing.T) {
 		"app/api/users/route.ts": "export async function GET() {}",
 		"b.js":                   "router.delete('/d/:id', h)\naxios.get('/no', o)\ncache.get('/no')",
 		"c.py":                   "@app.route('/e', methods=['GET', 'POST'])\ndef e(): requests.get('/no')",
-		"d.java":                 "class D { @GetMapping(value = \"/f\") void f() {} }",
+		"d.java":                 "@RequestMapping(\"/v1\") class D {\n@GetMapping(value = \"/f\") void f() {}\n@PutMapping void g() {} }",
 		"e.rs":                   "fn f() { Router::new().route(\"/g\", get(a).post(b)); }",
 		"urls.py":                "from django.urls import path\nurlpatterns = [path('h/', v)]",
 	})
@@ -49,7 +49,7 @@ func TestRoutesOfEachFramework(t *testing.T) {
 	for _, f := range newSurvey(ix, ix.Files()).sources {
 		got = append(got, each(f.routes(), func(r route) string { return fmt.Sprint(r.method, " ", r.path, " ", r.at.line) })...)
 	}
-	want := []string{"GET /a/{id} 3", "PUT /b 4", "POST /c/… 5", "GET /api/users 1", "DELETE /d/:id 1", "GET, POST /e 1", "GET /f 1", "GET, POST /g 1", " h/ 2"}
+	want := []string{"GET /a/{id} 3", "PUT /b 4", "POST /c/… 5", "GET /api/users 1", "DELETE /d/:id 1", "GET, POST /e 1", "(prefix) /v1 1", "GET /f 2", "PUT / 3", "GET, POST /g 1", " h/ 2"}
 	if !slices.Equal(got, want) {
 		t.Errorf("got  %q\nwant %q", got, want)
 	}

@@ -53,7 +53,7 @@ var (
 )
 
 func (f *file) routes() []route {
-	routes := f.routesByPath()
+	routes := append(f.routesByPath(), f.routesWithNoPath()...)
 	for _, form := range routeForms {
 		if !slices.Contains(languagesNamed(form.languages), f.Language) || form.modules != "" && !f.importsAny(strings.Fields(form.modules)...) {
 			continue
@@ -83,6 +83,26 @@ func (f *file) routes() []route {
 	return slices.Compact(routes)
 }
 
+var (
+	bareMapping = lazy(`^@(?:(Get|Post|Put|Patch|Delete)Mapping(?:\(\)|\s)|(Get|Post|Put|Patch|Delete)\(\))`)
+	// onClass matches from the end of an annotation's string to the class that it is on.
+	onClass = lazy(`^[^{;]*\bclass\s`)
+)
+
+// routesWithNoPath finds Spring's and NestJS's methods that answer at their class's own path.
+func (f *file) routesWithNoPath() []route {
+	if !slices.Contains(languagesNamed("java js"), f.Language) {
+		return nil
+	}
+	var routes []route
+	for at := range f.text.Find("@") {
+		if found := bareMapping().FindStringSubmatch(ahead(f.text.Code, at)); found != nil {
+			routes = append(routes, route{strings.ToUpper(found[1] + found[2]), "/", f.at(at)})
+		}
+	}
+	return routes
+}
+
 // wholePath marks a path to which the code adds more.
 func (f *file) wholePath(address string, end int) string {
 	if after := ahead(f.text.Text, end); strings.HasPrefix(after, "${") || after != "" && strings.HasPrefix(strings.TrimLeft(after[1:], " "), "+") {
@@ -95,6 +115,9 @@ func (f *file) wholePath(address string, end int) string {
 func (f *file) methods(named string, end int) string {
 	if named = strings.ToLower(named); named != "" && slices.Contains(strings.Split(verbs+"|all|websocket", "|"), named) {
 		return strings.ToUpper(named)
+	}
+	if slices.Contains(languagesNamed("java"), f.Language) && onClass().MatchString(ahead(f.text.Code, end)) {
+		return "(prefix)"
 	}
 	found := verb().FindAllStringSubmatch(methodsAfter().FindString(ahead(f.text.Text, end)), -1)
 	return strings.Join(each(found, func(groups []string) string { return strings.ToUpper(groups[1] + groups[2]) }), ", ")
