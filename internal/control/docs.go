@@ -40,7 +40,7 @@ type Explainers struct {
 // taken for an explainer's.
 func (e *Explainers) Explain(ctx context.Context, questions []codebase.Question) (map[string]string, error) {
 	p := e.Project
-	settings, err := p.drafter(DraftRequest{Agent: e.Agent, Model: e.Model})
+	settings, err := p.reader(DraftRequest{Agent: e.Agent, Model: e.Model})
 	if err != nil {
 		return nil, err
 	}
@@ -126,7 +126,7 @@ func (e *Explainers) ask(ctx context.Context, who agent.Agent, q codebase.Questi
 		}
 		files := filepath.Join(logs, fmt.Sprint(q.Name, "-", try))
 		task := agent.Task{Role: agent.RoleExplain, Brief: prompt, Attempt: try, Env: []string{"GATEKEEPER_DOCUMENT=" + q.Name}}
-		result, err := e.Project.callDrafter(ctx, who, task, files, nil)
+		result, err := e.Project.callReader(ctx, who, task, files, nil)
 		usage = usage.Plus(result.Usage)
 		switch {
 		case err != nil || result.Interrupted:

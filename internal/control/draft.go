@@ -67,7 +67,7 @@ func (r DraftRequest) check() error {
 // Draft puts one round to a read-only agent, and saves nothing. It holds the checkout meanwhile, so
 // that no run's work can be taken for the agent's.
 func (p *Project) Draft(ctx context.Context, r DraftRequest) (Drafted, error) {
-	settings, err := p.drafter(r)
+	settings, err := p.reader(r)
 	if err = cmp.Or(r.check(), err); err == nil && r.Name != "" {
 		r.Name, err = p.NewPlanName(r.Name)
 	}
@@ -107,7 +107,7 @@ func (p *Project) Draft(ctx context.Context, r DraftRequest) (Drafted, error) {
 	return drafted, cmp.Or(askErr, err)
 }
 
-func (p *Project) drafter(r DraftRequest) (config.Agent, error) {
+func (p *Project) reader(r DraftRequest) (config.Agent, error) {
 	settings, err := config.Load(p.Home, p.Repo.Root)
 	if err == nil && r.Agent != "" {
 		settings.Agent, err = settings.AgentNamed(r.Agent)
@@ -147,7 +147,7 @@ func (p *Project) askForDraft(ctx context.Context, who agent.Agent, r DraftReque
 			return drafted, err
 		}
 		files := filepath.Join(logs, fmt.Sprint("try-", try))
-		result, err := p.callDrafter(ctx, who, agent.Task{Brief: prompt, Attempt: try}, files, r.Observe)
+		result, err := p.callReader(ctx, who, agent.Task{Brief: prompt, Attempt: try}, files, r.Observe)
 		switch drafted.Usage = drafted.Usage.Plus(result.Usage); {
 		case err != nil:
 			return drafted, err
@@ -169,7 +169,7 @@ func (p *Project) askForDraft(ctx context.Context, who agent.Agent, r DraftReque
 	return drafted, fmt.Errorf("the agent gave no usable draft in %d tries, the last because %s; say more about what you want, or try another --model", draftTries, complaint)
 }
 
-func (p *Project) callDrafter(ctx context.Context, who agent.Agent, task agent.Task, files string, observe func(record.Event)) (agent.Result, error) {
+func (p *Project) callReader(ctx context.Context, who agent.Agent, task agent.Task, files string, observe func(record.Event)) (agent.Result, error) {
 	log, err := proc.CreateLog(files + ".log")
 	if err != nil {
 		return agent.Result{}, err

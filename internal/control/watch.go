@@ -57,6 +57,6 @@ func (w *checkoutWatch) describeChange(ctx context.Context) (string, error) {
 	if changed == nil {
 		return "", nil
 	}
-	ref, err := w.ws.Keep(ctx, "draft/before", w.tree, w.head.Commit)
+	ref, err := w.ws.Keep(ctx, "read-only/before", w.tree, w.head.Commit)
 	return fmt.Sprintf("the checkout changed while the agent worked (%s); nothing was undone, and `git restore --source %s -- FILE` brings a file back", strings.Join(changed, ", and "), ref), err
 }

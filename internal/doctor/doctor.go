@@ -196,6 +196,8 @@ func (e examination) gates(ctx context.Context, project *control.Project) {
 		switch {
 		case result.Status == record.GateCouldNotStart:
 			check.Level, check.Fix = Fail, cmp.Or(result.Fix, "install what `"+result.Run+"` needs, or correct the gate in the config")
+		case result.Status == record.GateFailed && result.Baseline && len(result.Findings) > 0:
+			check.Detail += ", with " + text.Count(len(result.Findings), "old finding") + " that a run tolerates"
 		case result.Status.Red():
 			check.Level, check.Fix = Warn, "no step is committed until it passes; see its output with `gatekeeper gates`"
 		}

@@ -127,6 +127,8 @@ type GateResult struct {
 	Tests Tests `json:"-"`
 	// Alarms are lines that announce an error and belong to no finding.
 	Alarms []string `json:"-"`
+	// Baseline is the gate's own setting.
+	Baseline bool `json:"-"`
 	// Overflow says that not every finding was kept, and Unlisted that tests ran whose names are unknown.
 	Overflow, Unlisted bool `json:"-"`
 }
