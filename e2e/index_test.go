@@ -25,6 +25,7 @@ func TestOnlyIndexModelDownloads(t *testing.T) {
 	if err := os.WriteFile(filepath.Join(dir, "a.go"), []byte("package a\n\nfunc startCarEngine() {}\n"), 0o644); err != nil || envErr != nil || pathErr != nil {
 		t.Fatal(err, envErr, pathErr)
 	}
+	env = append(env, "HF_ENDPOINT="+hub.URL)
 	for _, step := range []struct {
 		args     []string
 		want     string
@@ -38,7 +39,7 @@ func TestOnlyIndexModelDownloads(t *testing.T) {
 		{[]string{"search", "automobile"}, "function startCarEngine", 1},
 	} {
 		cmd := exec.Command("gatekeeper", step.args...)
-		cmd.Dir, cmd.Env = dir, append(env, "HF_ENDPOINT="+hub.URL)
+		cmd.Dir, cmd.Env = dir, env
 		if out, _ := cmd.CombinedOutput(); !strings.Contains(string(out), step.want) || requests.Load() != step.requests {
 			t.Errorf("%s made %d requests in all and printed\n%s\nwant %d and %q", step.args, requests.Load(), out, step.requests, step.want)
 		}

@@ -11,7 +11,6 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
-	"time"
 
 	"gatekeeper/bench/internal/rig"
 	"gatekeeper/internal/index/syntax"
@@ -51,7 +50,7 @@ func main() {
 		rig.Check(json.Unmarshal(out, &summary))
 		run("map")
 		var searches, updates, starts []rig.Cost
-		for i := 0; i < len(tasks); i += 3 {
+		for i := 0; i < len(tasks); i += 5 {
 			search, _ := run("search", "--", tasks[i].Query)
 			start, _ := run("--version")
 			searches, starts = append(searches, search), append(starts, start)
@@ -63,18 +62,9 @@ func main() {
 				updates = append(updates, update)
 			}
 		}
-		fmt.Printf("| %s | %d | %.1f s (%.1f) | %d MB | %s | %s | %s | %s |\n", filepath.Base(tree), summary.Files, cold.Wall.Seconds(), cold.CPU.Seconds(), peak,
-			percentile(searches, 0.5), percentile(searches, 0.95), percentile(updates, 0.5), percentile(starts, 0.5))
+		fmt.Printf("| %s | %d | %s | %d MB | %s | %s | %s | %s |\n", filepath.Base(tree), summary.Files, cold, peak,
+			rig.Percentile(searches, 0.5), rig.Percentile(searches, 0.95), rig.Percentile(updates, 0.5), rig.Percentile(starts, 0.5))
 	}
-}
-
-// percentile gives the time on the clock, and in brackets the processor's.
-func percentile(costs []rig.Cost, share float64) string {
-	var wall, cpu []time.Duration
-	for _, cost := range costs {
-		wall, cpu = append(wall, cost.Wall), append(cpu, cost.CPU)
-	}
-	return fmt.Sprintf("%d ms (%d)", rig.Percentile(wall, share).Milliseconds(), rig.Percentile(cpu, share).Milliseconds())
 }
 
 // copyTree returns the copies of the files that are parsed.

@@ -1,7 +1,8 @@
 """Time Aider's repository map, and nothing else of Aider.
 
 Usage: python aider_map.py CACHE TOKENS, in the tree, with the paths to map on standard input.
-Prints the seconds that the map took, leaving out Python's start, imports and the tokenizer's loading.
+Prints the seconds that the map took, on the clock and of the processor, leaving out
+Python's start, imports and the tokenizer's loading.
 """
 
 import importlib.metadata
@@ -35,12 +36,12 @@ def main() -> None:
     io = InputOutput(pretty=False, yes=True, fancy_input=False)
     RepoMap.TAGS_CACHE_DIR = cache
 
-    began = time.perf_counter()
+    began, began_cpu = time.perf_counter(), time.process_time()
     text = RepoMap(map_tokens=tokens, root=os.getcwd(), main_model=model, io=io).get_repo_map([], files)
-    seconds = time.perf_counter() - began
+    seconds, cpu = time.perf_counter() - began, time.process_time() - began_cpu
     if not text:
         sys.exit("Aider made no map")
-    print(f"\n{seconds}")
+    print(f"\n{seconds:f} {cpu:f}")
 
 
 if __name__ == "__main__":

@@ -4,6 +4,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"flag"
 	"fmt"
 	"log"
@@ -41,7 +42,7 @@ func main() {
 		cases := []struct {
 			name                string
 			tokens              int
-			theirs, whole, ours []time.Duration
+			theirs, whole, ours []rig.Cost
 		}{{name: "cold", tokens: 2000}, {name: "warm", tokens: 2000}, {name: "warm, new budget", tokens: 2001}}
 		for range *rounds {
 			home, env := r.Place()
@@ -52,18 +53,22 @@ func main() {
 				aider.Stdin = strings.NewReader(paths.String())
 				whole, out := rig.Measure(aider)
 				printed := strings.Fields(string(out))
-				theirs, err := time.ParseDuration(printed[len(printed)-1] + "s")
-				rig.Check(err)
+				seconds := func(fromEnd int) time.Duration {
+					d, err := time.ParseDuration(printed[len(printed)-fromEnd] + "s")
+					rig.Check(err)
+					return d
+				}
+				theirs := rig.Cost{Wall: seconds(2), CPU: seconds(1)}
 				ours, drawn := rig.Measure(rig.Command(dir, env, r.Program, "map", "--tokens", tokens))
 				if len(drawn) == 0 {
-					log.Fatal("gatekeeper made no map")
+					rig.Check(errors.New("gatekeeper made no map"))
 				}
-				c.theirs, c.whole, c.ours = append(c.theirs, theirs), append(c.whole, whole.Wall), append(c.ours, ours.Wall)
+				c.theirs, c.whole, c.ours = append(c.theirs, theirs), append(c.whole, whole), append(c.ours, ours)
 			}
 		}
 		for _, c := range cases {
-			theirs, ours := rig.Percentile(c.theirs, 0.5).Seconds(), rig.Percentile(c.ours, 0.5).Seconds()
-			fmt.Printf("| %s | %s | %.2f s | %.3f s | %.1f | %.2f s |\n", filepath.Base(dir), c.name, theirs, ours, theirs/ours, rig.Percentile(c.whole, 0.5).Seconds())
+			theirs, ours := rig.Percentile(c.theirs, 0.5), rig.Percentile(c.ours, 0.5)
+			fmt.Printf("| %s | %s | %s | %s | %.1f | %s |\n", filepath.Base(dir), c.name, theirs, ours, theirs.Wall.Seconds()/ours.Wall.Seconds(), rig.Percentile(c.whole, 0.5))
 		}
 	}
 }

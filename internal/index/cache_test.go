@@ -61,7 +61,7 @@ func TestOnlyNewContentIsParsed(t *testing.T) {
 }
 
 func TestEditsGiveWhatAFreshIndexWould(t *testing.T) {
-	files := archive(t, "languages.txtar")
+	files := languages(t)
 	names := slices.Sorted(maps.Keys(files))
 	p := newProject(t, files)
 	for seed := range 12 {
@@ -81,7 +81,7 @@ func TestEditsGiveWhatAFreshIndexWould(t *testing.T) {
 }
 
 func TestDamageIsRepaired(t *testing.T) {
-	p := newProject(t, archive(t, "languages.txtar"))
+	p := newProject(t, languages(t))
 	p.git("init", "--quiet")
 	p.commit("Open the disk")
 	p.check(embed.Install(p.home.ModelFile(), "embed/testdata/half", "half"))
@@ -118,7 +118,7 @@ func TestDamageIsRepaired(t *testing.T) {
 }
 
 func TestManyAtOnce(t *testing.T) {
-	p := newProject(t, archive(t, "languages.txtar"))
+	p := newProject(t, languages(t))
 	indexes := make([]*Index, 6)
 	var all sync.WaitGroup
 	for i := range indexes {
@@ -140,7 +140,7 @@ func TestManyAtOnce(t *testing.T) {
 }
 
 func TestCancelledWorkIsKept(t *testing.T) {
-	p := newProject(t, archive(t, "languages.txtar"))
+	p := newProject(t, languages(t))
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
 	if _, err := Open(ctx, Options{Home: p.home, Dir: p.dir, Progress: func(int, int) { cancel() }}); !errors.Is(err, context.Canceled) {
@@ -215,7 +215,7 @@ func TestWhatIsLeftOut(t *testing.T) {
 }
 
 func TestIncludeAndExclude(t *testing.T) {
-	p := newProject(t, archive(t, "languages.txtar"))
+	p := newProject(t, languages(t))
 	p.write("go/vendor/x/x.go", "package x\n")
 	p.write("go/.env", "a=b\n")
 	p.open()

@@ -30,9 +30,10 @@ func newProject(t *testing.T, files map[string]string) project {
 	return p
 }
 
-func archive(t *testing.T, name string) map[string]string {
+// languages returns a small project in each language.
+func languages(t *testing.T) map[string]string {
 	files := map[string]string{}
-	for _, f := range must(txtar.ParseFile("testdata/" + name))(t).Files {
+	for _, f := range must(txtar.ParseFile("testdata/languages.txtar"))(t).Files {
 		files[f.Name] = string(f.Data)
 	}
 	return files
@@ -64,7 +65,9 @@ func (p project) write(name, body string) {
 func (p project) open() *Index {
 	p.Helper()
 	ix := must(Open(p.Context(), Options{Home: p.home, Dir: p.dir}))(p.T)
-	p.Cleanup(ix.Close)
+	if p.Cleanup(ix.Close); ix.Warnings != nil {
+		p.Error(ix.Warnings)
+	}
 	return ix
 }
 

@@ -45,7 +45,8 @@ type Index struct {
 	// Root is the tree's top folder.
 	Root string
 	// Warnings says what the index is doing without.
-	Warnings []string
+	Warnings     []string
+	warningsLock sync.Mutex
 
 	settings config.Index
 	reader   tree.Reader

@@ -12,7 +12,7 @@ import (
 )
 
 func TestNamesLeadToTheirOwnDeclarations(t *testing.T) {
-	files := archive(t, "languages.txtar")
+	files := languages(t)
 	ix := newProject(t, files).open()
 	for file, f := range ix.files {
 		found := map[string]string{}
@@ -38,7 +38,7 @@ func TestNamesLeadToTheirOwnDeclarations(t *testing.T) {
 }
 
 func TestSymbolsAndEdges(t *testing.T) {
-	ix := newProject(t, archive(t, "languages.txtar")).open()
+	ix := newProject(t, languages(t)).open()
 	var out strings.Builder
 	for _, f := range ix.Files() {
 		fmt.Fprintf(&out, "%s (%s)\n", f.Path, f.Role)
@@ -72,7 +72,7 @@ func TestSymbolsAndEdges(t *testing.T) {
 
 // A change here must come with a new format, or users would keep what the old code stored.
 func TestFormat(t *testing.T) {
-	ix := newProject(t, archive(t, "languages.txtar")).open()
+	ix := newProject(t, languages(t)).open()
 	var stored [][]byte
 	for _, f := range ix.files {
 		stored = append(stored, f.record, f.table)
@@ -113,7 +113,7 @@ func TestSyntaxErrorsKeepDeclarations(t *testing.T) {
 // Half-written files are what an index sees while an agent works.
 func TestCutAndSplicedFiles(t *testing.T) {
 	files := map[string]string{}
-	for name, body := range archive(t, "languages.txtar") {
+	for name, body := range languages(t) {
 		files[name] = body
 		for cut := 0; cut < len(body); cut += 23 {
 			files[fmt.Sprint("cut", cut, "/", name)] = body[:cut]

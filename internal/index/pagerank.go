@@ -107,13 +107,13 @@ func (ix *Index) importance(focus string) (importance, error) {
 	}
 	leading, sum := best(r.scores, focusFiles), 0.0
 	for _, file := range leading {
-		sum += math.Pow(r.scores[file], 3)
+		sum += sharpen(r.scores[file])
 	}
 	if len(leading) == 0 {
 		return ix.pageRank(start, 0.7), nil
 	}
 	for _, file := range leading {
-		start[file] += math.Pow(r.scores[file], 3) / sum * total * focusShare / (1 - focusShare)
+		start[file] += sharpen(r.scores[file]) / sum * total * focusShare / (1 - focusShare)
 	}
 	ranked := ix.pageRank(start, 0.5)
 	// The reader's time in a leading file goes to the symbols that match.
@@ -122,7 +122,7 @@ func (ix *Index) importance(focus string) (importance, error) {
 		chunks := best(scores, 12)
 		for _, chunk := range chunks {
 			if symbol := f.table.Chunk(chunk).Symbol; symbol >= 0 {
-				ranked.symbols[graph.ID{File: file, Symbol: symbol}] += ranked.start[file] * math.Pow(scores[chunk]/scores[chunks[0]], 3) / 2
+				ranked.symbols[graph.ID{File: file, Symbol: symbol}] += ranked.start[file] * sharpen(scores[chunk]/scores[chunks[0]]) / 2
 			}
 		}
 		for i, s := range f.names() {
@@ -133,3 +133,6 @@ func (ix *Index) importance(focus string) (importance, error) {
 	}
 	return ranked, nil
 }
+
+// sharpen widens the lead of the best scores, since a focus should be narrow.
+func sharpen(score float64) float64 { return score * score * score }

@@ -140,7 +140,7 @@ func TestChunksAndOptions(t *testing.T) {
 }
 
 func TestAnyTextIsAQuery(t *testing.T) {
-	p := newProject(t, archive(t, "languages.txtar"))
+	p := newProject(t, languages(t))
 	p.check(embed.Install(p.home.ModelFile(), "embed/testdata/half", "half"))
 	ix := p.open()
 	pieces := rapid.SliceOf(rapid.OneOf(rapid.String(), rapid.SampledFrom([]string{
@@ -165,7 +165,7 @@ func TestAnyTextIsAQuery(t *testing.T) {
 }
 
 func TestMapKeepsItsBudget(t *testing.T) {
-	ix := newProject(t, archive(t, "languages.txtar")).open()
+	ix := newProject(t, languages(t)).open()
 	for budget := 1; budget < 1200; budget += 1 + budget/8 {
 		o := MapOptions{Tokens: budget, NamesOnly: budget%2 == 0, Docs: budget%3 == 0, Focus: []string{"", "cart total", "zebra"}[budget%5%3]}
 		m := must(ix.Map(o))(t)

@@ -80,7 +80,7 @@ func (r *ranking) chunkScores(file int, scores []float64) []float64 {
 		for chunk, count := range h.postings.All() {
 			if field == lexical.Body {
 				scores[chunk] += worth * saturate(float64(count), 1.2, 0.5, float64(table.Chunk(chunk).Words)/r.chunkWords)
-			} else {
+			} else if r.uses(ByDefinitions) {
 				scores[chunk] += worth / 2 * saturate(float64(count), 1, 0, 0)
 			}
 		}
@@ -249,7 +249,8 @@ func (r *ranking) scoreNeighbours() {
 	leading := best(r.scores, candidates)
 	shares := map[int]float64{}
 	for _, file := range leading[:min(sources, len(leading))] {
-		shares[file] = math.Pow(r.scores[file]/r.scores[leading[0]], 2)
+		share := r.scores[file] / r.scores[leading[0]]
+		shares[file] = share * share
 	}
 	pass := func(s signal, from, to int, amount float64) {
 		if amount *= shares[from]; amount > 0 && from != to {

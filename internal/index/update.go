@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -139,22 +140,21 @@ func (ix *Index) read(e *entry, analyzer *lexical.Analyzer) (parsed bool, err er
 	e.settled = e.Settled(time.Now())
 	data, readErr := ix.reader.Read(e.Path)
 	if readErr != nil {
-		e.Skip, e.key = tree.Unreadable, cache.Key{}
+		e.Skip, e.key, e.settled = tree.Unreadable, cache.Key{}, false // It may be readable next time.
 	} else {
 		e.Skip = cmp.Or(e.Skip, tree.SkipContent(e.Path, data))
 	}
 	if e.Skip != "" && e.Skip != tree.Excluded {
 		return false, nil
 	}
-	grammar := syntax.For(e.Path)
-	e.key, e.role = cache.KeyOf(version(), []byte(grammar.Endings), data), tree.RoleOf(e.Path, data)
+	e.key, e.role = cache.KeyOf(version(), []byte(syntax.For(e.Path).Endings), data), tree.RoleOf(e.Path, data)
 	if ix.has(e) {
 		return false, nil
 	}
 	source := text.Decode(data)
 	record, known := ix.records.Get(e.key)
 	if !known {
-		outline, references, err := grammar.Parse(source)
+		outline, references, err := ix.parse(e.Path, source)
 		if err != nil {
 			return false, err
 		}
@@ -177,6 +177,18 @@ func (ix *Index) read(e *entry, analyzer *lexical.Analyzer) (parsed bool, err er
 		err = ix.vectors.Add(e.key, ix.embedChunks(table, lines))
 	}
 	return !known, err
+}
+
+// parse takes a file as plain text if reading it goes wrong, since no file should end a run.
+func (ix *Index) parse(path, source string) (outline *syntax.Outline, references []syntax.Reference, err error) {
+	defer func() {
+		if fault := recover(); fault != nil {
+			ix.warningsLock.Lock()
+			defer ix.warningsLock.Unlock()
+			outline, ix.Warnings = &syntax.Outline{}, append(ix.Warnings, fmt.Sprintf("%s is indexed without its symbols, which could not be read: %v", path, fault))
+		}
+	}()
+	return syntax.For(path).Parse(source)
 }
 
 func (ix *Index) embedChunks(table lexical.Table, lines []string) []byte {

@@ -3,6 +3,7 @@ package rig
 import (
 	"bytes"
 	"encoding/json"
+	"fmt"
 	"log"
 	"math"
 	"os"
@@ -50,9 +51,24 @@ func Command(dir string, env []string, argv ...string) *exec.Cmd {
 	return cmd
 }
 
-// Percentile returns the least time that a share of the times do not exceed.
-func Percentile(times []time.Duration, share float64) time.Duration {
-	return slices.Sorted(slices.Values(times))[int(math.Ceil(share*float64(len(times))))-1]
+// Percentile returns the least times that a share of the costs do not exceed.
+func Percentile(costs []Cost, share float64) Cost {
+	var wall, cpu []time.Duration
+	for _, cost := range costs {
+		wall, cpu = append(wall, cost.Wall), append(cpu, cost.CPU)
+	}
+	slices.Sort(wall)
+	slices.Sort(cpu)
+	at := int(math.Ceil(share*float64(len(costs)))) - 1
+	return Cost{Wall: wall[at], CPU: cpu[at]}
+}
+
+// String gives the time on the clock, and in brackets the processor's.
+func (c Cost) String() string {
+	if c.Wall < time.Second {
+		return fmt.Sprintf("%d ms (%d)", c.Wall.Milliseconds(), c.CPU.Milliseconds())
+	}
+	return fmt.Sprintf("%.2f s (%.2f)", c.Wall.Seconds(), c.CPU.Seconds())
 }
 
 // Task is the message of a commit, and the files that it changed.
