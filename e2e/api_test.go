@@ -218,7 +218,7 @@ func (s *server) listen(id string, lastEventID, most int) (events []record.Event
 	for lines := bufio.NewScanner(response.Body); len(events) < most && lines.Scan(); field = lines.Text() {
 		if data, found := strings.CutPrefix(lines.Text(), "data: "); found {
 			var e record.Event
-			if err := json.Unmarshal([]byte(data), &e); err != nil || field != fmt.Sprint("id: ", e.Seq) {
+			if err := json.Unmarshal([]byte(data), &e); err != nil || e.Seq > 0 && field != fmt.Sprint("id: ", e.Seq) {
 				s.Fatalf("%q came after %q: %v", data, field, err)
 			}
 			events = append(events, e)

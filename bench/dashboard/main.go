@@ -106,7 +106,7 @@ func (s *site) watch(path string, connected func()) (delays []float64) {
 		}
 	}
 	if len(delays) != stamps {
-		log.Fatalf("%s brought %d of %d lines", path, len(delays), stamps)
+		log.Panicf("%s brought %d of %d lines", path, len(delays), stamps)
 	}
 	return delays
 }
@@ -149,7 +149,7 @@ func measureDelay(r rig.Rig, tab *browser.Tab, watchers int, stream, address str
 	rig.Check(run.Wait())
 	inChromium, err := browser.Eval[[]float64](tab, "delays")
 	if rig.Check(err); len(inChromium) != stamps {
-		log.Fatalf("Chromium showed %d of %d lines", len(inChromium), stamps)
+		log.Panicf("Chromium showed %d of %d lines", len(inChromium), stamps)
 	}
 
 	row := func(name string, delays []float64) {
@@ -194,7 +194,7 @@ func measureOpening(r rig.Rig, tab *browser.Tab) {
 	rig.Run(s.command(r.Program, "run", "long.md"))
 	id, _ := s.latestRun(r.Program)
 	if said := strings.Count(rig.Run(s.command(r.Program, "log", "--json")), `"agent_text"`); said != steps*linesEach {
-		log.Fatalf("the run has %d lines", said)
+		log.Panicf("the run has %d lines", said)
 	}
 	open("A run with 100,000 log lines", "/runs/"+id, "#result", "Plan complete")
 	open("Its full log", "/runs/"+id+"/log", ".log", "Run completed")

@@ -62,6 +62,15 @@ func (g *Registry) look(ctx context.Context, id string) (view RunView, p *Projec
 	return view, p, nil
 }
 
+// Refusal returns why a run that was queued did not start or resume, or nil if nothing kept it from that.
+func (g *Registry) Refusal(ctx context.Context, id string) *record.Stop {
+	view, _, err := g.look(ctx, id)
+	if err == nil && view.Run.Revision == 0 {
+		return view.Run.Stop
+	}
+	return view.Refusal
+}
+
 // stranded is the standing of a run that no process can be working on.
 func (g *Registry) stranded(ctx context.Context, r *record.Run) (Standing, error) {
 	steps, err := g.Store.Steps(ctx, r.ID)

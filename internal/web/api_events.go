@@ -4,11 +4,13 @@ import (
 	"context"
 	"encoding/json"
 	"net/http"
+	"time"
 
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/danielgtaylor/huma/v2/adapters/humago"
 
 	"gatekeeper/internal/record"
+	"gatekeeper/internal/run"
 	"gatekeeper/internal/store"
 	"gatekeeper/internal/web/page"
 )
@@ -66,6 +68,8 @@ func (s *Server) streamEvents(ctx context.Context, in *struct {
 type news struct {
 	store.Pulse
 	lines []line
+	// refusal is a message that says why the run did not start, which no event of its own can.
+	refusal string
 }
 
 func encode(e *record.Event) string {
@@ -83,9 +87,22 @@ func (s *Server) gatherNews(ctx context.Context, runID string, publish func(news
 		// Only the new events are kept: a run may yet mask a secret in the older ones.
 		if events, err := s.Registry.Store.LastEvents(ctx, runID, last.LastEvent, pulse.LastEvent+1, page.LogLines); err == nil {
 			last = news{Pulse: pulse, lines: latest(nil, events, encode)}
+			last.refusal = s.refusal(ctx, runID, pulse)
 			publish(last)
 		}
 	}
+}
+
+func (s *Server) refusal(ctx context.Context, runID string, pulse store.Pulse) string {
+	if pulse.Job == "" || pulse.State.Active() {
+		return ""
+	}
+	stop := s.Registry.Refusal(ctx, runID)
+	if stop == nil {
+		return ""
+	}
+	lines := run.StopLines(stop)
+	return encode(&record.Event{Kind: record.EventRunStopped, Time: time.Now(), Status: string(pulse.State), Text: lines[0], Details: lines[1:]})
 }
 
 // relay sends a run's events from a watcher's own place. One that is behind reads them from the
@@ -105,6 +122,10 @@ func (s *Server) relay(ctx context.Context, out *eventStream, runID string, afte
 				after = l.seq
 			}
 			ok = out.flush() && len(lines) > 0
+		}
+		if n.refusal != "" {
+			out.add(0, n.refusal)
+			ok = ok && out.flush()
 		}
 		if !ok || n.State.Finished() {
 			return

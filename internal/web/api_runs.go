@@ -48,6 +48,7 @@ type runInfo struct {
 	SameAsState  record.RunState `json:"status" doc:"The same as state."`
 	CurrentStep  int             `json:"currentStep" doc:"The position of the step in hand or next, or 0 if all are settled."`
 	TotalSteps   int             `json:"totalSteps"`
+	Refusal      *record.Stop    `json:"refusal,omitempty" doc:"Why the last start or resume came to nothing. A list leaves it out."`
 }
 
 func describeRun(s control.Standing) runInfo {
@@ -81,7 +82,11 @@ func (s *Server) getRun(ctx context.Context, in *ByID) (runInfo, error) {
 	if err != nil {
 		return runInfo{}, err
 	}
-	return describeRun(standing), nil
+	info := describeRun(standing)
+	if info.State == record.RunPaused || info.State == record.RunFailed {
+		info.Refusal = s.Registry.Refusal(ctx, in.ID)
+	}
+	return info, nil
 }
 
 func (s *Server) getSummary(ctx context.Context, in *ByID) (summary.Summary, error) {

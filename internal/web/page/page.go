@@ -172,9 +172,9 @@ func stateLabel(state record.RunState) string {
 	return words(state)
 }
 
-func countState(steps []*record.Step, state record.StepState) (n int) {
+func completed(steps []*record.Step) (n int) {
 	for _, step := range steps {
-		if step.State == state {
+		if step.State == record.StepCompleted {
 			n++
 		}
 	}

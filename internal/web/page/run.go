@@ -44,7 +44,7 @@ func (v Run) fileURL(a *record.Attempt, name string) string {
 }
 
 func (v Run) screen(view string, body templ.Component, log *Log) Screen {
-	title := fmt.Sprintf("%s %d/%d · %s", stateLabel(v.Run.State), countState(v.Steps, record.StepCompleted), len(v.Steps), line(v.Run.Title))
+	title := fmt.Sprintf("%s %d/%d · %s", stateLabel(v.Run.State), completed(v.Steps), len(v.Steps), line(v.Run.Title))
 	return Screen{Title: title, Body: runFrame(v, view, body), Log: log, section: sectionPlans}
 }
 
