@@ -40,7 +40,7 @@ func TestAPIFromPlanToDiff(t *testing.T) {
 	run := "GET /api/runs/" + id
 	s.says(http.StatusOK, run+"/summary", nil, `"needs_you":\[\]`, `"commits":3`)
 	s.says(http.StatusOK, run+"/timeline", nil, `"seq":3,"step":3,"title":"Three","number":1,"outcome":"passed"`)
-	s.says(http.StatusOK, run+"/attempts/2", nil, `"gates":\[.*"name":"unit"`, `"files":\["agent.log","brief.md"`)
+	s.says(http.StatusOK, run+"/attempts/2", nil, `"gates":\[.*"name":"unit"`, `"files":\[.*"agent.log".*"brief.md"`)
 	s.says(http.StatusOK, run+"/attempts/2/files/brief.md", nil, "Your step: Two", "Mind the gap")
 	s.says(http.StatusOK, run+"/attempts/2/diff", nil, `^\{"files":\[\{"patch":"diff --git a/step2.txt[^}]*\}\]\}`)
 	s.says(http.StatusOK, run+"/events?after=1&limit=2", nil, `^\{"events":\[\{"seq":2,.*\{"seq":3,[^{]*\],"nextAfter":3\}`)

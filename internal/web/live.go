@@ -2,6 +2,7 @@ package web
 
 import (
 	"context"
+	"fmt"
 	"net/http"
 	"strings"
 	"time"
@@ -42,15 +43,17 @@ func markup(ctx context.Context, component templ.Component) string {
 	return out.String()
 }
 
-// stream keeps an open page up to date. Each connection starts with the whole screen, so one that
-// was lost leaves no gap and no repeat.
+// stream keeps an open page up to date. A connection that follows a lost one starts with the whole
+// screen, and so leaves no gap and no repeat.
 func (s *Server) stream(load loader, sense sensor) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		request := r.Clone(r.Context())
 		frames := s.frames.watch(r.Context(), r.URL.RequestURI(), func(ctx context.Context, publish func(*frame)) {
 			s.produce(request.WithContext(ctx), load, sense, publish)
 		})
-		out, shown := openStream(w), &frame{}
+		out, shown := openStream(w), &frame{lines: make([]line, 1)}
+		// With no such header, no log is taken to be shown.
+		_, _ = fmt.Sscan(r.Header.Get("Last-Event-ID"), &shown.logID, &shown.lines[0].seq)
 		for {
 			f, ok := next(r.Context(), out, frames)
 			if !ok {

@@ -134,6 +134,14 @@ type Log struct {
 	turnedBack bool
 }
 
+// headers tell a page's stream, as it first opens, which lines the page came with.
+func (l *Log) headers() string {
+	if l == nil || len(l.Events) == 0 {
+		return "{}"
+	}
+	return fmt.Sprintf(`{"Last-Event-ID": "%s %d"}`, l.ID, l.Events[len(l.Events)-1].Seq)
+}
+
 func (v Run) log(name string, span control.Span) *Log {
 	log := &Log{ID: "log-" + name, RunID: v.Run.ID, Span: span, turnedBack: v.before > 0}
 	if log.turnedBack {

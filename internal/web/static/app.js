@@ -139,6 +139,7 @@ function noteLoss() {
 document.addEventListener("htmx:sse:after:message", () => {
   window.clearTimeout(lossTimer);
   lossTimer = 0;
+  document.getElementById("stream")?.removeAttribute("hx-headers");
   showConnection(true);
   refresh();
 });
