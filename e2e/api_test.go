@@ -40,7 +40,7 @@ func TestAPIFromPlanToDiff(t *testing.T) {
 	run := "GET /api/runs/" + id
 	s.says(http.StatusOK, run+"/summary", nil, `"needs_you":\[\]`, `"commits":3`)
 	s.says(http.StatusOK, run+"/timeline", nil, `"seq":3,"step":3,"title":"Three","number":1,"outcome":"passed"`)
-	s.says(http.StatusOK, run+"/attempts/2", nil, `"gates":\[.*"name":"unit"`, `"files":\["agent.log","brief.md"`)
+	s.says(http.StatusOK, run+"/attempts/2", nil, `"gates":\[.*"name":"unit"`, `"files":\[.*"agent.log".*"brief.md"`)
 	s.says(http.StatusOK, run+"/attempts/2/files/brief.md", nil, "Your step: Two", "Mind the gap")
 	s.says(http.StatusOK, run+"/attempts/2/diff", nil, `^\{"files":\[\{"patch":"diff --git a/step2.txt[^}]*\}\]\}`)
 	s.says(http.StatusOK, run+"/events?after=1&limit=2", nil, `^\{"events":\[\{"seq":2,.*\{"seq":3,[^{]*\],"nextAfter":3\}`)
@@ -218,7 +218,7 @@ func (s *server) listen(id string, lastEventID, most int) (events []record.Event
 	for lines := bufio.NewScanner(response.Body); len(events) < most && lines.Scan(); field = lines.Text() {
 		if data, found := strings.CutPrefix(lines.Text(), "data: "); found {
 			var e record.Event
-			if err := json.Unmarshal([]byte(data), &e); err != nil || field != fmt.Sprint("id: ", e.Seq) {
+			if err := json.Unmarshal([]byte(data), &e); err != nil || e.Seq > 0 && field != fmt.Sprint("id: ", e.Seq) {
 				s.Fatalf("%q came after %q: %v", data, field, err)
 			}
 			events = append(events, e)

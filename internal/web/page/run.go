@@ -44,7 +44,7 @@ func (v Run) fileURL(a *record.Attempt, name string) string {
 }
 
 func (v Run) screen(view string, body templ.Component, log *Log) Screen {
-	title := fmt.Sprintf("%s %d/%d · %s", stateLabel(v.Run.State), countState(v.Steps, record.StepCompleted), len(v.Steps), line(v.Run.Title))
+	title := fmt.Sprintf("%s %d/%d · %s", stateLabel(v.Run.State), completed(v.Steps), len(v.Steps), line(v.Run.Title))
 	return Screen{Title: title, Body: runFrame(v, view, body), Log: log, section: sectionPlans}
 }
 
@@ -132,6 +132,14 @@ type Log struct {
 	Events []*record.Event
 
 	turnedBack bool
+}
+
+// headers tell a page's stream, as it first opens, which lines the page came with.
+func (l *Log) headers() string {
+	if l == nil || len(l.Events) == 0 {
+		return "{}"
+	}
+	return fmt.Sprintf(`{"Last-Event-ID": "%s %d"}`, l.ID, l.Events[len(l.Events)-1].Seq)
 }
 
 func (v Run) log(name string, span control.Span) *Log {
