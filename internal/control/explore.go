@@ -1,0 +1,149 @@
+package control
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"strings"
+
+	"gatekeeper/internal/codebase"
+	"gatekeeper/internal/index"
+	"gatekeeper/internal/index/syntax"
+)
+
+const (
+	overviewTokens = 3000
+	searchLimit    = 30
+	// declarationsFollowed bounds the work for a name, such as String, that hundreds of types declare.
+	declarationsFollowed = 20
+)
+
+// Library is a repository's codebase documents.
+type Library struct {
+	Documents []codebase.Document `json:"documents"`
+	// Warning says why some could not be read.
+	Warning string `json:"warning,omitempty"`
+}
+
+// Documents returns those that have been written.
+func (g *Registry) Documents(ctx context.Context, repositoryID string) (Library, error) {
+	p, err := g.project(ctx, repositoryID)
+	if err != nil {
+		return Library{}, err
+	}
+	var library Library
+	if library.Documents, err = codebase.Read(p.Repo.Root); err != nil {
+		library.Warning = err.Error()
+	}
+	return library, nil
+}
+
+// explore puts a question to a repository's index, which holds nothing ignored, secret or outside it.
+func explore[T any](ctx context.Context, g *Registry, repositoryID string, search bool, ask func(*index.Index) (T, error)) (found T, err error) {
+	p, err := g.project(ctx, repositoryID)
+	if err != nil {
+		return found, err
+	}
+	ix, err := index.Open(ctx, index.Options{Home: p.Home, Dir: p.Repo.Root, NoSearch: !search})
+	if err != nil {
+		return found, err
+	}
+	defer ix.Close()
+	found, err = ask(ix)
+	if _, absent := errors.AsType[*index.NotIndexedError](err); absent {
+		err = notFound("%w", err)
+	}
+	return found, err
+}
+
+// Overview is a repository's most important symbols, by file.
+type Overview struct {
+	Summary  index.Summary      `json:"summary"`
+	Files    []index.MappedFile `json:"files"`
+	Warnings []string           `json:"warnings,omitempty"`
+}
+
+// Map returns a repository's overview.
+func (g *Registry) Map(ctx context.Context, repositoryID string) (Overview, error) {
+	return explore(ctx, g, repositoryID, false, func(ix *index.Index) (Overview, error) {
+		m, err := ix.Map(index.MapOptions{Tokens: overviewTokens})
+		return Overview{ix.Summary(), append([]index.MappedFile{}, ix.Contents(m)...), ix.Warnings}, err
+	})
+}
+
+// IndexedFiles returns every file of a repository's index, in order of path.
+func (g *Registry) IndexedFiles(ctx context.Context, repositoryID string) ([]index.File, error) {
+	return explore(ctx, g, repositoryID, false, func(ix *index.Index) ([]index.File, error) { return ix.Files(), nil })
+}
+
+// Hits are the symbols that a query names, and the pieces of code that best match it.
+type Hits struct {
+	Symbols []index.Symbol `json:"symbols"`
+	Matches []index.Match  `json:"matches"`
+}
+
+// Search looks for a name or some words in a repository.
+func (g *Registry) Search(ctx context.Context, repositoryID, query string) (Hits, error) {
+	if query = strings.TrimSpace(query); query == "" {
+		return Hits{}, invalid("there is nothing to search for; give a name or a few words")
+	}
+	return explore(ctx, g, repositoryID, true, func(ix *index.Index) (Hits, error) {
+		symbols := ix.Symbols(query)
+		matches, err := ix.Search(index.Query{Text: query, Limit: searchLimit})
+		return Hits{append([]index.Symbol{}, symbols[:min(len(symbols), searchLimit)]...), append([]index.Match{}, matches...)}, err
+	})
+}
+
+// Source is an indexed file, with its place among the others.
+type Source struct {
+	File         index.File     `json:"file"`
+	Text         string         `json:"text"`
+	Outline      []index.Symbol `json:"outline"`
+	Dependencies []index.Edge   `json:"dependencies"`
+	Dependents   []index.Edge   `json:"dependents"`
+}
+
+// Source returns one file of a repository's index.
+func (g *Registry) Source(ctx context.Context, repositoryID, path string) (Source, error) {
+	return explore(ctx, g, repositoryID, false, func(ix *index.Index) (Source, error) {
+		file, err := ix.File(path)
+		if err != nil {
+			return Source{}, err
+		}
+		whole, readErr := ix.Excerpt(file.Path, 1, 0)
+		outline, outlineErr := ix.Outline(file.Path)
+		from, fromErr := ix.Dependencies(file.Path)
+		to, toErr := ix.Dependents(file.Path)
+		return Source{file, whole.Text, outline, from, to}, cmp.Or(readErr, outlineErr, fromErr, toErr)
+	})
+}
+
+// Declaration is a symbol, with where it is used and what implements it.
+type Declaration struct {
+	Symbol          index.Symbol   `json:"symbol"`
+	Usages          []index.Usage  `json:"usages"`
+	Implementations []index.Symbol `json:"implementations"`
+	// Possible are uses of a member of this name, on a receiver whose type could not be read.
+	Possible []index.Usage `json:"possible_usages,omitempty"`
+}
+
+// Declarations returns the most important symbols of a name, or the one with an id.
+func (g *Registry) Declarations(ctx context.Context, repositoryID, name string) ([]Declaration, error) {
+	return explore(ctx, g, repositoryID, false, func(ix *index.Index) (found []Declaration, err error) {
+		symbols := ix.Symbols(name)
+		for _, s := range symbols[:min(len(symbols), declarationsFollowed)] {
+			d := Declaration{Symbol: s, Usages: ix.Usages(s), Implementations: ix.Implementations(s)}
+			if s.Kind == syntax.Method || s.Kind == syntax.Property {
+				d.Possible = ix.PossibleUsages(s.Name)
+			}
+			found = append(found, d)
+		}
+		if found != nil {
+			return found, nil
+		}
+		if similar := ix.SimilarNames(name); len(similar) > 0 {
+			return nil, notFound("no symbol is named %q; did you mean %s?", name, strings.Join(similar, ", "))
+		}
+		return nil, notFound("no symbol is named %q; search the map for it", name)
+	})
+}

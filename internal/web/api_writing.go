@@ -1,0 +1,97 @@
+package web
+
+import (
+	"context"
+
+	"github.com/danielgtaylor/huma/v2"
+
+	"gatekeeper/internal/control"
+	"gatekeeper/internal/plan"
+)
+
+func (w writer) routeWritingAPI(api huma.API) {
+	route(api, "GET /api/plans/edit", "openPlan", "Get a plan's steps as forms, with its version", w.getEditable)
+	route(api, "POST /api/plans/edit", "editPlan", "Add, change, move and delete steps", w.postEdits)
+	route(api, "GET /api/templates", "listTemplates", "List the templates", w.listTemplates)
+	route(api, "POST /api/plans/from-template", "createPlanFromTemplate", "Create a plan from a template", w.postFromTemplate)
+	route(api, "POST /api/drafts", "startDraft", "Have an agent start to draft a plan", w.postDraft)
+	route(api, "GET /api/drafts/{id}", "getDraft", "Get a draft", func(_ context.Context, in *ByID) (control.OpenDraft, error) {
+		return w.drafts.Get(in.ID)
+	})
+	route(api, "POST /api/drafts/{id}/continue", "continueDraft", "Answer a draft's questions, revise its plan, or try again", w.postReply)
+	route(api, "POST /api/drafts/{id}/stop", "stopDraft", "Stop a draft's agent", func(_ context.Context, in *ByID) (control.OpenDraft, error) {
+		return w.drafts.Stop(in.ID)
+	})
+	route(api, "POST /api/drafts/{id}/save", "saveDraft", "Save a draft's plan", func(ctx context.Context, in *ByID) (control.OpenDraft, error) {
+		return w.drafts.Save(ctx, in.ID)
+	})
+}
+
+func (w writer) getEditable(ctx context.Context, in *struct {
+	RepositoryID string `query:"repositoryId" required:"true"`
+	PlanFilePath string `query:"planFilePath" required:"true"`
+}) (control.Editable, error) {
+	return w.Registry.OpenPlan(ctx, in.RepositoryID, in.PlanFilePath)
+}
+
+type planEdits struct {
+	RepositoryID string      `json:"repositoryId"`
+	PlanFilePath string      `json:"planFilePath" minLength:"1"`
+	Version      string      `json:"version" doc:"That of the plan when it was opened."`
+	Edits        []plan.Edit `json:"edits"`
+	DryRun       bool        `json:"dryRun,omitempty" doc:"Answer with the edited plan, and write nothing."`
+}
+
+func (w writer) postEdits(ctx context.Context, in *struct{ Body planEdits }) (control.Editable, error) {
+	b := in.Body
+	return w.Registry.EditPlan(ctx, b.RepositoryID, control.EditRequest{Path: b.PlanFilePath, Version: b.Version, Edits: b.Edits}, !b.DryRun)
+}
+
+type templateList struct {
+	Templates []control.Template `json:"templates"`
+	Paged
+}
+
+func (w writer) listTemplates(ctx context.Context, in *struct {
+	RepositoryID string `query:"repositoryId" required:"true"`
+	Paging
+}) (list templateList, err error) {
+	all, err := w.Registry.Templates(ctx, in.RepositoryID)
+	list.Templates, list.Paged = pageOf(all, in.Paging)
+	return list, err
+}
+
+type templateChoice struct {
+	RepositoryID string `json:"repositoryId"`
+	control.TemplateRequest
+}
+
+func (w writer) postFromTemplate(ctx context.Context, in *struct{ Body templateChoice }) (createdPlan, error) {
+	name, err := w.Registry.CreateFromTemplate(ctx, in.Body.RepositoryID, in.Body.TemplateRequest)
+	return createdPlan{name}, err
+}
+
+type newDraft struct {
+	RepositoryID string `json:"repositoryId"`
+	Idea         string `json:"idea"`
+	Interview    bool   `json:"interview,omitempty" doc:"Let the agent ask questions first."`
+	Name         string `json:"name,omitempty" doc:"By default it comes from the plan's title."`
+}
+
+func (w writer) postDraft(ctx context.Context, in *struct{ Body newDraft }) (control.OpenDraft, error) {
+	request := control.DraftRequest{Name: in.Body.Name}
+	request.Idea, request.Interview = in.Body.Idea, in.Body.Interview
+	return w.drafts.Start(ctx, in.Body.RepositoryID, request)
+}
+
+type draftReply struct {
+	Answers []string `json:"answers,omitempty" doc:"In the order of the questions. For an empty or missing one, the first suggestion is assumed."`
+	Change  string   `json:"change,omitempty" doc:"How the plan should change."`
+}
+
+func (w writer) postReply(ctx context.Context, in *struct {
+	ByID
+	Body draftReply
+}) (control.OpenDraft, error) {
+	return w.drafts.Continue(ctx, in.ID, in.Body.Answers, in.Body.Change)
+}

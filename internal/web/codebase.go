@@ -1,0 +1,123 @@
+package web
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/danielgtaylor/huma/v2"
+
+	"gatekeeper/internal/codebase"
+	"gatekeeper/internal/control"
+	"gatekeeper/internal/index"
+	"gatekeeper/internal/web/page"
+)
+
+func (s *Server) routeCodebase(mux *http.ServeMux, api huma.API) {
+	for path, load := range map[string]func(*http.Request, control.Repository) (page.Screen, error){
+		"docs": s.loadDocument, "docs/{document}": s.loadDocument,
+		"map": s.loadMap, "map/files": s.loadIndexed, "map/file": s.loadSource, "map/symbol": s.loadSymbol,
+	} {
+		mux.Handle("GET /repositories/{repository}/"+path, s.show(s.ofRepository(load), false))
+	}
+	const prefix = "GET /api/repositories/{id}/"
+	route(api, prefix+"docs", "listDocuments", "Get the codebase documents", func(ctx context.Context, in *ByID) (control.Library, error) {
+		return s.Registry.Documents(ctx, in.ID)
+	})
+	route(api, prefix+"map", "getMap", "Get the most important symbols, by file", func(ctx context.Context, in *ByID) (control.Overview, error) {
+		return s.Registry.Map(ctx, in.ID)
+	})
+	route(api, prefix+"map/files", "listIndexedFiles", "List the indexed files", s.listIndexed)
+	route(api, prefix+"map/file", "getIndexedFile", "Get a file's text, outline and dependencies", s.getSource)
+	route(api, prefix+"map/search", "searchCode", "Search the code", s.getHits)
+	route(api, prefix+"map/symbol", "getSymbol", "Get a name's declarations and usages", s.getDeclarations)
+}
+
+func (s *Server) loadDocument(r *http.Request, repository control.Repository) (page.Screen, error) {
+	library, err := s.Registry.Documents(r.Context(), repository.ID)
+	name := r.PathValue("document")
+	chosen := slices.IndexFunc(library.Documents, func(d codebase.Document) bool { return name == "" || strings.EqualFold(d.Name, name) })
+	if err == nil && chosen < 0 && name != "" {
+		err = missing{fmt.Errorf("this repository has no document %q; `gatekeeper docs` writes them", name)}
+	}
+	return page.Documents(repository, library, chosen), err
+}
+
+func (s *Server) loadMap(r *http.Request, repository control.Repository) (page.Screen, error) {
+	if query := r.URL.Query().Get("q"); strings.TrimSpace(query) != "" {
+		hits, err := s.Registry.Search(r.Context(), repository.ID, query)
+		return page.Search(repository, query, hits), err
+	}
+	overview, err := s.Registry.Map(r.Context(), repository.ID)
+	return page.Map(repository, overview), err
+}
+
+func (s *Server) loadIndexed(r *http.Request, repository control.Repository) (page.Screen, error) {
+	files, err := s.Registry.IndexedFiles(r.Context(), repository.ID)
+	return page.IndexedFiles(repository, paged(r, files, entriesPerPage)), err
+}
+
+func (s *Server) loadSource(r *http.Request, repository control.Repository) (page.Screen, error) {
+	const linesPerPage = 1000
+	source, err := s.Registry.Source(r.Context(), repository.ID, r.URL.Query().Get("path"))
+	all := strings.Split(source.Text, "\n")
+	marked, _ := strconv.Atoi(r.URL.Query().Get("line"))
+	lines := page.List[string]{Pager: page.Pager{Page: pageNumber(r), Query: r.URL.Query()}}
+	if !r.URL.Query().Has("page") {
+		lines.Page = (min(max(marked, 1), len(all))-1)/linesPerPage + 1
+	}
+	skipped := (lines.Page - 1) * linesPerPage
+	lines.Items, lines.More = window(all, skipped, linesPerPage)
+	return page.Source(repository, source, lines, skipped+1, marked), err
+}
+
+func (s *Server) loadSymbol(r *http.Request, repository control.Repository) (page.Screen, error) {
+	found, err := s.Registry.Declarations(r.Context(), repository.ID, r.URL.Query().Get("name"))
+	if err != nil {
+		return page.Screen{}, err
+	}
+	return page.Symbol(repository, found, paged(r, slices.Concat(found[0].Usages, found[0].Possible), entriesPerPage)), nil
+}
+
+type indexedList struct {
+	Files []index.File `json:"files"`
+	Paged
+}
+
+func (s *Server) listIndexed(ctx context.Context, in *struct {
+	ByID
+	Paging
+}) (list indexedList, err error) {
+	all, err := s.Registry.IndexedFiles(ctx, in.ID)
+	list.Files, list.Paged = pageOf(all, in.Paging)
+	return list, err
+}
+
+func (s *Server) getSource(ctx context.Context, in *struct {
+	ByID
+	Path string `query:"path" required:"true" doc:"From the repository's root."`
+}) (control.Source, error) {
+	return s.Registry.Source(ctx, in.ID, in.Path)
+}
+
+func (s *Server) getHits(ctx context.Context, in *struct {
+	ByID
+	Query string `query:"q" required:"true" doc:"A name, or some words."`
+}) (control.Hits, error) {
+	return s.Registry.Search(ctx, in.ID, in.Query)
+}
+
+type declarationList struct {
+	Declarations []control.Declaration `json:"declarations"`
+}
+
+func (s *Server) getDeclarations(ctx context.Context, in *struct {
+	ByID
+	Name string `query:"name" required:"true" doc:"Such as Open, Store.Save or store.go:Open, or a symbol's id."`
+}) (declarationList, error) {
+	found, err := s.Registry.Declarations(ctx, in.ID, in.Name)
+	return declarationList{found}, err
+}

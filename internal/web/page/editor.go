@@ -1,0 +1,126 @@
+package page
+
+import (
+	"encoding/json"
+	"fmt"
+	"net/url"
+	"strconv"
+	"strings"
+
+	"gatekeeper/internal/control"
+	"gatekeeper/internal/plan"
+	"gatekeeper/internal/text"
+)
+
+// Unsaved is what the editor's page carries from one request to the next. The server keeps none of it.
+type Unsaved struct {
+	// Version and Marks are those of the file that the edits were made to.
+	Version string
+	Marks   []control.StepMark
+	Edits   []plan.Edit
+	// Open is the edit whose form is showing, before any typing. With no form it has no action.
+	Open plan.Edit
+	// Contested names the steps in which saving would replace a change on disk.
+	Contested []string
+}
+
+// Editing is a plan in the editor, with its unsaved edits made.
+type Editing struct {
+	Repository control.Repository
+	Plan       control.Editable
+	Unsaved
+	// Saved says that it was saved just now, and Focus is the id of the control that gets the keyboard.
+	Saved bool
+	Focus string
+}
+
+// Show opens the form of the step at a position, or of a "new" one.
+func (e *Editing) Show(step string) {
+	if position, _ := strconv.Atoi(step); position >= 1 && position <= len(e.Plan.Steps) {
+		e.Open, e.Focus = plan.Edit{Action: plan.ChangeStep, Step: position, Form: e.Plan.Steps[position-1].Form}, "title"
+	} else if step == "new" {
+		e.Open, e.Focus = plan.Edit{Action: plan.AddStep, To: len(e.Plan.Steps) + 1}, "title"
+	}
+}
+
+// EditorURL is the address of a plan in the editor.
+func EditorURL(repositoryID, plan string) string {
+	return RepositoryURL(repositoryID) + "/edit?plan=" + url.QueryEscape(plan)
+}
+
+// Editor shows a plan's steps, to be changed.
+func Editor(e Editing) Screen {
+	return Screen{Title: "Edit " + line(e.Plan.Title), Body: editor(e), section: sectionPlans}
+}
+
+func (e Editing) url() string { return EditorURL(e.Repository.ID, e.Plan.Name) }
+
+// address is that of the editor with the same form open.
+func (e Editing) address() string {
+	switch e.Open.Action {
+	case plan.AddStep:
+		return e.url() + "&step=new"
+	case plan.ChangeStep:
+		return fmt.Sprint(e.url(), "&step=", e.Open.Step)
+	}
+	return e.url()
+}
+
+func (u Unsaved) encode() string {
+	data, _ := json.Marshal(u) // Plain data.
+	return string(data)
+}
+
+// traits words what a step has besides its text.
+func traits(f plan.Form) (all []string) {
+	add := func(has bool, trait string) {
+		if has {
+			all = append(all, line(trait))
+		}
+	}
+	add(len(f.Files) > 0, text.Count(len(f.Files), "file"))
+	add(len(f.Criteria) == 1, "1 criterion")
+	add(len(f.Criteria) > 1, fmt.Sprint(len(f.Criteria), " criteria"))
+	add(len(f.Gates) > 0, text.Count(len(f.Gates), "gate"))
+	add(f.Estimate != "", f.Estimate)
+	add(len(f.DependsOn) > 0, "Depends on "+text.Ranges(f.DependsOn))
+	add(f.Independent, "Needs no other step")
+	add(f.Flow.When.Step > 0, "When step "+conditionValue(f.Flow.When))
+	add(f.Flow.Approval, "Needs approval")
+	add(f.Flow.Agent != "", f.Flow.Agent)
+	add(f.Flow.Model != "", f.Flow.Model)
+	add(f.Flow.Attempts > 0, text.Count(f.Flow.Attempts, "attempt"))
+	return all
+}
+
+func conditionValue(c plan.Condition) string {
+	if c.Failed {
+		return fmt.Sprint(c.Step, " failed")
+	}
+	return fmt.Sprint(c.Step, " succeeded")
+}
+
+func hasFlow(f plan.Form) bool { return len(f.DependsOn) > 0 || f.Independent || f.Flow != plan.Flow{} }
+
+func numberOrBlank(n int) string {
+	if n == 0 {
+		return ""
+	}
+	return strconv.Itoa(n)
+}
+
+// rowsFor is the height of a box that shows some text with room to add to it.
+func rowsFor(s string, least int) int {
+	return min(max(strings.Count(s, "\n")+len(s)/100+1, least), 24)
+}
+
+// typedIn returns the words of the edits that have any, for a person to copy.
+func typedIn(edits []plan.Edit) string {
+	var parts []string
+	for _, edit := range edits {
+		if f := edit.Form; f.Title+f.Text != "" {
+			parts = append(parts, strings.TrimSpace(strings.Join([]string{f.Title, f.Text, lines(f.Files), lines(f.Criteria), lines(f.Gates)}, "\n")))
+		}
+	}
+	return strings.Join(parts, "\n\n")
+}

@@ -1,0 +1,126 @@
+package web
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/danielgtaylor/huma/v2"
+
+	"gatekeeper/internal/control"
+	"gatekeeper/internal/web/page"
+)
+
+// writer serves the ways to start a plan.
+type writer struct {
+	*Server
+	drafts *control.Drafts
+}
+
+func (s *Server) routeWriting(mux *http.ServeMux, api huma.API, drafts *control.Drafts) {
+	w := writer{s, drafts}
+	const repository = "/repositories/{repository}"
+	mux.Handle("GET "+repository+"/edit", s.show(s.loadEditor, false))
+	mux.HandleFunc("POST "+repository+"/edit", s.edit)
+	for way, serve := range map[string]struct {
+		load func(*http.Request, control.Repository) (page.Screen, error)
+		act  func(context.Context, *http.Request) (string, error)
+	}{
+		"template": {w.loadTemplates, w.useTemplate}, "blank": {loadBlank, w.startBlank}, "draft": {w.loadIdea, w.startDraft},
+	} {
+		mux.Handle("GET "+repository+"/plans/new/"+way, s.show(s.ofRepository(serve.load), false))
+		mux.Handle("POST "+repository+"/plans/new/"+way, act(serve.act))
+	}
+	mux.Handle("GET /drafts/{draft}", s.show(w.loadDraft, true))
+	mux.Handle("GET "+page.LivePrefix+"/drafts/{draft}", s.stream(w.loadDraft, sensor{every: 200 * time.Millisecond, read: w.senseDraft}))
+	mux.Handle("POST /drafts/{draft}/continue", act(w.continueDraft))
+	mux.Handle("POST /drafts/{draft}/stop", act(func(_ context.Context, r *http.Request) (string, error) {
+		d, err := drafts.Stop(r.PathValue("draft"))
+		return page.DraftURL(d.ID), err
+	}))
+	mux.Handle("POST /drafts/{draft}/save", act(func(ctx context.Context, r *http.Request) (string, error) {
+		d, err := drafts.Save(ctx, r.PathValue("draft"))
+		return page.EditorURL(d.RepositoryID, d.Name), err
+	}))
+	w.routeWritingAPI(api)
+}
+
+func (s *Server) ofRepository(load func(*http.Request, control.Repository) (page.Screen, error)) loader {
+	return func(r *http.Request) (page.Screen, error) {
+		repository, err := s.Registry.Repository(r.Context(), r.PathValue("repository"))
+		if err != nil {
+			return page.Screen{}, err
+		}
+		return load(r, repository)
+	}
+}
+
+func (w writer) loadTemplates(r *http.Request, repository control.Repository) (page.Screen, error) {
+	all, err := w.Registry.Templates(r.Context(), repository.ID)
+	name := cmp.Or(r.URL.Query().Get("name"), "feature")
+	chosen := slices.IndexFunc(all, func(t control.Template) bool { return t.Name == name })
+	if chosen < 0 && r.URL.Query().Has("name") || err != nil {
+		return page.Screen{}, cmp.Or[error](err, missing{fmt.Errorf("there is no template %q; choose one from the list", name)})
+	}
+	return page.Templates(repository, all, all[max(chosen, 0)]), nil
+}
+
+func (w writer) useTemplate(ctx context.Context, r *http.Request) (string, error) {
+	request := control.TemplateRequest{Name: strings.TrimSpace(r.PostFormValue("name")), Template: r.PostFormValue("template"), Values: map[string]string{}}
+	for field := range r.PostForm {
+		if variable, is := strings.CutPrefix(field, "value."); is && strings.TrimSpace(r.PostFormValue(field)) != "" {
+			request.Values[variable] = r.PostFormValue(field)
+		}
+	}
+	name, err := w.Registry.CreateFromTemplate(ctx, r.PathValue("repository"), request)
+	return page.EditorURL(r.PathValue("repository"), name), err
+}
+
+func loadBlank(_ *http.Request, repository control.Repository) (page.Screen, error) {
+	return page.Blank(repository), nil
+}
+
+func (w writer) startBlank(ctx context.Context, r *http.Request) (string, error) {
+	id := r.PathValue("repository")
+	name, err := w.Registry.CreateOutline(ctx, id, r.PostFormValue("title"), r.PostFormValue("goal"), r.PostFormValue("step"))
+	return page.EditorURL(id, name) + "&step=1", err
+}
+
+func (w writer) loadIdea(_ *http.Request, repository control.Repository) (page.Screen, error) {
+	return page.Idea(repository, w.drafts.Unsaved(repository.ID)), nil
+}
+
+func (w writer) startDraft(ctx context.Context, r *http.Request) (string, error) {
+	request := control.DraftRequest{Name: strings.TrimSpace(r.PostFormValue("name"))}
+	request.Idea, request.Interview = r.PostFormValue("idea"), r.PostForm.Has("interview")
+	d, err := w.drafts.Start(ctx, r.PathValue("repository"), request)
+	return page.DraftURL(d.ID), err
+}
+
+func (w writer) loadDraft(r *http.Request) (page.Screen, error) {
+	d, err := w.drafts.Get(r.PathValue("draft"))
+	if err != nil {
+		return page.Screen{}, err
+	}
+	repository, err := w.Registry.Repository(r.Context(), d.RepositoryID)
+	return page.Draft(repository, d), err
+}
+
+func (w writer) senseDraft(r *http.Request) (body, log any) {
+	d, _ := w.drafts.Get(r.PathValue("draft")) // The loader meets the same error.
+	return fmt.Sprint(d.Round, d.Working, d.Saved, d.Activity), nil
+}
+
+// continueDraft prefers a person's own words to the suggestion that is ticked.
+func (w writer) continueDraft(ctx context.Context, r *http.Request) (string, error) {
+	var answers []string
+	for i, own := range r.PostForm["own"] {
+		answers = append(answers, cmp.Or(strings.TrimSpace(own), r.PostFormValue(fmt.Sprint("answer-", i))))
+	}
+	d, err := w.drafts.Continue(ctx, r.PathValue("draft"), answers, r.PostFormValue("change"))
+	return page.DraftURL(d.ID), err
+}
