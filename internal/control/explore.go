@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"slices"
 	"strings"
 
 	"gatekeeper/internal/codebase"
@@ -67,7 +68,8 @@ type Overview struct {
 func (g *Registry) Map(ctx context.Context, repositoryID string) (Overview, error) {
 	return explore(ctx, g, repositoryID, false, func(ix *index.Index) (Overview, error) {
 		m, err := ix.Map(index.MapOptions{Tokens: overviewTokens})
-		return Overview{ix.Summary(), append([]index.MappedFile{}, ix.Contents(m)...), ix.Warnings}, err
+		files := slices.DeleteFunc(append([]index.MappedFile{}, ix.Contents(m)...), func(f index.MappedFile) bool { return len(f.Shown) == 0 })
+		return Overview{ix.Summary(), files, ix.Warnings}, err
 	})
 }
 
@@ -89,6 +91,13 @@ func (g *Registry) Search(ctx context.Context, repositoryID, query string) (Hits
 	}
 	return explore(ctx, g, repositoryID, true, func(ix *index.Index) (Hits, error) {
 		symbols := ix.Symbols(query)
+		if len(symbols) == 0 {
+			for _, name := range ix.SimilarNames(query) {
+				if strings.EqualFold(name, query) {
+					symbols = append(symbols, ix.Symbols(name)...)
+				}
+			}
+		}
 		matches, err := ix.Search(index.Query{Text: query, Limit: searchLimit})
 		return Hits{append([]index.Symbol{}, symbols[:min(len(symbols), searchLimit)]...), append([]index.Match{}, matches...)}, err
 	})

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/url"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -72,7 +73,8 @@ func (u Unsaved) encode() string {
 }
 
 // traits words what a step has besides its text.
-func traits(f plan.Form) (all []string) {
+func traits(step control.EditableStep) (all []string) {
+	f := step.Form
 	add := func(has bool, trait string) {
 		if has {
 			all = append(all, line(trait))
@@ -84,13 +86,26 @@ func traits(f plan.Form) (all []string) {
 	add(len(f.Gates) > 0, text.Count(len(f.Gates), "gate"))
 	add(f.Estimate != "", f.Estimate)
 	add(len(f.DependsOn) > 0, "Depends on "+text.Ranges(f.DependsOn))
-	add(f.Independent, "Needs no other step")
+	add(f.Independent && !needsUnknown(step), "Needs no other step")
 	add(f.Flow.When.Step > 0, "When step "+conditionValue(f.Flow.When))
 	add(f.Flow.Approval, "Needs approval")
 	add(f.Flow.Agent != "", f.Flow.Agent)
 	add(f.Flow.Model != "", f.Flow.Model)
 	add(f.Flow.Attempts > 0, text.Count(f.Flow.Attempts, "attempt"))
 	return all
+}
+
+// needsUnknown tells a step whose only dependency is not in the plan from one that says it has none.
+// Their forms are the same.
+func needsUnknown(step control.EditableStep) bool {
+	return step.Independent && slices.ContainsFunc(step.Remarks, func(r plan.Remark) bool { return r.Kind == plan.RemarkDependency })
+}
+
+func (e Editing) independentLabel() string {
+	if e.Open.Step > 0 && needsUnknown(e.Plan.Steps[e.Open.Step-1]) {
+		return "A step that is not in the plan (untick to remove it)"
+	}
+	return "No other step"
 }
 
 func conditionValue(c plan.Condition) string {

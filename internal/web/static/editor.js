@@ -9,6 +9,7 @@ function arrive() {
   const { address, focus } = form?.dataset ?? {};
   if (!form || !address) return;
   delete form.dataset.address;
+  document.getElementById("offline")?.toggleAttribute("hidden", true);
   history.replaceState(null, "", address);
   if (!focus) return;
   // A step that has reached an end cannot be moved further, and one that was cancelled is gone.
@@ -34,6 +35,11 @@ document.addEventListener("keydown", (event) => {
 
 document.addEventListener("click", ({ target }) => {
   if (target instanceof Element && target.closest("[data-discards]")) editor()?.removeAttribute("data-unsaved");
+});
+
+// With no stream, only the editor's own requests tell whether the server is there.
+document.addEventListener("htmx:error", () => {
+  if (editor()) document.getElementById("offline")?.toggleAttribute("hidden", false);
 });
 
 window.addEventListener("beforeunload", (event) => {

@@ -1,0 +1,198 @@
+package e2e
+
+import (
+	"net/http"
+	"strings"
+	"syscall"
+	"testing"
+
+	"gatekeeper/internal/control"
+)
+
+// untidyStep must come through every edit of its neighbours byte for byte.
+const untidyStep = "## Step 1: Add the store   \nKeep  <b>notes</b> in a file.\t\n\n* Files:  store.go\n\n"
+
+const notesPlan = "# Notes\n\n" + untidyStep + "## Step 2: List the notes\nPrint them.\n\n## Step 3: Search the notes\nMatch any word.\n\nDepends on: Step 9\n"
+
+// draftingAgent asks a question, then writes a plan, and then revises it. It waits while ../holddraft exists.
+const draftingAgent = `cat > ../brief; echo $$ > ../agent.pid; echo reading the code
+while [ -e ../holddraft ]; do touch ../holdingdraft; sleep 0.05; done
+title=Greet; grep -q 'Shout it' ../brief && title=Shout
+if [ -e ../asked ]; then printf %s '{"plan": "# Greeting\n\n## Step 1: '$title'\nSay <i>hello</i>.\n\nFiles: a.c\nEstimate: 5 min\n- [ ] It greets"}'
+else touch ../asked; printf %s '{"questions": [{"question": "Which language?", "suggestions": ["English", "French"]}, {"question": "To whom?", "suggestions": ["Everyone"]}]}'
+fi > "$GATEKEEPER_REPORT"`
+
+func (v *visitor) holds(expression string) {
+	v.Helper()
+	v.must(v.tab.Until(expression))
+}
+
+func (v *visitor) enters(selector, text string) {
+	v.Helper()
+	v.must(v.tab.Focus(selector, text))
+	v.must(v.tab.Press("\r"))
+}
+
+func TestEditorChangesOnlyTheEditedSteps(t *testing.T) {
+	v := newServer(t, map[string]string{"plan.md": notesPlan}).visitor(desk)
+	v.visit("/repositories/" + v.repository + "/edit?plan=plan.md")
+	v.sees("#step-1", "<b>notes</b>")
+	v.sees("#step-3 .remark", "Step 9")
+
+	// A form that is only looked at is no edit.
+	v.clicks("#edit-1", "")
+	v.holds(`location.search.endsWith("step=1") && document.activeElement.id === "title"`)
+	v.clicks("#edit-2", "")
+	v.sees(".step-form", "Step 2")
+	v.sees("#standing", "No unsaved edits")
+
+	v.types("[name=criteria]", "Newest first\rNone is lost")
+	v.types("[name=gate]", "make list")
+	v.clicks("#flow summary", "")
+	v.clicks("[name=depends][value='1']", "")
+	v.clicks("[name=approval]", "")
+	v.holds(`document.querySelector("[name=when]").value = "1 succeeded"`)
+	v.types("[name=attempts]", "many\r")
+	v.sees("#notice", "Attempts must be a whole number")
+	v.audit("editor-form")
+	v.types("[name=attempts]", "5\r")
+	v.sees("#step-2 .traits", "2 criteria", "1 gate", "Depends on 1", "When step 1 succeeded", "Needs approval", "5 attempts")
+
+	v.clicks("#delete-1", "")
+	v.sees("#notice", "Step 2 needs step 1")
+	v.clicks("#add", "")
+	v.types("#title", "Tag\r")
+	v.enters("#up-4", "")
+	v.holds(`document.activeElement.id === "up-3"`)
+	v.clicks("#delete-3", "")
+	v.sees("#standing", "4 unsaved edits")
+	v.clicks("#undo", "")
+	v.sees("#step-3", "Tag")
+	v.clicks("#edit-4", "")
+	v.clicks("label", "not in the plan")
+	v.clicks(button, "Done")
+	v.sees("#standing", "4 unsaved edits")
+	v.holds(`!document.querySelector(".remark")`)
+	v.clicks("#delete-4", "")
+	v.sees("#standing", "5 unsaved edits")
+	if saved := v.sh("cat plan.md"); saved != notesPlan {
+		t.Fatalf("the plan changed before it was saved:\n%s", saved)
+	}
+	v.clicks("#save", "")
+	v.sees("#standing", "Saved")
+	saved := v.sh("cat plan.md")
+	if !strings.HasPrefix(saved, "# Notes\n\n"+untidyStep) || strings.Contains(saved, "Search") || strings.Contains(saved, "\r") {
+		t.Errorf("saved:\n%q", saved)
+	}
+	v.matches(saved, `(?s)Print them.*Depends on:\*\* Step 1.*When:\*\* Step 1 succeeded.*Approval.*Attempts:\*\* 5.*Newest first\n.*make list.*## .*Tag`)
+}
+
+func TestEditorKeepsTypingWhenTheFileChanges(t *testing.T) {
+	v := newServer(t, map[string]string{"plan.md": notesPlan}).visitor(phone)
+	v.visit("/repositories/" + v.repository + "/edit?plan=plan.md&step=2")
+	v.types("[name=text]", "Mine.")
+	theirs := strings.Replace(notesPlan, "## Step 2", "## Step 4: Theirs\nFrom an editor.\n\n## Step 2", 1)
+	v.write("plan.md", theirs)
+	v.clicks("#save", "")
+	v.sees("#notice", "changed on disk")
+	v.holds(`document.querySelector("[name=text]").value === "Mine."`)
+	v.audit("editor-conflict")
+	v.clicks("#carry", "")
+	v.sees("#step-3", "Mine.")
+	v.audit("editor")
+	v.clicks("#save", "")
+	v.sees("#standing", "Saved")
+	if got, want := v.sh("cat plan.md"), strings.Replace(theirs, "Print them.", "Mine.", 1); got != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
+func TestEditorStartsFromATemplateOrADraft(t *testing.T) {
+	v := newServer(t, map[string]string{configFile: commandAgent(draftingAgent)}).visitor(phone)
+	start := "/repositories/" + v.repository + "/plans/new/"
+	v.visit(start + "template?name=bug-fix")
+	v.audit("template")
+	v.types("[name='value.bug']", "It crashes")
+	v.types("[name=name]", "cart\r")
+	v.sees("#editor", "Reproduce the bug")
+	v.matches(v.sh("cat .gatekeeper/plans/cart.md"), "The bug: It crashes", "what the docs and the code nearby imply")
+
+	v.visit(start + "blank")
+	v.types("[name=title]", "Tidy")
+	v.types("[name=step]", "Sweep\r")
+	v.holds(`document.querySelector("#editor #title")?.value === "Sweep"`)
+
+	v.hold("draft")
+	v.visit(start + "draft")
+	v.types("[name=idea]", "Greet")
+	v.clicks(button, "Start the draft")
+	v.sees("#drafting", "reading the code")
+	v.clicks(button, "Stop")
+	v.sees(".banner", "The agent was stopped")
+	v.release("draft")
+	v.clicks(button, "Try again")
+	v.clicks("label", "French")
+	v.audit("interview")
+	v.types("fieldset:last-of-type [name=own]", "Cats\r")
+	v.sees("#drafted", "Greeting")
+	v.matches(v.sh("cat ../brief"), `Which language\?\nA: French`, `To whom\?\nA: Cats`)
+	v.types("[name=change]", "Shout it")
+	v.clicks(button, "Revise")
+	v.clicks("#drafted summary", "Shout")
+	v.sees("#drafted", "<i>hello</i>")
+	v.audit("drafted")
+	v.write(".gatekeeper/plans/greeting.md", defaultPlan)
+	v.clicks(button, "Save and edit")
+	v.sees("#editor", "greeting-2.md", "Shout")
+}
+
+func TestEditorAPI(t *testing.T) {
+	s := newServer(t, map[string]string{"plan.md": notesPlan, ".env": "## SECRET\n", configFile: commandAgent(draftingAgent)})
+	s.write("../outside.md", "# {{SECRET}}\n## One\n")
+	s.sh("ln -s .env env.md; ln -s ../outside.md out.md; mkdir .gatekeeper/templates; ln -s ../../../outside.md .gatekeeper/templates/out.md")
+	open := "GET /api/plans/edit?repositoryId=" + s.repository + "&planFilePath="
+	edits := object{
+		"repositoryId": s.repository, "planFilePath": "plan.md", "version": answer[control.Editable](s, open+"plan.md", nil).Version, "dryRun": true,
+		"edits": []object{{"action": "delete", "step": 3}, {"action": "add", "to": 3, "form": object{"title": "Tag", "text": "Add tags."}}},
+	}
+	s.says(http.StatusOK, "POST /api/plans/edit", edits, "Add tags")
+	edits["dryRun"] = false
+	s.says(http.StatusOK, "POST /api/plans/edit", edits, "Add tags")
+	s.says(http.StatusConflict, "POST /api/plans/edit", edits, "changed on disk")
+	for _, path := range []string{"../outside.md", "out.md", "env.md", ".env"} {
+		edits["planFilePath"] = path
+		s.expect(http.StatusBadRequest, open+path, nil)
+		s.expect(http.StatusBadRequest, "POST /api/plans/edit", edits)
+	}
+	if listed, _ := s.expect(http.StatusOK, "GET /api/templates?repositoryId="+s.repository, nil); strings.Contains(listed, "SECRET") || !strings.Contains(listed, "bug-fix") {
+		t.Errorf("templates: %s", listed)
+	}
+	create := func(status int, name, template, says string) {
+		s.says(status, "POST /api/plans/from-template", object{"repositoryId": s.repository, "name": name, "template": template}, says)
+	}
+	create(http.StatusBadRequest, "x", "out", "leads out")
+	create(http.StatusBadRequest, "../x.md", "feature", "not a markdown file in this checkout")
+	create(http.StatusOK, "x", "feature", "plans/x.md")
+	create(http.StatusConflict, "x", "feature", "already exists")
+
+	s.says(http.StatusBadRequest, "POST /api/drafts", object{"repositoryId": s.repository, "idea": " "}, "nothing to plan")
+	draft := "/api/drafts/" + answer[control.OpenDraft](s, "POST /api/drafts", object{"repositoryId": s.repository, "idea": "Greet", "interview": true}).ID
+	settled := func() (d control.OpenDraft) {
+		s.eventually("the round ends", func() bool { d = answer[control.OpenDraft](s, "GET "+draft, nil); return !d.Working })
+		return d
+	}
+	if d := settled(); len(d.Questions) != 2 {
+		t.Fatalf("want two questions, got %+v", d)
+	}
+	s.says(http.StatusConflict, "POST "+draft+"/save", nil, "no plan yet")
+	s.expect(http.StatusOK, "POST "+draft+"/continue", object{"answers": []string{"Welsh"}})
+	s.matches(settled().Text, `Assumed: To whom\? Everyone`)
+
+	// A draft's agent ends with the server.
+	s.hold("draft")
+	s.expect(http.StatusOK, "POST "+draft+"/continue", object{"change": "Shout it"})
+	s.held("draft")
+	s.says(http.StatusConflict, "POST "+draft+"/save", nil, "still at work")
+	s.end(syscall.SIGTERM)
+	s.sh(`! kill -0 "$(cat ../agent.pid)"`)
+}
