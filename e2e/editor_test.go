@@ -72,7 +72,7 @@ func TestEditorChangesOnlyTheEditedSteps(t *testing.T) {
 	v.clicks("label", "not in the plan")
 	v.clicks(button, "Done")
 	v.sees("#standing", "4 unsaved edits")
-	v.holds(`!document.querySelector(".remark")`)
+	v.holds(`!document.querySelector("#step-4 .remark")`)
 	v.clicks("#delete-4", "")
 	v.sees("#standing", "5 unsaved edits")
 	if saved := v.sh("cat plan.md"); saved != notesPlan {
@@ -100,7 +100,7 @@ func TestEditorKeepsTypingWhenTheFileChanges(t *testing.T) {
 	v.clicks("#carry", "")
 	v.sees("#step-3", "Mine.")
 	v.audit("editor")
-	v.clicks("#save", "")
+	v.holds(`!document.dispatchEvent(new KeyboardEvent("keydown", {key: "s", ctrlKey: true, cancelable: true}))`)
 	v.sees("#standing", "Saved")
 	if got, want := v.sh("cat plan.md"), strings.Replace(theirs, "Print them.", "Mine.", 1); got != want {
 		t.Errorf("got %q, want %q", got, want)

@@ -46,6 +46,7 @@ func TestExplorerShowsTheDocuments(t *testing.T) {
 	v.visit(docs)
 	v.sees("article", "<img src=x", "(root) → cart")
 	v.holds(`!document.querySelector("article img, article [href^=javascript]")`)
+	v.sees(`td[data-label="Folder"]`, "cart")
 	v.audit("documents")
 	v.clicks("article a", "main.go:5")
 	v.sees("[data-marked]", "func main")

@@ -13,6 +13,7 @@ import (
 	"github.com/yuin/goldmark"
 	"github.com/yuin/goldmark/ast"
 	"github.com/yuin/goldmark/extension"
+	extensionast "github.com/yuin/goldmark/extension/ast"
 	"github.com/yuin/goldmark/renderer"
 	goldtext "github.com/yuin/goldmark/text"
 	"github.com/yuin/goldmark/util"
@@ -33,7 +34,21 @@ func article(repositoryID, title, source string) templ.Component {
 		if first, is := root.FirstChild().(*ast.Heading); is && strings.EqualFold(string(first.Lines().Value(data)), title) {
 			root.RemoveChild(root, first)
 		}
+		labelCells(root, data)
 		return converter.Renderer().Render(w, data, root)
+	})
+}
+
+// labelCells gives each cell of a table its column's name, for a screen too narrow for columns.
+func labelCells(root ast.Node, source []byte) {
+	_ = ast.Walk(root, func(row ast.Node, entering bool) (ast.WalkStatus, error) { // This walker never fails.
+		if entering && row.Kind() == extensionast.KindTableRow {
+			name := row.Parent().FirstChild().FirstChild()
+			for cell := row.FirstChild(); cell != nil && name != nil; cell, name = cell.NextSibling(), name.NextSibling() {
+				cell.SetAttributeString("data-label", name.Lines().Value(source))
+			}
+		}
+		return ast.WalkContinue, nil
 	})
 }
 
