@@ -14,7 +14,7 @@ const (
 	maxAgentEvents    = 5000
 	maxAgentBytes     = 2 << 20
 	maxAgentEventSize = 4000
-	flushInterval     = 100 * time.Millisecond
+	flushInterval     = 50 * time.Millisecond
 )
 
 // transcript stores what an agent says and does, in batches, without ever making the agent wait.
