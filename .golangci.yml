@@ -30,57 +30,74 @@ linters:
           files: ["**/internal/**", "**/cmd/**", "!**/internal/proc/*", "!**/bench/**", "!$test"]
           deny:
             - {pkg: os/exec, desc: start processes through internal/proc}
+        only-queue-imports-dbos:
+          files: ["**/internal/**", "!**/internal/queue/*"]
+          deny: [{pkg: github.com/dbos-inc/}]
         below-faces:
-          files: ["**/internal/**", "!**/internal/cli/**", "!**/internal/mcp/**", "!**/bench/**", "!$test"]
-          deny: [{pkg: gatekeeper/internal/cli}, {pkg: gatekeeper/internal/mcp}]
+          files: ["**/internal/**", "!**/internal/cli/**", "!**/internal/web/**", "!**/internal/mcp/**", "!**/bench/**",
+            "!$test"]
+          deny: [{pkg: gatekeeper/internal/cli}, {pkg: gatekeeper/internal/web}, {pkg: gatekeeper/internal/mcp}]
         below-operations:
-          files: ["**/internal/**", "!**/internal/cli/**", "!**/internal/mcp/**", "!**/internal/control/**",
-            "!**/internal/summary/**", "!**/internal/verify/**", "!**/internal/doctor/**", "!**/internal/demo/**",
-            "!**/bench/**", "!$test"]
-          deny: [{pkg: gatekeeper/internal/control}, {pkg: gatekeeper/internal/summary},
-            {pkg: gatekeeper/internal/verify}, {pkg: gatekeeper/internal/doctor}, {pkg: gatekeeper/internal/demo}]
+          files: ["**/internal/**", "!**/internal/cli/**", "!**/internal/web/**", "!**/internal/mcp/**",
+            "!**/internal/control/**", "!**/internal/queue/**", "!**/internal/summary/**", "!**/internal/verify/**",
+            "!**/internal/doctor/**", "!**/internal/demo/**", "!**/bench/**", "!$test"]
+          deny: [{pkg: gatekeeper/internal/control}, {pkg: gatekeeper/internal/queue},
+            {pkg: gatekeeper/internal/summary}, {pkg: gatekeeper/internal/verify}, {pkg: gatekeeper/internal/doctor},
+            {pkg: gatekeeper/internal/demo}]
         below-loop:
-          files: ["**/internal/**", "!**/internal/cli/**", "!**/internal/mcp/**", "!**/internal/control/**",
-            "!**/internal/summary/**", "!**/internal/verify/**", "!**/internal/doctor/**", "!**/internal/demo/**",
-            "!**/internal/run/**", "!**/internal/policy/**", "!**/internal/progress/**", "!**/bench/**", "!$test"]
+          files: ["**/internal/**", "!**/internal/cli/**", "!**/internal/web/**", "!**/internal/mcp/**",
+            "!**/internal/control/**", "!**/internal/queue/**", "!**/internal/summary/**", "!**/internal/verify/**",
+            "!**/internal/doctor/**", "!**/internal/demo/**", "!**/internal/run/**", "!**/internal/policy/**",
+            "!**/internal/progress/**", "!**/bench/**", "!$test"]
           deny: [{pkg: gatekeeper/internal/run}, {pkg: gatekeeper/internal/policy}, {pkg: gatekeeper/internal/progress}]
         below-context:
-          files: ["**/internal/**", "!**/internal/cli/**", "!**/internal/mcp/**", "!**/internal/control/**",
-            "!**/internal/summary/**", "!**/internal/verify/**", "!**/internal/doctor/**", "!**/internal/demo/**",
-            "!**/internal/run/**", "!**/internal/policy/**", "!**/internal/progress/**", "!**/internal/advisor/**",
-            "!**/internal/brief/**", "!**/internal/memory/**", "!**/bench/**", "!$test"]
+          files: ["**/internal/**", "!**/internal/cli/**", "!**/internal/web/**", "!**/internal/mcp/**",
+            "!**/internal/control/**", "!**/internal/queue/**", "!**/internal/summary/**", "!**/internal/verify/**",
+            "!**/internal/doctor/**", "!**/internal/demo/**", "!**/internal/run/**", "!**/internal/policy/**",
+            "!**/internal/progress/**", "!**/internal/advisor/**", "!**/internal/brief/**", "!**/internal/codebase/**",
+            "!**/internal/memory/**", "!**/bench/**", "!$test"]
           deny: [{pkg: gatekeeper/internal/advisor}, {pkg: gatekeeper/internal/brief},
-            {pkg: gatekeeper/internal/memory}]
+            {pkg: gatekeeper/internal/codebase}, {pkg: gatekeeper/internal/memory}]
         below-parts:
-          files: ["**/internal/**", "!**/internal/cli/**", "!**/internal/mcp/**", "!**/internal/control/**",
-            "!**/internal/summary/**", "!**/internal/verify/**", "!**/internal/doctor/**", "!**/internal/demo/**",
-            "!**/internal/run/**", "!**/internal/policy/**", "!**/internal/progress/**", "!**/internal/advisor/**",
-            "!**/internal/brief/**", "!**/internal/memory/**", "!**/internal/plan/**", "!**/internal/checkpoint/**",
-            "!**/internal/workspace/**", "!**/internal/gate/**", "!**/internal/agent/**", "!**/bench/**", "!$test"]
+          files: ["**/internal/**", "!**/internal/cli/**", "!**/internal/web/**", "!**/internal/mcp/**",
+            "!**/internal/control/**", "!**/internal/queue/**", "!**/internal/summary/**", "!**/internal/verify/**",
+            "!**/internal/doctor/**", "!**/internal/demo/**", "!**/internal/run/**", "!**/internal/policy/**",
+            "!**/internal/progress/**", "!**/internal/advisor/**", "!**/internal/brief/**", "!**/internal/codebase/**",
+            "!**/internal/memory/**", "!**/internal/plan/**", "!**/internal/checkpoint/**", "!**/internal/workspace/**",
+            "!**/internal/gate/**", "!**/internal/agent/**", "!**/internal/index/**", "!**/bench/**", "!$test"]
           deny: [{pkg: gatekeeper/internal/plan}, {pkg: gatekeeper/internal/checkpoint},
-            {pkg: gatekeeper/internal/workspace}, {pkg: gatekeeper/internal/gate}, {pkg: gatekeeper/internal/agent}]
+            {pkg: gatekeeper/internal/workspace}, {pkg: gatekeeper/internal/gate}, {pkg: gatekeeper/internal/agent},
+            {pkg: gatekeeper/internal/index}]
+        beside-web:
+          files: ["**/internal/web/**", "!**/bench/**", "!$test"]
+          deny: [{pkg: gatekeeper/internal/cli}, {pkg: gatekeeper/internal/mcp}]
         beside-mcp:
           files: ["**/internal/mcp/**", "!**/bench/**", "!$test"]
-          deny: [{pkg: gatekeeper/internal/cli}]
+          deny: [{pkg: gatekeeper/internal/cli}, {pkg: gatekeeper/internal/web}]
         beside-control:
           files: ["**/internal/control/**", "!**/bench/**", "!$test"]
+          deny: [{pkg: gatekeeper/internal/queue}, {pkg: gatekeeper/internal/summary},
+            {pkg: gatekeeper/internal/verify}, {pkg: gatekeeper/internal/doctor}, {pkg: gatekeeper/internal/demo}]
+        beside-queue:
+          files: ["**/internal/queue/**", "!**/bench/**", "!$test"]
           deny: [{pkg: gatekeeper/internal/summary}, {pkg: gatekeeper/internal/verify},
             {pkg: gatekeeper/internal/doctor}, {pkg: gatekeeper/internal/demo}]
         beside-summary:
           files: ["**/internal/summary/**", "!**/bench/**", "!$test"]
-          deny: [{pkg: gatekeeper/internal/control}, {pkg: gatekeeper/internal/verify},
-            {pkg: gatekeeper/internal/doctor}, {pkg: gatekeeper/internal/demo}]
+          deny: [{pkg: gatekeeper/internal/control}, {pkg: gatekeeper/internal/queue},
+            {pkg: gatekeeper/internal/verify}, {pkg: gatekeeper/internal/doctor}, {pkg: gatekeeper/internal/demo}]
         beside-verify:
           files: ["**/internal/verify/**", "!**/bench/**", "!$test"]
-          deny: [{pkg: gatekeeper/internal/control}, {pkg: gatekeeper/internal/summary},
-            {pkg: gatekeeper/internal/doctor}, {pkg: gatekeeper/internal/demo}]
+          deny: [{pkg: gatekeeper/internal/control}, {pkg: gatekeeper/internal/queue},
+            {pkg: gatekeeper/internal/summary}, {pkg: gatekeeper/internal/doctor}, {pkg: gatekeeper/internal/demo}]
         beside-doctor:
           files: ["**/internal/doctor/**", "!**/bench/**", "!$test"]
-          deny: [{pkg: gatekeeper/internal/summary}, {pkg: gatekeeper/internal/verify}, {pkg: gatekeeper/internal/demo}]
+          deny: [{pkg: gatekeeper/internal/queue}, {pkg: gatekeeper/internal/summary},
+            {pkg: gatekeeper/internal/verify}, {pkg: gatekeeper/internal/demo}]
         beside-demo:
           files: ["**/internal/demo/**", "!**/bench/**", "!$test"]
-          deny: [{pkg: gatekeeper/internal/control}, {pkg: gatekeeper/internal/summary},
-            {pkg: gatekeeper/internal/verify}, {pkg: gatekeeper/internal/doctor}]
+          deny: [{pkg: gatekeeper/internal/control}, {pkg: gatekeeper/internal/queue},
+            {pkg: gatekeeper/internal/summary}, {pkg: gatekeeper/internal/verify}, {pkg: gatekeeper/internal/doctor}]
         beside-policy:
           files: ["**/internal/policy/**", "!**/bench/**", "!$test"]
           deny: [{pkg: gatekeeper/internal/run}, {pkg: gatekeeper/internal/progress}]
@@ -89,33 +106,43 @@ linters:
           deny: [{pkg: gatekeeper/internal/run}, {pkg: gatekeeper/internal/policy}]
         beside-advisor:
           files: ["**/internal/advisor/**", "!**/bench/**", "!$test"]
-          deny: [{pkg: gatekeeper/internal/brief}, {pkg: gatekeeper/internal/memory}]
+          deny: [{pkg: gatekeeper/internal/brief}, {pkg: gatekeeper/internal/codebase},
+            {pkg: gatekeeper/internal/memory}]
         beside-brief:
           files: ["**/internal/brief/**", "!**/bench/**", "!$test"]
           deny: [{pkg: gatekeeper/internal/advisor}]
+        beside-codebase:
+          files: ["**/internal/codebase/**", "!**/bench/**", "!$test"]
+          deny: [{pkg: gatekeeper/internal/advisor}, {pkg: gatekeeper/internal/brief},
+            {pkg: gatekeeper/internal/memory}]
         beside-memory:
           files: ["**/internal/memory/**", "!**/bench/**", "!$test"]
-          deny: [{pkg: gatekeeper/internal/advisor}, {pkg: gatekeeper/internal/brief}]
+          deny: [{pkg: gatekeeper/internal/advisor}, {pkg: gatekeeper/internal/brief},
+            {pkg: gatekeeper/internal/codebase}]
         beside-plan:
           files: ["**/internal/plan/**", "!**/bench/**", "!$test"]
           deny: [{pkg: gatekeeper/internal/checkpoint}, {pkg: gatekeeper/internal/workspace},
-            {pkg: gatekeeper/internal/gate}, {pkg: gatekeeper/internal/agent}]
+            {pkg: gatekeeper/internal/gate}, {pkg: gatekeeper/internal/agent}, {pkg: gatekeeper/internal/index}]
         beside-checkpoint:
           files: ["**/internal/checkpoint/**", "!**/bench/**", "!$test"]
           deny: [{pkg: gatekeeper/internal/plan}, {pkg: gatekeeper/internal/workspace}, {pkg: gatekeeper/internal/gate},
-            {pkg: gatekeeper/internal/agent}]
+            {pkg: gatekeeper/internal/agent}, {pkg: gatekeeper/internal/index}]
         beside-workspace:
           files: ["**/internal/workspace/**", "!**/bench/**", "!$test"]
           deny: [{pkg: gatekeeper/internal/plan}, {pkg: gatekeeper/internal/checkpoint},
-            {pkg: gatekeeper/internal/gate}, {pkg: gatekeeper/internal/agent}]
+            {pkg: gatekeeper/internal/gate}, {pkg: gatekeeper/internal/agent}, {pkg: gatekeeper/internal/index}]
         beside-gate:
           files: ["**/internal/gate/**", "!**/bench/**", "!$test"]
           deny: [{pkg: gatekeeper/internal/plan}, {pkg: gatekeeper/internal/checkpoint},
-            {pkg: gatekeeper/internal/workspace}, {pkg: gatekeeper/internal/agent}]
+            {pkg: gatekeeper/internal/workspace}, {pkg: gatekeeper/internal/agent}, {pkg: gatekeeper/internal/index}]
         beside-agent:
           files: ["**/internal/agent/**", "!**/bench/**", "!$test"]
           deny: [{pkg: gatekeeper/internal/plan}, {pkg: gatekeeper/internal/checkpoint},
-            {pkg: gatekeeper/internal/workspace}, {pkg: gatekeeper/internal/gate}]
+            {pkg: gatekeeper/internal/workspace}, {pkg: gatekeeper/internal/gate}, {pkg: gatekeeper/internal/index}]
+        beside-index:
+          files: ["**/internal/index/**", "!**/bench/**", "!$test"]
+          deny: [{pkg: gatekeeper/internal/plan}, {pkg: gatekeeper/internal/checkpoint},
+            {pkg: gatekeeper/internal/workspace}, {pkg: gatekeeper/internal/gate}, {pkg: gatekeeper/internal/agent}]
         beside-store:
           files: ["**/internal/store/**", "!**/bench/**", "!$test"]
           deny: [{pkg: gatekeeper/internal/git}, {pkg: gatekeeper/internal/proc}, {pkg: gatekeeper/internal/config},

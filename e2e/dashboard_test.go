@@ -279,6 +279,7 @@ func TestDashboardFindsAndMakesPlans(t *testing.T) {
 	v.sees("h1", "An idea")
 	v.clicks(button, "Cancel")
 	v.clicks(button, "New plan")
+	v.clicks(".tabs a", "Markdown")
 	v.types("textarea", "# Mine\r## Do it")
 	v.audit("new-plan")
 	v.clicks(button, "Save and preview")

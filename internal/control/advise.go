@@ -31,6 +31,9 @@ func (p *Project) Direct(ctx context.Context, o Order) (Steered, error) {
 	if wordy := o.Kind == record.RequestNote || o.Kind == record.RequestReject; wordy && (o.Text == "" || len(o.Text) > maxNote) {
 		return Steered{}, fmt.Errorf("say what the next attempt should do differently, in up to %d characters", maxNote)
 	}
+	if o.Kind == record.RequestRollback && o.Step == "" {
+		return Steered{}, errors.New("name the step to roll back")
+	}
 	r, err := p.runToSteer(ctx, o.RunID, o.Kind)
 	if err != nil {
 		if last, _ := p.Look(ctx, o.RunID); o.Kind == record.RequestRollback && last.Run != nil && last.Run.State.Finished() {

@@ -4,9 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"slices"
+	"strings"
 	"time"
 
+	"gatekeeper/internal/agent"
 	"gatekeeper/internal/record"
 	"gatekeeper/internal/run"
 	"gatekeeper/internal/workspace"
@@ -124,6 +127,11 @@ const (
 
 // ask leaves a request for a live run, and waits for an urgent one to take effect.
 func (p *Project) ask(ctx context.Context, target Standing, request record.Request, urgent bool) (answer, error) {
+	// This stops an agent that tries the obvious thing, and is no boundary against one that hides.
+	ownAgent := strings.HasPrefix(os.Getenv(agent.ReportVariable), p.Home.LogDir(target.Run.ID)+"/")
+	if ownAgent && (len(request.Steps) > 0 || request.Kind == record.RequestNote) {
+		return acted, errors.New("only a person can settle a step or leave a note, and this is the run's own agent; say what is needed in your report")
+	}
 	for _, step := range target.Steps {
 		if slices.Contains(request.Steps, step.Key) {
 			if err := run.CheckRequest(request.Kind, step); err != nil {

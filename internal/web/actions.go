@@ -1,6 +1,7 @@
 package web
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -25,6 +26,8 @@ var directRoutes = []requestRoute{
 	{"note", "note", "Leave a note for a step's next attempt", record.RequestNote},
 	{"approve", "approve", "Commit a held step, or adopt a proposed replan", record.RequestApprove},
 	{"reject", "reject", "Send a held step back, or drop a proposed replan", record.RequestReject},
+	{"rollback", "rollback", "Go back to before a step, or to one of its attempts", record.RequestRollback},
+	{"undo-rollback", "undoRollback", "Undo the last rollback", record.RequestUndoRollback},
 }
 
 var steerRoutes = []requestRoute{
@@ -58,7 +61,11 @@ func (s *Server) routeActions(mux *http.ServeMux) {
 // direct also resumes the run, if the form says so and there is anything left to do.
 func (s *Server) direct(ctx context.Context, r *http.Request, kind record.RequestKind) error {
 	id := r.PathValue("run")
-	err := s.Registry.Direct(ctx, control.Order{RunID: id, Step: r.PostFormValue("step"), Request: record.Request{Kind: kind, Text: r.PostFormValue("text")}})
+	attempt, err := strconv.Atoi(cmp.Or(r.PostFormValue("attempt"), "0"))
+	if err != nil {
+		return badField{errors.New("the attempt must be a whole number")}
+	}
+	err = s.Registry.Direct(ctx, control.Order{RunID: id, Step: r.PostFormValue("step"), Request: record.Request{Kind: kind, Text: r.PostFormValue("text"), Attempt: attempt}})
 	if err != nil || !r.PostForm.Has("resume") {
 		return err
 	}
@@ -138,6 +145,7 @@ func orderIn(r *http.Request) (record.Order, error) {
 		Reload: r.PostForm.Has("reload"), Again: r.PostForm.Has("again"), Worktree: r.PostForm.Has("worktree"),
 		Options: record.Options{
 			MaxCost: positive("max_cost", "the cost cap"), MaxStepCost: positive("max_step_cost", "the cost cap for a step"), Approve: r.PostForm.Has("approve"),
+			Auto: r.PostForm.Has("auto"), KeepGoing: r.PostForm.Has("keep_going"),
 		},
 	}
 	if r.PostForm.Has("no_review") {

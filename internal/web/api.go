@@ -13,7 +13,7 @@ import (
 	"gatekeeper/internal/control"
 )
 
-func (s *Server) routeAPI(mux *http.ServeMux) {
+func (s *Server) routeAPI(mux *http.ServeMux) huma.API {
 	config := huma.DefaultConfig("gatekeeper", s.Version)
 	config.Info.Description = "Start, watch and steer runs. Fields may be added, and are never renamed or removed."
 	// huma's own documentation page loads from a CDN, and its hook adds a link to every answer.
@@ -32,6 +32,7 @@ func (s *Server) routeAPI(mux *http.ServeMux) {
 	route(api, "GET /api/plans/preview", "previewPlan", "Preview a run", s.getPreview)
 	route(api, "POST /api/plans/execute", "executePlan", "Queue a run of a plan", s.postExecute)
 	s.routeRuns(api)
+	return api
 }
 
 // schemaName tells apart the types that share a name in different packages.

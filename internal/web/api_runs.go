@@ -142,8 +142,9 @@ func (s *Server) steerer(kind record.RequestKind) func(context.Context, *steerin
 }
 
 type direction struct {
-	Step string `json:"step,omitempty" doc:"A position or an id. By default, the current step or the one that waits for approval."`
-	Text string `json:"text,omitempty" doc:"The note, or the reason for a rejection."`
+	Step    string `json:"step,omitempty" doc:"A position or an id. By default, the current step or the one that waits for approval."`
+	Text    string `json:"text,omitempty" doc:"The note, or the reason for a rejection."`
+	Attempt int    `json:"attempt,omitempty" minimum:"0" doc:"The attempt that a rollback returns to."`
 }
 
 type directing struct {
@@ -155,7 +156,7 @@ func (s *Server) director(kind record.RequestKind) func(context.Context, *direct
 	return func(ctx context.Context, in *directing) (runInfo, error) {
 		order := control.Order{RunID: in.ID, Request: record.Request{Kind: kind}}
 		if in.Body != nil {
-			order.Step, order.Text = in.Body.Step, in.Body.Text
+			order.Step, order.Text, order.Attempt = in.Body.Step, in.Body.Text, in.Body.Attempt
 		}
 		if err := s.Registry.Direct(ctx, order); err != nil {
 			return runInfo{}, err

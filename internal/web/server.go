@@ -34,7 +34,10 @@ type Server struct {
 // Serve answers requests until ctx ends.
 func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
 	mux := http.NewServeMux()
-	s.routeAPI(mux)
+	api, drafts := s.routeAPI(mux), s.Registry.NewDrafts(ctx)
+	defer drafts.Close()
+	s.routeWriting(mux, api, drafts)
+	s.routeCodebase(mux, api)
 	s.routePages(mux)
 	s.routeActions(mux)
 	mux.HandleFunc("GET /static/{digest}/{name...}", serveAsset)
