@@ -10,7 +10,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"time"
 
 	"gatekeeper/bench/internal/rig"
 	"gatekeeper/internal/brief"
@@ -19,7 +18,7 @@ import (
 type sample struct {
 	tokens           []int
 	named            float64
-	briefs, searches []time.Duration
+	briefs, searches []rig.Cost
 }
 
 func main() {
@@ -40,7 +39,7 @@ func main() {
 		var b brief.Brief
 		rig.Check(json.Unmarshal(out, &b))
 		search, _ := rig.Measure(rig.Command(tree, env, r.Program, "search", "--files", "--", task.Query))
-		s.tokens, s.briefs, s.searches = append(s.tokens, b.Tokens), append(s.briefs, cost.Wall), append(s.searches, search.Wall)
+		s.tokens, s.briefs, s.searches = append(s.tokens, b.Tokens), append(s.briefs, cost), append(s.searches, search)
 		for _, file := range task.Files {
 			if strings.Contains(b.Text, " "+file) {
 				s.named += 1 / float64(len(task.Files))
@@ -72,5 +71,5 @@ func (s *sample) print(name string) {
 	slices.Sort(s.tokens)
 	n := len(s.tokens)
 	fmt.Printf("| %s | %d | %d | %d | %.3f | %d ms | %d ms | %d ms |\n", name, n, s.tokens[n/2], s.tokens[n-1], s.named/float64(n),
-		rig.Percentile(s.briefs, 0.5).Milliseconds(), rig.Percentile(s.briefs, 0.95).Milliseconds(), rig.Percentile(s.searches, 0.95).Milliseconds())
+		rig.Percentile(s.briefs, 0.5).Wall.Milliseconds(), rig.Percentile(s.briefs, 0.95).Wall.Milliseconds(), rig.Percentile(s.searches, 0.95).Wall.Milliseconds())
 }

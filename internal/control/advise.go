@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"gatekeeper/internal/gate/guard"
 	"gatekeeper/internal/plan"
@@ -45,7 +46,7 @@ func (p *Project) Direct(ctx context.Context, o Order) (Steered, error) {
 	if err != nil {
 		return Steered{}, err
 	}
-	live := p.isLive(ctx, r)
+	live := p.isBusy(ctx, r)
 	if live && o.Kind != record.RequestNote {
 		return Steered{}, stillRunning(r)
 	}
@@ -70,6 +71,16 @@ func (p *Project) Direct(ctx context.Context, o Order) (Steered, error) {
 }
 
 const maxNote = 8000
+
+// isBusy is isLive, but gives a run that has just stopped a moment to let go of its checkout.
+func (p *Project) isBusy(ctx context.Context, r *record.Run) bool {
+	for began := time.Now(); p.isLive(ctx, r); time.Sleep(20 * time.Millisecond) {
+		if r.State.Active() || time.Since(began) > 3*time.Second {
+			return true
+		}
+	}
+	return false
+}
 
 func stillRunning(r *record.Run) error {
 	return fmt.Errorf("run %s is still running; stop it first with `%s`", r.ID, r.Command("pause"))
@@ -128,7 +139,7 @@ func (p *Project) canConsult(ctx context.Context, story StepStory) error {
 	switch {
 	case story.Run.Revision == 0:
 		return errors.New("the store has no record of this run; `gatekeeper resume` rebuilds it from git")
-	case p.isLive(ctx, story.Run):
+	case p.isBusy(ctx, story.Run):
 		return stillRunning(story.Run)
 	}
 	return nil
@@ -189,7 +200,7 @@ func (p *Project) WriteRevisions(ctx context.Context, runID string) (name string
 	if err != nil {
 		return "", 0, err
 	}
-	if p.isLive(ctx, r) {
+	if p.isBusy(ctx, r) {
 		return "", 0, stillRunning(r)
 	}
 	name, file, err := p.readForEditing(plan.File(p.Repo.Root, r.Plan))

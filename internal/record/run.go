@@ -98,7 +98,7 @@ type Rollback struct {
 
 // CanUndo reports whether the run, with so many attempts, has not gone on since a rollback.
 func (r *Run) CanUndo(attempts int) bool {
-	return r.RolledBack != nil && *r.RolledBack == Rollback{r.Head, attempts}
+	return r.RolledBack != nil && !r.Journal.RollingBack && *r.RolledBack == Rollback{r.Head, attempts}
 }
 
 // InWorktree reports whether the run has a worktree of its own.
