@@ -15,11 +15,12 @@ func Tried(attempts []*record.Attempt) (lines []string) {
 			continue
 		}
 		approach := "no report"
-		if a.ByHand {
+		switch {
+		case a.ByHand:
 			approach = "the user's own changes"
-		} else if a.Report != nil && a.Report.Summary != "" {
+		case a.Report != nil && a.Report.Summary != "":
 			approach = text.Line(a.Report.Summary, 240)
-		} else if len(a.Files) > 0 {
+		case len(a.Files) > 0:
 			approach = "changed " + text.Paths(a.Files)
 		}
 		line := fmt.Sprintf("%s (%s)", approach, text.Line(a.Reason, 160))

@@ -17,13 +17,13 @@ func (s *session) pauseForApproval(step *record.Step, a *record.Attempt) *halt {
 	h := s.pause(record.CauseApproval, fmt.Sprintf("step %d (%s) has passed its gates, and waits for your approval", step.Position, step.Title),
 		s.remedy(fmt.Sprintf("attempts %d --diff", step.Position), "see its changes"), s.remedy("approve", "commit it"), s.remedy(`reject "why"`, "send it back"))
 	if a.Report != nil && a.Report.Summary != "" {
-		h.with(text.Line(a.Report.Summary, 600))
+		h = h.with(text.Line(a.Report.Summary, 600))
 	}
 	for _, removed := range a.RemovedTests {
-		h.with(text.Line("It removes the test "+removed.Name+": "+removed.Reason, 400))
+		h = h.with(text.Line("It removes the test "+removed.Name+": "+removed.Reason, 400))
 	}
 	if len(a.Files) > 0 {
-		h.with("It changes " + text.Paths(a.Files) + ".")
+		h = h.with("It changes " + text.Paths(a.Files) + ".")
 	}
 	return h
 }

@@ -206,11 +206,12 @@ func (s *session) endAttempt(step *record.Step, a *record.Attempt, at time.Time)
 		subject = "The check of your changes"
 	}
 	verdict := " failed: "
-	if !a.Outcome.Spent() {
+	switch {
+	case !a.Outcome.Spent():
 		verdict = " does not count: "
-	} else if a.Outcome == record.OutcomeBlocked {
+	case a.Outcome == record.OutcomeBlocked:
 		verdict = " is blocked: "
-	} else if a.Outcome == record.OutcomeHeld {
+	case a.Outcome == record.OutcomeHeld:
 		verdict = " passed, and is held for approval"
 	}
 	e := s.event(record.EventAttemptFinished, a, subject+verdict+a.Reason)

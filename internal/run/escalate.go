@@ -40,11 +40,11 @@ func (s *session) stuckPage(cause record.Cause, step *record.Step, reason string
 	}
 	section := func(heading string, lines ...string) {
 		if lines = slices.DeleteFunc(lines, func(line string) bool { return line == "" }); len(lines) == 1 {
-			h.with(heading + " " + lines[0])
+			h = h.with(heading + " " + lines[0])
 		} else if len(lines) > 1 {
-			h.with(heading)
+			h = h.with(heading)
 			for _, line := range lines {
-				h.with("  " + line)
+				h = h.with("  " + line)
 			}
 		}
 	}
@@ -57,7 +57,7 @@ func (s *session) stuckPage(cause record.Cause, step *record.Step, reason string
 		section("The agent suggests:", text.Line(last.Report.Suggestion, 600))
 	}
 	if last.Snapshot != "" {
-		h.with("The attempt's changes are in the working tree, and kept as " + last.Snapshot + ".")
+		h = h.with("The attempt's changes are in the working tree, and kept as " + last.Snapshot + ".")
 	}
 	return h
 }
