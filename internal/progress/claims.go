@@ -43,14 +43,16 @@ func Claimed(ctx context.Context, repo *git.Repo, q Query, steps []*record.Step,
 	for _, position := range claim.Done {
 		claims[steps[position-1].ID] = record.BasisCheckpoint
 	}
+	strays, err := strayTicks(ctx, repo, q, steps, ticked)
+	ticked = maps.Clone(ticked)
+	for _, step := range strays {
+		if delete(ticked, step.ID); claims[step.ID] == "" {
+			warnings = append(warnings, fmt.Sprintf("Step %d was ticked for a commit that this branch does not have, so the tick is not counted.", step.Position))
+		}
+	}
 	maps.Copy(claims, ticked)
 	if unjudged, found := ReadUnjudged(repo, q.Name); found && unjudged.distrust(claims) {
 		warnings = append(warnings, "Some steps were ticked or checkpointed during an attempt that was never judged, so they are not counted.")
-	}
-	strays, err := strayTicks(ctx, repo, q, steps, claims)
-	for _, step := range strays {
-		delete(claims, step.ID)
-		warnings = append(warnings, fmt.Sprintf("Step %d was ticked for a commit that this branch does not have, so the tick is not counted.", step.Position))
 	}
 	return claims, warnings, err
 }
@@ -58,7 +60,7 @@ func Claimed(ctx context.Context, repo *git.Repo, q Query, steps []*record.Step,
 // strayTicks finds the ticks that a run made in a plan which git does not track. Those stay when the
 // branch is switched or reset, and the work does not.
 func strayTicks(ctx context.Context, repo *git.Repo, q Query, steps []*record.Step, ticked Claims) ([]*record.Step, error) {
-	suspects := slices.DeleteFunc(slices.Clone(steps), func(s *record.Step) bool { return ticked[s.ID] != record.BasisTicked || s.Settled() || s.Loss != "" })
+	suspects := slices.DeleteFunc(slices.Clone(steps), func(s *record.Step) bool { return ticked[s.ID] == "" || s.Settled() || s.Loss != "" })
 	if len(suspects) == 0 {
 		return nil, nil
 	}
