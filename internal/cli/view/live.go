@@ -188,10 +188,7 @@ func (m liveModel) View() tea.View {
 	case !m.sawAttempt:
 		return tea.NewView(ansi.Truncate("  "+m.out.paint(cyan, m.spin())+" "+m.out.paint(faint, m.action), m.width, "…"))
 	}
-	current := slices.IndexFunc(steps, func(s summary.Step) bool { return !s.State.Settled() })
-	if current < 0 {
-		current = len(steps) - 1
-	}
+	current := currentIn(steps)
 	activity := m.activity()
 	room := max(1, m.height-len(activity)-4)
 	first := max(0, min(current-room/2, len(steps)-room))
@@ -210,4 +207,16 @@ func (m liveModel) View() tea.View {
 		lines[i] = ansi.Truncate(lines[i], m.width, "…")
 	}
 	return tea.NewView(strings.Join(lines, "\n"))
+}
+
+// currentIn returns the index of the step that activity is shown under. An earlier one may have
+// been set aside, or may wait for a later one.
+func currentIn(steps []summary.Step) int {
+	if running := slices.IndexFunc(steps, func(s summary.Step) bool { return s.State == record.StepRunning }); running >= 0 {
+		return running
+	}
+	if open := slices.IndexFunc(steps, func(s summary.Step) bool { return !s.State.Settled() && s.Reason == "" }); open >= 0 {
+		return open
+	}
+	return len(steps) - 1
 }
