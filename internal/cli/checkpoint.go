@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -12,18 +11,16 @@ import (
 	"gatekeeper/internal/checkpoint"
 	"gatekeeper/internal/cli/view"
 	"gatekeeper/internal/control"
-	"gatekeeper/internal/git"
 	"gatekeeper/internal/plan"
-	"gatekeeper/internal/record"
 	"gatekeeper/internal/text"
 )
 
 func (a *app) checkpointCommand() *cobra.Command {
 	var options control.CheckpointOptions
 	cmd := a.withJSON(&cobra.Command{
-		Use: "checkpoint [PLAN]", Short: "Save where work on a plan stands, before you clear an agent's context",
+		Use: "checkpoint [PLAN]", Short: "Save where a plan stands, before you clear an agent's context",
 		Long:    "Save where work on a plan stands, in " + checkpoint.File + ". With no PLAN, the newest is taken.\nWhat no flag sets is worked out from runs, trailers, ticked boxes and commit subjects, or kept from the last checkpoint.",
-		Example: "  gatekeeper checkpoint\n  gatekeeper checkpoint docs/plans/auth.md --completed 1-3 --mode subagent-driven --notes \"Login is half done\"",
+		Example: "  gatekeeper checkpoint\n  gatekeeper checkpoint plan.md --completed 1-2 --notes \"Login is half done\"",
 		Args:    cobra.MaximumNArgs(1),
 	})
 	given := map[string]**string{}
@@ -31,12 +28,12 @@ func (a *app) checkpointCommand() *cobra.Command {
 		name, usage string
 		field       **string
 	}{
-		{"completed", "the `steps` that are done, as in 1-3,5; or none", &options.Completed},
-		{"current", "the `step` being worked on", &options.Current},
-		{"phase", "the `phase`: design, execution or review", &options.Phase},
-		{"mode", "the `mode` to continue in: subagent-driven, executing-plans or none", &options.Mode},
-		{"phase-name", "the `name` to show; by default the active phase's, or the plan's title", &options.PhaseName},
-		{"notes", "`text` for whoever continues", &options.Notes},
+		{"completed", "the `STEPS` that are done, as in 1-3,5; or none", &options.Completed},
+		{"current", "the `STEP` being worked on", &options.Current},
+		{"phase", "the `STAGE` that the work is in: design, execution or review", &options.Phase},
+		{"mode", "the `MODE` to continue in: subagent-driven, executing-plans or none", &options.Mode},
+		{"phase-name", "the `NAME` to show; by default the active phase's, or the plan's title", &options.PhaseName},
+		{"notes", "`TEXT` for whoever continues", &options.Notes},
 	} {
 		cmd.Flags().String(flag.name, "", flag.usage)
 		given[flag.name] = flag.field
@@ -113,121 +110,3 @@ func (a *app) saveCheckpoint(ctx context.Context, p *control.Project, options co
 }
 
 func oneLine(s string) string { return text.Line(s, 300) }
-
-func (a *app) showCheckpointCommand() *cobra.Command {
-	var ifAny bool
-	cmd := a.withJSON(&cobra.Command{
-		Use: "show", Short: "Print what a cleared context needs to go on from the checkpoint",
-		Example: "  gatekeeper checkpoint show", Args: cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, args []string) error {
-			err := inProject(a.showCheckpoint)(cmd, args)
-			if ifAny && (errors.Is(err, control.ErrNoCheckpoint) || errors.Is(err, git.ErrNoRepository)) {
-				return nil
-			}
-			return err
-		},
-	})
-	cmd.Flags().BoolVar(&ifAny, "if-any", false, "print nothing and succeed if there is no checkpoint")
-	return cmd
-}
-
-func (a *app) showCheckpoint(ctx context.Context, p *control.Project, _ []string) error {
-	r, err := p.RestoreCheckpoint(ctx)
-	if err != nil {
-		return err
-	}
-	if a.json {
-		return a.out.JSON(restoredToJSON(r))
-	}
-	pp := r.Progress
-	a.out.Heading("Checkpoint: " + oneLine(cmp.Or(r.PhaseName, pp.Name)))
-	a.out.Line("")
-	for _, fact := range [][2]string{
-		{"Plan", pp.Name}, {"Phase", r.Phase}, {"Execution mode", cmp.Or(r.Mode, "not chosen")}, {"Saved", r.UpdatedAt}, {"Current task", r.CurrentTask},
-		{"Plan since then", describeChange(r.PlanChange)}, {"Branch since then", describeChange(r.BranchChange)},
-	} {
-		if fact[1] != "" {
-			a.out.Line(fact[0] + ": " + oneLine(fact[1]))
-		}
-	}
-	if r.Notes != "" {
-		a.out.Heading("\nNotes")
-		a.out.Line(r.Notes)
-	}
-	if pp.Err != nil {
-		return fmt.Errorf("the checkpoint's plan cannot be read: %w", pp.Err)
-	}
-	a.showProgress(r)
-	if r.Next == 0 {
-		a.out.Line("\nNo step is left to do.")
-		return nil
-	}
-	step := pp.Plan.Steps[r.Next-1]
-	a.out.Heading(fmt.Sprintf("\nNext step: %d. %s (line %d)", r.Next, step.Title, step.Line))
-	a.out.Line("\n" + step.Body)
-	for _, group := range step.Groups {
-		a.out.Line("\nIt is part of:\n" + group.Text)
-	}
-	return nil
-}
-
-func describeChange(change string) string {
-	if change == "" {
-		return "unchanged"
-	}
-	return "changed; " + change
-}
-
-// showProgress lists the steps near the next one, since what reads this has a context to spare.
-func (a *app) showProgress(r control.Restored) {
-	const near = 20
-	pp := r.Progress
-	a.out.Heading(fmt.Sprintf("\nProgress: %d/%d tasks completed (%s)", pp.Completed(), len(pp.Steps), checkpoint.Percent(pp.Completed(), len(pp.Steps))))
-	first, last := max(0, r.Next-near), min(len(pp.Steps), r.Next+near)
-	for _, step := range pp.Steps[first:last] {
-		a.out.Line(fmt.Sprintf("%s %d. %s", view.Symbol(step.State), step.Position, text.Line(step.Title, 100)))
-	}
-	if left := len(pp.Steps) - (last - first); left > 0 {
-		a.out.Line(fmt.Sprintf("(and %d more, which `gatekeeper plan show` lists)", left))
-	}
-	for _, warning := range pp.Uncounted {
-		a.out.Line(oneLine(warning))
-	}
-	if pp.Run != nil {
-		a.out.Line(fmt.Sprintf("Run %s of this plan is %s; see `gatekeeper status`.", pp.Run.ID, pp.Run.State))
-	}
-}
-
-type restoredJSON struct {
-	Checkpoint    *checkpoint.Checkpoint `json:"checkpoint"`
-	Plan          planJSON               `json:"plan"`
-	Completed     int                    `json:"completed"`
-	Total         int                    `json:"total"`
-	Next          *nextStepJSON          `json:"next_step"`
-	Unmatched     []string               `json:"unmatched"`
-	PlanChanged   bool                   `json:"plan_changed"`
-	BranchChanged bool                   `json:"branch_changed"`
-}
-
-type nextStepJSON struct {
-	Position int              `json:"position"`
-	ID       string           `json:"id"`
-	Title    string           `json:"title"`
-	State    record.StepState `json:"state"`
-	Body     string           `json:"body"`
-}
-
-func restoredToJSON(r control.Restored) restoredJSON {
-	out := restoredJSON{
-		Checkpoint: r.Checkpoint, Plan: planToJSON(r.Progress), Completed: r.Progress.Completed(), Total: len(r.Progress.Steps),
-		Unmatched: []string{}, PlanChanged: r.PlanChange != "", BranchChanged: r.BranchChange != "",
-	}
-	for _, task := range r.Unmatched {
-		out.Unmatched = append(out.Unmatched, task.String())
-	}
-	if r.Next > 0 {
-		step := r.Progress.Plan.Steps[r.Next-1]
-		out.Next = &nextStepJSON{r.Next, step.ID, step.Title, r.Progress.Steps[r.Next-1].State, step.Body}
-	}
-	return out
-}

@@ -7,9 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"os/signal"
 	"runtime/debug"
-	"syscall"
 
 	"github.com/spf13/cobra"
 
@@ -36,10 +34,6 @@ func (c exitCode) Error() string { return fmt.Sprint("exit code ", int(c)) }
 type usageError struct{ error }
 
 func usagef(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }
-
-type signalError struct{ syscall.Signal }
-
-func (e signalError) Error() string { return "interrupted by " + e.String() }
 
 // app is what every command shares.
 type app struct {
@@ -73,82 +67,17 @@ func Main(args []string) int {
 	return exitFailed
 }
 
-// untilSignal returns a context that the first SIGINT, SIGTERM or SIGHUP ends. A third ends the
-// process at once, which a run survives as it does any crash.
-func untilSignal() context.Context {
-	ctx, cancel := context.WithCancelCause(context.Background())
-	signals := make(chan os.Signal, 3)
-	signal.Notify(signals, syscall.SIGINT, syscall.SIGTERM)
-	if !signal.Ignored(syscall.SIGHUP) { // As it is under nohup.
-		signal.Notify(signals, syscall.SIGHUP)
-	}
-	go func() {
-		first, _ := (<-signals).(syscall.Signal)
-		cancel(signalError{first})
-		<-signals
-		<-signals
-		os.Exit(exitSignal + int(first))
-	}()
-	return ctx
-}
-
-func signalCode(ctx context.Context) int {
-	if cause, ok := errors.AsType[signalError](context.Cause(ctx)); ok {
-		return exitSignal + int(cause.Signal)
-	}
-	return 0
-}
+// release is set by the linker, in `make dist`.
+var release string
 
 func version() string {
+	if release != "" {
+		return release
+	}
 	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" && info.Main.Version != "(devel)" {
 		return info.Main.Version
 	}
 	return "development"
-}
-
-// Commands returns the tree of commands, for generating their reference.
-func Commands() *cobra.Command { return (&app{}).root() }
-
-func (a *app) root() *cobra.Command {
-	cobra.EnableCommandSorting = false
-	root := &cobra.Command{
-		Use:   "gatekeeper",
-		Short: "Run a markdown plan step by step with a coding agent, and commit only what passes your checks",
-		Example: `  gatekeeper demo            # see it work, with no account
-  gatekeeper run plan.md     # run a plan in this repository
-  gatekeeper summary         # read what happened`,
-		Version: version(), SilenceErrors: true, SilenceUsage: true,
-		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error {
-			err := cmd.ValidateFlagGroups()
-			a.started = err == nil
-			return err
-		},
-	}
-	for _, group := range []struct {
-		title    string
-		commands []*cobra.Command
-	}{
-		{"Run a plan", []*cobra.Command{a.runCommand(), a.resumeCommand(), a.serveCommand(), a.demoCommand()}},
-		{"Steer a run", append(a.steerCommands(), a.approvalCommands()...)},
-		{"Help a stuck step", a.stuckCommands()},
-		{"See what happened", []*cobra.Command{a.statusCommand(), a.summaryCommand(), a.logCommand(), a.runsCommand(), a.verifyCommand(), a.insightsCommand()}},
-		{"Work across cleared contexts", []*cobra.Command{a.checkpointCommand(), a.phaseCommand()}},
-		{"Explore the code", append(a.indexCommands(), a.docsCommand(), a.contextCommand(), a.memoryCommand())},
-		{"Prepare and tidy", []*cobra.Command{a.plansCommand(), a.planCommand(), a.initCommand(), a.gatesCommand(), a.doctorCommand(), a.cleanCommand()}},
-	} {
-		root.AddGroup(&cobra.Group{ID: group.title, Title: group.title + ":"})
-		for _, cmd := range group.commands {
-			cmd.GroupID = group.title
-			root.AddCommand(cmd)
-		}
-	}
-	root.AddCommand(mcpCommand(), watchdogCommand(), a.skillCommand())
-	return root
-}
-
-func (a *app) withJSON(cmd *cobra.Command) *cobra.Command {
-	cmd.Flags().BoolVar(&a.json, "json", false, "print JSON")
-	return cmd
 }
 
 func whereabouts() (config.Home, string, error) {
@@ -182,3 +111,18 @@ func optional(args []string) string {
 	}
 	return args[0]
 }
+
+// verdict ends a command whose exit code says whether what it checked is sound.
+func (a *app) verdict(failed bool, data any) error {
+	if a.json {
+		if err := a.out.JSON(data); err != nil {
+			return err
+		}
+	}
+	if failed {
+		return exitCode(exitFailed)
+	}
+	return nil
+}
+
+func orEmpty[T any](list []T) []T { return append([]T{}, list...) }

@@ -18,7 +18,8 @@ func (a *app) docsCommand() *cobra.Command {
 	var explain bool
 	agents := &control.Explainers{}
 	cmd := &cobra.Command{
-		Use: "docs", Short: "Write seven documents about the code to " + documents.Folder + ", or bring them up to date",
+		Use: "docs", Short: "Write seven documents about the code, or bring them up to date",
+		Long:    "Write seven documents about the code to " + documents.Folder + ", or bring them up to date.",
 		Example: "  gatekeeper docs\n  gatekeeper docs --explain\n  gatekeeper docs --explain --force", Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if !explain && agents.Agent+agents.Model != "" {

@@ -36,7 +36,7 @@ func (a *app) draftCommand() *cobra.Command {
 			"You can then have it revised in words. It is saved as a new file, and overwrites nothing.",
 		Example: `  gatekeeper plan draft "Let users reset their password"
   gatekeeper plan draft --from prd.md --yes
-  gatekeeper plan draft --revise password-reset "Split step 3, and drop the emails"`,
+  gatekeeper plan draft --revise password-reset "Split step 3"`,
 		RunE: inProject(func(ctx context.Context, p *control.Project, args []string) (err error) {
 			d.project, d.request.Observe = p, a.err.Event
 			switch words := strings.Join(args, " "); {

@@ -43,6 +43,18 @@ func parseDollars(value string) (float64, error) {
 	return usd, nil
 }
 
+// parseAge reads a length of time, or a number of days such as 14d.
+func parseAge(value string) (time.Duration, error) {
+	if number, inDays := strings.CutSuffix(value, "d"); inDays {
+		if days, err := strconv.ParseUint(number, 10, 16); err == nil {
+			return time.Duration(days) * 24 * time.Hour, nil
+		}
+	} else if age, err := time.ParseDuration(value); err == nil && age >= 0 {
+		return age, nil
+	}
+	return 0, errors.New("give a length of time, such as 14d or 12h")
+}
+
 // parseUntil reads the next time of day after now, a date and time, or a length of time.
 func parseUntil(value string, now time.Time) (time.Time, error) {
 	for _, layout := range []string{"15:04", "15:04:05", "3pm", "3:04pm"} {
@@ -93,4 +105,15 @@ func launchFlags(cmd *cobra.Command, l *run.Launch) {
 	reviewSwitch("no-review", false, "turn review off, whatever the config says")
 	cmd.MarkFlagsMutuallyExclusive("review", "no-review")
 	cmd.MarkFlagsMutuallyExclusive("merge", "pr")
+}
+
+// forRun gives a command the flags that every one about a run's step has.
+func (a *app) forRun(cmd *cobra.Command, runID *string) *cobra.Command {
+	cmd.Flags().StringVar(runID, "run", "", "the `RUN`, if not the latest")
+	return a.withJSON(cmd)
+}
+
+func (a *app) withJSON(cmd *cobra.Command) *cobra.Command {
+	cmd.Flags().BoolVar(&a.json, "json", false, "print JSON")
+	return cmd
 }

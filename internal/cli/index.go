@@ -5,7 +5,6 @@ import (
 	"os"
 	"path/filepath"
 	"runtime/debug"
-	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -13,12 +12,7 @@ import (
 	"gatekeeper/internal/cli/view"
 	"gatekeeper/internal/index"
 	"gatekeeper/internal/index/embed"
-	"gatekeeper/internal/index/tokens"
 )
-
-func (a *app) indexCommands() []*cobra.Command {
-	return []*cobra.Command{a.mapCommand(), a.searchCommand(), a.symbolCommand(), a.depsCommand(), a.indexCommand()}
-}
 
 // codebase is an open index, seen from the user's folder.
 type codebase struct {
@@ -72,7 +66,8 @@ func (a *app) indexCommand() *cobra.Command {
 	const fetch = "default"
 	var model string
 	cmd := &cobra.Command{
-		Use: "index [--model [FOLDER]]", Short: "Bring the index up to date and say what it holds; the other commands update it too",
+		Use: "index", Short: "Bring the index up to date, and say what it holds",
+		Long:    "Bring the index up to date, and say what it holds. Every command that reads it updates it too.",
 		Example: "  gatekeeper index\n  gatekeeper index --model\n  gatekeeper index --model ~/models/potion-code",
 		Args: func(cmd *cobra.Command, args []string) error {
 			if model == fetch {
@@ -128,48 +123,4 @@ func (a *app) installModel(ctx context.Context, folder string) error {
 		return err
 	}
 	return embed.Install(home.ModelFile(), folder, filepath.Base(folder))
-}
-
-func (a *app) mapCommand() *cobra.Command {
-	o := index.MapOptions{Tokens: 2000}
-	signatures := true
-	cmd := &cobra.Command{
-		Use: "map", Short: "Show the most important symbols, by file, within a budget of tokens",
-		Example: "  gatekeeper map\n  gatekeeper map --tokens 500 --focus 'retry a failed upload'", Args: cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			if o.NamesOnly = o.NamesOnly || !signatures; o.Focus != "" {
-				tokens.Prepare()
-			}
-			return a.withIndex(cmd.Context(), o.Focus != "", func(c codebase) error {
-				m, err := c.Map(o)
-				switch {
-				case err != nil:
-					return err
-				case a.json:
-					return a.out.JSON(struct {
-						Root   string             `json:"root"`
-						Map    string             `json:"map"`
-						Tokens int                `json:"tokens"`
-						Files  []index.MappedFile `json:"files"`
-						Stats  index.Statistics   `json:"stats"`
-					}{c.Root, m.Text, m.Tokens, c.Contents(m), c.Statistics()})
-				case m.Text != "":
-					a.out.Line(strings.TrimSuffix(m.Text, "\n"))
-				case c.Summary().Files == 0:
-					a.err.Line("There is nothing to map in " + c.Root + "; `gatekeeper index` says what was skipped.")
-				default:
-					a.err.Line("Nothing fits in so few tokens; raise --tokens.")
-				}
-				return nil
-			})
-		},
-	}
-	f := cmd.Flags()
-	f.Var(parsed[int]{&o.Tokens, "N", parseCount}, "tokens", "use at most N tokens (default 2000)")
-	f.StringVar(&o.Focus, "focus", "", "favour what bears on `TEXT`: a task, names or paths")
-	f.BoolVar(&signatures, "signatures", true, "show signatures")
-	f.BoolVar(&o.NamesOnly, "no-signatures", false, "show only names, and so more of them")
-	f.BoolVar(&o.Docs, "docs", false, "add the first sentence of each doc comment")
-	cmd.MarkFlagsMutuallyExclusive("signatures", "no-signatures")
-	return a.withJSON(cmd)
 }

@@ -121,3 +121,21 @@ func (a *app) logCommand() *cobra.Command {
 	cmd.Flags().StringVar(&stepName, "step", "", "show only one `STEP`")
 	return a.withJSON(cmd)
 }
+
+func (a *app) insightsCommand() *cobra.Command {
+	return a.withJSON(&cobra.Command{
+		Use: "insights", Short: "Show how each kind of step has gone in this repository",
+		Example: "  gatekeeper insights", Args: cobra.NoArgs,
+		RunE: inProject(func(ctx context.Context, p *control.Project, _ []string) error {
+			insights, err := p.Insights(ctx)
+			if err != nil {
+				return err
+			}
+			if a.json {
+				return a.out.JSON(map[string]any{"insights": insights})
+			}
+			view.Insights(a.out, insights)
+			return nil
+		}),
+	})
+}

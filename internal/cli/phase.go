@@ -16,13 +16,6 @@ import (
 type phaseAction func(ctx context.Context, p *control.Project, name string) ([]control.PhaseChange, error)
 
 func (a *app) phaseCommand() *cobra.Command {
-	parent := &cobra.Command{
-		Use: "phase", Short: "Set one stretch of work aside for another, with its checkpoint",
-		Example: "  gatekeeper phase list", Args: cobra.NoArgs,
-		RunE: func(*cobra.Command, []string) error {
-			return usagef("`phase` needs a subcommand: start, suspend, resume, end or list")
-		},
-	}
 	var suspend bool
 	var reason string
 	start := a.phaseChanger("start NAME", "Start a phase, or resume a suspended one of that name", `"Phase 4 - Search"`,
@@ -43,15 +36,14 @@ func (a *app) phaseCommand() *cobra.Command {
 		func(ctx context.Context, p *control.Project, name string) ([]control.PhaseChange, error) {
 			return p.SuspendPhase(ctx, name, reason)
 		})
-	setAside.Flags().StringVar(&reason, "reason", "", "`text` that says why")
+	setAside.Flags().StringVar(&reason, "reason", "", "say why, in `TEXT`")
 	end := a.phaseChanger("end [NAME]", "End the active phase, and archive its checkpoint", "",
 		func(ctx context.Context, p *control.Project, name string) ([]control.PhaseChange, error) {
 			return p.EndPhase(ctx, name)
 		})
-	parent.AddCommand(start, setAside, resume, end, a.withJSON(&cobra.Command{
+	return family("phase", "Set one stretch of work aside for another, with its checkpoint", start, setAside, resume, end, a.withJSON(&cobra.Command{
 		Use: "list", Short: "List the active and suspended phases", Example: "  gatekeeper phase list", Args: cobra.NoArgs, RunE: inProject(a.listPhases),
 	}))
-	return parent
 }
 
 func (a *app) phaseChanger(use, short, example string, action phaseAction) *cobra.Command {

@@ -45,13 +45,7 @@ func (a *app) plansCommand() *cobra.Command {
 }
 
 func (a *app) planCommand() *cobra.Command {
-	parent := &cobra.Command{
-		Use: "plan", Short: "Work with one plan", Example: "  gatekeeper plan show plan.md", Args: cobra.NoArgs,
-		RunE: func(*cobra.Command, []string) error {
-			return usagef("`plan` needs a subcommand, as in `gatekeeper plan show plan.md`")
-		},
-	}
-	parent.AddCommand(a.withJSON(&cobra.Command{
+	return family("plan", "Read, check, write, export or import a plan", a.withJSON(&cobra.Command{
 		Use: "show PLAN", Short: "Show how a plan is read, and which steps are done",
 		Example: "  gatekeeper plan show plan.md", Args: cobra.ExactArgs(1),
 		RunE: withPlan(func(pp control.PlanProgress) error {
@@ -65,9 +59,7 @@ func (a *app) planCommand() *cobra.Command {
 		Use: "check PLAN", Short: "Report empty steps, unclosed fences and broken dependencies",
 		Long:    "Report empty steps, unclosed fences and broken dependencies by line, and exit with 1 if there are any.\nPlaces that can be read in two ways are noted, and do not fail the check.",
 		Example: "  gatekeeper plan check plan.md", Args: cobra.ExactArgs(1), RunE: withPlan(a.checkPlan),
-	}))
-	parent.AddCommand(a.writingCommands()...)
-	return parent
+	}), a.newCommand(), a.templatesCommand(), a.draftCommand(), a.exportCommand(), a.importCommand())
 }
 
 // withPlan makes a command's action out of one that needs a plan, in a checkout or not.

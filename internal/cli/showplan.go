@@ -49,8 +49,6 @@ type sectionJSON struct {
 	LastStep  int    `json:"last_step"`
 }
 
-func orEmpty[T any](list []T) []T { return append([]T{}, list...) }
-
 func planToJSON(pp control.PlanProgress) planJSON {
 	out := planJSON{Path: pp.Name, Steps: []stepJSON{}}
 	if pp.Err != nil {

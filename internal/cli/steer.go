@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -90,4 +91,81 @@ func (a *app) showSteered(steered control.Steered) error {
 		view.Status(a.out, status)
 	}
 	return nil
+}
+
+func (a *app) direct(ctx context.Context, p *control.Project, order control.Order) error {
+	a.showSteering(p)
+	steered, err := p.Direct(ctx, order)
+	if err != nil || order.Kind == record.RequestNote && !a.json && !steered.Queued {
+		return err
+	}
+	return a.showSteered(steered)
+}
+
+func (a *app) noteCommand() *cobra.Command {
+	order := control.Order{Request: record.Request{Kind: record.RequestNote}}
+	cmd := &cobra.Command{
+		Use: "note TEXT...", Short: "Give guidance that the next attempt and the reviewer must follow",
+		Example: "  gatekeeper note \"Use the existing retry helper\"\n  gatekeeper note --all \"Keep the public API as it is\"", Args: cobra.MinimumNArgs(1),
+		RunE: inProject(func(ctx context.Context, p *control.Project, args []string) error {
+			order.Text = strings.Join(args, " ")
+			return a.direct(ctx, p, order)
+		}),
+	}
+	cmd.Flags().StringVar(&order.Step, "step", "", "the `STEP` that it is for, if not the current one")
+	cmd.Flags().BoolVar(&order.All, "all", false, "give it to every step from here on")
+	cmd.MarkFlagsMutuallyExclusive("step", "all")
+	return a.forRun(cmd, &order.RunID)
+}
+
+func (a *app) approvalCommands() []*cobra.Command {
+	var order control.Order
+	decide := func(kind record.RequestKind) func(*cobra.Command, []string) error {
+		return inProject(func(ctx context.Context, p *control.Project, args []string) error {
+			if order.Kind = kind; kind == record.RequestReject {
+				order.Text = strings.Join(args, " ")
+			} else {
+				order.Step = optional(args)
+			}
+			return a.direct(ctx, p, order)
+		})
+	}
+	return []*cobra.Command{
+		a.forRun(&cobra.Command{
+			Use: "approve [STEP]", Short: "Commit a step that is held for approval, or adopt a replan",
+			Example: "  gatekeeper approve && gatekeeper resume", Args: cobra.MaximumNArgs(1), RunE: decide(record.RequestApprove),
+		}, &order.RunID),
+		a.forRun(&cobra.Command{
+			Use: "reject WHY...", Short: "Send a held step back to an agent, or drop a proposed replan",
+			Example: "  gatekeeper reject \"The error message names the wrong flag\"", Args: cobra.MinimumNArgs(1), RunE: decide(record.RequestReject),
+		}, &order.RunID),
+	}
+}
+
+func (a *app) rollbackCommand() *cobra.Command {
+	var undo bool
+	order := control.Order{Request: record.Request{Kind: record.RequestRollback}}
+	cmd := &cobra.Command{
+		Use: "rollback STEP", Short: "Go back to before a step, or to one of its attempts",
+		Long: `Go back to before a step, taking back its commit and later ones, their ticks and their checkpoint
+entries; or go back to the files of one of its attempts. It refuses if that would take back a pushed
+commit or one of yours. Everything is kept under a ref, and --undo brings it back.`,
+		Example: "  gatekeeper rollback 3\n  gatekeeper rollback 3 --attempt 2\n  gatekeeper rollback --undo",
+		Args: func(cmd *cobra.Command, args []string) error {
+			if undo {
+				return cobra.NoArgs(cmd, args)
+			}
+			return cobra.ExactArgs(1)(cmd, args)
+		},
+		RunE: inProject(func(ctx context.Context, p *control.Project, args []string) error {
+			if order.Step = optional(args); undo {
+				order.Kind = record.RequestUndoRollback
+			}
+			return a.direct(ctx, p, order)
+		}),
+	}
+	cmd.Flags().Var(parsed[int]{&order.Attempt, "N", parseCount}, "attempt", "go back to what attempt N left")
+	cmd.Flags().BoolVar(&undo, "undo", false, "undo the last rollback")
+	cmd.MarkFlagsMutuallyExclusive("attempt", "undo")
+	return a.forRun(cmd, &order.RunID)
 }

@@ -66,7 +66,8 @@ func noSymbol(name string, similar []string) error {
 func (a *app) depsCommand() *cobra.Command {
 	var reverse, cycles bool
 	cmd := &cobra.Command{
-		Use: "deps FILE", Short: "Show what a file imports, extends, implements and calls, or what depends on it",
+		Use: "deps FILE", Short: "Show what a file depends on, or what depends on it",
+		Long:    "Show what a file imports, extends, implements and calls, or what depends on it.",
 		Example: "  gatekeeper deps src/app.ts\n  gatekeeper deps src/db.ts --reverse\n  gatekeeper deps --cycles", Args: cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if cycles == (len(args) == 1) {

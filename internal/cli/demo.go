@@ -1,0 +1,57 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/kballard/go-shellquote"
+	"github.com/spf13/cobra"
+
+	"gatekeeper/internal/control"
+	"gatekeeper/internal/demo"
+	"gatekeeper/internal/record"
+)
+
+func (a *app) demoCommand() *cobra.Command {
+	scripted, served := true, false
+	var serving serveOptions
+	cmd := &cobra.Command{
+		Use:   "demo",
+		Short: "Run a small plan in a temporary repository, with no account",
+		Long: `Make a small Go repository in a temporary folder and run a four-step plan in it, with real gates
+and commits. The agent is a script, and one of its attempts fails a test on purpose.`,
+		Example: "  gatekeeper demo\n  gatekeeper demo --serve\n  gatekeeper demo --agent claude",
+		Args:    cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			ctx := cmd.Context()
+			d, err := demo.Create(ctx, scripted)
+			if err != nil {
+				return err
+			}
+			if served || serving.address != "" || len(serving.hosts) > 0 {
+				return a.serveDemo(ctx, d, scripted, serving)
+			}
+			p, err := control.Open(ctx, d.Home, d.Repo)
+			if err != nil {
+				return err
+			}
+			defer p.Close()
+			if scripted {
+				a.out.Line("This demo's agent is a script, not a model. The gates, the failure, the retry and the commits are real.\n")
+			}
+			err = a.watch(ctx, p, func() (*record.Run, error) { return p.Start(ctx, demo.Plan, control.StartOptions{}) })
+			a.out.Line(fmt.Sprintf("\nThe demo's repository is %s. To look around:\n  cd %s && git log --stat\n  GATEKEEPER_HOME=%s gatekeeper summary",
+				d.Repo, shellquote.Join(d.Repo), shellquote.Join(d.Home.DataDir)))
+			return err
+		},
+	}
+	cmd.Flags().Var(parsed[bool]{&scripted, "AGENT", func(name string) (bool, error) {
+		if name != "script" && name != "claude" {
+			return false, errors.New("give script or claude")
+		}
+		return name == "script", nil
+	}}, "agent", "script (the default), or claude to use the real one, on your account")
+	cmd.Flags().BoolVar(&served, "serve", false, "show the run in the dashboard")
+	serving.bind(cmd)
+	return cmd
+}
