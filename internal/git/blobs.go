@@ -21,6 +21,9 @@ func (r *Repo) Blobs(ctx context.Context, ids []string, each, total int64) (map[
 		return nil, nil
 	}
 	ids = slices.Compact(slices.Sorted(slices.Values(ids)))
+	if blobs, small := r.smallBlobs(ctx, ids, min(each, total, 4<<20)); small {
+		return blobs, nil
+	}
 	listing, err := r.Feed(ctx, strings.Join(ids, "\n")+"\n", "cat-file", "--batch-check=%(objectname) %(objectsize)")
 	if err != nil {
 		return nil, err
@@ -53,4 +56,40 @@ func (r *Repo) Blobs(ctx context.Context, ids []string, each, total int64) (map[
 		out.Next(1)
 	}
 	return blobs, nil
+}
+
+// smallBlobs reads blobs without first asking for their sizes, and gives up once they pass a limit.
+func (r *Repo) smallBlobs(ctx context.Context, ids []string, limit int64) (blobs map[string]Blob, small bool) {
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	out := &bounded{left: limit, overflow: stop}
+	if err := r.Stream(ctx, strings.Join(ids, "\n")+"\n", out, "cat-file", "--batch=%(objectsize)"); err != nil || out.left < 0 {
+		return nil, false
+	}
+	blobs = map[string]Blob{}
+	for _, id := range ids {
+		header, _ := out.data.ReadString('\n')
+		size, err := strconv.ParseInt(strings.TrimSpace(header), 10, 64)
+		if err != nil {
+			return nil, false
+		}
+		blobs[id] = Blob{Size: size, Data: out.data.Next(int(size))}
+		out.data.Next(1)
+	}
+	return blobs, true
+}
+
+// bounded keeps what is written to it, until that is too much.
+type bounded struct {
+	data     bytes.Buffer
+	left     int64
+	overflow func()
+}
+
+func (b *bounded) Write(p []byte) (int, error) {
+	if b.left -= int64(len(p)); b.left < 0 {
+		b.overflow()
+		return len(p), nil
+	}
+	return b.data.Write(p)
 }

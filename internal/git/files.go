@@ -2,6 +2,7 @@ package git
 
 import (
 	"context"
+	"slices"
 	"strings"
 )
 
@@ -14,14 +15,21 @@ type Status struct {
 	Nested []string
 	// DirtySubmodules have uncommitted changes inside them.
 	DirtySubmodules []string
+	// Ignored are files, and folders with a final slash. They are listed only under WithIgnored.
+	Ignored []string
 }
 
+// WithIgnored is an option of Status.
+const WithIgnored = "--ignored=matching"
+
 // Status compares the work tree with the index, whatever the user's display settings.
-func (r *Repo) Status(ctx context.Context) (Status, error) {
-	out, err := r.Run(ctx, "status", "--porcelain=v2", "-z", "--no-renames", "--untracked-files=all", "--ignore-submodules=none")
+func (r *Repo) Status(ctx context.Context, options ...string) (Status, error) {
+	out, err := r.Run(ctx, append([]string{"status", "--porcelain=v2", "-z", "--no-renames", "--untracked-files=all", "--ignore-submodules=none"}, options...)...)
 	var status Status
 	for _, entry := range splitNUL(out) {
 		switch entry[0] {
+		case '!':
+			status.Ignored = append(status.Ignored, entry[2:])
 		case '?':
 			if folder, nested := strings.CutSuffix(entry[2:], "/"); nested {
 				status.Nested = append(status.Nested, folder)
@@ -45,14 +53,8 @@ func (r *Repo) Status(ctx context.Context) (Status, error) {
 
 // Ignored lists ignored files, and ignored folders with a final slash.
 func (r *Repo) Ignored(ctx context.Context) ([]string, error) {
-	out, err := r.Run(ctx, "status", "--porcelain=v2", "-z", "--no-renames", "--untracked-files=all", "--ignored=matching", "--ignore-submodules=all")
-	var paths []string
-	for _, entry := range splitNUL(out) {
-		if path, ok := strings.CutPrefix(entry, "! "); ok {
-			paths = append(paths, path)
-		}
-	}
-	return paths, err
+	status, err := r.Status(ctx, WithIgnored, "--ignore-submodules=all")
+	return status.Ignored, err
 }
 
 // Files runs ls-files with the given options.
@@ -123,6 +125,31 @@ func (r *Repo) Unstage(ctx context.Context, changes []Change) error {
 	}
 	_, err := r.Feed(ctx, JoinNUL(append(removals, additions...)), "update-index", "-z", "--add", "--replace", "--index-info")
 	return err
+}
+
+// UnstageAndRefresh is Unstage, after which the index also has the sizes and times of the files
+// that match it. Without those, plumbing such as diff-files takes them for changed.
+func (r *Repo) UnstageAndRefresh(ctx context.Context, changes []Change) error {
+	if len(changes) == 0 {
+		return nil
+	}
+	refresh := []string{"-q", "--ignore-submodules", "--unmerged", "--refresh"}
+	// One process can do both, unless an entry is to go or the arguments would be too long.
+	const few = 50
+	if len(changes) <= few && !slices.ContainsFunc(changes, func(c Change) bool { return !c.From.Exists() }) {
+		args := []string{"update-index", "--add", "--replace"}
+		for _, c := range changes {
+			args = append(args, "--cacheinfo", c.From.Mode+","+c.From.ID+","+c.Path)
+		}
+		if _, err := r.Run(ctx, append(args, refresh...)...); err == nil {
+			return nil
+		}
+	}
+	if err := r.Unstage(ctx, changes); err != nil {
+		return err
+	}
+	_, _ = r.Run(ctx, append([]string{"update-index"}, refresh...)...) // The entries are right either way.
+	return nil
 }
 
 // Paths returns the path of each change.

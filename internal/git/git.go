@@ -103,9 +103,10 @@ func (r *Repo) Feed(ctx context.Context, input string, args ...string) (string, 
 	return strings.TrimSuffix(out.String(), "\n"), err
 }
 
-// settings make writes survive a power cut, and keep the user's display options out of what is parsed.
+// settings make writes survive a power cut, keep the user's display options out of what is parsed,
+// and keep git from assuming that a file which it has just added will not change.
 var settings = []string{
-	"git", "-c", "core.fsync=committed,reference", "-c", "core.splitIndex=false",
+	"git", "-c", "core.fsync=committed,reference", "-c", "core.splitIndex=false", "-c", "core.ignoreStat=false",
 	"-c", "log.showSignature=false", "-c", "color.ui=false", "-c", "submodule.recurse=false",
 	"-c", "i18n.commitEncoding=UTF-8", "-c", "i18n.logOutputEncoding=UTF-8",
 }

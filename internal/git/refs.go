@@ -7,39 +7,8 @@ import (
 	"strings"
 )
 
-// Head is where a checkout stands. Branch is empty when detached, and Commit before the first commit.
-type Head struct {
-	Branch, Commit string
-}
-
-// Ref returns the ref that a commit on this head moves.
-func (h Head) Ref() string {
-	if h.Branch == "" {
-		return "HEAD"
-	}
-	return BranchRef(h.Branch)
-}
-
 // BranchRef returns a branch's full name.
 func BranchRef(branch string) string { return "refs/heads/" + branch }
-
-// Head returns the current branch and commit.
-func (r *Repo) Head(ctx context.Context) (Head, error) {
-	if out, err := r.Run(ctx, "rev-parse", "HEAD", "--symbolic-full-name", "HEAD", "--"); err == nil {
-		lines := strings.Split(out, "\n")
-		branch, _ := strings.CutPrefix(lines[1], "refs/heads/")
-		if lines[1] == "HEAD" {
-			branch = ""
-		}
-		return Head{Branch: branch, Commit: lines[0]}, nil
-	}
-	unborn, err := r.Run(ctx, "symbolic-ref", "HEAD")
-	if err != nil {
-		return Head{}, err
-	}
-	commit, err := r.Resolve(ctx, unborn)
-	return Head{Branch: strings.TrimPrefix(unborn, "refs/heads/"), Commit: commit}, err
-}
 
 // Resolve returns the id of a revision, or "" if there is none.
 func (r *Repo) Resolve(ctx context.Context, revision string) (string, error) {

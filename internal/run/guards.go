@@ -73,15 +73,13 @@ func (s *session) runGuards(step *record.Step, a *record.Attempt) error {
 }
 
 // noteIgnoredSources is called before the gates run, so that what they generate is not taken for the agent's.
-func (s *session) noteIgnoredSources(a *record.Attempt) error {
+func (s *session) noteIgnoredSources(a *record.Attempt, ignored []string) {
 	if !s.config.Guards.Notices {
-		return nil
+		return
 	}
-	ignored, err := s.ws.IgnoredNow(s.ctx)
 	a.IgnoredSources = guard.IgnoredSources(s.run.Checkout, ignored, func(file string) bool {
 		return !s.exempt(file) && !s.ws.ChangedAt(file).Before(a.StartedAt)
 	})
-	return err
 }
 
 // noticesOf returns what a person should know of a step that is about to be committed.

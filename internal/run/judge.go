@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"sync"
 	"time"
 
 	"gatekeeper/internal/agent"
@@ -29,9 +30,7 @@ func (s *session) judge(ctx context.Context, step *record.Step, a *record.Attemp
 	if _, err := s.changeIn(a.Tree); err != nil {
 		return err
 	}
-	if err := s.noteIgnoredSources(a); err != nil {
-		return err
-	}
+	s.noteIgnoredSources(a, changes.Ignored)
 	files, err := s.workIn(step, a.Tree)
 	if a.Files = files[:min(len(files), 300)]; err != nil {
 		return err
@@ -130,7 +129,14 @@ func (s *session) keepTree(a *record.Attempt, tree string) error {
 		if a.ByHand {
 			what = "by-hand"
 		}
-		a.Snapshot, err = s.ws.Keep(s.ctx, s.refName(a, what), tree, s.run.Head)
+		// Keeping waits on the disk, and the guards can read the change meanwhile.
+		var keeping sync.WaitGroup
+		var ref string
+		name, head := s.refName(a, what), s.run.Head
+		keeping.Go(func() { ref, err = s.ws.Keep(s.ctx, name, tree, head) })
+		_, readErr := s.changeIn(tree)
+		keeping.Wait()
+		a.Snapshot, err = ref, cmp.Or(err, readErr)
 	}
 	return err
 }

@@ -47,11 +47,14 @@ func signs(ctx context.Context, repo *git.Repo) (bool, error) {
 // CreateCommit writes a commit as the user, signed if their commits are. No branch moves.
 func (w *Workspace) CreateCommit(ctx context.Context, tree, message string, parents ...string) (string, error) {
 	args := []string{"commit-tree"}
-	signed, err := signs(ctx, w.Repo)
-	if err != nil {
-		return "", err
+	if w.signed == nil {
+		signed, err := signs(ctx, w.Repo)
+		if err != nil {
+			return "", err
+		}
+		w.signed = &signed
 	}
-	if signed {
+	if *w.signed {
 		args = append(args, "-S")
 	}
 	for _, parent := range parents {

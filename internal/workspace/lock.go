@@ -155,7 +155,7 @@ func Acquire(ctx context.Context, repo *git.Repo, runID, plan string) (*Lock, er
 func (l *Lock) bury(repo *git.Repo, dead Owner) {
 	var death time.Time
 	death, l.Crash.Survivors = proc.Bury(dead.Scope, l.pulseFile(dead.Scope))
-	l.Crash.Locks = clearGitLocks(repo, dead.Since, death)
+	l.Crash.Locks = clearGitLocks(repo, dead.Since, death, "")
 	// The run may be recovered much later, or die again meanwhile; it is the first death that counts.
 	if dead.RunID != "" && l.Death(dead.RunID).IsZero() {
 		_ = writeDurably(l.deathFile(dead.RunID), []byte(death.Format(time.RFC3339Nano))) // Without it, recovery assumes less.
@@ -198,12 +198,15 @@ func (l *Lock) Release() {
 }
 
 // clearGitLocks removes the lock files that were made while a dead owner held the checkout,
-// provided that no git process is alive to be using them.
-func clearGitLocks(repo *git.Repo, since, death time.Time) []string {
+// provided that no git process is alive to be using them. It stays out of the folder skip.
+func clearGitLocks(repo *git.Repo, since, death time.Time, skip string) []string {
 	// File times come from a coarser clock than time.Now.
 	since = since.Add(-10 * time.Millisecond)
 	var stale []string
 	consider := func(path string, entry fs.DirEntry, err error) error {
+		if path == skip {
+			return fs.SkipDir
+		}
 		if err != nil || !strings.HasSuffix(path, ".lock") {
 			return nil //nolint:nilerr // What cannot be read is not provably stale.
 		}

@@ -25,6 +25,8 @@ type Changes struct {
 	Withheld []string
 	// Nested repositories and DirtySubmodules hold changes that no commit here can.
 	Nested, DirtySubmodules []string
+	// Ignored are the files that git ignores, and such folders with a final slash. Only Snapshot lists them.
+	Ignored []string
 }
 
 // Paths returns the changes that a commit would hold.
@@ -38,11 +40,15 @@ func (c Changes) Dirty() []string { return slices.Concat(c.Tracked, c.Added, c.N
 
 // Compare looks at the work tree, and writes nothing.
 func (w *Workspace) Compare(ctx context.Context, base string) (Changes, error) {
+	return w.compare(ctx, base)
+}
+
+func (w *Workspace) compare(ctx context.Context, base string, options ...string) (Changes, error) {
 	if err := w.loadIndex(ctx, base); err != nil {
 		return Changes{}, err
 	}
-	status, err := w.index.Status(ctx)
-	c := Changes{Base: base, DirtySubmodules: status.DirtySubmodules}
+	status, err := w.index.Status(ctx, options...)
+	c := Changes{Base: base, DirtySubmodules: status.DirtySubmodules, Ignored: status.Ignored}
 	for _, p := range status.Changed {
 		if w.Exempt(p) {
 			c.ExemptTracked = append(c.ExemptTracked, p)
@@ -110,7 +116,11 @@ func (w *Workspace) editTree(ctx context.Context, base string, gone, present []s
 			return "", err
 		}
 	}
-	return draft.Run(ctx, "write-tree")
+	tree, err := draft.Run(ctx, "write-tree")
+	if err == nil {
+		w.draftTree = tree
+	}
+	return tree, err
 }
 
 // holdsEntry reports whether a path is something that git can record: a file, a link or a submodule.
@@ -129,7 +139,7 @@ func (w *Workspace) holdsEntry(p string) bool {
 
 // Snapshot returns the tree that a commit of the work tree would have.
 func (w *Workspace) Snapshot(ctx context.Context, base string) (string, Changes, error) {
-	changes, err := w.Compare(ctx, base)
+	changes, err := w.compare(ctx, base, git.WithIgnored)
 	if err != nil {
 		return "", changes, err
 	}
@@ -203,6 +213,9 @@ func (w *Workspace) Differ(ctx context.Context, a, b string) (bool, error) {
 // Changes compares two trees. The result must not be modified: an attempt asks for the same
 // comparison several times, so the last is remembered.
 func (w *Workspace) Changes(ctx context.Context, from, to string) ([]git.Change, error) {
+	if from == to {
+		return nil, nil
+	}
 	if pair := [2]string{from, to}; pair != w.comparedTrees {
 		changes, err := w.Repo.Changes(ctx, from, to)
 		if err != nil {

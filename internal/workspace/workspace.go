@@ -15,7 +15,6 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
-	"strings"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -35,6 +34,11 @@ type Workspace struct {
 	// index mirrors indexTree, and keeps git's record of which files it need not read again.
 	index     *git.Repo
 	indexTree string
+	// draftTree is what the draft index holds, if it can take that one's place.
+	draftTree string
+	staging   staging
+	// signed is nil until the first commit.
+	signed *bool
 	// trees caches the tree of each commit.
 	trees         map[string]string
 	comparedTrees [2]string
@@ -56,7 +60,7 @@ func Inspect(repo *git.Repo, exempt func(string) bool) *Workspace {
 // ProtectIgnored keeps the files that git ignores now, and that have changed since a given time,
 // out of every snapshot, even if the ignore rules change later.
 func (w *Workspace) ProtectIgnored(ctx context.Context, since time.Time) error {
-	ignored, err := w.IgnoredNow(ctx)
+	ignored, err := w.index.Ignored(ctx)
 	for _, p := range ignored {
 		if since.IsZero() || w.ChangedAt(p).After(since) {
 			w.Ignore(p)
@@ -64,9 +68,6 @@ func (w *Workspace) ProtectIgnored(ctx context.Context, since time.Time) error {
 	}
 	return err
 }
-
-// IgnoredNow lists the files that git ignores, and such folders with a final slash.
-func (w *Workspace) IgnoredNow(ctx context.Context) ([]string, error) { return w.index.Ignored(ctx) }
 
 // ChangedAt returns when a file was last written, moved or copied in, or zero if it does not exist.
 // Unlike its modification time, no program can set this back.
@@ -139,9 +140,12 @@ func (w *Workspace) loadIndex(ctx context.Context, tree string) error {
 	if w.indexTree == tree {
 		return nil
 	}
-	w.indexTree = ""
-	if _, err := w.index.Run(ctx, "read-tree", "--reset", tree); err != nil {
-		return err
+	drafted := w.draftTree == tree && os.Rename(w.scratch("draft"), w.scratch("index")) == nil
+	w.indexTree, w.draftTree = "", ""
+	if !drafted {
+		if _, err := w.index.Run(ctx, "read-tree", "--reset", tree); err != nil {
+			return err
+		}
 	}
 	w.indexTree = tree
 	return nil
@@ -149,6 +153,7 @@ func (w *Workspace) loadIndex(ctx context.Context, tree string) error {
 
 // draftIndex returns a disposable index that holds tree.
 func (w *Workspace) draftIndex(ctx context.Context, tree string) (*git.Repo, error) {
+	w.draftTree = ""
 	if err := copyIndex(w.scratch("index"), w.scratch("draft")); err != nil {
 		return nil, err
 	}
@@ -165,54 +170,8 @@ func Files(ctx context.Context, repo *git.Repo) ([]string, error) {
 	return repo.Files(ctx, "--cached", "--others")
 }
 
-// Stage makes git's own index hold tree, leaving exempt paths, bar those in also, as the user staged
-// them. Gates that ask git for the project's files then see what would be committed.
-func (w *Workspace) Stage(ctx context.Context, tree string, also ...string) error {
-	return w.setIndex(ctx, tree, also, func(git.Change) bool { return false })
-}
-
-// Unstage returns git's own index to base, except that a file which was taken out of it and is
-// still on disk stays out: that is a change which the files alone do not show.
-func (w *Workspace) Unstage(ctx context.Context, base string, also ...string) error {
-	return w.setIndex(ctx, base, also, func(c git.Change) bool { return !c.To.Exists() && w.holdsEntry(c.Path) })
-}
-
-func (w *Workspace) setIndex(ctx context.Context, tree string, also []string, leave func(git.Change) bool) error {
-	staged, err := w.Repo.Staged(ctx, tree)
-	if err != nil {
-		return err
-	}
-	staged = slices.DeleteFunc(staged, func(c git.Change) bool { return w.Exempt(c.Path) && !slices.Contains(also, c.Path) || leave(c) })
-	if len(staged) == 0 {
-		return nil
-	}
-	return whileIndexBusy(func() error {
-		if err := w.Repo.Unstage(ctx, staged); err != nil {
-			return err
-		}
-		_, _ = w.Repo.Run(ctx, "update-index", "-q", "--ignore-submodules", "--unmerged", "--refresh") // Only saves later reading.
-		return nil
-	})
-}
-
-// whileIndexBusy retries for a moment, since an editor or a shell prompt may hold the index.
-func whileIndexBusy(write func() error) error {
-	for try := 0; ; try++ {
-		err := write()
-		if try == 30 || err == nil || !strings.Contains(err.Error(), "index.lock") {
-			return err
-		}
-		time.Sleep(100 * time.Millisecond)
-	}
-}
-
 // ClearLocks removes the git locks that a process of ours left when it was killed.
 func (w *Workspace) ClearLocks(since time.Time) []string {
-	return clearGitLocks(w.Repo, since, time.Now())
-}
-
-// StagedOnly returns the paths that git's own index has in a version that tree does not.
-func (w *Workspace) StagedOnly(ctx context.Context, tree string) ([]string, error) {
-	staged, err := w.Repo.Staged(ctx, tree)
-	return slices.DeleteFunc(git.Paths(staged), w.Exempt), err
+	// Neither agents nor gates write among the kept refs, and those grow with every step.
+	return clearGitLocks(w.Repo, since, time.Now(), filepath.Join(w.Repo.CommonDir, RefPrefix))
 }
