@@ -14,6 +14,10 @@ import (
 // drainLimit exceeds what a pipe can hold, so anything past it was written after the child ended.
 const drainLimit = 2 << 20
 
+type buffer [32 << 10]byte
+
+var buffers = sync.Pool{New: func() any { return new(buffer) }}
+
 // pipes carries a child's streams. os/exec would wait for every holder of a pipe to close it,
 // which lets one stray descendant stall a run.
 type pipes struct {
@@ -81,7 +85,8 @@ func (p *pipes) start() {
 }
 
 func (p *pipes) pump(r *os.File, to io.Writer) {
-	buf := make([]byte, 32<<10)
+	buf := buffers.Get().(*buffer)
+	defer buffers.Put(buf)
 	// Only time spent waiting counts against the drain, so a slow writer loses nothing.
 	patience, allowance := drainTimeout, drainLimit
 	for patience > 0 && allowance > 0 {
@@ -89,7 +94,7 @@ func (p *pipes) pump(r *os.File, to io.Writer) {
 		if draining {
 			_ = r.SetReadDeadline(began.Add(patience))
 		}
-		n, err := r.Read(buf)
+		n, err := r.Read(buf[:])
 		if draining {
 			patience, allowance = patience-time.Since(began), allowance-n
 		}

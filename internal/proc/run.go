@@ -126,7 +126,7 @@ func Run(ctx context.Context, spec Spec) (Result, error) {
 	ending, stragglers := supervise(ctx, cmd, spec, &p.lastOutput)
 	result := Result{Ending: ending, ExitCode: exitCode(cmd.ProcessState), Duration: time.Since(started)}
 	if !spec.KeepDescendants || ending != Exited {
-		sweep(family{marker: marker + "\x00", leader: cmd.Process.Pid, known: stragglers})
+		sweep(family{marker: marker + "\x00", leader: cmd.Process.Pid, known: stragglers, ours: true})
 	}
 	return result, p.finish()
 }

@@ -44,6 +44,8 @@ func Sweep(id string) int {
 // process is a row of the system's process table.
 type process struct {
 	pid, parent, session int
+	// started orders processes by age. It is zero where the system's clock for it can be set back.
+	started int
 }
 
 // family describes the processes that came from one child or one scope.
@@ -54,15 +56,21 @@ type family struct {
 	leader int
 	// known are members found a moment ago.
 	known []int
+	// ours says that this process began the family, so that no older one can have its marker.
+	ours bool
 }
 
 func (f family) members() []int {
 	table := processTable()
 	self := os.Getpid()
+	earliest := 0
+	if i := slices.IndexFunc(table, func(p process) bool { return p.pid == self }); i >= 0 && f.ours {
+		earliest = table[i].started
+	}
 	inFamily := map[int]bool{}
 	for _, p := range table {
 		if p.pid != self && (p.session == f.leader && f.leader != 0 || slices.Contains(f.known, p.pid) ||
-			f.marker != "" && hasMarker(p.pid, f.marker)) {
+			f.marker != "" && p.started >= earliest && hasMarker(p.pid, f.marker)) {
 			inFamily[p.pid] = true
 		}
 	}

@@ -5,12 +5,14 @@ import (
 	"os"
 	"strconv"
 	"strings"
+
+	"golang.org/x/sys/unix"
 )
 
 // stayAwake runs until its input closes, and keeps the machine from sleeping until then.
 var stayAwake = []string{"systemd-inhibit", "--no-ask-password", "--what=idle:sleep", "--who=gatekeeper", "--why=A plan is running", "cat"}
 
-// processTable lists the living processes; zombies are left out.
+// processTable lists the living processes; zombies and the kernel's threads are left out.
 func processTable() []process {
 	dir, err := os.Open("/proc")
 	if err != nil {
@@ -19,25 +21,41 @@ func processTable() []process {
 	defer func() { _ = dir.Close() }()
 	names, _ := dir.Readdirnames(-1)
 	var table []process
+	buffer := make([]byte, 1024)
 	for _, name := range names {
 		pid, err := strconv.Atoi(name)
 		if err != nil {
 			continue
 		}
-		stat, err := os.ReadFile("/proc/" + name + "/stat")
+		// This runs after every agent and gate, and os.ReadFile would make three times the calls.
+		fd, err := unix.Openat(int(dir.Fd()), name+"/stat", unix.O_RDONLY|unix.O_CLOEXEC, 0)
 		if err != nil {
 			continue
 		}
-		// The program's name may hold anything; state, parent, group and session follow it.
-		fields := strings.SplitN(string(stat[bytes.LastIndexByte(stat, ')')+1:]), " ", 6)
-		if len(fields) < 6 || fields[1] == "Z" || fields[1] == "X" {
-			continue
+		n, _ := unix.Read(fd, buffer)
+		_ = unix.Close(fd)
+		if p, alive := parseStat(buffer[:max(n, 0)]); alive {
+			p.pid = pid
+			table = append(table, p)
 		}
-		parent, _ := strconv.Atoi(fields[2])
-		session, _ := strconv.Atoi(fields[4])
-		table = append(table, process{pid: pid, parent: parent, session: session})
 	}
 	return table
+}
+
+func parseStat(stat []byte) (p process, alive bool) {
+	// The program's name may hold anything. These are places among the fields that follow it.
+	const state, parent, session, flags, started = 1, 2, 4, 7, 20
+	const kernelThread = 0x200000
+	fields := strings.SplitN(string(stat[bytes.LastIndexByte(stat, ')')+1:]), " ", started+2)
+	if len(fields) <= started {
+		return p, false
+	}
+	number := func(field int) int {
+		n, _ := strconv.Atoi(fields[field])
+		return n
+	}
+	return process{parent: number(parent), session: number(session), started: number(started)},
+		fields[state] != "Z" && fields[state] != "X" && number(flags)&kernelThread == 0
 }
 
 func hasMarker(pid int, marker string) bool {
