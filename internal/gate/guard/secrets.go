@@ -6,9 +6,6 @@ import (
 	"slices"
 	"strings"
 	"sync"
-
-	"github.com/zricethezav/gitleaks/v8/detect"
-	"github.com/zricethezav/gitleaks/v8/report"
 )
 
 // Masked stands in for a secret's value.
@@ -18,22 +15,6 @@ const Masked = "[masked]"
 type Secret struct {
 	File, Rule, Value string
 	Line              int
-}
-
-var detector = sync.OnceValue(func() *detect.Detector {
-	d, err := detect.NewDetectorDefaultConfig()
-	if err != nil {
-		panic("the rules built into gitleaks do not load: " + err.Error())
-	}
-	d.IgnoreGitleaksAllow = true // An agent could write that comment itself.
-	return d
-})
-
-// Prepare loads the rules in the background, for a caller that has other work to do first.
-func Prepare() { go detector() }
-
-func scan(file, content string) []report.Finding {
-	return detector().Detect(detect.Fragment{FilePath: file, Raw: content}) //nolint:staticcheck // Version 8 takes no other type.
 }
 
 // Secrets returns those that the changed files did not hold before.
@@ -47,9 +28,9 @@ func (c *Change) Secrets() []Secret {
 			continue
 		}
 		for _, found := range scan(f.Path, c.addedText(f)) {
-			at := strings.Index(f.New, found.Secret)
-			if found.Secret == "" || !slices.ContainsFunc(c.Files, func(other File) bool { return strings.Contains(other.Old, found.Secret) }) {
-				secrets = append(secrets, Secret{File: f.Path, Rule: found.RuleID, Value: found.Secret, Line: 1 + strings.Count(f.New[:max(at, 0)], "\n")})
+			if found.Value == "" || !slices.ContainsFunc(c.Files, func(other File) bool { return strings.Contains(other.Old, found.Value) }) {
+				found.Line = 1 + strings.Count(f.New[:max(strings.Index(f.New, found.Value), 0)], "\n")
+				secrets = append(secrets, found)
 			}
 		}
 	}
@@ -119,15 +100,12 @@ func (m *Mask) Hide(texts ...*string) {
 }
 
 // Likely returns what looks like a secret in some texts.
-func Likely(texts ...*string) (secrets []Secret) {
+func Likely(texts ...*string) []Secret {
 	var all strings.Builder
 	for _, s := range texts {
 		all.WriteString(*s + "\n")
 	}
-	for _, found := range scan("", all.String()) {
-		secrets = append(secrets, Secret{Rule: found.RuleID, Value: found.Secret})
-	}
-	return secrets
+	return scan("", all.String())
 }
 
 // HideLikely replaces those, in place, for text that is shown before any diff could reveal one.
