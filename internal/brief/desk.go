@@ -14,6 +14,7 @@ import (
 
 	"gatekeeper/internal/config"
 	"gatekeeper/internal/gate/guard"
+	"gatekeeper/internal/git"
 	"gatekeeper/internal/index"
 	"gatekeeper/internal/index/tokens"
 	"gatekeeper/internal/text"
@@ -23,6 +24,8 @@ import (
 type Source struct {
 	Home config.Home `json:"home"`
 	Dir  string      `json:"dir"`
+	// Repo may be nil.
+	Repo *git.Repo `json:"-"`
 	// Settings, when nil, are read from the config files.
 	Settings *config.Index `json:"settings"`
 	// Hidden are files, and folders with a final slash, that are never shown.
@@ -37,7 +40,7 @@ func (s Source) Open(ctx context.Context) (Code, error) {
 	guard.Prepare()
 	waiting, cancel := context.WithTimeout(ctx, cmp.Or(s.Wait, 24*time.Hour))
 	defer cancel()
-	ix, err := index.Open(waiting, index.Options{Home: s.Home, Dir: s.Dir, Settings: s.Settings})
+	ix, err := index.Open(waiting, index.Options{Home: s.Home, Dir: s.Dir, Repo: s.Repo, Settings: s.Settings})
 	if err != nil && waiting.Err() != nil && ctx.Err() == nil {
 		err = fmt.Errorf("it is still building after %s (context.wait); `gatekeeper index` finishes it", text.Duration(s.Wait))
 	}

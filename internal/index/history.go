@@ -28,6 +28,8 @@ const (
 // commit has no files if it had too many.
 type commit struct {
 	id string
+	// parents are not kept in the cache.
+	parents string
 	// terms has those of the message, in order, as four bytes each.
 	terms string
 	files []string
@@ -36,34 +38,25 @@ type commit struct {
 // loadHistory returns the latest commits, and asks git only about those that it has not seen. A
 // history that cannot be read is no history: search does without.
 func loadHistory(ctx context.Context, repo *git.Repo, dir string) []commit {
-	head, err := repo.Run(ctx, "rev-parse", "--quiet", "--verify", "HEAD")
-	if err != nil {
+	now, err := repo.Head(ctx)
+	head := now.Commit
+	if err != nil || head == "" {
 		return nil
 	}
 	path, key := filepath.Join(dir, historyFile), cache.KeyOf(version())
-	known := map[string]commit{}
+	var savedHead string
+	var saved []commit
 	if data, ok := cache.Load(path, key); ok {
 		r := wire.NewReader(data)
-		savedHead := r.String()
-		saved := wire.List(r, func() commit { return commit{r.String(), r.String(), wire.List(r, r.String)} })
-		if savedHead == head {
-			return saved
-		}
-		for _, c := range saved {
-			known[c.id] = c
-		}
+		savedHead = r.String()
+		saved = wire.List(r, func() commit { return commit{id: r.String(), terms: r.String(), files: wire.List(r, r.String)} })
 	}
-	listed, err := repo.Run(ctx, "rev-list", "--no-merges", "--max-count="+strconv.Itoa(historyLength), head, "--")
-	ids := strings.Fields(listed)
-	if missing := slices.DeleteFunc(slices.Clone(ids), func(id string) bool { return known[id].id != "" }); err == nil && len(missing) > 0 {
-		err = readCommits(ctx, repo, missing, known)
+	if savedHead == head {
+		return saved
 	}
+	commits, err := historyOf(ctx, repo, head, savedHead, saved)
 	if err != nil {
 		return nil
-	}
-	commits := make([]commit, len(ids))
-	for i, id := range ids {
-		commits[i] = known[id]
 	}
 	var w wire.Writer
 	w.String(head)
@@ -75,10 +68,35 @@ func loadHistory(ctx context.Context, repo *git.Repo, dir string) []commit {
 	return commits
 }
 
+// historyOf returns the history that leads to head, given that of an earlier one.
+func historyOf(ctx context.Context, repo *git.Repo, head, savedHead string, saved []commit) ([]commit, error) {
+	known := map[string]commit{}
+	if err := readCommits(ctx, repo, []string{head}, known); err != nil {
+		return nil, err
+	}
+	// From one step to the next there is one more commit, and no need to walk the rest.
+	if newest := known[head]; savedHead != "" && newest.parents == savedHead {
+		return append([]commit{newest}, saved[:min(len(saved), historyLength-1)]...), nil
+	}
+	for _, c := range saved {
+		known[c.id] = c
+	}
+	listed, err := repo.Run(ctx, "rev-list", "--no-merges", "--max-count="+strconv.Itoa(historyLength), head, "--")
+	ids := strings.Fields(listed)
+	if missing := slices.DeleteFunc(slices.Clone(ids), func(id string) bool { return known[id].id != "" }); err == nil && len(missing) > 0 {
+		err = readCommits(ctx, repo, missing, known)
+	}
+	commits := make([]commit, len(ids))
+	for i, id := range ids {
+		commits[i] = known[id]
+	}
+	return commits, err
+}
+
 func readCommits(ctx context.Context, repo *git.Repo, ids []string, into map[string]commit) error {
-	// Each commit is an empty field, its id, its message, and then its files.
+	// Each commit is an empty field, its id and parents, its message, and then its files.
 	out, err := repo.Feed(ctx, strings.Join(ids, "\n")+"\n",
-		"diff-tree", "--stdin", "--always", "--root", "-r", "-z", "--name-only", "--no-renames", "--format=%x00%H%x00.%B")
+		"diff-tree", "--stdin", "--always", "--root", "-r", "-z", "--name-only", "--no-renames", "--format=%x00%H %P%x00.%B")
 	if err != nil {
 		return err
 	}
@@ -88,7 +106,8 @@ func readCommits(ctx context.Context, repo *git.Repo, ids []string, into map[str
 		if len(fields) < 2 {
 			continue
 		}
-		c := commit{id: fields[0]}
+		var c commit
+		c.id, c.parents, _ = strings.Cut(fields[0], " ")
 		if files := fields[2:]; len(files) > 0 && len(files) <= widestCommit {
 			files[0] = strings.TrimPrefix(files[0], "\n")
 			c.files, c.terms = files, messageTerms(analyzer, fields[1])

@@ -17,6 +17,7 @@ import (
 	"sync"
 
 	"gatekeeper/internal/config"
+	"gatekeeper/internal/git"
 	"gatekeeper/internal/index/cache"
 	"gatekeeper/internal/index/embed"
 	"gatekeeper/internal/index/graph"
@@ -32,6 +33,8 @@ type Options struct {
 	Home config.Home
 	// Dir is any folder of the tree.
 	Dir string
+	// Repo, if its root is Dir, saves looking for the checkout.
+	Repo *git.Repo
 	// Settings, when nil, are read from the config files.
 	Settings *config.Index
 	// NoSearch saves the work that only ranking by a text needs: terms, vectors and history.
@@ -87,9 +90,16 @@ const (
 	referencesPart
 )
 
+func (o Options) tree(ctx context.Context) (tree.Tree, error) {
+	if o.Repo != nil && o.Repo.Root == o.Dir {
+		return tree.Tree{Root: o.Dir, Repo: o.Repo}, nil
+	}
+	return tree.Find(ctx, o.Dir)
+}
+
 // Open indexes what has changed. If ctx ends first, the work so far is kept for the next call.
 func Open(ctx context.Context, o Options) (*Index, error) {
-	t, err := tree.Find(ctx, o.Dir)
+	t, err := o.tree(ctx)
 	if err != nil {
 		return nil, err
 	}

@@ -31,7 +31,7 @@ func (s *session) source() brief.Source {
 		}
 	}
 	return brief.Source{
-		Home: s.Home, Dir: s.run.Checkout, Settings: &settings, Wait: s.config.Context.Wait.Duration,
+		Home: s.Home, Dir: s.run.Checkout, Repo: s.ws.Repo, Settings: &settings, Wait: s.config.Context.Wait.Duration,
 		Hidden: append(s.ws.Ignored(), s.run.Plan, ".gatekeeper/plans/", ".gatekeeper/codebase/", config.ProjectFile, checkpoint.File),
 	}
 }
