@@ -1,39 +1,42 @@
 // Command steps measures what gatekeeper adds to a step, beside a shell loop that runs the same
-// instant agent and trivial gate and then commits.
+// instant agent and trivial gate and then commits. It also times the commands that should be instant.
 package main
 
 import (
 	"flag"
 	"fmt"
+	"log"
+	"slices"
 	"strings"
-	"time"
 
 	"gatekeeper/bench/internal/rig"
 )
 
-const (
-	agent = "#!/bin/sh\ncat >/dev/null\necho $GATEKEEPER_STEP > file$GATEKEEPER_STEP.txt\n"
-	floor = `for i in $(seq $0); do echo brief | GATEKEEPER_STEP=$i ./agent.sh; sh -c true; git add -A; git commit --quiet --message="Step $i"; done`
-)
-
 func main() {
-	steps := flag.Int("steps", 50, "the length of the plan")
+	var b bench
+	flag.IntVar(&b.steps, "steps", 50, "the length of an ordinary plan")
+	flag.IntVar(&b.rounds, "rounds", 5, "take the median of this many runs on the small repository")
+	flag.IntVar(&b.longPlan, "long", 500, "the length of the long plan")
+	flag.IntVar(&b.earlierRuns, "runs", 1000, "how many runs to make first, for the part with earlier runs")
+	flag.StringVar(&b.tree, "tree", "", "the large tree, which has Go files; Go's own src if empty")
 	flag.Parse()
-	r := rig.New()
-	defer r.Close()
-	var plan strings.Builder
-	for i := 1; i <= *steps; i++ {
-		fmt.Fprintf(&plan, "## Step %d: Write file %d\nWrite it.\n\n", i, i)
+	parts := map[string]func(){"small": b.small, "large": b.large, "long": b.long, "earlier": b.earlier, "start": b.start}
+	all, chosen := []string{"small", "large", "long", "earlier", "start"}, flag.Args()
+	if len(chosen) == 0 {
+		chosen = all
+	} else if slices.ContainsFunc(chosen, func(name string) bool { return parts[name] == nil }) {
+		log.Fatalf("usage: steps [flags] [PART...], where a part is one of: %s", strings.Join(all, ", "))
 	}
-	measure := func(name, settings string, argv ...string) {
-		command := r.Repo(map[string]string{"plan.md": plan.String(), "agent.sh": agent,
-			".gatekeeper/config.toml": settings + "[agent]\nkind = \"command\"\ncommand = [\"./agent.sh\"]\n[[gate]]\nrun = \"true\"\n"})
-		cost, _ := rig.Measure(command(argv...))
-		each := func(d time.Duration) int64 { return d.Milliseconds() / int64(*steps) }
-		fmt.Printf("| %s | %d ms | %d ms | %d MB |\n", name, each(cost.Wall), each(cost.CPU), cost.PeakMB)
+	b.Rig = rig.New()
+	defer b.Close()
+	for _, name := range chosen {
+		parts[name]()
+		fmt.Println()
 	}
-	fmt.Println("| | Time a step | Processor time a step | Peak memory |\n|---|--:|--:|--:|")
-	measure("The shell loop", "", "sh", "-ec", floor, fmt.Sprint(*steps))
-	measure("gatekeeper, with no index", "[context]\nenabled = false\n", r.Program, "run", "plan.md")
-	measure("gatekeeper", "", r.Program, "run", "plan.md")
+}
+
+type bench struct {
+	rig.Rig
+	steps, rounds, longPlan, earlierRuns int
+	tree                                 string
 }

@@ -51,16 +51,17 @@ func Command(dir string, env []string, argv ...string) *exec.Cmd {
 	return cmd
 }
 
-// Percentile returns the least times that a share of the costs do not exceed.
+// Percentile returns the least times that a share of the costs do not exceed, and the highest peak.
 func Percentile(costs []Cost, share float64) Cost {
 	var wall, cpu []time.Duration
+	peak := 0
 	for _, cost := range costs {
-		wall, cpu = append(wall, cost.Wall), append(cpu, cost.CPU)
+		wall, cpu, peak = append(wall, cost.Wall), append(cpu, cost.CPU), max(peak, cost.PeakMB)
 	}
 	slices.Sort(wall)
 	slices.Sort(cpu)
 	at := int(math.Ceil(share*float64(len(costs)))) - 1
-	return Cost{Wall: wall[at], CPU: cpu[at]}
+	return Cost{Wall: wall[at], CPU: cpu[at], PeakMB: peak}
 }
 
 // String gives the time on the clock, and in brackets the processor's.
