@@ -16,7 +16,11 @@ func main() {
 	check := flag.Bool("check", false, "fail if a page is out of date, instead of writing it")
 	flag.Parse()
 	log.SetFlags(0)
-	for name, page := range map[string]string{"commands.md": commandReference()} {
+	settings, err := configReference(filepath.Join(*root, "internal", "config"))
+	if err != nil {
+		log.Fatal(err)
+	}
+	for name, page := range map[string]string{"commands.md": commandReference(), "configuration.md": settings} {
 		file := filepath.Join(*root, "docs", name)
 		if !*check {
 			if err := os.WriteFile(file, []byte(page), 0o644); err != nil {

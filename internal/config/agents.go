@@ -1,15 +1,18 @@
 package config
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
 )
 
-// More kinds of agent. An ACP agent is any program that speaks the Agent Client Protocol.
+// The kinds of agent. An ACP agent is any program that speaks the Agent Client Protocol.
 const (
-	KindCodex = "codex"
-	KindACP   = "acp"
+	KindClaude  = "claude"
+	KindCommand = "command"
+	KindCodex   = "codex"
+	KindACP     = "acp"
 )
 
 // The presets are the ACP agents that gatekeeper knows how to start.
@@ -96,4 +99,48 @@ func (a Agent) checkProgram(table string) error {
 func oneOf(words []string) string {
 	last := len(words) - 1
 	return fmt.Sprintf(`"%s" or %q`, strings.Join(words[:last], `", "`), words[last])
+}
+
+// Agent is the [agent] table.
+type Agent struct {
+	// "claude", "codex", "acp" or "command". Changing it or the preset drops the command, model and args
+	// of your own config.
+	Kind   string `toml:"kind"`
+	Preset string `toml:"preset"` // "gemini" or "opencode". It implies the kind "acp".
+	// The program and its arguments. For Claude Code, Codex and a preset, it replaces the program's name.
+	Command []string `toml:"command"`
+	Model   string   `toml:"model"` // The model, if not the agent's own choice.
+	// Models from weakest to strongest, for a struggling step. See running.md#assessment.
+	Models      []string `toml:"models"`
+	Args        []string `toml:"args"`         // Extra arguments.
+	Timeout     Duration `toml:"timeout"`      // For one attempt.
+	IdleTimeout Duration `toml:"idle_timeout"` // With no output at all.
+	// Turns on the agent's sandbox, and requires it. See security.md#the-sandbox.
+	Sandbox            bool `toml:"sandbox"`
+	AllowSharedChanges bool `toml:"allow_shared_changes"` // Lets a step push, deploy or change shared resources.
+}
+
+// Review is the [review] table.
+type Review struct {
+	Enabled bool     `toml:"enabled"` // Has each step reviewed.
+	Rounds  int      `toml:"rounds"`  // Blocking reviews before the run pauses.
+	Kind    string   `toml:"kind"`    // As agent.kind.
+	Preset  string   `toml:"preset"`  // As agent.preset.
+	Command []string `toml:"command"` // As agent.command.
+	Model   string   `toml:"model"`   // As agent.model.
+	Args    []string `toml:"args"`    // As agent.args.
+}
+
+// Reviewer returns the settings of the agent that reviews: the [agent]'s, but for what [review] sets.
+func (c Config) Reviewer() Agent {
+	a := c.Agent
+	a.become(c.Review.Kind, c.Review.Preset, c.Review.Command)
+	a.Model = cmp.Or(c.Review.Model, a.Model)
+	if c.Review.Command != nil {
+		a.Command, a.Args = c.Review.Command, nil
+	}
+	if c.Review.Args != nil {
+		a.Args = c.Review.Args
+	}
+	return a
 }

@@ -2,126 +2,82 @@
 package config
 
 import (
-	"cmp"
-	"errors"
 	"fmt"
-	"io/fs"
-	"os"
-	"path/filepath"
-	"slices"
-	"strings"
 	"time"
-
-	"github.com/BurntSushi/toml"
-	"github.com/bmatcuk/doublestar/v4"
-
-	"gatekeeper/internal/text"
 )
 
-// ProjectFile is the repository's config, relative to the checkout's root.
-const ProjectFile = ".gatekeeper/config.toml"
-
-// The kinds of agent.
-const (
-	KindClaude  = "claude"
-	KindCommand = "command"
-)
-
-// Config is every setting, with defaults filled in.
+// Config is every setting, with defaults filled in. docs/configuration.md is generated from the
+// comments on its fields and on theirs, where the name of a page becomes a link.
 type Config struct {
-	Agent    Agent       `toml:"agent"`
-	Run      Run         `toml:"run"`
-	Gates    []Gate      `toml:"gate"`
-	Guards   Guards      `toml:"guards"`
-	Review   Review      `toml:"review"`
-	Assess   Assess      `toml:"assess"`
-	Replan   Replan      `toml:"replan"`
-	Worktree Worktree    `toml:"worktree"`
-	Context  Context     `toml:"context"`
-	MCP      []MCPServer `toml:"mcp"`
-	Index    Index       `toml:"index"`
-	Notify   Notify      `toml:"notify"`
-}
-
-// Agent is the [agent] table.
-type Agent struct {
-	Kind               string   `toml:"kind"`
-	Preset             string   `toml:"preset"`
-	Command            []string `toml:"command"`
-	Model              string   `toml:"model"`
-	Models             []string `toml:"models"`
-	Args               []string `toml:"args"`
-	Timeout            Duration `toml:"timeout"`
-	IdleTimeout        Duration `toml:"idle_timeout"`
-	Sandbox            bool     `toml:"sandbox"`
-	AllowSharedChanges bool     `toml:"allow_shared_changes"`
+	// The agent that works on steps. See agents.md.
+	Agent Agent `toml:"agent"`
+	// The limits of a run. See running.md#caps.
+	Run Run `toml:"run"`
+	// Each is one gate, and any replaces all the detected ones. The repository's replace your own. See
+	// gates.md#configured-gates.
+	Gates []Gate `toml:"gate"`
+	// The built-in gates. See gates.md#guards.
+	Guards Guards `toml:"guards"`
+	// The agent that reviews a step. What is not set here is as under `[agent]`. See gates.md#review.
+	Review Review `toml:"review"`
+	// The agent that diagnoses a stuck step. See running.md#triggers.
+	Assess Assess `toml:"assess"`
+	// When a step is assessed, and how far it may be replanned. See running.md#triggers.
+	Replan Replan `toml:"replan"`
+	// What a new worktree gets. See running.md#branches-and-worktrees.
+	Worktree Worktree `toml:"worktree"`
+	// Sizes are in tokens, and 0 leaves that part out. See context.md#the-brief.
+	Context Context `toml:"context"`
+	// Each is a further server for the agent. See context.md#more-mcp-servers.
+	MCP []MCPServer `toml:"mcp"`
+	// Which files are searched. See context.md#what-is-indexed.
+	Index Index `toml:"index"`
+	// Where a run says that it has stopped. See running.md#notifications.
+	Notify Notify `toml:"notify"`
 }
 
 // Run is the [run] table.
 type Run struct {
-	Attempts    int      `toml:"attempts"`
-	MaxCost     float64  `toml:"max_cost"`
-	MaxStepCost float64  `toml:"max_step_cost"`
-	MaxBackoff  Duration `toml:"max_backoff"`
+	Attempts    int      `toml:"attempts"`      // In all, for each step.
+	MaxCost     float64  `toml:"max_cost"`      // US dollars for a run; 0 is no cap.
+	MaxStepCost float64  `toml:"max_step_cost"` // US dollars for a step; 0 is no cap.
+	MaxBackoff  Duration `toml:"max_backoff"`   // The total wait for an overloaded or unreachable service.
 }
 
 // Gate is one [[gate]] table.
 type Gate struct {
-	Name     string   `toml:"name"`
-	Run      string   `toml:"run"`
-	Dir      string   `toml:"dir"`
-	Timeout  Duration `toml:"timeout"`
-	Kind     string   `toml:"kind"`
-	Baseline bool     `toml:"baseline"`
-	JUnit    string   `toml:"junit"`
+	Name    string   `toml:"name"`    // What to call it, if not by its shell line.
+	Run     string   `toml:"run"`     // A shell line.
+	Dir     string   `toml:"dir"`     // Its folder, if not the root.
+	Timeout Duration `toml:"timeout"` // For one run of it. If not set, it is scaled to its first run.
+	// "build", "lint" or "test". If not set, it is told from the shell line and the name.
+	Kind     string `toml:"kind"`
+	Baseline bool   `toml:"baseline"` // Tolerates its old findings. See gates.md#old-findings.
+	// A pattern for the JUnit XML that it writes, if not in the usual folders.
+	JUnit string `toml:"junit"`
 }
 
 // Guards is the [guards] table.
 type Guards struct {
-	Tests     bool     `toml:"tests"`
-	Secrets   bool     `toml:"secrets"`
-	Notices   bool     `toml:"notices"`
-	MaxFileMB float64  `toml:"max_file_mb"`
-	Allow     []string `toml:"allow"`
-	Protected []string `toml:"protected"`
-}
-
-// Review is the [review] table.
-type Review struct {
-	Enabled bool     `toml:"enabled"`
-	Rounds  int      `toml:"rounds"`
-	Kind    string   `toml:"kind"`
-	Preset  string   `toml:"preset"`
-	Command []string `toml:"command"`
-	Model   string   `toml:"model"`
-	Args    []string `toml:"args"`
-}
-
-// Reviewer returns the settings of the agent that reviews: the [agent]'s, but for what [review] sets.
-func (c Config) Reviewer() Agent {
-	a := c.Agent
-	a.become(c.Review.Kind, c.Review.Preset, c.Review.Command)
-	a.Model = cmp.Or(c.Review.Model, a.Model)
-	if c.Review.Command != nil {
-		a.Command, a.Args = c.Review.Command, nil
-	}
-	if c.Review.Args != nil {
-		a.Args = c.Review.Args
-	}
-	return a
+	Tests     bool     `toml:"tests"`       // The guard against lost tests.
+	Secrets   bool     `toml:"secrets"`     // The guard against secrets and `.env` files.
+	Notices   bool     `toml:"notices"`     // Notes on changed gates, lint suppressions and ignored sources.
+	MaxFileMB float64  `toml:"max_file_mb"` // For a new file; 0 is no limit.
+	Allow     []string `toml:"allow"`       // Paths that may hold secrets, large files or dependencies.
+	Protected []string `toml:"protected"`   // Paths that no attempt may change.
 }
 
 // Worktree is the [worktree] table.
 type Worktree struct {
-	Copy    []string `toml:"copy"`
-	Setup   string   `toml:"setup"`
-	Timeout Duration `toml:"timeout"`
+	Copy    []string `toml:"copy"`    // Untracked files, folders or patterns to copy into it.
+	Setup   string   `toml:"setup"`   // A shell line to run there once.
+	Timeout Duration `toml:"timeout"` // For that line.
 }
 
 // Notify is the [notify] table.
 type Notify struct {
-	URLs    []string `toml:"urls"`
-	Command []string `toml:"command"`
+	URLs    []string `toml:"urls"`    // shoutrrr URLs.
+	Command []string `toml:"command"` // A program and its arguments.
 }
 
 // Duration is a positive length of time, written as "90s" or "1h30m".
@@ -149,116 +105,4 @@ func Defaults() Config {
 		Index:    DefaultIndex(),
 		Worktree: Worktree{Timeout: Duration{30 * time.Minute}},
 	}
-}
-
-// Source is the text of one config file. A file that does not exist has none.
-type Source struct {
-	Path, Text string
-}
-
-// Files returns the paths of the user's config and a checkout's, in that order.
-func Files(home Home, root string) (user, project string) {
-	return home.ConfigFile(), filepath.Join(root, ProjectFile)
-}
-
-// Read returns a config file's text.
-func Read(path string) (Source, error) {
-	data, err := os.ReadFile(path)
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return Source{}, fmt.Errorf("read the config: %w", err)
-	}
-	return Source{Path: path, Text: text.Decode(data)}, nil
-}
-
-// Load reads the settings of a checkout.
-func Load(home Home, root string) (Config, error) {
-	userFile, projectFile := Files(home, root)
-	user, userErr := Read(userFile)
-	project, projectErr := Read(projectFile)
-	if err := cmp.Or(userErr, projectErr); err != nil {
-		return Config{}, err
-	}
-	return Parse(user, project)
-}
-
-// Parse lays each source over the ones before it.
-func Parse(sources ...Source) (Config, error) {
-	c := Defaults()
-	for _, source := range sources {
-		if err := c.overlay(source.Text); err != nil {
-			return Config{}, fmt.Errorf("%s: %w", source.Path, err)
-		}
-	}
-	if err := cmp.Or(c.Agent.checkProgram("agent"), c.Reviewer().checkProgram("review")); err != nil {
-		return Config{}, err
-	}
-	return c, nil
-}
-
-func (c *Config) overlay(source string) error {
-	// Decoded twice: alone, to learn what this file sets, and then over the earlier files.
-	var alone Config
-	meta, err := toml.Decode(source, &alone)
-	if err != nil {
-		return explain(err)
-	}
-	if unknown := meta.Undecoded(); len(unknown) > 0 {
-		return unknownKey(unknown[0])
-	}
-	c.Agent.become(alone.Agent.Kind, alone.Agent.Preset, alone.Agent.Command)
-	if meta.IsDefined("gate") {
-		c.Gates = nil
-	}
-	if meta.IsDefined("mcp") {
-		c.MCP = nil
-	}
-	if _, err := toml.Decode(source, c); err != nil {
-		return explain(err)
-	}
-	return c.validate()
-}
-
-func (c *Config) validate() error {
-	if err := cmp.Or(c.Agent.checkKind("agent"), c.Reviewer().checkKind("review")); err != nil {
-		return err
-	}
-	switch {
-	case len(c.Agent.Command) > 0 && c.Agent.Command[0] == "":
-		return errors.New("agent.command starts with an empty string; name a program")
-	case c.Review.Rounds < 1:
-		return fmt.Errorf("review.rounds is %d; it must be at least 1", c.Review.Rounds)
-	case !(c.Guards.MaxFileMB >= 0):
-		return errors.New("guards.max_file_mb cannot be negative; give megabytes, or 0 for no limit")
-	case c.Run.Attempts < 1:
-		return fmt.Errorf("run.attempts is %d; it must be at least 1", c.Run.Attempts)
-	case !(c.Run.MaxCost >= 0 && c.Run.MaxStepCost >= 0):
-		return errors.New("run.max_cost and run.max_step_cost cannot be negative; give US dollars, or 0 for no cap")
-	}
-	for _, pattern := range slices.Concat(c.Guards.Allow, c.Guards.Protected) {
-		if !doublestar.ValidatePattern(pattern) {
-			return fmt.Errorf(`[guards] has the pattern %q, which is not valid; write one such as "migrations/**"`, pattern)
-		}
-	}
-	for _, pattern := range c.Worktree.Copy {
-		if !filepath.IsLocal(pattern) {
-			return fmt.Errorf("worktree.copy has %q, which is outside the checkout; give a path relative to its root", pattern)
-		}
-	}
-	var names []string
-	for i := range c.Gates {
-		g := &c.Gates[i]
-		g.Name = cmp.Or(g.Name, g.Run)
-		switch {
-		case strings.TrimSpace(g.Run) == "":
-			return fmt.Errorf(`[[gate]] number %d has no command; add one, such as run = "make test"`, i+1)
-		case !slices.Contains([]string{"", "build", "lint", "test"}, g.Kind):
-			return fmt.Errorf(`gate %q has kind %q; use "build", "lint" or "test"`, g.Name, g.Kind)
-		case slices.Contains(names, g.Name):
-			return fmt.Errorf("two gates are named %q; give each its own name", g.Name)
-		case g.Dir != "" && !filepath.IsLocal(g.Dir):
-			return fmt.Errorf("gate %q has dir %q, which is outside the checkout; give a folder relative to its root", g.Name, g.Dir)
-		}
-		names = append(names, g.Name)
-	}
-	return cmp.Or(c.Replan.validate(), c.Index.validate(), c.Context.validate(), validateServers(c.MCP))
 }

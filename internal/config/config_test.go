@@ -1,7 +1,6 @@
 package config
 
 import (
-	"os"
 	"reflect"
 	"strings"
 	"testing"
@@ -52,18 +51,6 @@ func TestErrorsNameTheCauseAndTheRemedy(t *testing.T) {
 	} {
 		if _, err := Parse(Source{Path: "config.toml", Text: source}); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q: got %v, want %s", source, err, want)
-		}
-	}
-}
-
-func TestEveryKeyIsInTheManual(t *testing.T) {
-	manual, err := os.ReadFile("../../docs/configuration.md")
-	if err != nil {
-		t.Fatal(err)
-	}
-	for _, key := range Keys() {
-		if strings.Contains(key.Name, ".") && !strings.Contains(string(manual), "| `"+key.Name+"` |") {
-			t.Errorf("docs/configuration.md does not have %s", key.Name)
 		}
 	}
 }

@@ -49,3 +49,9 @@ func (h Home) WorktreesDir() string { return filepath.Join(h.DataDir, "worktrees
 func (h Home) AttemptDir(runID string, seq int) string {
 	return filepath.Join(h.LogDir(runID), fmt.Sprintf("%04d", seq))
 }
+
+// IndexDir holds the index of every repository and folder.
+func (h Home) IndexDir() string { return filepath.Join(h.DataDir, "index") }
+
+// ModelFile is the embedding model that search uses.
+func (h Home) ModelFile() string { return filepath.Join(h.DataDir, "embedding-model") }

@@ -3,7 +3,6 @@ package config
 import (
 	"errors"
 	"fmt"
-	"path/filepath"
 	"slices"
 
 	"github.com/bmatcuk/doublestar/v4"
@@ -11,10 +10,10 @@ import (
 
 // Index is the [index] table.
 type Index struct {
-	Include   []string `toml:"include"`
-	Exclude   []string `toml:"exclude"`
-	MaxFileMB float64  `toml:"max_file_mb"`
-	Semantic  bool     `toml:"semantic"`
+	Include   []string `toml:"include"`     // Patterns of the only files to index.
+	Exclude   []string `toml:"exclude"`     // Patterns of files to leave out.
+	MaxFileMB float64  `toml:"max_file_mb"` // Larger files are not indexed.
+	Semantic  bool     `toml:"semantic"`    // Uses the embedding model, once one is installed.
 }
 
 // DefaultIndex returns the [index] settings in force when no file sets any.
@@ -31,9 +30,3 @@ func (i Index) validate() error {
 	}
 	return nil
 }
-
-// IndexDir holds the index of every repository and folder.
-func (h Home) IndexDir() string { return filepath.Join(h.DataDir, "index") }
-
-// ModelFile is the embedding model that search uses.
-func (h Home) ModelFile() string { return filepath.Join(h.DataDir, "embedding-model") }

@@ -10,20 +10,19 @@ const AutoAttempts = 20
 
 // Assess is the [assess] table.
 type Assess struct {
-	Enabled bool `toml:"enabled"`
-	// Model is for the agent that assesses and replans.
-	Model string `toml:"model"`
+	Enabled bool   `toml:"enabled"` // Has an agent assess a step when a trigger fires.
+	Model   string `toml:"model"`   // For assessing and replanning, if not agent.model.
 }
 
 // Replan is the [replan] table. Its thresholds also say when a step is assessed.
 type Replan struct {
-	Enabled         bool    `toml:"enabled"`
-	TimeRatio       float64 `toml:"time_ratio"`
-	AttemptsRatio   float64 `toml:"attempts_ratio"`
-	UnexpectedFiles int     `toml:"unexpected_files"`
-	Failures        int     `toml:"failures"`
-	MaxDepth        int     `toml:"max_depth"`
-	MaxSteps        int     `toml:"max_steps"`
+	Enabled         bool    `toml:"enabled"`          // Lets a stuck step be replanned.
+	TimeRatio       float64 `toml:"time_ratio"`       // Working time over the estimate that fires a trigger.
+	AttemptsRatio   float64 `toml:"attempts_ratio"`   // The same, as a share of the attempts.
+	UnexpectedFiles int     `toml:"unexpected_files"` // More files than this outside the step's list fire one.
+	Failures        int     `toml:"failures"`         // So do this many failures in a row.
+	MaxDepth        int     `toml:"max_depth"`        // Replans that one step may descend from.
+	MaxSteps        int     `toml:"max_steps"`        // New steps for one plan.
 }
 
 var defaultReplan = Replan{TimeRatio: 1.5, AttemptsRatio: 0.4, UnexpectedFiles: 3, Failures: 5, MaxDepth: 2, MaxSteps: 20}

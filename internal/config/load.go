@@ -1,0 +1,84 @@
+package config
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"github.com/BurntSushi/toml"
+
+	"gatekeeper/internal/text"
+)
+
+// ProjectFile is the repository's config, relative to the checkout's root.
+const ProjectFile = ".gatekeeper/config.toml"
+
+// Source is the text of one config file. A file that does not exist has none.
+type Source struct {
+	Path, Text string
+}
+
+// Files returns the paths of the user's config and a checkout's, in that order.
+func Files(home Home, root string) (user, project string) {
+	return home.ConfigFile(), filepath.Join(root, ProjectFile)
+}
+
+// Read returns a config file's text.
+func Read(path string) (Source, error) {
+	data, err := os.ReadFile(path)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return Source{}, fmt.Errorf("read the config: %w", err)
+	}
+	return Source{Path: path, Text: text.Decode(data)}, nil
+}
+
+// Load reads the settings of a checkout.
+func Load(home Home, root string) (Config, error) {
+	userFile, projectFile := Files(home, root)
+	user, userErr := Read(userFile)
+	project, projectErr := Read(projectFile)
+	if err := cmp.Or(userErr, projectErr); err != nil {
+		return Config{}, err
+	}
+	return Parse(user, project)
+}
+
+// Parse lays each source over the ones before it.
+func Parse(sources ...Source) (Config, error) {
+	c := Defaults()
+	for _, source := range sources {
+		if err := c.overlay(source.Text); err != nil {
+			return Config{}, fmt.Errorf("%s: %w", source.Path, err)
+		}
+	}
+	if err := cmp.Or(c.Agent.checkProgram("agent"), c.Reviewer().checkProgram("review")); err != nil {
+		return Config{}, err
+	}
+	return c, nil
+}
+
+func (c *Config) overlay(source string) error {
+	// Decoded twice: alone, to learn what this file sets, and then over the earlier files.
+	var alone Config
+	meta, err := toml.Decode(source, &alone)
+	if err != nil {
+		return explain(err)
+	}
+	if unknown := meta.Undecoded(); len(unknown) > 0 {
+		return unknownKey(unknown[0])
+	}
+	c.Agent.become(alone.Agent.Kind, alone.Agent.Preset, alone.Agent.Command)
+	if meta.IsDefined("gate") {
+		c.Gates = nil
+	}
+	if meta.IsDefined("mcp") {
+		c.MCP = nil
+	}
+	if _, err := toml.Decode(source, c); err != nil {
+		return explain(err)
+	}
+	return c.validate()
+}
