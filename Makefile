@@ -5,7 +5,7 @@ DIST ?= dist
 name := gatekeeper-$(VERSION)-$(shell go env GOOS)-$(shell go env GOARCH)
 stage := $(DIST)/$(name)
 
-.PHONY: dist
+.PHONY: dist golden
 
 # An archive for this platform. Its bin/ and share/ can be copied into a prefix such as /usr/local.
 dist:
@@ -21,3 +21,8 @@ dist:
 	tar -czf "$(stage).tar.gz" -C "$(DIST)" "$(name)"
 	rm -rf "$(stage)"
 	@echo "Wrote $(stage).tar.gz"
+
+# Rewrites the golden files of the flags, the JSON and the API. With RELEASE=v1.2.3 it also records
+# what this version leaves on disk, for later versions to resume.
+golden:
+	go test ./e2e -count=1 -run '^TestCompat' -update -release '$(RELEASE)'
