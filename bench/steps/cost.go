@@ -36,7 +36,7 @@ func (b *bench) small() {
 	}
 	for range b.rounds {
 		for i, c := range cases {
-			cases[i].costs = append(c.costs, c.do(b.project(notes(b.steps, c.body), c.settings)))
+			cases[i].costs = append(cases[i].costs, c.do(b.project(notes(b.steps, c.body), c.settings)))
 		}
 	}
 	costHeading(fmt.Sprint(b.steps, " steps, in a small repository"))
