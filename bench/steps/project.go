@@ -12,11 +12,11 @@ import (
 )
 
 const (
-	// The agent adds a line to the file that is listed for its step, and leaves a mark of the time.
+	// The agent adds a Go function to the file that is listed for its step, and leaves a mark of the time.
 	agent = `#!/bin/sh
 cat >/dev/null
 read -r file < ../targets/$GATEKEEPER_STEP
-echo "// step $GATEKEEPER_STEP" >> "$file"
+echo "func Step$GATEKEEPER_STEP() int { return Step$GATEKEEPER_STEP() }" >> "$file"
 : > ../marks/$GATEKEEPER_STEP
 `
 	floor    = `for i in $(seq $0); do echo brief | GATEKEEPER_STEP=$i ./agent.sh; sh -c true; git add -A; git commit --quiet --message="Step $i"; done`

@@ -111,7 +111,7 @@ func Write(ctx context.Context, in Input, source Source) (Brief, error) {
 	var code Code
 	var problem error
 	if in.Settings.Enabled {
-		if code, problem = source.Open(ctx); problem == nil {
+		if code, problem = source.open(ctx, true); problem == nil {
 			defer code.Close()
 		}
 	}

@@ -11,7 +11,6 @@ import (
 	"gatekeeper/internal/codebase"
 	"gatekeeper/internal/gate/guard"
 	"gatekeeper/internal/index"
-	"gatekeeper/internal/index/tree"
 	"gatekeeper/internal/memory"
 	"gatekeeper/internal/plan"
 	"gatekeeper/internal/text"
@@ -175,10 +174,9 @@ func (c Code) tiedTo(named []string) []index.RankedFile {
 	}
 	byUse := func(a, b index.Edge) int { return len(b.Symbols) - len(a.Symbols) }
 	for _, path := range named[:min(len(named), 10)] {
-		dependents, _ := c.Dependents(path)
-		slices.SortStableFunc(dependents, byUse)
-		if i := slices.IndexFunc(dependents, func(e index.Edge) bool { f, _ := c.File(e.From); return f.Role == tree.Test }); i >= 0 {
-			add(dependents[i].From, "tests "+path, 1000, c.outline(dependents[i].From, nil))
+		if tests, _ := c.TestsOf(path); len(tests) > 0 {
+			best := slices.MinFunc(tests, byUse).From
+			add(best, "tests "+path, 1000, c.outline(best, nil))
 		}
 		dependencies, _ := c.Dependencies(path)
 		slices.SortStableFunc(dependencies, byUse)

@@ -35,12 +35,14 @@ type Source struct {
 }
 
 // Open brings the index up to date. The caller closes it.
-func (s Source) Open(ctx context.Context) (Code, error) {
+func (s Source) Open(ctx context.Context) (Code, error) { return s.open(ctx, false) }
+
+func (s Source) open(ctx context.Context, carryLinks bool) (Code, error) {
 	tokens.Prepare()
 	guard.Prepare()
 	waiting, cancel := context.WithTimeout(ctx, cmp.Or(s.Wait, 24*time.Hour))
 	defer cancel()
-	ix, err := index.Open(waiting, index.Options{Home: s.Home, Dir: s.Dir, Repo: s.Repo, Settings: s.Settings})
+	ix, err := index.Open(waiting, index.Options{Home: s.Home, Dir: s.Dir, Repo: s.Repo, Settings: s.Settings, CarryLinks: carryLinks})
 	if err != nil && waiting.Err() != nil && ctx.Err() == nil {
 		err = fmt.Errorf("it is still building after %s (context.wait); `gatekeeper index` finishes it", text.Duration(s.Wait))
 	}

@@ -9,6 +9,7 @@ import (
 	"gatekeeper/internal/index/graph"
 	"gatekeeper/internal/index/parallel"
 	"gatekeeper/internal/index/syntax"
+	"gatekeeper/internal/index/tree"
 )
 
 // EdgeKind is how one file depends on another.
@@ -46,23 +47,33 @@ func (ix *Index) Dependencies(path string) ([]Edge, error) {
 
 // Dependents returns the edges to a file, in order of path.
 func (ix *Index) Dependents(path string) ([]Edge, error) {
+	return ix.dependents(path, func(file) bool { return true })
+}
+
+// TestsOf returns those of the edges to a file that come from tests.
+func (ix *Index) TestsOf(path string) ([]Edge, error) {
+	return ix.dependents(path, func(f file) bool { return f.role == tree.Test })
+}
+
+func (ix *Index) dependents(path string, wanted func(file) bool) ([]Edge, error) {
 	target, err := ix.find(path)
 	if err != nil {
 		return nil, err
 	}
 	depends := make([]bool, len(ix.files))
 	parallel.Each(len(depends), func(file int) {
-		depends[file] = slices.ContainsFunc(ix.graph().Imports(file), func(i graph.Import) bool { return slices.Contains(i.Files, target) })
+		depends[file] = wanted(ix.files[file]) && slices.ContainsFunc(ix.graph().Imports(file), func(i graph.Import) bool { return slices.Contains(i.Files, target) })
 	})
 	files := ix.users(func(id graph.ID) bool { return id.File == target })
-	for _, i := range ix.implied(ix.files[target].language()) {
-		depends[i.File] = depends[i.File] || i.Base.File == target
+	for _, i := range ix.implied(ix.files[target].language(), func(_, to int) bool { return to == target }) {
+		depends[i.File] = true
 	}
 	for file := range depends {
 		if depends[file] {
 			files = append(files, file)
 		}
 	}
+	files = slices.DeleteFunc(files, func(file int) bool { return !wanted(ix.files[file]) })
 	slices.Sort(files)
 	return ix.edges(slices.Compact(files), ix.files[target].language(), func(to int) bool { return to == target }), nil
 }
@@ -78,18 +89,20 @@ func (ix *Index) Edges() []Edge {
 
 // implied returns the Go types that satisfy an interface of their own package, or of one that they
 // import. Any other pair may be a coincidence, and is no dependency.
-func (ix *Index) implied(language syntax.Language) []graph.Inheritance {
+func (ix *Index) implied(language syntax.Language, wanted func(from, to int) bool) []graph.Inheritance {
 	if language != syntax.Go {
 		return nil
 	}
-	return slices.DeleteFunc(slices.Clone(ix.inheritance()), func(i graph.Inheritance) bool {
-		return !i.Implied || !ix.graph().Imported(i.File, i.Base.File)
-	})
+	return ix.impliedBases(func(from, to int) bool { return wanted(from, to) && ix.graph().Imported(from, to) })
 }
 
+// edges returns those from some files, which are in order, to the wanted ones.
 func (ix *Index) edges(files []int, language syntax.Language, wanted func(to int) bool) []Edge {
 	implied := map[int][]graph.Inheritance{}
-	for _, i := range ix.implied(language) {
+	for _, i := range ix.implied(language, func(from, to int) bool {
+		_, listed := slices.BinarySearch(files, from)
+		return listed && wanted(to)
+	}) {
 		implied[i.File] = append(implied[i.File], i)
 	}
 	found := make([][]Edge, len(files))

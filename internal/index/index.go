@@ -39,6 +39,9 @@ type Options struct {
 	Settings *config.Index
 	// NoSearch saves the work that only ranking by a text needs: terms, vectors and history.
 	NoSearch bool
+	// CarryLinks resolves again only the names that an edit is likely to have touched. That is enough
+	// for ranking, but a list of uses could then lack one.
+	CarryLinks bool
 	// Progress, if set, hears how many of the files that have to be read are done. Calls do not overlap.
 	Progress func(done, total int)
 }
@@ -52,6 +55,7 @@ type Index struct {
 	warningsLock sync.Mutex
 
 	settings config.Index
+	carries  bool
 	reader   tree.Reader
 	// shared is the cache's folder for all of a repository's checkouts, and own the one for this.
 	shared, own string
@@ -103,7 +107,7 @@ func Open(ctx context.Context, o Options) (*Index, error) {
 	if err != nil {
 		return nil, err
 	}
-	ix := &Index{Root: t.Root}
+	ix := &Index{Root: t.Root, carries: o.CarryLinks}
 	if o.Settings == nil {
 		c, err := config.Load(o.Home, t.Root)
 		if err != nil {

@@ -38,14 +38,19 @@ var version = sync.OnceValue(func() []byte { return []byte(strconv.Itoa(format) 
 // derivedKey is for what is worked out from the whole tree. That is quick enough to do again for
 // each build of gatekeeper, so the rules behind it are no part of the format.
 func (ix *Index) derivedKey(options any) cache.Key {
-	var build time.Time
+	state := ix.state()
+	return cache.KeyOf(state[:], build(), fmt.Append(nil, ix.carries, options))
+}
+
+// build tells one build of gatekeeper from another.
+func build() []byte {
+	var modified time.Time
 	if program, err := os.Executable(); err == nil {
 		if info, err := os.Stat(program); err == nil {
-			build = info.ModTime()
+			modified = info.ModTime()
 		}
 	}
-	state := ix.state()
-	return cache.KeyOf(state[:], fmt.Append(nil, build.UnixNano(), options))
+	return fmt.Append(nil, modified.UnixNano())
 }
 
 // entry is what a checkout's manifest knows of a file.

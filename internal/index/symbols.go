@@ -240,11 +240,15 @@ func (ix *Index) Implementations(s Symbol) []Symbol {
 func (ix *Index) findInheritance() []graph.Inheritance {
 	found := make([][]graph.Inheritance, len(ix.files))
 	parallel.Each(len(found), func(file int) { found[file] = ix.graph().Bases(file) })
+	return slices.Concat(append(found, ix.impliedBases(func(_, _ int) bool { return true }))...)
+}
+
+func (ix *Index) impliedBases(relevant func(typeFile, interfaceFile int) bool) []graph.Inheritance {
 	var mu sync.Mutex
 	outlines := ix.outlines()
-	return slices.Concat(append(found, ix.graph().ImpliedBases(func(id graph.ID) string {
+	return ix.graph().ImpliedBases(func(id graph.ID) string {
 		mu.Lock()
 		defer mu.Unlock()
 		return outlines.symbol(id).Signature
-	}))...)
+	}, relevant)
 }

@@ -38,6 +38,7 @@ type Graph struct {
 	goModules  func() []root
 	crates     func() map[string]string
 	scripts    func() *scriptProject
+	methodSets func() methodSets
 	pythons    func() []string
 	namespaces map[family]func() map[string]*module
 	everywhere map[family]func() map[string][]ID
@@ -97,6 +98,7 @@ func New(source Source) *Graph {
 	}
 	g.byName, g.goPackages, g.goModules = sync.OnceValue(g.listByName), sync.OnceValue(g.listGoPackages), sync.OnceValue(g.listGoModules)
 	g.crates, g.scripts, g.pythons = sync.OnceValue(g.listCrates), sync.OnceValue(g.readScriptProject), sync.OnceValue(g.listPythonRoots)
+	g.methodSets = sync.OnceValue(g.listMethodSets)
 	g.namespaces, g.everywhere = map[family]func() map[string]*module{}, map[family]func() map[string][]ID{}
 	for _, f := range syntax.Languages() {
 		g.namespaces[f] = sync.OnceValue(func() map[string]*module { return g.listNamespaces(f) })

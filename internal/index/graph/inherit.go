@@ -49,14 +49,21 @@ func (g *Graph) Bases(file int) []Inheritance {
 	return found
 }
 
-// ImpliedBases returns every pair of a Go type and an interface whose methods it has. Parameters and
-// results are compared by their types' names, without packages, so it needs signatures.
-func (g *Graph) ImpliedBases(signature func(ID) string) []Inheritance {
+// methodSet is a Go type with its methods by name.
+type methodSet struct {
+	id      ID
+	methods map[string]ID
+}
+
+// methodSets has the interfaces, and for each name the other types that have such a method.
+type methodSets struct {
+	interfaces []methodSet
+	having     map[string][]methodSet
+}
+
+func (g *Graph) listMethodSets() methodSets {
 	files := g.filesOf(syntax.Go)
-	type methodSet struct {
-		id      ID
-		methods map[string]ID
-	}
+	parallel.Each(len(files), func(i int) { g.unit(files[i]) })
 	own := map[*module]map[string][]ID{}
 	for _, file := range files {
 		scope := g.scope(file)
@@ -87,6 +94,14 @@ func (g *Graph) ImpliedBases(signature func(ID) string) []Inheritance {
 			}
 		}
 	}
+	return methodSets{interfaces, having}
+}
+
+// ImpliedBases returns the pairs of a Go type and an interface whose methods it has, where their
+// files are relevant. Parameters and results are compared by their types' names, without packages,
+// so it needs signatures.
+func (g *Graph) ImpliedBases(signature func(ID) string, relevant func(typeFile, interfaceFile int) bool) []Inheritance {
+	interfaces, having := g.methodSets().interfaces, g.methodSets().having
 	found := make([][]Inheritance, len(interfaces))
 	parallel.With(len(interfaces), func() map[ID]string { return map[ID]string{} }, func(shapes map[ID]string, i int) {
 		shape := func(id ID) string {
@@ -101,7 +116,7 @@ func (g *Graph) ImpliedBases(signature func(ID) string) []Inheritance {
 			return
 		}
 		for _, candidate := range having[names[0]] {
-			if !slices.ContainsFunc(names, func(name string) bool {
+			if relevant(candidate.id.File, wanted.id.File) && !slices.ContainsFunc(names, func(name string) bool {
 				method, ok := candidate.methods[name]
 				theirs := wanted.methods[name]
 				return !ok || !g.Symbol(method).Exported && g.dir(method.File) != g.dir(theirs.File) ||
