@@ -58,6 +58,32 @@ func (r *Repo) Blobs(ctx context.Context, ids []string, each, total int64) (map[
 	return blobs, nil
 }
 
+// Contents returns the files that some names such as TREE:PATH lead to, with nil for any that is not there.
+func (r *Repo) Contents(ctx context.Context, names ...string) ([][]byte, error) {
+	contents := make([][]byte, len(names))
+	if strings.Contains(strings.Join(names, ""), "\n") {
+		return contents, nil
+	}
+	var out bytes.Buffer
+	err := r.Stream(ctx, strings.Join(names, "\n")+"\n", &out, "cat-file", "--batch=%(objectsize)")
+	for i := range contents {
+		contents[i] = nextObject(&out)
+	}
+	return contents, err
+}
+
+// nextObject takes one answer of cat-file --batch=%(objectsize), and returns nil for a missing object.
+func nextObject(out *bytes.Buffer) []byte {
+	header, _ := out.ReadString('\n')
+	size, err := strconv.Atoi(strings.TrimSpace(header))
+	if err != nil {
+		return nil
+	}
+	data := out.Next(size)
+	out.Next(1)
+	return data
+}
+
 // smallBlobs reads blobs without first asking for their sizes, and gives up once they pass a limit.
 func (r *Repo) smallBlobs(ctx context.Context, ids []string, limit int64) (blobs map[string]Blob, small bool) {
 	ctx, stop := context.WithCancel(ctx)
@@ -68,13 +94,11 @@ func (r *Repo) smallBlobs(ctx context.Context, ids []string, limit int64) (blobs
 	}
 	blobs = map[string]Blob{}
 	for _, id := range ids {
-		header, _ := out.data.ReadString('\n')
-		size, err := strconv.ParseInt(strings.TrimSpace(header), 10, 64)
-		if err != nil {
+		data := nextObject(&out.data)
+		if data == nil {
 			return nil, false
 		}
-		blobs[id] = Blob{Size: size, Data: out.data.Next(int(size))}
-		out.data.Next(1)
+		blobs[id] = Blob{Size: int64(len(data)), Data: data}
 	}
 	return blobs, true
 }

@@ -12,6 +12,7 @@ import (
 // judgedChange caches the last change that was read, since an attempt asks for it several times.
 type judgedChange struct {
 	base, tree string
+	files      []git.Change
 	change     *guard.Change
 }
 
@@ -26,11 +27,15 @@ func (s *session) changeIn(tree string) (*guard.Change, error) {
 		return nil, err
 	}
 	changes = slices.DeleteFunc(slices.Clone(changes), func(c git.Change) bool { return s.exempt(c.Path) }) // The step's tick.
+	if s.judged.base == base && slices.Equal(s.judged.files, changes) {
+		s.judged.tree = tree
+		return s.judged.change, nil
+	}
 	change, err := guard.Load(s.ctx, s.ws.Repo, s.config.Guards, base, changes)
 	if err != nil {
 		return nil, err
 	}
-	s.judged = judgedChange{base: base, tree: tree, change: change}
+	s.judged = judgedChange{base: base, tree: tree, files: changes, change: change}
 	return change, s.learnSecrets(change.Secrets())
 }
 

@@ -86,8 +86,9 @@ func (s *session) offerTick(step *record.Step, a *record.Attempt) error {
 	if !s.earnsTick(step) || !filepath.IsLocal(name) {
 		return nil
 	}
-	committed, err := s.ws.Repo.Resolve(s.ctx, a.Tree+":"+name)
-	if err != nil || committed == "" {
+	held, err := s.ws.Repo.Contents(s.ctx, a.Tree+":"+name, ":0:"+name)
+	committed, staged := held[0], held[1]
+	if err != nil || committed == nil {
 		return err
 	}
 	s.tick(step)
@@ -96,19 +97,13 @@ func (s *session) offerTick(step *record.Step, a *record.Attempt) error {
 		a.Tree = cmp.Or(tree, a.Tree)
 		return err
 	}
-	ticked, tickedErr := s.ws.Repo.Resolve(s.ctx, tree+":"+name)
-	staged, stagedErr := s.ws.Repo.Resolve(s.ctx, ":0:"+name)
-	if err := cmp.Or(tickedErr, stagedErr); err != nil || ticked == "" || staged == "" {
+	ticked, err := s.ws.Repo.Contents(s.ctx, tree+":"+name)
+	if err != nil || ticked[0] == nil || staged == nil {
 		return err
 	}
-	const anySize = 1 << 30
-	blobs, err := s.ws.Repo.Blobs(s.ctx, []string{committed, ticked, staged}, anySize, anySize)
-	if err != nil {
-		return err
-	}
-	ids, before := append(s.acceptedIDs(), s.revised.Source(step.Position).ID), blobs[committed].Data
-	if sameMeaning(frozenPlan, text.Decode(before), text.Decode(blobs[staged].Data)) &&
-		bytes.Equal(plan.Tick(before, name, ids...), plan.Tick(blobs[ticked].Data, name, ids...)) {
+	ids := append(s.acceptedIDs(), s.revised.Source(step.Position).ID)
+	if sameMeaning(frozenPlan, text.Decode(committed), text.Decode(staged)) &&
+		bytes.Equal(plan.Tick(committed, name, ids...), plan.Tick(ticked[0], name, ids...)) {
 		a.Tree, a.Ticked = tree, name
 	}
 	return nil
