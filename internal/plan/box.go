@@ -74,7 +74,7 @@ func Untick(file []byte, name string, ids ...string) []byte {
 }
 
 func rewriteBoxes(file []byte, name string, chosen func(step Step, box int) bool, ticked bool) []byte {
-	p, err := Parse(text.Decode(file), name)
+	p, err := parseShared(text.Decode(file), name)
 	if err != nil {
 		return file
 	}

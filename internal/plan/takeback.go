@@ -12,7 +12,7 @@ func TakeBackTicks(file []byte, name string, earlier *Plan, keep func(position i
 	if source == earlier.Text {
 		return file
 	}
-	now, err := Parse(source, name)
+	now, err := parseShared(source, name)
 	if err != nil {
 		return file
 	}
