@@ -12,8 +12,18 @@ import (
 // stayAwake runs until its input closes, and keeps the machine from sleeping until then.
 var stayAwake = []string{"systemd-inhibit", "--no-ask-password", "--what=idle:sleep", "--who=gatekeeper", "--why=A plan is running", "cat"}
 
-// processTable lists the living processes; zombies and the kernel's threads are left out.
+// processTable lists the living processes that may have come from a child. Those of no session, such
+// as the kernel's threads, cannot have, and asking for a session is far quicker than reading /proc.
 func processTable() []process {
+	self := os.Getpid()
+	return processes(func(pid int) bool {
+		session, err := unix.Getsid(pid)
+		return session != 0 || err != nil || pid == self
+	})
+}
+
+// processes lists the wanted ones, less zombies.
+func processes(wanted func(pid int) bool) []process {
 	dir, err := os.Open("/proc")
 	if err != nil {
 		return nil
@@ -24,7 +34,7 @@ func processTable() []process {
 	buffer := make([]byte, 1024)
 	for _, name := range names {
 		pid, err := strconv.Atoi(name)
-		if err != nil {
+		if err != nil || !wanted(pid) {
 			continue
 		}
 		// This runs after every agent and gate, and os.ReadFile would make three times the calls.
@@ -44,8 +54,7 @@ func processTable() []process {
 
 func parseStat(stat []byte) (p process, alive bool) {
 	// The program's name may hold anything. These are places among the fields that follow it.
-	const state, parent, session, flags, started = 1, 2, 4, 7, 20
-	const kernelThread = 0x200000
+	const state, parent, session, started = 1, 2, 4, 20
 	fields := strings.SplitN(string(stat[bytes.LastIndexByte(stat, ')')+1:]), " ", started+2)
 	if len(fields) <= started {
 		return p, false
@@ -54,8 +63,7 @@ func parseStat(stat []byte) (p process, alive bool) {
 		n, _ := strconv.Atoi(fields[field])
 		return n
 	}
-	return process{parent: number(parent), session: number(session), started: number(started)},
-		fields[state] != "Z" && fields[state] != "X" && number(flags)&kernelThread == 0
+	return process{parent: number(parent), session: number(session), started: number(started)}, fields[state] != "Z" && fields[state] != "X"
 }
 
 func hasMarker(pid int, marker string) bool {
@@ -65,7 +73,7 @@ func hasMarker(pid int, marker string) bool {
 
 // GitRunningIn reports whether any git process may be working in dir.
 func GitRunningIn(dir string) bool {
-	for _, p := range processTable() {
+	for _, p := range processes(func(int) bool { return true }) {
 		base := "/proc/" + strconv.Itoa(p.pid)
 		if name, _ := os.ReadFile(base + "/comm"); string(name) != "git\n" {
 			continue
