@@ -80,6 +80,8 @@ const tour = `
 	memory add Migrations are never edited
 	memory list
 	memory search migrations
+	memory add Tabs are wide
+	memory forget 6317e588
 	context plan.md
 	phase start "Phase 1 - Files"
 	checkpoint plan.md --mode executing-plans --notes Begun

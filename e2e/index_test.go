@@ -31,11 +31,11 @@ func TestOnlyIndexModelDownloads(t *testing.T) {
 		want     string
 		requests int32
 	}{
-		{[]string{"index"}, "gatekeeper index --model", 0},
+		{[]string{"index"}, "gatekeeper index --semantic", 0},
 		{[]string{"search", "automobile"}, "Nothing matches", 0},
-		{[]string{"index", "--model", dir}, "a Model2Vec folder has", 0},
-		{[]string{"index", "--model", model}, "half", 0},
-		{[]string{"index", "--model"}, "checksum is not the expected one", 1},
+		{[]string{"index", "--semantic", dir}, "a Model2Vec folder has", 0},
+		{[]string{"index", "--semantic", model}, "half", 0},
+		{[]string{"index", "--semantic"}, "checksum is not the expected one", 1},
 		{[]string{"search", "automobile"}, "function startCarEngine", 1},
 	} {
 		cmd := exec.Command("gatekeeper", step.args...)

@@ -30,7 +30,7 @@ func (a *app) checkpointCommand() *cobra.Command {
 	}{
 		{"completed", "the `STEPS` that are done, as in 1-3,5; or none", &options.Completed},
 		{"current", "the `STEP` being worked on", &options.Current},
-		{"phase", "the `STAGE` that the work is in: design, execution or review", &options.Phase},
+		{"stage", "the `STAGE` that the work is in: design, execution or review", &options.Phase},
 		{"mode", "the `MODE` to continue in: subagent-driven, executing-plans or none", &options.Mode},
 		{"phase-name", "the `NAME` to show; by default the active phase's, or the plan's title", &options.PhaseName},
 		{"notes", "`TEXT` for whoever continues", &options.Notes},
@@ -46,7 +46,7 @@ func (a *app) checkpointCommand() *cobra.Command {
 			}
 		}
 		if options.Phase != nil && !slices.Contains(checkpoint.Phases, *options.Phase) {
-			return usagef("--phase is %q; give design, execution or review", *options.Phase)
+			return usagef("--stage is %q; give design, execution or review", *options.Phase)
 		}
 		if mode := options.Mode; mode != nil && slices.Contains([]string{"none", "null", ""}, *mode) {
 			*mode = ""

@@ -22,6 +22,7 @@ func (a *app) root() *cobra.Command {
   gatekeeper run plan.md    # run a plan in this repository
   gatekeeper summary        # read what needs you, and what each step did`,
 		Version: version(), SilenceErrors: true, SilenceUsage: true,
+		Args: cobra.NoArgs, RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 		CompletionOptions: cobra.CompletionOptions{DisableDefaultCmd: true},
 		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error {
 			err := cmd.ValidateFlagGroups()
@@ -34,6 +35,9 @@ func (a *app) root() *cobra.Command {
 		for _, cmd := range commands {
 			cmd.GroupID = title
 			root.AddCommand(cmd)
+			if strings.HasSuffix(cmd.Use, " [RUN]") {
+				runAsFlag(cmd)
+			}
 		}
 	}
 	group("Run a plan", a.runCommand(), a.resumeCommand(), a.demoCommand())
@@ -47,6 +51,8 @@ func (a *app) root() *cobra.Command {
 	root.AddCommand(watchdogCommand(), a.skillCommand())
 	root.SetHelpFunc(func(cmd *cobra.Command, _ []string) { _, _ = fmt.Fprint(cmd.OutOrStdout(), help.Page(cmd)) })
 	root.SetHelpCommand(helpCommand())
+	root.SetFlagErrorFunc(commandBeforeFlag)
+	explainArguments(root)
 	return root
 }
 

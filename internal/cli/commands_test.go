@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"slices"
 	"strings"
 	"testing"
 
@@ -98,17 +97,12 @@ func TestEveryCommandHasAnExampleThatParses(t *testing.T) {
 }
 
 func TestAFlagIsWrittenTheSameEverywhere(t *testing.T) {
-	// The index's model is for embeddings, and is named by its folder.
-	exceptions := []string{"index --model"}
 	forms, shorthands := map[string]string{}, map[string]string{}
 	for _, cmd := range everyCommand() {
 		cmd.Flags().VisitAll(func(flag *pflag.Flag) {
 			where, value := help.Name(cmd)+" --"+flag.Name, help.Placeholder(flag)
 			if value != strings.ToUpper(value) {
 				t.Errorf("%s calls its value %q; name it in capitals", where, value)
-			}
-			if slices.Contains(exceptions, where) {
-				return
 			}
 			form := "shorthand " + flag.Shorthand + ", value " + value
 			if earlier, seen := forms[flag.Name]; seen && earlier != form {

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"errors"
 	"fmt"
 
 	"github.com/kballard/go-shellquote"
@@ -13,7 +12,7 @@ import (
 )
 
 func (a *app) demoCommand() *cobra.Command {
-	scripted, served := true, false
+	agent, served := "", false
 	var serving serveOptions
 	cmd := &cobra.Command{
 		Use:   "demo",
@@ -23,8 +22,8 @@ and commits. The agent is a script, and one of its attempts fails a test on purp
 		Example: "  gatekeeper demo\n  gatekeeper demo --serve\n  gatekeeper demo --agent claude",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			ctx := cmd.Context()
-			d, err := demo.Create(ctx, scripted)
+			ctx, scripted := cmd.Context(), agent == ""
+			d, err := demo.Create(ctx, agent)
 			if err != nil {
 				return err
 			}
@@ -45,12 +44,7 @@ and commits. The agent is a script, and one of its attempts fails a test on purp
 			return err
 		},
 	}
-	cmd.Flags().Var(parsed[bool]{&scripted, "AGENT", func(name string) (bool, error) {
-		if name != "script" && name != "claude" {
-			return false, errors.New("give script or claude")
-		}
-		return name == "script", nil
-	}}, "agent", "script (the default), or claude to use the real one, on your account")
+	agentFlag(cmd, &agent, "a real AGENT in place of the script, on your account")
 	cmd.Flags().BoolVar(&served, "serve", false, "show the run in the dashboard")
 	serving.bind(cmd)
 	return cmd

@@ -36,7 +36,7 @@ func (a *app) docsCommand() *cobra.Command {
 	f := cmd.Flags()
 	f.BoolVar(&explain, "explain", false, "have read-only agents add an explanation to each document that has no current one")
 	f.BoolVar(&o.Force, "force", false, "redo every document, and not only those whose facts have changed")
-	f.StringVar(&agents.Agent, "agent", "", "the `AGENT` that explains: claude, codex, gemini or opencode")
+	agentFlag(cmd, &agents.Agent, "the AGENT that explains")
 	f.StringVar(&agents.Model, "model", "", "the agent's `MODEL`")
 	return a.withJSON(cmd)
 }

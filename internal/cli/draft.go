@@ -66,7 +66,7 @@ func (a *app) draftCommand() *cobra.Command {
 	f.StringVar(&revise, "revise", "", "write a new version of `PLAN`, changed as the words say")
 	f.BoolVarP(&d.yes, "yes", "y", false, "ask nothing: take the agent's assumptions, and list them")
 	f.StringVar(&d.request.Name, "name", "", "the plan's `NAME` or path, if not its title")
-	f.StringVar(&d.request.Agent, "agent", "", "the `AGENT` that drafts: claude, codex, gemini or opencode")
+	agentFlag(cmd, &d.request.Agent, "the AGENT that drafts")
 	f.StringVar(&d.request.Model, "model", "", "the agent's `MODEL`")
 	return cmd
 }

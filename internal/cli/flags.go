@@ -2,13 +2,16 @@ package cli
 
 import (
 	"errors"
+	"fmt"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 
+	"gatekeeper/internal/config"
 	"gatekeeper/internal/run"
 )
 
@@ -82,6 +85,7 @@ func launchFlags(cmd *cobra.Command, l *run.Launch) {
 	f := cmd.Flags()
 	f.Var(parsed[int]{&l.Steps, "N", parseCount}, "steps", "stop after committing N steps")
 	f.Var(parsed[int]{&l.Options.Attempts, "N", parseCount}, "attempts", "allow each step N attempts (default 3)")
+	agentFlag(cmd, &l.Options.Agent, "the AGENT that works on the steps")
 	f.StringVar(&l.Options.Model, "model", "", "the agent's `MODEL`")
 	f.Var(parsed[float64]{&l.Options.MaxCost, "USD", parseDollars}, "max-cost", "pause when the run has cost this much in all")
 	f.Var(parsed[float64]{&l.Options.MaxStepCost, "USD", parseDollars}, "max-step-cost", "pause when one step has cost this much")
@@ -107,9 +111,22 @@ func launchFlags(cmd *cobra.Command, l *run.Launch) {
 	cmd.MarkFlagsMutuallyExclusive("merge", "pr")
 }
 
+// agentFlag names an agent that needs no other setting.
+func agentFlag(cmd *cobra.Command, into *string, usage string) {
+	names := strings.Join(config.AgentNames(), ", ")
+	cmd.Flags().Var(parsed[string]{into, "AGENT", func(word string) (string, error) {
+		if word = strings.ToLower(word); !slices.Contains(config.AgentNames(), word) {
+			return "", fmt.Errorf("give one of %s; any other is set under [agent] in the config", names)
+		}
+		return word, nil
+	}}, "agent", usage+": "+names)
+}
+
+const runUsage = "the `RUN`, if not the latest"
+
 // forRun gives a command the flags that every one about a run's step has.
 func (a *app) forRun(cmd *cobra.Command, runID *string) *cobra.Command {
-	cmd.Flags().StringVar(runID, "run", "", "the `RUN`, if not the latest")
+	cmd.Flags().StringVar(runID, "run", "", runUsage)
 	return a.withJSON(cmd)
 }
 

@@ -60,7 +60,7 @@ func (c codebase) fromRoot(given string) string {
 	return relative
 }
 
-const addModel = "Search is lexical. To add semantic search, run `gatekeeper index --model` once (a 34 MB download)."
+const addModel = "Search is lexical. To add semantic search, run `gatekeeper index --semantic` once (a 34 MB download)."
 
 func (a *app) indexCommand() *cobra.Command {
 	const fetch = "default"
@@ -68,7 +68,7 @@ func (a *app) indexCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "index", Short: "Bring the index up to date, and say what it holds",
 		Long:    "Bring the index up to date, and say what it holds. Every command that reads it updates it too.",
-		Example: "  gatekeeper index\n  gatekeeper index --model\n  gatekeeper index --model ~/models/potion-code",
+		Example: "  gatekeeper index\n  gatekeeper index --semantic\n  gatekeeper index --semantic ~/models/potion-code",
 		Args: func(cmd *cobra.Command, args []string) error {
 			if model == fetch {
 				return cobra.MaximumNArgs(1)(cmd, args)
@@ -103,8 +103,8 @@ func (a *app) indexCommand() *cobra.Command {
 			})
 		},
 	}
-	cmd.Flags().StringVar(&model, "model", "", "add semantic search: fetch "+embed.Default.Name+" from Hugging Face, or use the Model2Vec model in `FOLDER`")
-	cmd.Flags().Lookup("model").NoOptDefVal = fetch
+	cmd.Flags().StringVar(&model, "semantic", "", "add semantic search: fetch "+embed.Default.Name+" from Hugging Face, or use the Model2Vec model in `FOLDER`")
+	cmd.Flags().Lookup("semantic").NoOptDefVal = fetch
 	return a.withJSON(cmd)
 }
 

@@ -31,10 +31,15 @@ func (a *app) memoryCommand() *cobra.Command {
 		RunE: inProject(func(ctx context.Context, p *control.Project, _ []string) error {
 			return a.showMemories("There are no memories yet; agents' reports add them, and so does `gatekeeper memory add`.")(p.Memories(ctx))
 		}),
-	}), a.withJSON(search), &cobra.Command{
+	}), a.withJSON(search), a.withJSON(&cobra.Command{
 		Use: "forget ID...", Short: "Remove memories", Example: "  gatekeeper memory forget 3f2a9c01", Args: cobra.MinimumNArgs(1),
-		RunE: inProject(func(ctx context.Context, p *control.Project, args []string) error { return p.Forget(ctx, args) }),
-	})
+		RunE: inProject(func(ctx context.Context, p *control.Project, args []string) error {
+			if err := p.Forget(ctx, args); err != nil || !a.json {
+				return err
+			}
+			return a.out.JSON(map[string]any{"forgotten": args})
+		}),
+	}))
 }
 
 func (a *app) showMemories(ifNone string) func([]*record.Memory, error) error {

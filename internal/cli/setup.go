@@ -35,7 +35,8 @@ func (a *app) initCommand() *cobra.Command {
 }
 
 func (a *app) doctorCommand() *cobra.Command {
-	return a.withJSON(&cobra.Command{
+	var agent string
+	cmd := &cobra.Command{
 		Use: "doctor [PLAN]", Short: "Check that a run would get through the night",
 		Long:    "Check git, your identity and signing, the agent and who pays for it, the disk, the plan and the\ngates, which it runs. It calls no model, and exits 1 if anything would stop a run.",
 		Example: "  gatekeeper doctor plan.md", Args: cobra.MaximumNArgs(1),
@@ -45,7 +46,7 @@ func (a *app) doctorCommand() *cobra.Command {
 				return err
 			}
 			var checks []doctor.Check
-			doctor.Examine(cmd.Context(), home, dir, optional(args), func(c doctor.Check) {
+			doctor.Examine(cmd.Context(), home, dir, optional(args), agent, func(c doctor.Check) {
 				if checks = append(checks, c); !a.json {
 					a.out.Check(c)
 				}
@@ -53,5 +54,7 @@ func (a *app) doctorCommand() *cobra.Command {
 			failed := slices.ContainsFunc(checks, func(c doctor.Check) bool { return c.Level == doctor.Fail })
 			return a.verdict(failed, map[string]any{"ok": !failed, "checks": checks})
 		},
-	})
+	}
+	agentFlag(cmd, &agent, "the AGENT to check")
+	return a.withJSON(cmd)
 }

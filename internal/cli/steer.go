@@ -130,15 +130,17 @@ func (a *app) approvalCommands() []*cobra.Command {
 			return a.direct(ctx, p, order)
 		})
 	}
+	reject := &cobra.Command{
+		Use: "reject WHY...", Short: "Send a held step back to an agent, or drop a proposed replan",
+		Example: "  gatekeeper reject \"The error message names the wrong flag\"", Args: cobra.MinimumNArgs(1), RunE: decide(record.RequestReject),
+	}
+	reject.Flags().StringVar(&order.Step, "step", "", "the `STEP`, if not the first that waits")
 	return []*cobra.Command{
 		a.forRun(&cobra.Command{
 			Use: "approve [STEP]", Short: "Commit a step that is held for approval, or adopt a replan",
 			Example: "  gatekeeper approve && gatekeeper resume", Args: cobra.MaximumNArgs(1), RunE: decide(record.RequestApprove),
 		}, &order.RunID),
-		a.forRun(&cobra.Command{
-			Use: "reject WHY...", Short: "Send a held step back to an agent, or drop a proposed replan",
-			Example: "  gatekeeper reject \"The error message names the wrong flag\"", Args: cobra.MinimumNArgs(1), RunE: decide(record.RequestReject),
-		}, &order.RunID),
+		a.forRun(reject, &order.RunID),
 	}
 }
 

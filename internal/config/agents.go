@@ -50,6 +50,21 @@ func (c Config) AgentNamed(word string) (Agent, error) {
 	return a, nil
 }
 
+// WithAgent puts the agent that one of AgentNames names in the place of [agent]. A reviewer that
+// has settings of its own stays who it was, since they were written for that agent.
+func (c Config) WithAgent(name string) Config {
+	named, err := c.AgentNamed(name)
+	if err != nil || named.name() == c.Agent.name() {
+		return c
+	}
+	if r := &c.Review; r.Kind+r.Preset+r.Model != "" || r.Command != nil || r.Args != nil {
+		was := c.Reviewer()
+		r.Kind, r.Preset, r.Command, r.Model, r.Args = was.Kind, was.Preset, was.Command, was.Model, was.Args
+	}
+	c.Agent = named
+	return c
+}
+
 func (a Agent) name() string {
 	if a.Preset != "" {
 		return a.Preset

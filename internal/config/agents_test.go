@@ -57,3 +57,16 @@ func TestAMisnamedAgentIsExplained(t *testing.T) {
 		}
 	}
 }
+
+func TestAnotherAgentTakesOverTheReviewOnlyIfThatHasNoSettings(t *testing.T) {
+	for review, want := range map[string]string{"enabled = true": "codex//[]", "model = 'opus'": "claude//opus[npx claude]", "preset = 'gemini'": "acp/gemini/[]"} {
+		c, err := Parse(Source{Text: "[agent]\nmodel = 'haiku'\ncommand = ['npx', 'claude']\n[review]\n" + review})
+		if err != nil {
+			t.Fatal(err)
+		}
+		c = c.WithAgent("codex").WithAgent("codex")
+		if worker, reviewer := describeAgent(c.Agent), describeAgent(c.Reviewer()); worker != "codex//[] 1h0m0s" || reviewer != want+" 1h0m0s" {
+			t.Errorf("with %s, the agent is %s and the reviewer %s", review, worker, reviewer)
+		}
+	}
+}

@@ -54,7 +54,8 @@ func (p *Project) runs(ctx context.Context, filter store.Filter) ([]*record.Run,
 // ErrNoRun means that the checkout has no run of the kind that was asked for.
 var ErrNoRun = errors.New("there is no run in this checkout")
 
-// findRun returns the run whose id starts as given, or with no id the latest one.
+// findRun returns the run whose id starts as given, or the latest of the plan of that name, or with
+// no id the latest of all.
 func (p *Project) findRun(ctx context.Context, id string, unfinished bool) (*record.Run, error) {
 	if id == "" {
 		runs, err := p.runs(ctx, store.Filter{Unfinished: unfinished, Limit: 20})
@@ -76,6 +77,9 @@ func (p *Project) findRun(ctx context.Context, id string, unfinished bool) (*rec
 		return nil, fmt.Errorf("%w yet; start one with `gatekeeper run PLAN`", ErrNoRun)
 	}
 	runs, err := p.runs(ctx, store.Filter{IDPrefix: id, Limit: 2})
+	if err == nil && len(runs) == 0 {
+		runs, err = p.runs(ctx, store.Filter{Plan: p.PlanName(id), Limit: 1})
+	}
 	switch {
 	case err != nil:
 		return nil, err

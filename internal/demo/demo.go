@@ -36,8 +36,16 @@ kind = "command"
 command = ["sh", "../agent.sh"]
 `
 
-// Create makes the demo in a new temporary folder. Unless scripted, its agent is Claude Code.
-func Create(ctx context.Context, scripted bool) (Demo, error) {
+// Create makes the demo in a new temporary folder. Its agent is the one named, or else a script.
+func Create(ctx context.Context, agent string) (Demo, error) {
+	settings := scriptConfig
+	if agent != "" {
+		named, err := config.Defaults().AgentNamed(agent)
+		if err != nil {
+			return Demo{}, err
+		}
+		settings = fmt.Sprintf("[agent]\nkind = %q\npreset = %q\n", named.Kind, named.Preset)
+	}
 	for _, program := range []string{"git", "go"} {
 		if _, err := proc.Find(program, ""); err != nil {
 			return Demo{}, fmt.Errorf("the demo is a Go repository, but %w; install it", err)
@@ -51,10 +59,8 @@ func Create(ctx context.Context, scripted bool) (Demo, error) {
 	if err := unpack(dir); err != nil {
 		return d, fmt.Errorf("write the demo: %w", err)
 	}
-	if scripted {
-		if err := write(filepath.Join(d.Repo, config.ProjectFile), []byte(scriptConfig)); err != nil {
-			return d, err
-		}
+	if err := write(filepath.Join(d.Repo, config.ProjectFile), []byte(settings)); err != nil {
+		return d, err
 	}
 	return d, d.git(ctx, [][]string{
 		{"init", "--quiet", "--template="},

@@ -28,6 +28,11 @@ func (e examination) agent(ctx context.Context, name string, settings config.Age
 	if !e.passes(name, err) {
 		return
 	}
+	if native := settings.Kind == config.KindClaude || settings.Kind == config.KindCodex; native && len(settings.Command) > 0 && profile.Version == "" {
+		e.report(Check{Name: name, Level: Warn, Detail: settings.Command[0] + " is run as " + who.Traits().Name + ", but does not answer --version as that does",
+			Fix: `if it is a program of your own, add kind = "command" beside its command in the config`})
+		return
+	}
 	e.ok(name, run.DescribeAgent(settings, profile.Version))
 	switch {
 	case profile.Metered:

@@ -45,10 +45,9 @@ type examination struct {
 }
 
 // Examine checks the checkout that holds dir, calling report for each finding as it is made. It
-// checks the named plan, or with none those that it finds.
-func Examine(ctx context.Context, home config.Home, dir, planPath string, report func(Check)) {
+// checks the named plan, or with none those that it finds, and the named agent, or else the config's.
+func Examine(ctx context.Context, home config.Home, dir, planPath, agent string, report func(Check)) {
 	e := examination{report: report}
-	settings := config.Defaults()
 	repo, err := git.Open(ctx, dir)
 	if e.passes("git", err) {
 		version, _ := repo.Version(ctx)
@@ -56,14 +55,13 @@ func Examine(ctx context.Context, home config.Home, dir, planPath string, report
 		e.identity(ctx, repo)
 		dir = repo.Root
 	}
-	loaded, err := config.Load(home, dir)
+	settings, err := config.Load(home, dir)
 	configured := e.passes("config", err)
 	if configured {
-		settings = loaded
 		e.ok("config", "no problems found")
+		e.agents(ctx, settings.WithAgent(agent), dir)
+		e.notifications(settings.Notify, dir)
 	}
-	e.agents(ctx, settings, dir)
-	e.notifications(settings.Notify, dir)
 	e.disk(dir, home.DataDir)
 	if repo == nil {
 		return
@@ -197,7 +195,7 @@ func (e examination) gates(ctx context.Context, project *control.Project) {
 		case result.Status == record.GateCouldNotStart:
 			check.Level, check.Fix = Fail, cmp.Or(result.Fix, "install what `"+result.Run+"` needs, or correct the gate in the config")
 		case result.Status == record.GateFailed && result.Baseline && len(result.Findings) > 0:
-			check.Detail += ", with " + text.Count(len(result.Findings), "old finding") + " that a run tolerates"
+			check.Detail = fmt.Sprintf("gate %q has %s that a run tolerates (%s)", result.Name, text.Count(len(result.Findings), "old finding"), text.Duration(result.Duration))
 		case result.Status.Red():
 			check.Level, check.Fix = Warn, "no step is committed until it passes; see its output with `gatekeeper gates`"
 		}

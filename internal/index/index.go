@@ -190,7 +190,7 @@ func (ix *Index) openPacks(o Options) (err error) {
 	}
 	if ix.model, err = embed.Open(o.Home.ModelFile()); err != nil {
 		if !errors.Is(err, fs.ErrNotExist) {
-			ix.Warnings = append(ix.Warnings, err.Error()+"; search is lexical until you run `gatekeeper index --model` again")
+			ix.Warnings = append(ix.Warnings, err.Error()+"; search is lexical until you run `gatekeeper index --semantic` again")
 		}
 		return nil
 	}

@@ -118,6 +118,7 @@ func (r *Run) Command(subcommand string) string {
 
 // Options are the flags that outlast the process they were given to.
 type Options struct {
+	Agent       string    `json:"agent,omitempty"`
 	Model       string    `json:"model,omitempty"`
 	Attempts    int       `json:"attempts,omitempty"`
 	MaxCost     float64   `json:"max_cost,omitempty"`

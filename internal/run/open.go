@@ -176,6 +176,9 @@ func (s *session) start(verb string) error {
 
 func (s *session) applyLaunch(launch Launch) {
 	kept, given := &s.run.Options, launch.Options
+	if given.Agent != "" && given.Agent != kept.Agent {
+		kept.Agent, kept.Model = given.Agent, "" // That model was another agent's.
+	}
 	kept.Model = cmp.Or(given.Model, kept.Model)
 	kept.Attempts = cmp.Or(given.Attempts, kept.Attempts)
 	kept.MaxCost = cmp.Or(given.MaxCost, kept.MaxCost)

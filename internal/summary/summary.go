@@ -174,13 +174,13 @@ func (s Status) Count(state record.StepState) (n int) {
 
 // Totals words a run's steps, duration, commits and cost.
 func (s Status) Totals() string {
-	line := fmt.Sprintf("%d/%d steps completed", s.Count(record.StepCompleted), len(s.Steps))
+	line := fmt.Sprintf("%d/%d steps completed in %s", s.Count(record.StepCompleted), len(s.Steps), Duration(s.Seconds))
 	for _, state := range []record.StepState{record.StepSkipped, record.StepManual, record.StepFailed} {
 		if n := s.Count(state); n > 0 {
 			line += fmt.Sprintf(", %d %s", n, state)
 		}
 	}
-	return fmt.Sprintf("%s in %s, %s, cost %s", line, Duration(s.Seconds), text.Count(s.Commits, "commit"), s.CostPhrase())
+	return fmt.Sprintf("%s, %s, cost %s", line, text.Count(s.Commits, "commit"), s.CostPhrase())
 }
 
 // Duration words a number of seconds.

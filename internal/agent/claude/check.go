@@ -17,7 +17,7 @@ import (
 // agent.command need not answer these questions.
 func (a Agent) Check(ctx context.Context, dir string) (agent.Profile, error) {
 	if _, err := proc.Find(a.program()[0], dir); err != nil {
-		return agent.Profile{}, fmt.Errorf("the agent is missing: %w; install Claude Code with `npm install -g @anthropic-ai/claude-code`, or set agent.command in the config", err)
+		return agent.Profile{}, fmt.Errorf("the agent is missing: %w; install Claude Code with `npm install -g @anthropic-ai/claude-code`, choose another with --agent, or set agent.command in the config", err)
 	}
 	if a.Settings.Sandbox && runtime.GOOS == "linux" {
 		for _, program := range []string{"bwrap", "socat"} {
@@ -30,7 +30,7 @@ func (a Agent) Check(ctx context.Context, dir string) (agent.Profile, error) {
 	status, _ := agent.Ask(ctx, dir, a.program("auth", "status"))
 	_ = json.Unmarshal([]byte(status), &login)
 	if login.LoggedIn != nil && !*login.LoggedIn {
-		return agent.Profile{}, errors.New("the agent is not logged in; log in to Claude Code with `claude auth login`, or set ANTHROPIC_API_KEY")
+		return agent.Profile{}, errors.New("the agent is not logged in; log in to Claude Code with `claude auth login`, set ANTHROPIC_API_KEY, or choose another agent with --agent")
 	}
 	profile := login.profile()
 	profile.Version = agent.Version(ctx, dir, a.program("--version"))

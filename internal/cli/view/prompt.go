@@ -56,8 +56,12 @@ func Pick(ctx context.Context, o Output, question string, labels []string) (int,
 	for i, label := range labels {
 		o.Indented(fmt.Sprintf("%d. %s", i+1, label))
 	}
+	numbers := ""
+	if len(labels) > 1 {
+		numbers = fmt.Sprintf("1-%d, ", len(labels))
+	}
 	for {
-		answer, ok := ask(ctx, o, fmt.Sprintf("%s [1-%d, Enter for 1, q to quit]", question, len(labels)))
+		answer, ok := ask(ctx, o, fmt.Sprintf("%s [%sEnter for 1, q to quit]", question, numbers))
 		if !ok || answer == "q" {
 			return 0, errors.New("nothing was chosen, so nothing was started")
 		}

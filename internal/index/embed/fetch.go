@@ -56,7 +56,7 @@ func (r Release) Fetch(ctx context.Context, path string, progress func(done, tot
 			err = errors.New("its checksum is not the expected one")
 		}
 		if err != nil {
-			return fmt.Errorf("fetch %s of %s: %w; try again, or get the model's folder another way and run `gatekeeper index --model FOLDER`", file, r.Name, err)
+			return fmt.Errorf("fetch %s of %s: %w; try again, or get the model's folder another way and run `gatekeeper index --semantic FOLDER`", file, r.Name, err)
 		}
 		files[file] = data
 	}
