@@ -3,6 +3,7 @@ package run
 import (
 	"context"
 	"fmt"
+	"path/filepath"
 	"time"
 
 	"gatekeeper/internal/gate"
@@ -71,6 +72,9 @@ func (s *session) setUpWorktree(ctx context.Context) error {
 		s.warn("Nothing matches these entries of worktree.copy: %s.", text.Paths(unmatched))
 	}
 	s.ws.Ignore(copied...)
+	if err := s.bringPackages(ctx); err != nil {
+		return err
+	}
 	s.rememberIgnored()
 
 	runner, setup := gate.SetUp(s.ws.Repo, s.run.Origin, settings)
@@ -89,6 +93,33 @@ func (s *session) setUpWorktree(ctx context.Context) error {
 			s.resumeRemedy("try it again, once you have corrected worktree.setup")).with(text.LastLines(result.Output, 8)...)
 	}
 	return s.keepSetUpOut()
+}
+
+// bringPackages stands in for a set-up command where the config has none.
+func (s *session) bringPackages(ctx context.Context) error {
+	if !s.run.InWorktree() || s.config.Worktree.Setup != "" {
+		return nil
+	}
+	origin, err := git.Open(ctx, s.run.Origin)
+	if err != nil {
+		return err
+	}
+	copied, environments, err := workspace.CopyPackages(ctx, origin, s.run.Checkout)
+	if err != nil {
+		return err
+	}
+	for _, folder := range copied {
+		s.ws.Ignore(folder + "/")
+	}
+	if len(copied) > 0 {
+		s.notice("Copied %s from your checkout.", text.Paths(copied))
+	}
+	for _, folder := range environments {
+		if !exists(filepath.Join(s.run.Checkout, folder)) {
+			s.notice("Your %s is not copied, since it would import your checkout's code. uv makes its own; otherwise worktree.setup can.", folder)
+		}
+	}
+	return nil
 }
 
 // keepSetUpOut leaves the set-up command's new files in place and out of the run's commits, and

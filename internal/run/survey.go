@@ -41,7 +41,7 @@ func (s *session) survey(ctx context.Context) error {
 		}
 		if g.Detected() && result.Status == record.GateCouldNotStart {
 			return s.fail(record.CauseGate, fmt.Sprintf("%s (%s); to fix it, %s", gate.Describe(result), gate.Command(*g), result.Fix),
-				s.resumeRemedy("continue once that is done"), record.Remedy{Command: "gatekeeper init", Purpose: "or choose the gates yourself"})
+				s.resumeRemedy("continue once that is done"), record.Remedy{Command: "gatekeeper init", Purpose: "or choose the gates yourself"}).with(s.whereToInstall()...)
 		}
 		if result.Status == record.GateTolerated && gate.IsChain(*g) {
 			s.warn("The gate %q has old findings, and whatever follows the command that finds them does not run. Give each of its commands a gate of its own.", g.Name)
@@ -98,4 +98,11 @@ func (s *session) gateLastCommit(ctx context.Context, t *trial) ([]record.GateRe
 	}
 	s.run.Journal.Gating = ""
 	return results, runErr
+}
+
+func (s *session) whereToInstall() []string {
+	if !s.run.InWorktree() {
+		return nil
+	}
+	return []string{"Do that in the run's worktree, " + s.run.Checkout + ".", "To have it done for later runs, give it as worktree.setup in the config."}
 }

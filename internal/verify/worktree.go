@@ -7,7 +7,6 @@ import (
 	"os"
 	"path"
 	"path/filepath"
-	"slices"
 
 	"gatekeeper/internal/config"
 	"gatekeeper/internal/gate"
@@ -42,7 +41,7 @@ func newWorktree(ctx context.Context, origin *git.Repo, settings config.Config) 
 		w.repo, err = git.Open(ctx, w.dir())
 	}
 	if err == nil && settings.Worktree.Setup == "" {
-		err = w.copyPackages(ctx)
+		w.packages, _, err = workspace.CopyPackages(ctx, origin, w.repo.Root)
 	}
 	if err != nil {
 		w.remove(context.WithoutCancel(ctx))
@@ -52,18 +51,6 @@ func newWorktree(ctx context.Context, origin *git.Repo, settings config.Config) 
 }
 
 func (w *worktree) dir() string { return filepath.Join(w.temp, filepath.Base(w.origin.Root)) }
-
-// copyPackages copies rather than links, so that no gate can change the user's own. A Python
-// environment is left behind: it would import the code of the user's checkout.
-func (w *worktree) copyPackages(ctx context.Context) error {
-	ignored, err := w.origin.Ignored(ctx)
-	if err != nil {
-		return err
-	}
-	w.packages = slices.DeleteFunc(ignored, func(name string) bool { return path.Base(name) != "node_modules" })
-	_, _, err = workspace.CopyIn(w.origin.Root, w.repo.Root, w.packages)
-	return err
-}
 
 func (w *worktree) remove(ctx context.Context) {
 	_, _ = w.origin.Run(ctx, "worktree", "remove", "--force", "--force", w.dir()) // What stays is only a temporary folder.
