@@ -119,7 +119,7 @@ func (r Runner) Run(ctx context.Context, g record.Gate, log io.Writer) (record.G
 		result.Output, result.Fix = fmt.Sprintf("its folder %s does not exist", g.Dir), "restore the folder, or set the gates in "+config.ProjectFile
 		return result, nil
 	}
-	reports, err := os.MkdirTemp("", "gatekeeper-reports-")
+	reports, err := r.Scope.TempDir("reports")
 	if err != nil {
 		return result, fmt.Errorf("run gate %q: %w", g.Name, err)
 	}

@@ -33,11 +33,12 @@ func (s *Scope) nextMarker() string {
 var scopeID = regexp.MustCompile(`^[A-Z2-7]{26,}$`)
 
 // Sweep ends every process that carries a scope's marker, with their descendants, and returns how
-// many it found.
+// many it found. It then removes the scope's temporary folders.
 func Sweep(id string) int {
 	if !scopeID.MatchString(id) {
 		return 0
 	}
+	defer func() { _ = os.RemoveAll(scratchOf(id)) }()
 	return sweep(family{marker: markerPrefix + id + "="})
 }
 

@@ -81,7 +81,7 @@ func (a Agent) drive(ctx context.Context, s *session, converse func(context.Cont
 	if ctx.Err() != nil {
 		return agent.Result{Interrupted: true}, nil
 	}
-	scratch, err := os.MkdirTemp("", "gatekeeper-acp-")
+	scratch, err := s.task.Scope.TempDir("acp")
 	if err != nil {
 		return agent.Result{}, err
 	}
