@@ -35,11 +35,23 @@ func Read(path string) (Source, error) {
 	return Source{Path: path, Text: text.Decode(data)}, nil
 }
 
+// ReadProject returns the text of a checkout's config. A repository cannot use a link to have some
+// other file of the user's read, quoted in an error, and kept in the store.
+func ReadProject(root string) (Source, error) {
+	path := filepath.Join(root, ProjectFile)
+	if target, err := filepath.EvalSymlinks(path); err == nil && target != path {
+		top, _ := filepath.EvalSymlinks(root)
+		if name, err := filepath.Rel(top, target); err != nil || !filepath.IsLocal(name) {
+			return Source{}, fmt.Errorf("%s is a link that leads out of the repository; replace it with a file, or put those settings in your own config", ProjectFile)
+		}
+	}
+	return Read(path)
+}
+
 // Load reads the settings of a checkout.
 func Load(home Home, root string) (Config, error) {
-	userFile, projectFile := Files(home, root)
-	user, userErr := Read(userFile)
-	project, projectErr := Read(projectFile)
+	user, userErr := Read(home.ConfigFile())
+	project, projectErr := ReadProject(root)
 	if err := cmp.Or(userErr, projectErr); err != nil {
 		return Config{}, err
 	}

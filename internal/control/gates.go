@@ -4,11 +4,8 @@ import (
 	"cmp"
 	"context"
 	_ "embed"
-	"errors"
 	"fmt"
 	"io"
-	"io/fs"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -130,16 +127,11 @@ func (p *Project) Init(ctx context.Context) ([]record.Gate, error) {
 	if err := layout.Execute(&body, gates); err != nil {
 		return nil, err
 	}
-	path := filepath.Join(p.Repo.Root, config.ProjectFile)
-	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
-		return nil, err
-	}
-	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o644)
-	if errors.Is(err, fs.ErrExist) {
+	if exists(filepath.Join(p.Repo.Root, config.ProjectFile)) {
 		return nil, fmt.Errorf("%s already exists, and was left as it is; edit it, or move it away and run `gatekeeper init` again", config.ProjectFile)
-	} else if err != nil {
-		return nil, err
 	}
-	_, err = file.WriteString(body.String())
-	return gates, errors.Join(err, file.Close())
+	if err := createInside(p.Repo.Root, config.ProjectFile, body.String()); err != nil {
+		return nil, fmt.Errorf("cannot write %s inside the repository: %w", config.ProjectFile, err)
+	}
+	return gates, nil
 }

@@ -78,6 +78,10 @@ func (s *session) readFrozen(name string) (string, error) {
 	if name == frozenPlan {
 		return plan.ReadText(s.planFile(), s.run.Plan)
 	}
+	if name == frozenProjectConfig {
+		source, err := config.ReadProject(s.run.Origin)
+		return source.Text, err
+	}
 	source, err := config.Read(s.configPath(name))
 	return source.Text, err
 }
