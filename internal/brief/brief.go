@@ -13,6 +13,7 @@ import (
 
 	"gatekeeper/internal/config"
 	"gatekeeper/internal/gate"
+	"gatekeeper/internal/gate/guard"
 	"gatekeeper/internal/index/tokens"
 	"gatekeeper/internal/plan"
 	"gatekeeper/internal/record"
@@ -117,6 +118,9 @@ func Write(ctx context.Context, in Input, source Source) (Brief, error) {
 	}
 
 	b := newBudget(in.Settings)
+	if in.Guards.Secrets && hidePlanSecrets(texts) {
+		b.warn("%s has what looks like a secret, which is masked in briefs. Give the agent the name of an environment variable instead, or set guards.secrets = false.", in.PlanName)
+	}
 	for _, name := range []string{partRules, partGates, partStep} {
 		b.put(name, texts[name], false)
 	}
@@ -134,6 +138,15 @@ func Write(ctx context.Context, in Input, source Source) (Brief, error) {
 		b.warn("The brief has less of the code than it might, since the index could not be used: %v.", problem)
 	}
 	return b.finish(), nil
+}
+
+// hidePlanSecrets masks the parts that quote the plan, and reports whether they had any.
+func hidePlanSecrets(texts map[string]string) bool {
+	gates, step, shared, others := texts[partGates], texts[partStep], texts[partPlan], texts[partSteps]
+	guard.HideLikely(&gates, &step, &shared, &others)
+	found := step != texts[partStep] || shared != texts[partPlan]
+	texts[partGates], texts[partStep], texts[partPlan], texts[partSteps] = gates, step, shared, others
+	return found
 }
 
 func viewOf(in Input) view {

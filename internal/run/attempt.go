@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"gatekeeper/internal/agent"
+	"gatekeeper/internal/gate/guard"
 	"gatekeeper/internal/proc"
 	"gatekeeper/internal/progress"
 	"gatekeeper/internal/record"
@@ -134,7 +135,9 @@ type callFiles struct{ prompt, log, answer string }
 
 // callAgent runs one agent process for an attempt, and charges its cost.
 func (s *session) callAgent(ctx context.Context, who agent.Agent, role agent.Role, step *record.Step, a *record.Attempt, prompt string, files callFiles) (agent.Result, error) {
-	s.mask.Hide(&prompt)
+	if s.mask.Hide(&prompt); role != agent.RoleImplement && s.config.Guards.Secrets {
+		guard.HideLikely(&prompt) // A brief is masked as it is written.
+	}
 	if err := errors.Join(writeLog(s.logFile(a, files.prompt), prompt), os.RemoveAll(s.logFile(a, files.answer))); err != nil {
 		return agent.Result{}, err
 	}
