@@ -103,13 +103,17 @@ type Lines struct {
 	Emit  func(line []byte) (more bool)
 	// KeepBlank also emits empty lines.
 	KeepBlank bool
+	// Tail is how many of the last bytes to keep for EmitTail, once Emit has returned false.
+	Tail int
 
 	line []byte
 	done bool
+	rest tail
 }
 
 func (l *Lines) Write(p []byte) (int, error) {
-	for rest := p; len(rest) > 0 && !l.done; {
+	rest := p
+	for len(rest) > 0 && !l.done {
 		part, after, ended := bytes.Cut(rest, []byte("\n"))
 		l.line = append(l.line, part[:min(len(part), l.Limit-len(l.line))]...)
 		if ended && l.KeepBlank && len(l.line) == 0 {
@@ -119,7 +123,21 @@ func (l *Lines) Write(p []byte) (int, error) {
 		}
 		rest = after
 	}
+	if l.rest.limit = l.Tail; l.Tail > 0 {
+		l.rest.add(rest)
+	}
 	return len(p), nil
+}
+
+// EmitTail emits the whole lines among the last that were passed over.
+func (l *Lines) EmitTail() {
+	kept := l.rest.data[max(0, len(l.rest.data)-l.Tail):]
+	if l.rest.total > int64(len(kept)) {
+		_, kept, _ = bytes.Cut(kept, []byte("\n"))
+	}
+	last := Lines{Limit: l.Limit, KeepBlank: l.KeepBlank, Emit: func(line []byte) bool { l.Emit(line); return true }}
+	_, _ = last.Write(kept)
+	last.Flush()
 }
 
 // Flush emits a last line that had no newline.

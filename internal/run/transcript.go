@@ -9,11 +9,13 @@ import (
 	"gatekeeper/internal/text"
 )
 
-// An attempt's events are capped, so that an agent cannot fill the store. Its log holds more.
+// An attempt's events are capped, so that an agent cannot fill the store. Beyond the cap only the
+// last few are kept, since those say how it ended. Its log holds more.
 const (
 	maxAgentEvents    = 5000
 	maxAgentBytes     = 2 << 20
 	maxAgentEventSize = 4000
+	lastAgentEvents   = 200
 	flushInterval     = 50 * time.Millisecond
 )
 
@@ -25,9 +27,8 @@ type transcript struct {
 	stopped  chan error
 
 	mu            sync.Mutex
-	batch         []record.Event
+	batch, last   []record.Event
 	events, bytes int
-	full          bool
 }
 
 // newTranscript also follows the ledger of the agent's requests for context.
@@ -57,17 +58,19 @@ func (s *session) newTranscript(a *record.Attempt, log, ledger string) *transcri
 func (t *transcript) add(kind record.EventKind, message string) (more bool) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if t.full {
-		return false
-	}
 	e := t.template
 	e.Kind, e.Text, e.Time = kind, text.Truncate(message, maxAgentEventSize), time.Now()
-	t.events, t.bytes = t.events+1, t.bytes+len(e.Text)
-	if t.full = t.events > maxAgentEvents || t.bytes > maxAgentBytes; t.full {
-		e.Kind, e.Text = record.EventNotice, "The agent's output goes on, but is only kept in "+t.logFile+"."
+	if t.events, t.bytes = t.events+1, t.bytes+len(e.Text); t.events <= maxAgentEvents && t.bytes <= maxAgentBytes {
+		t.batch = append(t.batch, e)
+		return true
 	}
-	t.batch = append(t.batch, e)
-	return !t.full
+	if t.last == nil {
+		notice := e
+		notice.Kind, notice.Text = record.EventNotice, "The agent's output goes on, but is only kept in "+t.logFile+". Its last lines follow when it ends."
+		t.batch = append(t.batch, notice)
+	}
+	t.last = append(t.last[max(0, len(t.last)+1-lastAgentEvents):], e)
+	return false
 }
 
 func (t *transcript) take() []record.Event {
@@ -79,6 +82,9 @@ func (t *transcript) take() []record.Event {
 }
 
 func (t *transcript) close() error {
+	t.mu.Lock()
+	t.batch = append(t.batch, t.last...)
+	t.mu.Unlock()
 	close(t.stop)
 	return <-t.stopped
 }

@@ -43,7 +43,7 @@ func (a Agent) Check(_ context.Context, dir string) (agent.Profile, error) {
 // Attempt implements agent.Agent.
 func (a Agent) Attempt(ctx context.Context, task agent.Task) (agent.Result, error) {
 	excerpt := proc.NewExcerpt(4 << 10)
-	lines := &proc.Lines{Limit: 4 << 10, Emit: func(line []byte) bool { return task.Emit(record.EventAgentText, string(line)) }}
+	lines := &proc.Lines{Limit: 4 << 10, Tail: 64 << 10, Emit: func(line []byte) bool { return task.Emit(record.EventAgentText, string(line)) }}
 	spec := task.Spec(a.Settings, a.argv())
 	spec.Stdout = io.MultiWriter(task.Log, excerpt, lines)
 	spec.Stderr = spec.Stdout
@@ -55,6 +55,7 @@ func (a Agent) Attempt(ctx context.Context, task agent.Task) (agent.Result, erro
 		return agent.NotStarted(err)
 	}
 	lines.Flush()
+	lines.EmitTail()
 	result := agent.Ended(a.Settings, end)
 	if result.Failure != "" {
 		result.Output = excerpt.String()
