@@ -164,7 +164,7 @@ func (s *session) pauseAfter(cause record.Cause, step *record.Step, a *record.At
 			s.resumeRemedy("allow as many rounds again"), waive, skip).with(record.RedGates(a.Gates)[0].Highlights(8)...)
 	case record.CauseBlocked:
 		return s.pause(cause, fmt.Sprintf("step %d (%s) is blocked: %s", step.Position, step.Title, a.Reason),
-			s.resumeRemedy("continue, once you have written your answer into the step in "+s.run.Plan), s.remedy(`note "..."`, "or first answer in a note"), skip)
+			s.resumeRemedy("continue, once you have written your answer into the step in "+s.run.Plan), s.remedy(`note "..."`, "or first give your answer"), skip)
 	case record.CauseReplan:
 		return s.stuckPage(cause, step, fmt.Sprintf("step %d (%s) is blocked: %s", step.Position, step.Title, a.Reason))
 	}

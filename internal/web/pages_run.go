@@ -14,18 +14,20 @@ import (
 func (s *Server) senseRun(r *http.Request) (body, log any) {
 	pulse, _ := s.Registry.Store.Pulse(r.Context(), r.PathValue("run"))
 	log, pulse.LastEvent = pulse.LastEvent, 0
-	return pulse, log
+	asked, _ := s.consultations.Get(r.PathValue("run"))
+	return [2]any{pulse, asked.Working}, log
 }
 
 // ofRun makes a loader out of one that needs the run in the address.
 func (s *Server) ofRun(load func(*http.Request, page.Run) (page.Screen, error)) loader {
 	return func(r *http.Request) (page.Screen, error) {
+		asked, _ := s.consultations.Get(r.PathValue("run")) // First, so that the view has any answer that it does.
 		view, err := s.Registry.View(r.Context(), r.PathValue("run"))
 		if err != nil {
 			return page.Screen{}, err
 		}
 		before, _ := strconv.Atoi(r.URL.Query().Get("before"))
-		return load(r, page.NewRun(view, before))
+		return load(r, page.NewRun(view, before).With(asked))
 	}
 }
 
@@ -77,7 +79,7 @@ func (s *Server) loadAttempt(r *http.Request, v page.Run) (page.Screen, error) {
 	if !slices.Contains(page.Tabs, tab) {
 		return page.Screen{}, noPage(r)
 	}
-	return page.Step(v, s.focusOnAttempt(v, a, tab)), nil
+	return page.Attempt(v, s.focusOnAttempt(v, a, tab)), nil
 }
 
 // showPatch fills the diff tab, which is too costly to work out each time that the run changes.

@@ -29,6 +29,8 @@ type Server struct {
 
 	frames feeds[*frame]
 	news   feeds[news]
+
+	consultations *control.Consultations
 }
 
 // Serve answers requests until ctx ends.
@@ -37,6 +39,9 @@ func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
 	api, drafts := s.routeAPI(mux), s.Registry.NewDrafts(ctx)
 	defer drafts.Close()
 	s.routeWriting(mux, api, drafts)
+	s.consultations = s.Registry.NewConsultations(ctx)
+	defer s.consultations.Close()
+	s.routeConsulting(mux, api)
 	s.routeCodebase(mux, api)
 	s.routePages(mux)
 	s.routeActions(mux)

@@ -22,11 +22,14 @@ type Run struct {
 	repository control.Repository
 	// before, unless it is zero, turns the log back to the lines before that event.
 	before int
+	asked  control.Consultation
+	// aside says that the page was opened to see one thing, which the whole story of a stop would push off a phone.
+	aside bool
 }
 
 // NewRun prepares a run, with its log turned back to before an event if that is not zero.
 func NewRun(view control.RunView, before int) Run {
-	return Run{view, summary.Of(view.Run, view.Steps, view.Attempts, view.Warnings), control.RepositoryAt(view.Run.Origin), before}
+	return Run{RunView: view, summary: summary.Of(view.Run, view.Steps, view.Attempts, view.Warnings), repository: control.RepositoryAt(view.Run.Origin), before: before}
 }
 
 func (v Run) url(parts ...any) string {
@@ -44,6 +47,7 @@ func (v Run) fileURL(a *record.Attempt, name string) string {
 }
 
 func (v Run) screen(view string, body templ.Component, log *Log) Screen {
+	v.aside = v.aside || view == viewTimeline || view == viewLog
 	title := fmt.Sprintf("%s %d/%d · %s", stateLabel(v.Run.State), completed(v.Steps), len(v.Steps), line(v.Run.Title))
 	return Screen{Title: title, Body: runFrame(v, view, body), Log: log, section: sectionPlans}
 }
@@ -103,6 +107,12 @@ func Step(v Run, f Focus) Screen {
 		log = v.log(fmt.Sprint("start-", v.sinceStart().After), v.sinceStart())
 	}
 	return v.screen(viewSteps, withSteps(v, f.Step, stepPanel(v, f, log)), log)
+}
+
+// Attempt shows an attempt that was asked for by its own address.
+func Attempt(v Run, f Focus) Screen {
+	v.aside = true
+	return Step(v, f)
 }
 
 // isPreparing reports whether the run is doing what comes before its first attempt, with this step next.
@@ -212,6 +222,9 @@ func withGateEvent(all []check, e *record.Event) []check {
 }
 
 func (v Run) outcome(a *record.Attempt) record.Outcome {
+	if v.asked.Working && a.Consultation != "" && a.EndedAt.IsZero() && a == v.Attempts[len(v.Attempts)-1] {
+		return summary.OutcomeRunning
+	}
 	return summary.StintOf(v.Run, v.Steps, a).Outcome
 }
 
@@ -238,11 +251,19 @@ func attemptName(number int, byHand bool, consultation string) string {
 	return fmt.Sprint("Attempt ", number)
 }
 
+// chipName tells an attempt that did not count from the next, which has the same number.
+func (v Run) chipName(a *record.Attempt) string {
+	if outcome := v.outcome(a); a.Consultation == "" && (outcome == record.OutcomeInterrupted || outcome == record.OutcomeUnavailable) {
+		return words(outcome)
+	}
+	return nameOf(a)
+}
+
 func nameOf(a *record.Attempt) string { return attemptName(a.Number, a.ByHand, a.Consultation) }
 
-// attemptLabel adds how many attempts the step may have.
+// attemptLabel adds how many attempts the step may have. A block takes away those that were left.
 func (v Run) attemptLabel(a *record.Attempt) string {
-	if step := v.StepOf(a); step != nil && step.Allowance >= a.Number && !a.ByHand && a.Consultation == "" {
+	if step := v.StepOf(a); step != nil && step.Allowance >= a.Number && !a.ByHand && a.Consultation == "" && a.Outcome != record.OutcomeBlocked {
 		return fmt.Sprintf("%s/%d", nameOf(a), step.Allowance)
 	}
 	return nameOf(a)
@@ -312,7 +333,7 @@ func (v Run) isLive() bool {
 }
 
 func (v Run) isResumable() bool {
-	return !v.Run.State.Active() && !v.Run.State.Finished() && v.Unreachable == nil
+	return !v.Run.State.Active() && !v.Run.State.Finished() && v.Unreachable == nil && !v.asked.Working
 }
 
 // capField names the form's field for the cost cap that stopped the run, if one did.
@@ -323,11 +344,6 @@ func (v Run) capField() string {
 // otherNeeds are what needs a person, beside the stop itself.
 func (v Run) otherNeeds() []summary.Item {
 	return slices.DeleteFunc(slices.Clone(v.summary.NeedsYou), func(item summary.Item) bool { return item.Text == v.summary.Reason })
-}
-
-// control names the button that does what a remedy's command does, if the page has one.
-func (v Run) control(remedy record.Remedy) string {
-	return map[string]string{v.Run.Command("resume"): "Resume", v.Run.Command("skip"): "Skip step", v.Run.Command("log"): viewLog}[remedy.Command]
 }
 
 // notesFor returns a step's notes, with those that a live run has yet to take in.
