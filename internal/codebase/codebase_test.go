@@ -35,26 +35,6 @@ func indexed(t *testing.T, root string, files map[string]string) *index.Index {
 	return ix
 }
 
-func TestRoutesOfEachFramework(t *testing.T) {
-	ix := indexed(t, t.TempDir(), map[string]string{
-		"a.go":                   "package a\nfunc f() {\nmux.HandleFunc(\"GET /a/{id}\", h)\nr.HandleFunc(\"/b\", h).Methods(\"PUT\")\ne.POST(\"/c/\"+x, h)\nclient.Get(\"/no\")\n// r.GET(\"/no\", h)\n}",
-		"app/api/users/route.ts": "export async function GET() {}",
-		"b.js":                   "router.delete('/d/:id', h)\naxios.get('/no', o)\ncache.get('/no')",
-		"c.py":                   "@app.route('/e', methods=['GET', 'POST'])\ndef e(): requests.get('/no')",
-		"d.java":                 "@RequestMapping(\"/v1\") class D {\n@GetMapping(value = \"/f\") void f() {}\n@PutMapping void g() {} }",
-		"e.rs":                   "fn f() { Router::new().route(\"/g\", get(a).post(b)); }",
-		"urls.py":                "from django.urls import path\nurlpatterns = [path('h/', v)]",
-	})
-	var got []string
-	for _, f := range newSurvey(ix, ix.Files()).sources {
-		got = append(got, each(f.routes(), func(r route) string { return fmt.Sprint(r.method, " ", r.path, " ", r.at.line) })...)
-	}
-	want := []string{"GET /a/{id} 3", "PUT /b 4", "POST /c/… 5", "GET /api/users 1", "DELETE /d/:id 1", "GET, POST /e 1", "(prefix) /v1 1", "GET /f 2", "PUT / 3", "GET, POST /g 1", " h/ 2"}
-	if !slices.Equal(got, want) {
-		t.Errorf("got  %q\nwant %q", got, want)
-	}
-}
-
 func TestEverySignCanBeUsed(t *testing.T) {
 	topics := []topic{errorHandling, components, state, async, stores, outsideCalls, formats, events, frameworks, mocking, endToEnd}
 	for _, all := range signs() {

@@ -25,6 +25,8 @@ var routeForms = []struct {
 	relative bool
 	// modules, if set, are those of which the file must import one.
 	modules string
+	// name, if set, is the one that the file must have.
+	name string
 }{
 	{languages: "go", before: lazy(`\.Handle(?:Func)?\($`)},
 	{languages: "go", before: lazy(`\.(GET|POST|PUT|PATCH|DELETE|HEAD|OPTIONS)\($`)},
@@ -41,6 +43,7 @@ var routeForms = []struct {
 	{languages: "rs", before: lazy(`#\[(` + verbs + `)\($|\.route\($`)},
 	{languages: "cs", before: lazy(`(?:\.Map|\[Http)(Get|Post|Put|Patch|Delete)\($`), relative: true},
 	{languages: "rb", before: lazy(`\n\s*(` + verbs + `)$`)},
+	{languages: "rb", before: lazy(`\n\s*(` + verbs + `)$`), relative: true, name: "routes.rb"},
 	{languages: "php", before: lazy(`Route::(` + verbs + `)\($`), relative: true},
 }
 
@@ -55,7 +58,8 @@ var (
 func (f *file) routes() []route {
 	routes := append(f.routesByPath(), f.routesWithNoPath()...)
 	for _, form := range routeForms {
-		if !slices.Contains(languagesNamed(form.languages), f.Language) || form.modules != "" && !f.importsAny(strings.Fields(form.modules)...) {
+		if !slices.Contains(languagesNamed(form.languages), f.Language) || form.name != "" && form.name != path.Base(f.Path) ||
+			form.modules != "" && !f.importsAny(strings.Fields(form.modules)...) {
 			continue
 		}
 		for _, literal := range f.text.Strings {
@@ -64,7 +68,7 @@ func (f *file) routes() []route {
 				continue
 			}
 			before := strings.TrimRight(f.text.Code[max(0, quote-80):quote], " \t\n")
-			if form.relative && !strings.ContainsAny(before, "@p[:") {
+			if form.relative && form.name == "" && !strings.ContainsAny(before, "@p[:") {
 				continue
 			}
 			if found := form.before().FindStringSubmatch(before); found != nil {
