@@ -196,3 +196,25 @@ func TestEditorAPI(t *testing.T) {
 	s.end(syscall.SIGTERM)
 	s.sh(`! kill -0 "$(cat ../agent.pid)"`)
 }
+
+func TestEditorRenamesAPlanAndKeepsItsProgress(t *testing.T) {
+	s := newServer(t, map[string]string{"plan.md": "# Notes\n\n## One\nA.\n\n## Two\nB.\n"})
+	s.exits(0, "run", "plan.md", "--steps", "1")
+	s.exits(0, "cancel")
+	v := s.visitor(phone)
+	v.visit("/repositories/" + v.repository + "/edit?plan=plan.md")
+	v.clicks("#rename", "")
+	v.holds(`document.activeElement.value === "Notes"`)
+	v.audit("editor-title")
+	v.types("#title", "Notes <b>and</b> tags\r")
+	v.sees("h1", "Notes <b>and</b> tags")
+
+	v.sh("printf '\\n## Three\\nC.\\n' >> plan.md")
+	v.clicks("#save", "")
+	v.clicks("#carry", "")
+	v.sees("#step-3", "Three")
+	v.clicks("#save", "")
+	v.sees("#standing", "Saved")
+	v.matches(v.sh("cat plan.md"), `\A# Notes <b>and</b> tags\n\n## One\n`)
+	v.matches(v.exits(0, "plans"), "1/3 complete")
+}

@@ -90,6 +90,9 @@ func (c *carrier) place(step, to int) int {
 
 // carry takes one edit, and the number for any step that it adds.
 func (c *carrier) carry(edit plan.Edit, fresh int) (carried plan.Edit, needed bool) {
+	if edit.Action == plan.RenamePlan {
+		return edit, true
+	}
 	carried = plan.Edit{Action: edit.Action, Step: c.position(edit.Step), Form: edit.Form}
 	carried.Form.DependsOn = nil
 	for _, position := range edit.Form.DependsOn {

@@ -18,9 +18,11 @@ const (
 	ChangeStep Action = "change"
 	MoveStep   Action = "move"
 	DeleteStep Action = "delete"
+	// RenamePlan gives the plan the title of its form, and needs nothing else.
+	RenamePlan Action = "rename"
 )
 
-// Edit is one change to a plan's steps. Every position in it counts from 1 in the plan as the
+// Edit is one change to a plan. Every position in it counts from 1 in the plan as the
 // edits before it have left it.
 type Edit struct {
 	Action Action `json:"action"`
@@ -83,7 +85,7 @@ func (e *editor) check(edit Edit) error {
 	}
 	switch missing := slices.IndexFunc(named, func(position int) bool { return position < 1 || position > count }); {
 	case !hasForm && edit.Action != MoveStep && edit.Action != DeleteStep:
-		return fmt.Errorf("%q is not an edit; use add, change, move or delete", edit.Action)
+		return fmt.Errorf("%q is not an edit; use add, change, move, delete or rename", edit.Action)
 	case missing >= 0:
 		return fmt.Errorf("the plan has no step %d; give a position from 1 to %d", named[missing], count)
 	case hasForm && e.steps[0].shape == elementBlock:
@@ -97,6 +99,9 @@ func (e *editor) check(edit Edit) error {
 }
 
 func (e *editor) apply(edit Edit) error {
+	if edit.Action == RenamePlan {
+		return e.rename(text.Line(edit.Form.Title, maxValue))
+	}
 	if err := e.check(edit); err != nil {
 		return err
 	}

@@ -69,7 +69,7 @@ func TestEditsThatWouldHarmThePlanAreRefused(t *testing.T) {
 		"step 2 needs step 1":      {{Action: DeleteStep, Step: 1}},
 		"at least one step":        {{Action: DeleteStep, Step: 2}, {Action: DeleteStep, Step: 1}},
 		"has no step 3":            {{Action: MoveStep, Step: 1, To: 3}},
-		"is not an edit":           {{Action: "rename", Step: 1}},
+		"is not an edit":           {{Action: "polish", Step: 1}},
 		"needs a title":            alter(func(f *Form) { f.Title = " " }),
 		"has no step 9":            alter(func(f *Form) { f.DependsOn = []int{9} }),
 		"cannot depend on itself":  alter(func(f *Form) { f.DependsOn = []int{1} }),
@@ -151,5 +151,27 @@ func TestEditsKeepInvalidBytesAndMixedEndings(t *testing.T) {
 	got, err := Apply([]byte("## Step 1: A\r\ncaf\xe9\n"+rest), "plan.md", Edit{Action: ChangeStep, Step: 1, Form: Form{Title: "Z", Text: "caf\uFFFD"}})
 	if want := "## Step 1: Z\r\ncaf\xe9\n" + rest; err != nil || string(got) != want {
 		t.Errorf("%v: got %q", err, got)
+	}
+}
+
+func TestRenamingChangesOnlyTheTitle(t *testing.T) {
+	const steps = "## One\nA.\n\n## Two\nB.\n"
+	for before, want := range map[string]string{
+		"#  Old  #\r\nWhy.\r\n":             "#  New name  #\r\nWhy.\r\n",
+		"Old\n===\n\n":                      "New name\n===\n\n",
+		"":                                  "# New name\n\n",
+		"---\ntitle: Old\nby: x\n---\n":     "---\ntitle: \"New name\"\nby: x\n---\n",
+		"---\nby: x\n---\nWhy.\n\n":         "---\nby: x\n---\n# New name\n\nWhy.\n\n",
+		"\ufeff# Plan: Old\n\nOld words.\n": "\ufeff# New name\n\nOld words.\n",
+	} {
+		got, err := Apply([]byte(before+steps), "plan.md", Edit{Action: RenamePlan, Form: Form{Title: " New\nname "}})
+		if err != nil || string(got) != want+steps {
+			t.Errorf("%q became %q, %v", before, got, err)
+		}
+	}
+	for source, title := range map[string]string{"# Old\n" + steps: " ", "# Step 1: One\nA.\n\n# Step 2: Two\nB.\n": "Step 3: Three"} {
+		if got, err := Apply([]byte(source), "plan.md", Edit{Action: RenamePlan, Form: Form{Title: title}}); err == nil {
+			t.Errorf("the title %q was accepted, as %q", title, got)
+		}
 	}
 }

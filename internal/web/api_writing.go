@@ -11,7 +11,7 @@ import (
 
 func (w writer) routeWritingAPI(api huma.API) {
 	route(api, "GET /api/plans/edit", "openPlan", "Get a plan's steps as forms, with its version", w.getEditable)
-	route(api, "POST /api/plans/edit", "editPlan", "Add, change, move and delete steps", w.postEdits)
+	route(api, "POST /api/plans/edit", "editPlan", "Add, change, move and delete steps, or rename the plan", w.postEdits)
 	route(api, "GET /api/templates", "listTemplates", "List the templates", w.listTemplates)
 	route(api, "POST /api/plans/from-template", "createPlanFromTemplate", "Create a plan from a template", w.postFromTemplate)
 	route(api, "POST /api/drafts", "startDraft", "Have an agent start to draft a plan", w.postDraft)

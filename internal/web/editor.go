@@ -64,6 +64,9 @@ func (s *Server) edited(ctx context.Context, r *http.Request) (e page.Editing, e
 	}
 	position, _ := strconv.Atoi(step)
 	e.Focus = fmt.Sprint("edit-", max(e.Open.Step, e.Open.To))
+	if e.Open.Action == plan.RenamePlan {
+		e.Focus = "rename"
+	}
 	switch verb {
 	case "up", "down":
 		to := position + map[string]int{"up": -1, "down": 1}[verb]

@@ -35,12 +35,14 @@ type Editing struct {
 	Focus string
 }
 
-// Show opens the form of the step at a position, or of a "new" one.
+// Show opens the form of the step at a position, of a "new" one, or of the plan's "title".
 func (e *Editing) Show(step string) {
 	if position, _ := strconv.Atoi(step); position >= 1 && position <= len(e.Plan.Steps) {
 		e.Open, e.Focus = plan.Edit{Action: plan.ChangeStep, Step: position, Form: e.Plan.Steps[position-1].Form}, "title"
 	} else if step == "new" {
 		e.Open, e.Focus = plan.Edit{Action: plan.AddStep, To: len(e.Plan.Steps) + 1}, "title"
+	} else if step == "title" {
+		e.Open, e.Focus = plan.Edit{Action: plan.RenamePlan, Form: plan.Form{Title: e.Plan.Title}}, "title"
 	}
 }
 
@@ -61,6 +63,8 @@ func (e Editing) address() string {
 	switch e.Open.Action {
 	case plan.AddStep:
 		return e.url() + "&step=new"
+	case plan.RenamePlan:
+		return e.url() + "&step=title"
 	case plan.ChangeStep:
 		return fmt.Sprint(e.url(), "&step=", e.Open.Step)
 	}
