@@ -84,6 +84,9 @@ func (d Diagnosis) Check() error {
 func ReadDiagnosis(path string) (*record.Diagnosis, error) {
 	d, err := read[Diagnosis](path)
 	d.Cause, d.Reason, d.Alternatives = text.Line(d.Cause, 2000), text.Line(d.Reason, 2000), d.Alternatives[:min(len(d.Alternatives), 5)]
+	if d.Confidence = strings.ToLower(d.Confidence); !slices.Contains([]string{"low", "medium", "high"}, d.Confidence) {
+		d.Confidence = ""
+	}
 	for i, alternative := range d.Alternatives {
 		d.Alternatives[i].Description = text.Truncate(text.Clean(alternative.Description), 4000)
 	}

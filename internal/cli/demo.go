@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"errors"
 	"fmt"
 
 	"github.com/kballard/go-shellquote"
@@ -39,6 +40,9 @@ and commits. The agent is a script, and one of its attempts fails a test on purp
 				a.out.Line("This demo's agent is a script, not a model. The gates, the failure, the retry and the commits are real.\n")
 			}
 			err = a.watch(ctx, p, func() (*record.Run, error) { return p.Start(ctx, demo.Plan, control.StartOptions{}) })
+			if _, ran := errors.AsType[exitCode](err); err != nil && !ran {
+				return err
+			}
 			a.out.Line(fmt.Sprintf("\nThe demo's repository is %s. To look around:\n  cd %s && git log --stat\n  GATEKEEPER_HOME=%s gatekeeper summary",
 				d.Repo, shellquote.Join(d.Repo), shellquote.Join(d.Home.DataDir)))
 			return err

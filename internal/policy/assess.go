@@ -108,6 +108,9 @@ func Assess(step *record.Step, attempts []*record.Attempt) record.Assessment {
 		return a
 	}
 	a.Approach, a.Reason = approachOf(failures)
+	if n := len(failures); n > 0 && failures[n-1].Outcome == record.OutcomeBlocked {
+		a.Approach, a.Reason = record.ApproachStuck, fmt.Sprintf("attempt %d needed an answer from a person", failures[n-1].Number)
+	}
 	a.Blockers = append(a.Blockers, blockersOf(attempts, failures, a.Approach)...)
 	if len(failures) == 0 {
 		return a
@@ -175,25 +178,25 @@ func shares(a, b failure) bool {
 }
 
 func risksOf(step *record.Step, attempts []*record.Attempt, failures []failure) (risks []record.Risk) {
-	add := func(kind, format string, args ...any) {
-		risks = append(risks, record.Risk{Type: kind, Description: fmt.Sprintf(format, args...)})
+	add := func(kind, remedy, format string, args ...any) {
+		risks = append(risks, record.Risk{Type: kind, Description: fmt.Sprintf(format, args...), Remedy: remedy})
 	}
 	last := failures[len(failures)-1]
 	if spent := WorkingTime(attempts); step.Estimate > 0 && spent > step.Estimate {
-		add("time", "it has taken %s, against an estimate of %s", text.Duration(spent), text.Duration(step.Estimate))
+		add("time", "split the step", "it has taken %s, against an estimate of %s", text.Duration(spent), text.Duration(step.Estimate))
 	}
 	if left := step.Allowance - step.Attempts; left == 1 {
-		add("time", "one attempt is left")
+		add("time", "leave a note before it starts", "one attempt is left")
 	}
 	if unexpected := unexpectedFiles(step, last.Attempt); len(unexpected) > 0 {
-		add("scope", "it changes files that the step does not name: %s", text.Paths(unexpected))
+		add("scope", "check that they belong, or say in a note to leave them alone", "it changes files that the step does not name: %s", text.Paths(unexpected))
 	}
 	if last.broken {
-		add("technical", "the build is broken, which may hide other failures")
+		add("technical", "have it mended first, or go back to an attempt that builds", "the build is broken, which may hide other failures")
 	}
 	for _, f := range slices.Backward(failures) {
 		if i := slices.IndexFunc(f.Gates, func(r record.GateResult) bool { return r.Kind == record.GateGuard }); i >= 0 {
-			add("quality", "attempt %d failed the %s", f.Number, f.Gates[i].Name)
+			add("quality", "read the diff, or have the step reviewed", "attempt %d failed the %s", f.Number, f.Gates[i].Name)
 			break
 		}
 	}

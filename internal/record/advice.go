@@ -1,6 +1,7 @@
 package record
 
 import (
+	"fmt"
 	"strings"
 	"time"
 )
@@ -80,6 +81,7 @@ type Blocker struct {
 type Risk struct {
 	Type        string `json:"type"`
 	Description string `json:"description"`
+	Remedy      string `json:"remedy"`
 }
 
 // TriggerKind names a reason to reconsider a step.
@@ -119,6 +121,7 @@ type Diagnosis struct {
 	Cause          string         `json:"cause" jsonschema:"The likely cause of the failures, in two or three sentences."`
 	Recommendation Recommendation `json:"recommendation" jsonschema:"continue, try_alternative, request_help, split or abort."`
 	Reason         string         `json:"reason,omitempty" jsonschema:"Why that is the best way on. With request_help, what a person must do or decide."`
+	Confidence     string         `json:"confidence,omitempty" jsonschema:"How sure you are of the recommendation: low, medium or high."`
 	Alternatives   []Alternative  `json:"alternatives,omitempty" jsonschema:"Other approaches, the best first. With try_alternative, the first is tried."`
 }
 
@@ -127,6 +130,23 @@ type Alternative struct {
 	Description string   `json:"description" jsonschema:"What to do, in enough detail for a fresh agent."`
 	Pros        []string `json:"pros,omitempty"`
 	Cons        []string `json:"cons,omitempty"`
+	Minutes     int      `json:"minutes,omitempty" jsonschema:"About how long it would take."`
+}
+
+// Phrase is the description, with its estimate if it has one.
+func (a Alternative) Phrase() string {
+	if a.Minutes < 1 {
+		return a.Description
+	}
+	return fmt.Sprintf("%s (about %d min)", a.Description, a.Minutes)
+}
+
+// Verdict is the recommendation, with the agent's confidence in it if it gave one.
+func (d Diagnosis) Verdict() string {
+	if d.Confidence == "" {
+		return string(d.Recommendation)
+	}
+	return fmt.Sprintf("%s, with %s confidence", d.Recommendation, d.Confidence)
 }
 
 // Advice is what a step has been told beyond the plan.

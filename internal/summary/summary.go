@@ -23,6 +23,8 @@ type Status struct {
 	State    record.RunState `json:"state"`
 	Branch   string          `json:"branch"`
 	Checkout string          `json:"checkout"`
+	// Auto says that the run was given --auto.
+	Auto bool `json:"auto,omitempty"`
 
 	// Reason says why a run is not working, and Cause is the same as a fixed word.
 	Reason    string          `json:"reason,omitempty"`
@@ -140,6 +142,7 @@ func StatusOf(run *record.Run, steps []*record.Step) Status {
 		Target: run.Delivery.Target, Merged: run.Delivery.Merged, PullRequest: run.Delivery.URL, StartedAt: run.CreatedAt, Seconds: seconds(elapsed), Usage: run.Usage,
 		Steps: make([]Step, len(steps)), ETA: seconds(timeLeft(run, steps)), Revisions: run.Revisions,
 	}
+	s.Auto = run.Options.Auto
 	if stop := run.Stop; stop != nil {
 		s.Reason, s.Cause, s.Details, s.Next = stop.Reason, stop.Cause, stop.Details, stop.Next
 	}

@@ -81,13 +81,13 @@ func Assessment(o Output, h summary.StepHistory) {
 	}
 	o.list("Blockers", blockers)
 	for _, r := range a.Risks {
-		risks = append(risks, r.Type+": "+r.Description)
+		risks = append(risks, r.Type+": "+r.Description+"; "+r.Remedy)
 	}
 	o.list("Risks", risks)
 	if d := h.Diagnosis; d != nil {
 		o.list("Diagnosis", []string{d.Cause})
 		for i, alternative := range d.Alternatives {
-			alternatives = append(alternatives, fmt.Sprintf("%d. %s", i+1, alternative.Description))
+			alternatives = append(alternatives, fmt.Sprintf("%d. %s", i+1, alternative.Phrase()))
 			for _, pro := range alternative.Pros {
 				alternatives = append(alternatives, "+ "+pro)
 			}
@@ -96,7 +96,7 @@ func Assessment(o Output, h summary.StepHistory) {
 			}
 		}
 		o.list("Alternatives", alternatives)
-		o.list("Recommendation", []string{strings.TrimSuffix(string(d.Recommendation)+": "+d.Reason, ": ")})
+		o.list("Recommendation", []string{strings.TrimSuffix(d.Verdict()+": "+d.Reason, ": ")})
 	}
 }
 
