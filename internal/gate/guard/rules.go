@@ -1,14 +1,22 @@
 package guard
 
 import (
+	"compress/gzip"
+	_ "embed"
 	"regexp"
 	"slices"
 	"strings"
 	"sync"
 
 	"github.com/BurntSushi/toml"
-	gitleaks "github.com/zricethezav/gitleaks/v8/config"
 )
+
+//go:generate go run ./pack
+
+// packedRules are gitleaks's, under the MIT licence.
+//
+//go:embed gitleaks.toml.gz
+var packedRules string
 
 // ruleSet is gitleaks's list of what secrets look like. Its own detector would compile every
 // pattern at once, and link in readers for archives and writers for reports.
@@ -54,8 +62,12 @@ func anyMatches(patterns []*pattern, s string) bool {
 
 var rules = sync.OnceValue(func() *ruleSet {
 	var set ruleSet
-	if _, err := toml.Decode(gitleaks.DefaultConfig, &set); err != nil {
-		panic("the rules built into gitleaks do not load: " + err.Error())
+	source, err := gzip.NewReader(strings.NewReader(packedRules))
+	if err == nil {
+		_, err = toml.NewDecoder(source).Decode(&set)
+	}
+	if err != nil {
+		panic("the embedded rules of gitleaks do not load: " + err.Error())
 	}
 	lower := func(words []string) {
 		for i, word := range words {

@@ -1,7 +1,9 @@
 package guard
 
 import (
+	"compress/gzip"
 	"fmt"
+	"io"
 	"math/rand/v2"
 	"regexp/syntax"
 	"slices"
@@ -12,6 +14,16 @@ import (
 	gitleaks "github.com/zricethezav/gitleaks/v8/config"
 	"github.com/zricethezav/gitleaks/v8/detect"
 )
+
+func TestTheEmbeddedRulesAreThoseOfGitleaks(t *testing.T) {
+	source, err := gzip.NewReader(strings.NewReader(packedRules))
+	if err != nil {
+		t.Fatal(err)
+	}
+	if got, err := io.ReadAll(source); err != nil || string(got) != gitleaks.DefaultConfig {
+		t.Errorf("gitleaks.toml.gz is stale (%v); run go generate", err)
+	}
+}
 
 func TestEveryPartOfTheRulesIsUnderstood(t *testing.T) {
 	meta, err := toml.Decode(gitleaks.DefaultConfig, new(ruleSet))
