@@ -19,8 +19,6 @@ type Inheritance struct {
 	Use        syntax.Use
 	// File and Line are where that is said, or for a Go interface where the type is declared.
 	File, Line int
-	// Implied says that nothing says so: a Go type has all of an interface's methods.
-	Implied bool
 }
 
 // Bases returns what a file says about which types extend or implement which.
@@ -122,7 +120,7 @@ func (g *Graph) ImpliedBases(signature func(ID) string, relevant func(typeFile, 
 				return !ok || !g.Symbol(method).Exported && g.dir(method.File) != g.dir(theirs.File) ||
 					shape(method) != shape(theirs) && !strings.Contains(signature(wanted.id), "[") // Type parameters would differ by name.
 			}) {
-				found[i] = append(found[i], Inheritance{candidate.id, wanted.id, syntax.Implements, candidate.id.File, g.Symbol(candidate.id).Line, true})
+				found[i] = append(found[i], Inheritance{candidate.id, wanted.id, syntax.Implements, candidate.id.File, g.Symbol(candidate.id).Line})
 			}
 		}
 	})
