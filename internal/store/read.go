@@ -23,7 +23,7 @@ type Filter struct {
 
 // Runs returns the runs that match, the most recently active first.
 func (s *Store) Runs(ctx context.Context, f Filter) ([]*record.Run, error) {
-	statement := `SELECT detail, revision FROM runs WHERE 1 = 1`
+	statement := `SELECT id FROM runs WHERE 1 = 1`
 	var args []any
 	bind := func(value any) string {
 		args = append(args, value)
@@ -44,11 +44,12 @@ func (s *Store) Runs(ctx context.Context, f Filter) ([]*record.Run, error) {
 	if f.Unfinished {
 		statement += " AND state NOT IN ('completed', 'cancelled')"
 	}
-	statement += " ORDER BY updated_at DESC, id"
+	const order = " ORDER BY updated_at DESC, id"
 	if f.Limit > 0 {
-		statement += " LIMIT " + bind(f.Limit) + " OFFSET " + bind(f.Offset)
+		statement += order + " LIMIT " + bind(f.Limit) + " OFFSET " + bind(f.Offset)
 	}
-	return query(ctx, s, scanRun, statement, args...)
+	// Every match is sorted to find the latest few, which is far cheaper without their details.
+	return query(ctx, s, scanRun, "SELECT detail, revision FROM runs WHERE id IN ("+statement+")"+order, args...)
 }
 
 // ErrNoRun means that no run has the id that was asked for.
