@@ -117,7 +117,7 @@ func best(all []passage, query string, files []string, least, limit int) []Secti
 	return sections
 }
 
-var citation = lazy("`([^`\\s:]+\\.\\w+):(\\d+)")
+var citation = text.Pattern("`([^`\\s:]+\\.\\w+):(\\d+)")
 
 // checkCitations finds a path:line that leads nowhere. It passes over what may be a host and a port.
 func checkCitations(ix *index.Index, words string) error {

@@ -75,7 +75,7 @@ func (s *survey) programs() []place {
 	return found
 }
 
-var mainGuard = lazy(`^\s*==\s*["']__main__`)
+var mainGuard = text.Pattern(`^\s*==\s*["']__main__`)
 
 func (f *file) start() int {
 	switch {

@@ -10,6 +10,7 @@ import (
 	"gatekeeper/internal/codebase/source"
 	"gatekeeper/internal/index/syntax"
 	"gatekeeper/internal/index/tree"
+	"gatekeeper/internal/text"
 )
 
 func (s *survey) dataFlow() []part {
@@ -35,9 +36,9 @@ func firstPlaces(t tally) []string {
 }
 
 var (
-	createTable = lazy("(?im)^[ \\t]*CREATE\\s+(?:VIRTUAL\\s+)?TABLE\\s+(?:IF\\s+NOT\\s+EXISTS\\s+)?[\"`]?([\\w.]+)[\"`]?\\s*(?:\\(|USING)")
-	prismaModel = lazy(`(?m)^model\s+(\w+)\s*\{`)
-	mappedTable = lazy(`^\s*(?:=|name\s*=)?\s*["'](\w+)["']`)
+	createTable = text.Pattern("(?im)^[ \\t]*CREATE\\s+(?:VIRTUAL\\s+)?TABLE\\s+(?:IF\\s+NOT\\s+EXISTS\\s+)?[\"`]?([\\w.]+)[\"`]?\\s*(?:\\(|USING)")
+	prismaModel = text.Pattern(`(?m)^model\s+(\w+)\s*\{`)
+	mappedTable = text.Pattern(`^\s*(?:=|name\s*=)?\s*["'](\w+)["']`)
 )
 
 // tables finds those that SQL creates, and those that a mapper's classes name.
@@ -70,7 +71,7 @@ func (s *survey) tables() tally {
 	return found
 }
 
-var variableName = lazy(`^(?:\.([A-Z][A-Z0-9_]*)\b|(?:\.get\(|[\[(])\s*["'](\w+)["']\s*[,)\]])`)
+var variableName = text.Pattern(`^(?:\.([A-Z][A-Z0-9_]*)\b|(?:\.get\(|[\[(])\s*["'](\w+)["']\s*[,)\]])`)
 
 func (s *survey) environment() tally {
 	found := tally{}

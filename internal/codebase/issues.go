@@ -60,8 +60,8 @@ func (r remark) String() string { return fmt.Sprintf("%s: %s", r.at, prose(r.wor
 
 var (
 	// A marker begins its line or has a colon after it. Any other is only being talked about.
-	debtMarker  = lazy(`^@?(FIXME|BUG|HACK|XXX|TODO)\b(?:[^s/,]|$)|\s(FIXME|BUG|HACK|XXX|TODO)(?:\([^)]*\))?:|^@?((?i:todo|fixme|hack))(?:\([^)]*\))?:`)
-	workedRound = lazy(`(?i)\b(?:work[- ]?around|kludge)\b`)
+	debtMarker  = text.Pattern(`^@?(FIXME|BUG|HACK|XXX|TODO)\b(?:[^s/,]|$)|\s(FIXME|BUG|HACK|XXX|TODO)(?:\([^)]*\))?:|^@?((?i:todo|fixme|hack))(?:\([^)]*\))?:`)
+	workedRound = text.Pattern(`(?i)\b(?:work[- ]?around|kludge)\b`)
 )
 
 func debtOf(line string) (debt, bool) {

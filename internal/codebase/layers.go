@@ -12,6 +12,7 @@ import (
 	"gatekeeper/internal/index"
 	"gatekeeper/internal/index/syntax"
 	"gatekeeper/internal/index/tree"
+	"gatekeeper/internal/text"
 )
 
 // unit is a folder's own source files or, in a tree with hardly any folders, one file.
@@ -83,7 +84,7 @@ func (s *survey) newLayout() *layout {
 // weight favours what is large, and what much else is tied to.
 func (u *unit) weight() int { return u.lines + 200*(u.importers+len(u.imports)) }
 
-var submodule = lazy(`^\s*(pub\S*\s+)?mod\s`)
+var submodule = text.Pattern(`^\s*(pub\S*\s+)?mod\s`)
 
 // isSourceImport leaves out tests' imports, and Rust's `mod name;`, which only says where code is.
 func (s *survey) isSourceImport(e index.Edge) bool {

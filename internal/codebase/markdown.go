@@ -57,7 +57,7 @@ func prose(s string, limit int) string {
 }
 
 // docLink is a link as rustdoc, Sphinx and JSDoc write one.
-var docLink = lazy(`\[([^\]]+)\](?:\[[^\]]*\]|\([^)]*\))|\[(\x60[^\]]+)\]|:\w+:(\x60)[~.]*|\{@(?:link|code) ([^}]*)\}`)
+var docLink = text.Pattern(`\[([^\]]+)\](?:\[[^\]]*\]|\([^)]*\))|\[(\x60[^\]]+)\]|:\w+:(\x60)[~.]*|\{@(?:link|code) ([^}]*)\}`)
 
 // firstSentence is that of a comment's first paragraph, with its links as plain words.
 func firstSentence(comment string) string {

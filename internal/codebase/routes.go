@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"gatekeeper/internal/index/syntax"
+	"gatekeeper/internal/text"
 )
 
 type route struct {
@@ -28,31 +29,31 @@ var routeForms = []struct {
 	// name, if set, is the one that the file must have.
 	name string
 }{
-	{languages: "go", before: lazy(`\.Handle(?:Func)?\($`)},
-	{languages: "go", before: lazy(`\.(GET|POST|PUT|PATCH|DELETE|HEAD|OPTIONS)\($`)},
-	{languages: "go", before: lazy(`\b(?:r|mux|app|api|group|\w*[rR]outer)\.(Get|Post|Put|Patch|Delete|Head|Options)\($`)},
-	{languages: "go", before: lazy(`\bhuma\.(Get|Post|Put|Patch|Delete)\(\w+,$`)},
-	{languages: "go", before: lazy(`Method:\s*http\.Method(\w+),\s*Path:$`), modules: "github.com/danielgtaylor/huma"},
-	{languages: "js", before: lazy(`\b(?:app|server|fastify|routes|\w*[rR]outer)\.(` + verbs + `|all|route)\($`)},
-	{languages: "js", before: lazy(`\.(` + verbs + `|all)\($`), modules: "express fastify hono @koa/router koa-router elysia"},
-	{languages: "js", before: lazy(`@(Get|Post|Put|Patch|Delete|All)\($`), relative: true},
-	{languages: "py", before: lazy(`@\w+\.(` + verbs + `|route|api_route|websocket)\($`)},
-	{languages: "py", before: lazy(`[^.\w](?:re_)?path\(r?$`), relative: true, modules: "django.urls"},
-	{languages: "java", before: lazy(`@(Get|Post|Put|Patch|Delete|Request)Mapping\((?:\s*(?:value|path)\s*=)?\s*[{\[]?$`), relative: true},
-	{languages: "java", before: lazy(`(?:@(GET|POST|PUT|PATCH|DELETE)\s+)?@Path\($`), relative: true, modules: "jakarta.ws.rs javax.ws.rs"},
-	{languages: "rs", before: lazy(`#\[(` + verbs + `)\($|\.route\($`)},
-	{languages: "cs", before: lazy(`(?:\.Map|\[Http)(Get|Post|Put|Patch|Delete)\($`), relative: true},
-	{languages: "rb", before: lazy(`\n\s*(` + verbs + `)$`)},
-	{languages: "rb", before: lazy(`\n\s*(` + verbs + `)$`), relative: true, name: "routes.rb"},
-	{languages: "php", before: lazy(`Route::(` + verbs + `)\($`), relative: true},
+	{languages: "go", before: text.Pattern(`\.Handle(?:Func)?\($`)},
+	{languages: "go", before: text.Pattern(`\.(GET|POST|PUT|PATCH|DELETE|HEAD|OPTIONS)\($`)},
+	{languages: "go", before: text.Pattern(`\b(?:r|mux|app|api|group|\w*[rR]outer)\.(Get|Post|Put|Patch|Delete|Head|Options)\($`)},
+	{languages: "go", before: text.Pattern(`\bhuma\.(Get|Post|Put|Patch|Delete)\(\w+,$`)},
+	{languages: "go", before: text.Pattern(`Method:\s*http\.Method(\w+),\s*Path:$`), modules: "github.com/danielgtaylor/huma"},
+	{languages: "js", before: text.Pattern(`\b(?:app|server|fastify|routes|\w*[rR]outer)\.(` + verbs + `|all|route)\($`)},
+	{languages: "js", before: text.Pattern(`\.(` + verbs + `|all)\($`), modules: "express fastify hono @koa/router koa-router elysia"},
+	{languages: "js", before: text.Pattern(`@(Get|Post|Put|Patch|Delete|All)\($`), relative: true},
+	{languages: "py", before: text.Pattern(`@\w+\.(` + verbs + `|route|api_route|websocket)\($`)},
+	{languages: "py", before: text.Pattern(`[^.\w](?:re_)?path\(r?$`), relative: true, modules: "django.urls"},
+	{languages: "java", before: text.Pattern(`@(Get|Post|Put|Patch|Delete|Request)Mapping\((?:\s*(?:value|path)\s*=)?\s*[{\[]?$`), relative: true},
+	{languages: "java", before: text.Pattern(`(?:@(GET|POST|PUT|PATCH|DELETE)\s+)?@Path\($`), relative: true, modules: "jakarta.ws.rs javax.ws.rs"},
+	{languages: "rs", before: text.Pattern(`#\[(` + verbs + `)\($|\.route\($`)},
+	{languages: "cs", before: text.Pattern(`(?:\.Map|\[Http)(Get|Post|Put|Patch|Delete)\($`), relative: true},
+	{languages: "rb", before: text.Pattern(`\n\s*(` + verbs + `)$`)},
+	{languages: "rb", before: text.Pattern(`\n\s*(` + verbs + `)$`), relative: true, name: "routes.rb"},
+	{languages: "php", before: text.Pattern(`Route::(` + verbs + `)\($`), relative: true},
 }
 
 var (
 	// goPattern is the form that Go's own router takes, whatever function passes it on.
-	goPattern = lazy(`^(GET|POST|PUT|PATCH|DELETE|HEAD|OPTIONS) (/\S*)$`)
+	goPattern = text.Pattern(`^(GET|POST|PUT|PATCH|DELETE|HEAD|OPTIONS) (/\S*)$`)
 	// methodsAfter finds the methods where they follow the path.
-	methodsAfter = lazy(`^.(?:[^\n]*(?:methods\s*=\s*[\[(]|\.Methods\(|method\s*=\s*)[^\])\n]*|,\s*(?:\w+::)*(?:` + verbs + `)\([^\n]*|\)(?:\s*\.(?:` + verbs + `)\([^\n]*)+)`)
-	verb         = lazy(`(?:\b|Method)(GET|POST|PUT|PATCH|DELETE|HEAD|OPTIONS|Get|Post|Put|Patch|Delete)\b|\b(` + verbs + `)\(`)
+	methodsAfter = text.Pattern(`^.(?:[^\n]*(?:methods\s*=\s*[\[(]|\.Methods\(|method\s*=\s*)[^\])\n]*|,\s*(?:\w+::)*(?:` + verbs + `)\([^\n]*|\)(?:\s*\.(?:` + verbs + `)\([^\n]*)+)`)
+	verb         = text.Pattern(`(?:\b|Method)(GET|POST|PUT|PATCH|DELETE|HEAD|OPTIONS|Get|Post|Put|Patch|Delete)\b|\b(` + verbs + `)\(`)
 )
 
 func (f *file) routes() []route {
@@ -88,9 +89,9 @@ func (f *file) routes() []route {
 }
 
 var (
-	bareMapping = lazy(`^@(?:(Get|Post|Put|Patch|Delete)Mapping(?:\(\)|\s)|(Get|Post|Put|Patch|Delete)\(\))`)
+	bareMapping = text.Pattern(`^@(?:(Get|Post|Put|Patch|Delete)Mapping(?:\(\)|\s)|(Get|Post|Put|Patch|Delete)\(\))`)
 	// onClass matches from the end of an annotation's string to the class that it is on.
-	onClass = lazy(`^[^{;]*\bclass\s`)
+	onClass = text.Pattern(`^[^{;]*\bclass\s`)
 )
 
 // routesWithNoPath finds Spring's and NestJS's methods that answer at their class's own path.

@@ -9,6 +9,7 @@ import (
 
 	"gatekeeper/internal/codebase/manifest"
 	"gatekeeper/internal/index/syntax"
+	"gatekeeper/internal/text"
 )
 
 // topic is a heading of signs.txt.
@@ -61,7 +62,7 @@ var signs = sync.OnceValue(func() map[syntax.Language][]sign {
 			s.needles = each(strings.Fields(fields[2]), strings.NewReplacer("␣", " ", "⇥", "\t", "⏎", "\n").Replace)
 		}
 		if len(fields) > 3 {
-			s.then = lazy(`^(?:` + fields[3] + `)`)
+			s.then = text.Pattern(`^(?:` + fields[3] + `)`)
 		}
 		for _, language := range languagesNamed(fields[0]) {
 			all[language] = append(all[language], s)

@@ -4,10 +4,8 @@ import (
 	"cmp"
 	"maps"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"gatekeeper/internal/codebase/manifest"
 	"gatekeeper/internal/codebase/source"
@@ -15,6 +13,7 @@ import (
 	"gatekeeper/internal/index/parallel"
 	"gatekeeper/internal/index/syntax"
 	"gatekeeper/internal/index/tree"
+	"gatekeeper/internal/text"
 )
 
 // survey is what has been read of a tree: all of it for the documents, or a few files for a step.
@@ -111,7 +110,7 @@ func content(ix *index.Index, name string) string {
 	return whole.Text
 }
 
-var testModule = lazy(`^#\[cfg\((all\()?test\b.*\s+(#\[.*\s+)*(pub\S* )?mod \w+ \{`)
+var testModule = text.Pattern(`^#\[cfg\((all\()?test\b.*\s+(#\[.*\s+)*(pub\S* )?mod \w+ \{`)
 
 func (f *file) read(ix *index.Index) {
 	f.text = source.Scan(f.Language, content(ix, f.Path))
@@ -138,11 +137,6 @@ func (f *file) read(ix *index.Index) {
 
 // ahead is as much of a text as a pattern that starts at some place may look at.
 func ahead(s string, at int) string { return s[at:min(len(s), at+300)] }
-
-// lazy compiles a pattern when it is first needed, so that other commands do not wait for it.
-func lazy(pattern string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
-}
 
 // tally counts places by a label.
 type tally map[string][]place

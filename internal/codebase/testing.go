@@ -46,7 +46,7 @@ func (s *survey) declaredRunners() string {
 	return "Runners that a manifest declares: " + series(runners, 6) + "."
 }
 
-var testAffix = lazy(`^(test_)?(.*?)(_tests?|_spec|[.-]test|\.spec|Tests?)?(\.\w+)$`)
+var testAffix = text.Pattern(`^(test_)?(.*?)(_tests?|_spec|[.-]test|\.spec|Tests?)?(\.\w+)$`)
 
 // testName returns the name of what a test file is about, and the form of the file's own name.
 func testName(file string) (stem, form string) {
@@ -76,11 +76,11 @@ func (s *survey) testLayout() tally {
 }
 
 var (
-	coverageTarget = lazy(`(?i)(fail[-_]under(?:[-_]\w+)?|minimum_coverage|min[-_]coverage)["']?\s*[=: ]\s*["']?(\d+(?:\.\d+)?)`)
+	coverageTarget = text.Pattern(`(?i)(fail[-_]under(?:[-_]\w+)?|minimum_coverage|min[-_]coverage)["']?\s*[=: ]\s*["']?(\d+(?:\.\d+)?)`)
 	// coverageLimit counts only near a word that says what it is a limit of.
-	coverageLimit = lazy(`(?i)\b(lines|branches|functions|statements|target|minimum|total)["']?\s*[=:>]\s*["']?(\d+(?:\.\d+)?%?)`)
-	coverageWord  = lazy(`(?i)coverageThreshold|thresholds?["']?\s*:|check-coverage|COVEREDRATIO|^coverage:|violationRules`)
-	settingsFile  = lazy(`(?i)^(package\.json|pyproject\.toml|setup\.cfg|(tox|pytest)\.ini|\.coveragerc|pom\.xml|build\.gradle.*|makefile|justfile|\.(nyc|c8)rc.*|\.simplecov|.*\.(ya?ml|sh)|(jest|vitest|vite)\.config\..*|tarpaulin\.toml)$`)
+	coverageLimit = text.Pattern(`(?i)\b(lines|branches|functions|statements|target|minimum|total)["']?\s*[=:>]\s*["']?(\d+(?:\.\d+)?%?)`)
+	coverageWord  = text.Pattern(`(?i)coverageThreshold|thresholds?["']?\s*:|check-coverage|COVEREDRATIO|^coverage:|violationRules`)
+	settingsFile  = text.Pattern(`(?i)^(package\.json|pyproject\.toml|setup\.cfg|(tox|pytest)\.ini|\.coveragerc|pom\.xml|build\.gradle.*|makefile|justfile|\.(nyc|c8)rc.*|\.simplecov|.*\.(ya?ml|sh)|(jest|vitest|vite)\.config\..*|tarpaulin\.toml)$`)
 )
 
 func (s *survey) coverageTargets() []string {

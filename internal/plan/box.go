@@ -3,7 +3,6 @@ package plan
 import (
 	"bytes"
 	"encoding/binary"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -25,16 +24,16 @@ const (
 
 var (
 	// A star after a box is how Kiro marks a task as optional.
-	leadingBox = regexp.MustCompile(`^` + boxSyntax + `(?:\\?\*\s+|\s+|$|([^(\[:]))`)
-	finalBox   = regexp.MustCompile(`\s` + boxSyntax + `$`)
-	anyBox     = regexp.MustCompile(`[\[［][ \x{00A0}\x{3000}~/>!?ｘＸ` + tickMarks + `-]?\x{FE0F}?[\]］]`)
+	leadingBox = text.Pattern(`^` + boxSyntax + `(?:\\?\*\s+|\s+|$|([^(\[:]))`)
+	finalBox   = text.Pattern(`\s` + boxSyntax + `$`)
+	anyBox     = text.Pattern(`[\[［][ \x{00A0}\x{3000}~/>!?ｘＸ` + tickMarks + `-]?\x{FE0F}?[\]］]`)
 )
 
 func cutBox(s string, line int) (*box, string) {
 	if !strings.HasPrefix(s, "[") && !strings.HasPrefix(s, "［") {
 		return nil, s
 	}
-	m := leadingBox.FindStringSubmatch(opening(s))
+	m := leadingBox().FindStringSubmatch(opening(s))
 	if m == nil {
 		return nil, s
 	}
@@ -47,7 +46,7 @@ func isTick(mark string) bool { return mark != "" && strings.Contains(tickMarks,
 func parseHeading(s string, line int) (label, *box) {
 	b, s := cutBox(s, line)
 	if b == nil && (strings.HasSuffix(s, "]") || strings.HasSuffix(s, "］")) {
-		if m := finalBox.FindStringSubmatch(narrow(s)); m != nil {
+		if m := finalBox().FindStringSubmatch(narrow(s)); m != nil {
 			runes := []rune(s)
 			b, s = &box{line: line, last: true, ticked: isTick(m[1])}, string(runes[:len(runes)-utf8.RuneCountInString(m[0])])
 		}
@@ -60,7 +59,7 @@ func parseHeading(s string, line int) (label, *box) {
 }
 
 // WithoutTicks returns the text with every box empty.
-func WithoutTicks(s string) string { return anyBox.ReplaceAllString(s, "[ ]") }
+func WithoutTicks(s string) string { return anyBox().ReplaceAllString(s, "[ ]") }
 
 // Tick returns a plan file with the boxes of the given steps ticked, and every other byte as it was.
 // A step that the file no longer has, word for word, is passed over.
@@ -150,7 +149,7 @@ func (e encoding) setBox(line []byte, last bool, mark string) []byte {
 		}
 		at += size
 	}
-	found := anyBox.FindAllIndex(decoded, -1)
+	found := anyBox().FindAllIndex(decoded, -1)
 	if len(found) == 0 {
 		return line
 	}

@@ -1,9 +1,10 @@
 package plan
 
 import (
-	"regexp"
 	"slices"
 	"strings"
+
+	"gatekeeper/internal/text"
 )
 
 // Command is a shell line that the plan gives as a check.
@@ -19,30 +20,30 @@ var programs = vocabularyOf(`bash, sh, test, true, false, exit, echo, cd, cat, l
 	mypy, mvn, gradle, dotnet, bundle, rake, rspec, mix, composer, php, swift, flutter, dart, docker, shellcheck`)
 
 var (
-	quoted      = regexp.MustCompile(`"[^"]*"|'[^']*'`)
-	proseWord   = regexp.MustCompile(`(?i)(?:^|\s)(?:the|sure|that|must|should|passes|pass|succeeds|is|are|to|and|with|for|of|green|works)(?:\s|$)|[a-z]\.$`)
-	scriptStart = regexp.MustCompile(`^(?:\.{0,2}/\S|[\w./-]+\.sh(?:\s|$)|[!\[(]\s|[A-Z_]+=\S*\s)`)
-	placeholder = regexp.MustCompile(`(?:^|[\s=/])<[a-zA-Z][\w-]*>|\s\.\.\.(?:\s|$)|^\[[a-zA-Z]`)
-	fileName    = regexp.MustCompile(`^\S+\.\w+$`)
+	quoted      = text.Pattern(`"[^"]*"|'[^']*'`)
+	proseWord   = text.Pattern(`(?i)(?:^|\s)(?:the|sure|that|must|should|passes|pass|succeeds|is|are|to|and|with|for|of|green|works)(?:\s|$)|[a-z]\.$`)
+	scriptStart = text.Pattern(`^(?:\.{0,2}/\S|[\w./-]+\.sh(?:\s|$)|[!\[(]\s|[A-Z_]+=\S*\s)`)
+	placeholder = text.Pattern(`(?:^|[\s=/])<[a-zA-Z][\w-]*>|\s\.\.\.(?:\s|$)|^\[[a-zA-Z]`)
+	fileName    = text.Pattern(`^\S+\.\w+$`)
 	// leadIn is all that may stand before a command: "Run", or a name such as "Lint:".
-	leadIn  = regexp.MustCompile(`(?i)^(?:\|[^|]*\||[^.]{0,50}(?::|\s[-–—])[*_]*)?\s*(?:run|execute)?[\s*_]*$`)
-	joining = regexp.MustCompile(`(?i)^[\s,;]*(?:and|then|and then|&&)?\s*$`)
+	leadIn  = text.Pattern(`(?i)^(?:\|[^|]*\||[^.]{0,50}(?::|\s[-–—])[*_]*)?\s*(?:run|execute)?[\s*_]*$`)
+	joining = text.Pattern(`(?i)^[\s,;]*(?:and|then|and then|&&)?\s*$`)
 
-	failure = regexp.MustCompile(`(?i)\bfail|\bred\b|non-?zero|exits? (?:with )?(?:code |status )?[1-9]|\bno (?:matches|results|hits)|(?:finds?|returns?|match(?:es)?) nothing|失败|失敗|пада|упа[сд]`)
-	denial  = regexp.MustCompile(`(?i)(?:\b(?:not|never|no|0|zero|without|if|unless|on|any)|n't)\s+(?:\w+\s+){0,2}(?:fail|red\b)|--?[\w-]*fail|fail\w*\s+(?:if|when|on|unless|below|under)\b`)
+	failure = text.Pattern(`(?i)\bfail|\bred\b|non-?zero|exits? (?:with )?(?:code |status )?[1-9]|\bno (?:matches|results|hits)|(?:finds?|returns?|match(?:es)?) nothing|失败|失敗|пада|упа[сд]`)
+	denial  = text.Pattern(`(?i)(?:\b(?:not|never|no|0|zero|without|if|unless|on|any)|n't)\s+(?:\w+\s+){0,2}(?:fail|red\b)|--?[\w-]*fail|fail\w*\s+(?:if|when|on|unless|below|under)\b`)
 	// forbidden marks a command that is named in order to be left alone.
-	forbidden = regexp.MustCompile(`(?i)\b(?:do not|don't|never)\s+(?:run|use)|\bmanual(?:ly)?\b|\bby hand\b|\boptional\b`)
+	forbidden = text.Pattern(`(?i)\b(?:do not|don't|never)\s+(?:run|use)|\bmanual(?:ly)?\b|\bby hand\b|\boptional\b`)
 	// sharesState marks a line of a script that means nothing apart from the others.
-	sharesState = regexp.MustCompile(`^(?:(?:cd|pushd|export|source|set|\.)\s[^&]*$|\w+=(?:\S*|\$\(.*\)|".*")$|(?:if|for|while|case|until|function)\s)|<<|[{(]$`)
+	sharesState = text.Pattern(`^(?:(?:cd|pushd|export|source|set|\.)\s[^&]*$|\w+=(?:\S*|\$\(.*\)|".*")$|(?:if|for|while|case|until|function)\s)|<<|[{(]$`)
 )
 
 func notToRun(remark string) bool {
-	return failure.MatchString(denial.ReplaceAllString(remark, "")) || forbidden.MatchString(remark)
+	return failure().MatchString(denial().ReplaceAllString(remark, "")) || forbidden().MatchString(remark)
 }
 
 func startsLikeCommand(s string) bool {
 	program, _, _ := strings.Cut(s, " ")
-	return programs[strings.ReplaceAll(program, "-", " ")] || scriptStart.MatchString(s)
+	return programs[strings.ReplaceAll(program, "-", " ")] || scriptStart().MatchString(s)
 }
 
 // commandsOf divides a field into the commands to run, and what is left for a person to check.
@@ -88,20 +89,20 @@ func (d *document) expectation(e entry) string {
 }
 
 func commandsInText(s string) (commands []string) {
-	spans := codeSpan.FindAllStringIndex(s, -1)
+	spans := codeSpan().FindAllStringIndex(s, -1)
 	if spans == nil {
-		words := quoted.ReplaceAllString(s, "")
+		words := quoted().ReplaceAllString(s, "")
 		_, remark, _ := strings.Cut(strings.ReplaceAll(words, " (", " #"), " #")
-		if !startsLikeCommand(s) || proseWord.MatchString(words) || placeholder.MatchString(words) || notToRun(remark) || strings.Contains(words, " (") {
+		if !startsLikeCommand(s) || proseWord().MatchString(words) || placeholder().MatchString(words) || notToRun(remark) || strings.Contains(words, " (") {
 			return nil
 		}
 		return []string{s}
 	}
-	if !leadIn.MatchString(narrow(s[:spans[0][0]])) || notToRun(codeSpan.ReplaceAllString(s, "")) {
+	if !leadIn().MatchString(narrow(s[:spans[0][0]])) || notToRun(codeSpan().ReplaceAllString(s, "")) {
 		return nil
 	}
 	for i, span := range spans {
-		if i > 0 && !joining.MatchString(s[spans[i-1][1]:span[0]]) {
+		if i > 0 && !joining().MatchString(s[spans[i-1][1]:span[0]]) {
 			break
 		}
 		command := strings.TrimPrefix(strings.TrimSpace(strings.Trim(s[span[0]:span[1]], "`")), "$ ")
@@ -109,8 +110,8 @@ func commandsInText(s string) (commands []string) {
 		rest := strings.TrimLeft(s[span[1]:], " *_.|")
 		alone := rest == "" || strings.ContainsAny(rest[:1], "-(#:,") || strings.HasPrefix(rest, "—") || strings.HasPrefix(rest, "–")
 		_, comment, _ := strings.Cut(command, " # ")
-		if command == "" || placeholder.MatchString(quoted.ReplaceAllString(command, "")) || notToRun(comment) ||
-			!startsLikeCommand(command) && (!alone || fileName.MatchString(command)) {
+		if command == "" || placeholder().MatchString(quoted().ReplaceAllString(command, "")) || notToRun(comment) ||
+			!startsLikeCommand(command) && (!alone || fileName().MatchString(command)) {
 			return nil
 		}
 		commands = append(commands, command)
@@ -136,7 +137,7 @@ func (d *document) commandsInCode(start int) (commands, left []string) {
 			i++
 		}
 		line = strings.Join(append([]string{line}, lines[first+1:i+1]...), "\n")
-		_, trailing, _ := strings.Cut(quoted.ReplaceAllString(line, ""), " #")
+		_, trailing, _ := strings.Cut(quoted().ReplaceAllString(line, ""), " #")
 		if i+1 < len(lines) && strings.HasPrefix(strings.ToLower(strings.TrimLeft(lines[i+1], " #")), "expect") {
 			trailing += " " + lines[i+1]
 		}
@@ -145,14 +146,14 @@ func (d *document) commandsInCode(start int) (commands, left []string) {
 			comment = line
 			continue
 		case line == "", prompted && !hasPrompt:
-		case notToRun(comment), notToRun(trailing), placeholder.MatchString(quoted.ReplaceAllString(line, "")):
+		case notToRun(comment), notToRun(trailing), placeholder().MatchString(quoted().ReplaceAllString(line, "")):
 			left = append(left, line)
 		default:
 			script = append(script, line)
 		}
 		comment = ""
 	}
-	if len(script) > 1 && slices.ContainsFunc(script, sharesState.MatchString) {
+	if len(script) > 1 && slices.ContainsFunc(script, sharesState().MatchString) {
 		if left == nil && !prompted {
 			script = dedent(lines, f.indent)
 		}

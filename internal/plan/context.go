@@ -2,9 +2,10 @@ package plan
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strings"
+
+	"gatekeeper/internal/text"
 )
 
 // Section is a part of the plan that is not a step.
@@ -30,7 +31,7 @@ func (d *document) ancestors(b *block) (chain []*block) {
 	return chain
 }
 
-var sectionTag = regexp.MustCompile(`^<([\w-]+)>`)
+var sectionTag = text.Pattern(`^<([\w-]+)>`)
 
 // divideContext gives each line outside the steps to the steps that it groups, or else to them all.
 func (d *document) divideContext(p *Plan, steps []*block) {
@@ -110,7 +111,7 @@ func (d *document) frontMatterContext(p *Plan) []string {
 
 // nameLooseText lists text that is under no heading: an element such as <objective>, or the preamble.
 func (d *document) nameLooseText(p *Plan, i int) {
-	title := sectionTag.FindString(d.lines[i])
+	title := sectionTag().FindString(d.lines[i])
 	preambleListed := len(p.Sections) > 0 && p.Sections[len(p.Sections)-1].Line > d.frontMatter
 	switch {
 	case d.hidden[i] || d.lines[i] == "" || title == "<tasks>" || isUnderline(d.lines[i]):

@@ -1,13 +1,14 @@
 package plan
 
 import (
-	"regexp"
 	"slices"
 	"strings"
+
+	"gatekeeper/internal/text"
 )
 
 var (
-	inlineDependency = regexp.MustCompile(`(?i)\((?:[^()]*[,;] )?(?:depends on|requires|blocked by):? ([^()]+)\)`)
+	inlineDependency = text.Pattern(`(?i)\((?:[^()]*[,;] )?(?:depends on|requires|blocked by):? ([^()]+)\)`)
 	noDependency     = vocabularyOf("none, no, n/a, nothing, keine, aucune, ninguna, нет, 无, なし")
 )
 
@@ -17,12 +18,12 @@ func (d *document) resolveDependencies(p *Plan, stated [][]entry) {
 	for i, entries := range stated {
 		step := &p.Steps[i]
 		var spans []span
-		for _, m := range inlineDependency.FindAllStringSubmatch(step.Title, -1) {
+		for _, m := range inlineDependency().FindAllStringSubmatch(step.Title, -1) {
 			entries = append(entries, entry{line: step.Line - 1, text: m[1]})
 		}
 		step.Flow.Declared = len(entries) > 0
 		for _, e := range entries {
-			value := strings.TrimSpace(markup.Replace(aside.ReplaceAllString(e.text, "")))
+			value := strings.TrimSpace(markup.Replace(aside().ReplaceAllString(e.text, "")))
 			if key := titleKey(value); key == "" || noDependency[key] {
 				continue
 			}

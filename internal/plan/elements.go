@@ -3,16 +3,17 @@ package plan
 import (
 	"cmp"
 	"html"
-	"regexp"
 	"strings"
+
+	"gatekeeper/internal/text"
 )
 
 var (
-	taskStart = regexp.MustCompile(`(?i)^\s*(?:<tasks>\s*)?<task(\s[^>]*)?>`)
-	attribute = regexp.MustCompile(`([\w-]+)\s*=\s*(?:"([^"]*)"|'([^']*)')`)
+	taskStart = text.Pattern(`(?i)^\s*(?:<tasks>\s*)?<task(\s[^>]*)?>`)
+	attribute = text.Pattern(`([\w-]+)\s*=\s*(?:"([^"]*)"|'([^']*)')`)
 	// titleTags are tried in order. A stop for a person has no name, but says what it is about.
 	titleTags = []string{"name", "title", "what-built", "decision", "action", "description"}
-	anyTag    = regexp.MustCompile(`</?[\w-]+(?:\s[^<>]*)?>`)
+	anyTag    = text.Pattern(`</?[\w-]+(?:\s[^<>]*)?>`)
 )
 
 // taskElements reads GSD's <task> elements.
@@ -24,7 +25,7 @@ func (d *document) taskElements() reading {
 		if d.hidden[i] && open == nil || !strings.Contains(line, "<") {
 			continue
 		}
-		if !d.hidden[i] && taskStart.MatchString(line) {
+		if !d.hidden[i] && taskStart().MatchString(line) {
 			if open != nil {
 				d.remark(RemarkFence, open.line, "this <task> is never closed, so it is read as ending where the next one starts")
 				open.end = i
@@ -56,7 +57,7 @@ func (d *document) taskElements() reading {
 
 func (d *document) describeTask(task *block) {
 	attributes := map[string]string{}
-	for _, m := range attribute.FindAllStringSubmatch(taskStart.FindString(d.lines[task.line]), -1) {
+	for _, m := range attribute().FindAllStringSubmatch(taskStart().FindString(d.lines[task.line]), -1) {
 		attributes[strings.ToLower(m[1])] = m[2] + m[3]
 	}
 	task.human = strings.HasPrefix(strings.ToLower(attributes["type"]), "checkpoint")
@@ -65,7 +66,7 @@ func (d *document) describeTask(task *block) {
 	for _, tag := range titleTags {
 		title = cmp.Or(title, firstLine(elementText(content, tag)))
 	}
-	task.label = parseLabel(html.UnescapeString(cmp.Or(title, firstLine(anyTag.ReplaceAllString(content, "")))))
+	task.label = parseLabel(html.UnescapeString(cmp.Or(title, firstLine(anyTag().ReplaceAllString(content, "")))))
 	if task.kind != unitLabel {
 		task.label = unlabelled(task.whole)
 		task.number = standardNumber(narrow(attributes["id"]))

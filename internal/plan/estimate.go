@@ -1,19 +1,20 @@
 package plan
 
 import (
-	"regexp"
 	"strconv"
 	"strings"
 	"time"
+
+	"gatekeeper/internal/text"
 )
 
-var amountOfTime = regexp.MustCompile(`(?i)(\d+(?:[.,]\d+)?)\s*(seconds?|secs?|s|minut\pL*|mins?|m|hours?|hrs?|h|stunden?|heures?|horas?|days?|d|мин\pL*|час\pL*|分钟|分|小时|時間)(?:\PL|$)`)
+var amountOfTime = text.Pattern(`(?i)(\d+(?:[.,]\d+)?)\s*(seconds?|secs?|s|minut\pL*|mins?|m|hours?|hrs?|h|stunden?|heures?|horas?|days?|d|мин\pL*|час\pL*|分钟|分|小时|時間)(?:\PL|$)`)
 
 // Duration returns the step's estimate, or zero if it has none or gives a size such as "M". Of a
 // range it takes the end, and a day is eight hours.
 func (s Step) Duration() (total time.Duration) {
-	rest, last := narrow(aside.ReplaceAllString(s.Estimate, "")), time.Duration(0)
-	for m := amountOfTime.FindStringSubmatchIndex(rest); m != nil; m = amountOfTime.FindStringSubmatchIndex(rest) {
+	rest, last := narrow(aside().ReplaceAllString(s.Estimate, "")), time.Duration(0)
+	for m := amountOfTime().FindStringSubmatchIndex(rest); m != nil; m = amountOfTime().FindStringSubmatchIndex(rest) {
 		amount, _ := strconv.ParseFloat(strings.Replace(rest[m[2]:m[3]], ",", ".", 1), 64)
 		unit := unitOf(strings.ToLower(rest[m[4]:m[5]]))
 		if unit >= last { // "1h 30m" is a sum, and "30 min to 1 hour" a range.

@@ -159,14 +159,14 @@ func (x exporter) difference(exported string) string {
 
 // elementAsMarkdown turns the parts of a <task> into labelled paragraphs. What is in no part stays as it is.
 func elementAsMarkdown(element string) string {
-	rest := strings.TrimPrefix(element, taskStart.FindString(element))
+	rest := strings.TrimPrefix(element, taskStart().FindString(element))
 	if end := strings.LastIndex(rest, "</task>"); end >= 0 {
 		rest = rest[:end]
 	}
 	var parts []string
 	for {
 		rest = strings.TrimSpace(rest)
-		m := sectionTag.FindStringSubmatch(rest)
+		m := sectionTag().FindStringSubmatch(rest)
 		if m == nil || !strings.Contains(rest, "</"+m[1]+">") {
 			return paragraphs(append(parts, rest)...)
 		}
@@ -177,7 +177,7 @@ func elementAsMarkdown(element string) string {
 			lines := strings.Split(joinTrimmed(strings.Split(content, "\n")), "\n")
 			parts = append(parts, "**"+name+":**\n"+strings.Join(dedent(lines, indentOf(lines[0])), "\n"))
 		} else if m[1] != "name" && trimmed != "" {
-			parts = append(parts, "**"+name+":** "+wrapperTag.ReplaceAllString(trimmed, ""))
+			parts = append(parts, "**"+name+":** "+wrapperTag().ReplaceAllString(trimmed, ""))
 		}
 	}
 }
@@ -188,7 +188,7 @@ func holdsStop(body []string) bool {
 	if i < 0 || !strings.Contains(body[i], "<") {
 		return false
 	}
-	return slices.ContainsFunc(attribute.FindAllStringSubmatch(taskStart.FindString(body[i]), -1), func(m []string) bool {
+	return slices.ContainsFunc(attribute().FindAllStringSubmatch(taskStart().FindString(body[i]), -1), func(m []string) bool {
 		return strings.EqualFold(m[1], "type") && strings.HasPrefix(strings.ToLower(m[2]+m[3]), "checkpoint")
 	})
 }

@@ -2,9 +2,10 @@ package plan
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strings"
+
+	"gatekeeper/internal/text"
 )
 
 // Authors quote markdown that has fences of its own without lengthening the outer fence. CommonMark
@@ -21,8 +22,8 @@ type fence struct {
 }
 
 var (
-	beforeFence = regexp.MustCompile(`^\s*(?:(?:[-*+]|\d+[.)])\s+|<[\w-]+>)?`)
-	afterFence  = regexp.MustCompile(`(?:</[\w-]+>\s*)+$`)
+	beforeFence = text.Pattern(`^\s*(?:(?:[-*+]|\d+[.)])\s+|<[\w-]+>)?`)
+	afterFence  = text.Pattern(`(?:</[\w-]+>\s*)+$`)
 )
 
 func (d *document) fenceAt(i int) (fence, bool) {
@@ -30,11 +31,11 @@ func (d *document) fenceAt(i int) (fence, bool) {
 	if !strings.Contains(line, "```") && !strings.Contains(line, "~~~") {
 		return fence{}, false
 	}
-	lead := beforeFence.FindString(line)
+	lead := beforeFence().FindString(line)
 	rest := line[len(lead):]
 	f := fence{char: rest[0], indent: max(indentOf(lead), len(lead))}
 	info := strings.TrimLeft(rest, rest[:1])
-	f.length, f.info = len(rest)-len(info), strings.ToLower(strings.TrimSpace(afterFence.ReplaceAllString(info, "")))
+	f.length, f.info = len(rest)-len(info), strings.ToLower(strings.TrimSpace(afterFence().ReplaceAllString(info, "")))
 	return f, (f.char == '`' || f.char == '~') && f.length >= 3 && !strings.Contains(f.info, rest[:1])
 }
 

@@ -1,9 +1,10 @@
 package plan
 
 import (
-	"regexp"
 	"slices"
 	"strings"
+
+	"gatekeeper/internal/text"
 )
 
 type fieldName uint8
@@ -61,10 +62,10 @@ type entry struct {
 }
 
 var (
-	fieldLabel = regexp.MustCompile(`^[\s>]*([-*+]\s+|\d+[.)]\s+)?(\[.\]\s+)?([*_]*)([\pL][\pL\pM ()'-]{0,30})(?:[*_]*\s*:(?:[*_]+(?:\s+|$))?|[*_]+$)\s*`)
-	fieldRow   = regexp.MustCompile(`^\s*\|[\s*_]*([\pL][\pL\pM ()'-]{0,30}):?[\s*_]*\|(.*)\|$`)
-	fieldTag   = regexp.MustCompile(`^\s*<([\w-]+)>`)
-	tableRule  = regexp.MustCompile(`^[\s|:-]+$`)
+	fieldLabel = text.Pattern(`^[\s>]*([-*+]\s+|\d+[.)]\s+)?(\[.\]\s+)?([*_]*)([\pL][\pL\pM ()'-]{0,30})(?:[*_]*\s*:(?:[*_]+(?:\s+|$))?|[*_]+$)\s*`)
+	fieldRow   = text.Pattern(`^\s*\|[\s*_]*([\pL][\pL\pM ()'-]{0,30}):?[\s*_]*\|(.*)\|$`)
+	fieldTag   = text.Pattern(`^\s*<([\w-]+)>`)
+	tableRule  = text.Pattern(`^[\s|:-]+$`)
 )
 
 func nameOf(spelling string) fieldName {
@@ -95,7 +96,7 @@ func (d *document) labelAt(i int) (name fieldName, value string, inList bool) {
 	if d.hidden[i] || !strings.Contains(start, ":") && !strings.HasSuffix(start, "**") {
 		return noField, "", false
 	}
-	m := fieldLabel.FindStringSubmatch(start)
+	m := fieldLabel().FindStringSubmatch(start)
 	if m == nil {
 		return noField, "", false
 	}
@@ -141,13 +142,13 @@ func (d *document) fieldAt(i int, headings map[int]*block) field {
 			d.extend(&f, h.body, func(j int) bool {
 				name, _, _ := d.labelAt(j)
 				inner := headings[j]
-				return j >= h.end || name != noField && name != criteriaField && f.name != commandsField || taskStart.MatchString(opening(d.lines[j])) ||
+				return j >= h.end || name != noField && name != criteriaField && f.name != commandsField || taskStart().MatchString(opening(d.lines[j])) ||
 					inner != nil && (inner.kind == unitLabel || inner.kind == groupLabel || f.name != commandsField && f.name != criteriaField || headingField(inner) == commandsField)
 			})
 		}
 	case first == '|':
 		// The first row of a table names its columns.
-		if m := fieldRow.FindStringSubmatch(line); m != nil && (i+1 == len(d.lines) || !tableRule.MatchString(d.lines[i+1]) || d.lines[i+1] == "---") {
+		if m := fieldRow().FindStringSubmatch(line); m != nil && (i+1 == len(d.lines) || !tableRule().MatchString(d.lines[i+1]) || d.lines[i+1] == "---") {
 			f.name = nameOf(m[1])
 			f.add(i, m[2])
 			for j := range f.entries {
@@ -163,7 +164,7 @@ func (d *document) fieldAt(i int, headings map[int]*block) field {
 }
 
 func (d *document) readElement(f *field) {
-	m := fieldTag.FindStringSubmatch(d.lines[f.line])
+	m := fieldTag().FindStringSubmatch(d.lines[f.line])
 	if m == nil {
 		return
 	}
@@ -182,18 +183,18 @@ func (d *document) readElement(f *field) {
 		})
 	}
 	for i, e := range f.entries {
-		f.entries[i].text = strings.TrimSpace(wrapperTag.ReplaceAllString(e.text, ""))
+		f.entries[i].text = strings.TrimSpace(wrapperTag().ReplaceAllString(e.text, ""))
 	}
 	f.entries = slices.DeleteFunc(f.entries, func(e entry) bool { return e.text == "" && !e.code })
 }
 
-var wrapperTag = regexp.MustCompile(`^<[\w-]+>|(?:\s*</[\w-]+>)+$`)
+var wrapperTag = text.Pattern(`^<[\w-]+>|(?:\s*</[\w-]+>)+$`)
 
 func (d *document) readLabelled(f *field, headings map[int]*block) {
 	name, value, inList := d.labelAt(f.line)
 	// "Priority: High | Effort: S" has several fields on a line.
 	if _, rest, found := strings.Cut(opening(d.lines[f.line]), " | "); name == noField && found {
-		if m := fieldLabel.FindStringSubmatch(rest); m != nil && nameOf(m[4]) == estimateField {
+		if m := fieldLabel().FindStringSubmatch(rest); m != nil && nameOf(m[4]) == estimateField {
 			name, value = estimateField, rest[len(m[0]):]
 		}
 	}
@@ -216,7 +217,7 @@ func (d *document) readLabelled(f *field, headings map[int]*block) {
 			return false
 		}
 		return inList || value != "" || indentOf(line) < indent ||
-			!listMarker.MatchString(opening(line)) && (filled || fieldLabel.MatchString(opening(line)))
+			!listMarker().MatchString(opening(line)) && (filled || fieldLabel().MatchString(opening(line)))
 	})
 }
 
@@ -252,7 +253,7 @@ func (d *document) extend(f *field, from int, ends func(line int) bool) {
 		if ends(i) {
 			break
 		}
-		marker := listMarker.FindString(opening(line))
+		marker := listMarker().FindString(opening(line))
 		if isCode || marker != "" || line[0] == '|' || line[0] == '`' || line[0] == '#' || isUnderline(line) {
 			flush()
 		}
@@ -262,7 +263,7 @@ func (d *document) extend(f *field, from int, ends func(line int) bool) {
 		switch {
 		case isCode:
 			f.entries, f.end = append(f.entries, entry{line: i, code: true}), code.end-1
-		case line[0] != '#' && !tableRule.MatchString(line):
+		case line[0] != '#' && !tableRule().MatchString(line):
 			_, item := cutBox(after(line, marker), i)
 			text = append(text, item)
 		}
@@ -271,24 +272,24 @@ func (d *document) extend(f *field, from int, ends func(line int) bool) {
 }
 
 var (
-	codeSpan  = regexp.MustCompile("``(.+?)``|`([^`]+)`")
-	aside     = regexp.MustCompile(`\s\([^()]*\)`)
-	lineRange = regexp.MustCompile(`(?::|#L)~?\d[\dL,:-]*$`)
-	pathLike  = regexp.MustCompile(`^\S*(?:/\S*|\.\w+|file)$`)
+	codeSpan  = text.Pattern("``(.+?)``|`([^`]+)`")
+	aside     = text.Pattern(`\s\([^()]*\)`)
+	lineRange = text.Pattern(`(?::|#L)~?\d[\dL,:-]*$`)
+	pathLike  = text.Pattern(`^\S*(?:/\S*|\.\w+|file)$`)
 )
 
 // filesIn picks the paths out of "Modify: `a/b.go:10-20` (add `New`), c.go".
 func filesIn(value string) (files []string) {
-	value = aside.ReplaceAllString(value, "")
+	value = aside().ReplaceAllString(value, "")
 	var names []string
-	for _, m := range codeSpan.FindAllStringSubmatch(value, -1) {
+	for _, m := range codeSpan().FindAllStringSubmatch(value, -1) {
 		names = append(names, m[1]+m[2])
 	}
 	if names == nil {
 		names = strings.FieldsFunc(narrow(value), func(r rune) bool { return strings.ContainsRune(" ,;、", r) })
 	}
 	for _, name := range names {
-		if name = lineRange.ReplaceAllString(strings.TrimSuffix(name, "."), ""); pathLike.MatchString(name) && name != "file" && !strings.EqualFold(name, "n/a") {
+		if name = lineRange().ReplaceAllString(strings.TrimSuffix(name, "."), ""); pathLike().MatchString(name) && name != "file" && !strings.EqualFold(name, "n/a") {
 			files = append(files, name)
 		}
 	}

@@ -1,10 +1,11 @@
 package plan
 
 import (
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+
+	"gatekeeper/internal/text"
 )
 
 // Flow is what a step's fields say about when and how it runs.
@@ -27,9 +28,9 @@ type Condition struct {
 // Plans use these labels for other things too: "When: the user logs in", "Model: User has a name".
 // A value that cannot be meant for gatekeeper is left as prose.
 var (
-	flowField = regexp.MustCompile(`(?i)^[\s>|]*(?:[-*+]\s+)?[*_]*(when|approval|model|agent|attempts)[*_]*\s*[:|][*_]*\s*(.*?)[\s|.]*$`)
-	condition = regexp.MustCompile(`(?i)^(.+?)\s+(?:has\s+)?(?:(succeeded|succeeds|passed|passes|worked|works)|failed|fails)$`)
-	modelName = regexp.MustCompile(`^(?:(?i:opus|sonnet|haiku)\S*|[a-z][\w.:/@\[\]-]*)$`)
+	flowField = text.Pattern(`(?i)^[\s>|]*(?:[-*+]\s+)?[*_]*(when|approval|model|agent|attempts)[*_]*\s*[:|][*_]*\s*(.*?)[\s|.]*$`)
+	condition = text.Pattern(`(?i)^(.+?)\s+(?:has\s+)?(?:(succeeded|succeeds|passed|passes|worked|works)|failed|fails)$`)
+	modelName = text.Pattern(`^(?:(?i:opus|sonnet|haiku)\S*|[a-z][\w.:/@\[\]-]*)$`)
 )
 
 // Agents are the words that a step's Agent field may have.
@@ -41,7 +42,7 @@ func (d *document) readFlow(p *Plan, steps []*block) {
 			if d.hidden[line] || !strings.ContainsAny(opening(d.lines[line]), ":|") {
 				continue
 			}
-			if m := flowField.FindStringSubmatch(narrow(d.lines[line])); m != nil {
+			if m := flowField().FindStringSubmatch(narrow(d.lines[line])); m != nil {
 				d.setFlow(p, i+1, line, strings.ToLower(m[1]), strings.Trim(m[2], "`*_\" "))
 			}
 		}
@@ -59,7 +60,7 @@ func (d *document) setFlow(p *Plan, position, line int, name, value string) {
 			d.remark(RemarkDoubt, line, `this does not hold the step for approval; "Approval: required" does`)
 		}
 	case "model":
-		if modelName.MatchString(value) && !sourceFile.MatchString(value) {
+		if modelName().MatchString(value) && !sourceFile().MatchString(value) {
 			flow.Model = value
 		}
 	case "agent":
@@ -77,10 +78,10 @@ func (d *document) setFlow(p *Plan, position, line int, name, value string) {
 	}
 }
 
-var sourceFile = regexp.MustCompile(`\.(?:go|py|rb|[jt]sx?|java|kt|rs|php|cs|sql|prisma|json|ya?ml|md)$`)
+var sourceFile = text.Pattern(`\.(?:go|py|rb|[jt]sx?|java|kt|rs|php|cs|sql|prisma|json|ya?ml|md)$`)
 
 func (d *document) setCondition(p *Plan, position, line int, value string) {
-	m := condition.FindStringSubmatch(value)
+	m := condition().FindStringSubmatch(value)
 	if m == nil {
 		if ref, isReference := parseReference(value); isReference && ref.word != "" && p.directory.namesStep(ref.word) {
 			d.remark(RemarkDependency, line, `step %d has a condition that cannot be read; write one such as "When: Step 2 failed" or "When: Step 2 succeeded"`, position)

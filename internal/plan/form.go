@@ -88,7 +88,7 @@ func (l *layout) form(i int) filledForm {
 			f.Criteria = append(f.Criteria, inner.whole)
 			own(criteriaPart, inner.line, inner.body)
 		}
-		_, written := cutBox(after(l.lines[inner.line], listMarker.FindString(opening(l.lines[inner.line]))), inner.line)
+		_, written := cutBox(after(l.lines[inner.line], listMarker().FindString(opening(l.lines[inner.line]))), inner.line)
 		f.ticked[inner.whole], f.ticked[written] = inner.box.ticked, inner.box.ticked
 	}
 	own(textPart, b.body, end)
@@ -122,7 +122,7 @@ func (f Flow) words() []part {
 
 // flowPartAt returns the part of a step's flow that a line sets. The same labels in prose set none.
 func (l *layout) flowPartAt(line int, flow Flow) string {
-	m := flowField.FindStringSubmatch(narrow(l.lines[line]))
+	m := flowField().FindStringSubmatch(narrow(l.lines[line]))
 	if m == nil || l.hidden[line] {
 		return ""
 	}
@@ -130,7 +130,7 @@ func (l *layout) flowPartAt(line int, flow Flow) string {
 	isSet := func(p part) bool {
 		return p.name == name && p.markdown != "" && (name == "Approval" || strings.EqualFold(p.markdown, value))
 	}
-	if name == whenPart && flow.When.Step > 0 && condition.MatchString(value) || slices.ContainsFunc(flow.words(), isSet) {
+	if name == whenPart && flow.When.Step > 0 && condition().MatchString(value) || slices.ContainsFunc(flow.words(), isSet) {
 		return name
 	}
 	return ""
@@ -174,7 +174,7 @@ func (l *layout) bodyIndent(b *block) (present, needed int) {
 	if b.shape != itemBlock {
 		return 0, 0
 	}
-	marker := listMarker.FindString(opening(l.lines[b.line]))
+	marker := listMarker().FindString(opening(l.lines[b.line]))
 	needed = indentOf(marker) + len(strings.TrimLeft(marker, " \t"))
 	i := slices.IndexFunc(l.lines[b.body:l.textEnd(b)], func(line string) bool { return line != "" })
 	if i < 0 {
@@ -282,7 +282,7 @@ func (l *layout) otherNeeds(entries []string) (others []string) {
 		}
 		var rest []string
 		namesStep := false
-		l.directory.eachListed(markup.Replace(aside.ReplaceAllString(written, "")), false, func(name string, found span) {
+		l.directory.eachListed(markup.Replace(aside().ReplaceAllString(written, "")), false, func(name string, found span) {
 			if ref, isReference := parseReference(name); found.first > 0 || isReference && l.directory.namesStep(ref.word) {
 				namesStep = true
 			} else {

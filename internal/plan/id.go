@@ -4,12 +4,13 @@ import (
 	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
-	"regexp"
 	"strconv"
 	"strings"
 	"unicode"
 
 	"golang.org/x/text/unicode/norm"
+
+	"gatekeeper/internal/text"
 )
 
 // A step's id is a slug of its title and a digest of its own text, as in "add-login-3f2a9c". It
@@ -19,15 +20,15 @@ import (
 const maxSlug = 48
 
 var (
-	stepNumber = regexp.MustCompile(`(?i)\b(step|task|phase)s?\s*\d+[a-z]?(?:\.\d+)*(?:\s*(?:,|and|to|–|-)\s*\d+)*`)
-	onlyNumber = regexp.MustCompile(`(?i)^(step|task|phase)\s*\d+[a-z]?(?:\.\d+)*\s*[:.]?$`)
+	stepNumber = text.Pattern(`(?i)\b(step|task|phase)s?\s*\d+[a-z]?(?:\.\d+)*(?:\s*(?:,|and|to|–|-)\s*\d+)*`)
+	onlyNumber = text.Pattern(`(?i)^(step|task|phase)\s*\d+[a-z]?(?:\.\d+)*\s*[:.]?$`)
 )
 
 func assignIDs(steps []Step) {
 	seen := map[string]int{}
 	for i := range steps {
-		title := onlyNumber.ReplaceAllString(WithoutTicks(steps[i].Title), "$1")
-		body := stepNumber.ReplaceAllString(narrow(WithoutTicks(steps[i].Body)), "$1")
+		title := onlyNumber().ReplaceAllString(WithoutTicks(steps[i].Title), "$1")
+		body := stepNumber().ReplaceAllString(narrow(WithoutTicks(steps[i].Body)), "$1")
 		id := Slug(title) + "-" + digest(title+"\n"+strings.TrimRight(body, "-*_ \n"))
 		if seen[id]++; seen[id] > 1 {
 			id += "." + strconv.Itoa(seen[id])

@@ -9,6 +9,8 @@ import (
 	"unicode"
 
 	"golang.org/x/text/unicode/norm"
+
+	"gatekeeper/internal/text"
 )
 
 type labelKind uint8
@@ -47,12 +49,12 @@ const (
 )
 
 var (
-	wordThenNumber = regexp.MustCompile(`(?i)^([\pL\pM]+?)([\s#№_-]*)(` + number + `\b|` + numeral + `)(?:` + separator + `|[.-]?\s*)`)
-	wordThenName   = regexp.MustCompile(`(?i)^([\pL\pM]+)(\s+)([a-z]{1,4}-?` + number + `|[a-z]|[ivx]{2,4}|` + strings.Join(spelledNumbers, "|") + `)` + separator)
-	wordThenColon  = regexp.MustCompile(`^([\pL\pM]+)()()(\s*:\s*)`)
-	numberThenWord = regexp.MustCompile(`^第?\s*(\d+|` + numeral + `)\s*(步骤|步|阶段|階段|段階|部分|단계)(?:` + separator + `|\s+)`)
-	bareNumber     = regexp.MustCompile(`(?i)^(\d{1,4}(?:\.\d{1,3})*[a-z]?|` + numeral + `)(?:([.):](?:\s+|$)|、\s*|\s+[–—-]\s+)|\s+|(\.)[^\x00-\x7f])`)
-	inlineComment  = regexp.MustCompile(`\s*<!--.*?-->`)
+	wordThenNumber = text.Pattern(`(?i)^([\pL\pM]+?)([\s#№_-]*)(` + number + `\b|` + numeral + `)(?:` + separator + `|[.-]?\s*)`)
+	wordThenName   = text.Pattern(`(?i)^([\pL\pM]+)(\s+)([a-z]{1,4}-?` + number + `|[a-z]|[ivx]{2,4}|` + strings.Join(spelledNumbers, "|") + `)` + separator)
+	wordThenColon  = text.Pattern(`^([\pL\pM]+)()()(\s*:\s*)`)
+	numberThenWord = text.Pattern(`^第?\s*(\d+|` + numeral + `)\s*(步骤|步|阶段|階段|段階|部分|단계)(?:` + separator + `|\s+)`)
+	bareNumber     = text.Pattern(`(?i)^(\d{1,4}(?:\.\d{1,3})*[a-z]?|` + numeral + `)(?:([.):](?:\s+|$)|、\s*|\s+[–—-]\s+)|\s+|(\.)[^\x00-\x7f])`)
+	inlineComment  = text.Pattern(`\s*<!--.*?-->`)
 
 	spelledNumbers = []string{"zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten"}
 )
@@ -75,7 +77,7 @@ func isOrnament(r rune) bool {
 
 func parseLabel(s string) label {
 	if strings.Contains(s, "<!--") {
-		s = inlineComment.ReplaceAllString(s, "")
+		s = inlineComment().ReplaceAllString(s, "")
 	}
 	whole := withoutLeadingEmphasis(strings.Join(strings.Fields(norm.NFC.String(s)), " "))
 	l := numberingOf(withoutLeadingEmphasis(strings.TrimLeftFunc(whole, isOrnament)))
@@ -108,28 +110,28 @@ func numberingOf(s string) label {
 	if !mayBeNumbered(start) {
 		return label{}
 	}
-	if m := numberThenWord.FindStringSubmatch(start); m != nil {
+	if m := numberThenWord().FindStringSubmatch(start); m != nil {
 		return cut(label{kind: kindOfWord(m[2]), word: m[2], number: standardNumber(m[1]), separated: true}, m[0])
 	}
-	if m := bareNumber.FindStringSubmatch(start); m != nil && (m[2]+m[3] != "" || strings.Contains(m[1], ".")) {
+	if m := bareNumber().FindStringSubmatch(start); m != nil && (m[2]+m[3] != "" || strings.Contains(m[1], ".")) {
 		if m[3] != "" {
 			m[0] = m[1] + m[3]
 		}
 		return cut(label{kind: bareLabel, number: standardNumber(m[1]), separated: m[2]+m[3] != ""}, m[0])
 	}
-	for _, form := range []*regexp.Regexp{wordThenNumber, wordThenName, wordThenColon} {
+	for _, form := range []*regexp.Regexp{wordThenNumber(), wordThenName(), wordThenColon()} {
 		m := form.FindStringSubmatch(start)
 		if m == nil {
 			continue
 		}
 		l := label{word: fold(m[1]), number: standardNumber(m[3]), separated: m[4] != ""}
 		l.kind = kindOfWord(l.word)
-		isCode := form == wordThenNumber && len(l.word) <= 4 && isPlainASCII(l.word+m[3]) && !strings.Contains(m[2], " ")
+		isCode := form == wordThenNumber() && len(l.word) <= 4 && isPlainASCII(l.word+m[3]) && !strings.Contains(m[2], " ")
 		if l.kind == noLabel && isCode && (l.separated || l.word == "t") {
 			l.kind = codeLabel
 		}
 		// "Unit:" heads a kind of test.
-		if l.kind != noLabel && (l.word != "unit" || form == wordThenNumber) {
+		if l.kind != noLabel && (l.word != "unit" || form == wordThenNumber()) {
 			return cut(l, m[0])
 		}
 	}

@@ -48,7 +48,7 @@ func headingsBelow(level int, markdown string) string {
 	}
 	lines := d.written
 	for _, h := range slices.Backward(d.headings) {
-		title := after(d.lines[h.line], hashHeading.FindString(opening(d.lines[h.line])))
+		title := after(d.lines[h.line], hashHeading().FindString(opening(d.lines[h.line])))
 		lines = slices.Replace(lines, h.line, h.body, hashes(min(h.level+shift, 6))+" "+title)
 	}
 	return strings.Join(lines[2:], "\n")

@@ -1,7 +1,6 @@
 package plan
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
@@ -9,6 +8,8 @@ import (
 	"github.com/yuin/goldmark/parser"
 	mdtext "github.com/yuin/goldmark/text"
 	"github.com/yuin/goldmark/util"
+
+	"gatekeeper/internal/text"
 )
 
 type blockKind uint8
@@ -50,8 +51,8 @@ func (d *document) under(b *block, test func(*block) bool) bool {
 func isAside(h *block) bool { return h.topic.isAside() }
 
 var (
-	hashHeading = regexp.MustCompile(`^ {0,3}#{1,6}(?:\s+|$)`)
-	listMarker  = regexp.MustCompile(`^\s*(?:[-*+]|\d{1,9}[.)])(?:\s+|$)`)
+	hashHeading = text.Pattern(`^ {0,3}#{1,6}(?:\s+|$)`)
+	listMarker  = text.Pattern(`^\s*(?:[-*+]|\d{1,9}[.)])(?:\s+|$)`)
 )
 
 func isUnderline(line string) bool {
@@ -188,7 +189,7 @@ func (o *outliner) addHeading(n *ast.Heading, line int) bool {
 	}
 	h := &block{shape: headingBlock, level: n.Level, line: line, body: line + 1, end: len(o.lines)}
 	title := o.lines[line]
-	hashes := hashHeading.FindString(opening(title))
+	hashes := hashHeading().FindString(opening(title))
 	if hashes != "" {
 		title = after(title, hashes)
 		if open := strings.TrimRight(title, "#＃"); open == "" || strings.HasSuffix(open, " ") {
@@ -227,7 +228,7 @@ func (o *outliner) meantAsHeading(h *block, paragraphLines int) bool {
 // addItem records a list item that has a box or a number, and the boxes inside it. It returns the
 // item, which is left for the caller to end.
 func (o *outliner) addItem(node ast.Node, line int, parent *block) *block {
-	marker := listMarker.FindString(opening(o.lines[line]))
+	marker := listMarker().FindString(opening(o.lines[line]))
 	item := &block{shape: itemBlock, line: line, body: line + 1, section: o.section(), parent: parent}
 	text := after(o.lines[line], marker)
 	if item.box, text = cutBox(text, line); item.box != nil {

@@ -4,9 +4,10 @@ import (
 	"cmp"
 	"fmt"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
+
+	"gatekeeper/internal/text"
 )
 
 // Parse reads a plan's decoded text. Its name says whether it is in the base format's folder, and
@@ -94,10 +95,10 @@ func (d *document) stepOf(b *block, indexed *box) Step {
 	step := Step{Title: cmp.Or(b.title, b.whole, "Untitled step"), Line: b.line + 1, Body: joinTrimmed(body), Human: b.human || holdsStop(body), label: b.label}
 	content := step.Body
 	if b.shape == elementBlock {
-		content = anyTag.ReplaceAllString(content, "")
+		content = anyTag().ReplaceAllString(content, "")
 	}
 	if strings.Contains(content, "<!--") {
-		content = inlineComment.ReplaceAllString(content, "")
+		content = inlineComment().ReplaceAllString(content, "")
 	}
 	if strings.Trim(content, " \t\n-*_") == "" && (b.shape != itemBlock || b.title == "") {
 		d.remark(RemarkEmpty, b.line, "the step %q is empty; say what it should do, or take it out", step.Title)
@@ -119,13 +120,13 @@ func (d *document) stepOf(b *block, indexed *box) Step {
 	} else {
 		step.Done = len(step.boxes) > 0 && !slices.ContainsFunc(step.boxes, func(b box) bool { return !b.ticked })
 	}
-	if !step.Done && b.box == nil && calledDone.MatchString(b.whole) {
+	if !step.Done && b.box == nil && calledDone().MatchString(b.whole) {
 		d.remark(RemarkDoubt, b.line, "the step %q reads as finished, but only ticked boxes make it so; if it is, put [x] before its title", step.Title)
 	}
 	return step
 }
 
-var calledDone = regexp.MustCompile(`^✅|✅$|(?i:[(\[](?:done|completed?)[)\]])$|[-–—] (?:DONE|COMPLETED?)$`)
+var calledDone = text.Pattern(`^✅|✅$|(?i:[(\[](?:done|completed?)[)\]])$|[-–—] (?:DONE|COMPLETED?)$`)
 
 // applyFields gives each field to the step that it is in, or to the plan. It returns what each step
 // says that it depends on, which can only be resolved once all are known.

@@ -2,9 +2,10 @@ package plan
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
+
+	"gatekeeper/internal/text"
 )
 
 // reading is one way to divide a document into steps.
@@ -39,7 +40,7 @@ func most(blocks []*block, test func(*block) bool) bool { return 2*count(blocks,
 
 func byLine(a, b *block) int { return a.line - b.line }
 
-var levelValue = regexp.MustCompile(`^(?:h?([1-6])|(#{1,6}))$`)
+var levelValue = text.Pattern(`^(?:h?([1-6])|(#{1,6}))$`)
 
 // read chooses the steps: as front matter says, as the base format has them, or as the text suggests.
 func (d *document) read(baseFormat bool) (reading, error) {
@@ -75,7 +76,7 @@ func (d *document) readAsTold(s setting) (reading, error) {
 	if slices.Contains([]string{"1", "h1", "#"}, value) {
 		d.title = nil
 	}
-	switch m := levelValue.FindStringSubmatch(value); {
+	switch m := levelValue().FindStringSubmatch(value); {
 	case m != nil && m[1] != "":
 		r = d.headingsAt(int(m[1][0] - '0'))
 	case m != nil:

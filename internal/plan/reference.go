@@ -2,10 +2,11 @@ package plan
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+
+	"gatekeeper/internal/text"
 )
 
 // span is a run of steps, by position. The zero span is none.
@@ -68,14 +69,14 @@ func newDirectory(p *Plan) *directory {
 // reference is text such as "Task 3: Add login".
 type reference struct{ word, number, rest string }
 
-var referenceForm = regexp.MustCompile(`(?i)^(?:([\pL\pM]+?)[\s#№_-]*|#)?(t?` + number + `)\b[\s:.)–—-]*(.*)$`)
+var referenceForm = text.Pattern(`(?i)^(?:([\pL\pM]+?)[\s#№_-]*|#)?(t?` + number + `)\b[\s:.)–—-]*(.*)$`)
 
 func parseReference(s string) (reference, bool) {
 	s = strings.TrimLeftFunc(opening(s), isOrnament)
 	if l := numberingOf(s); l.number != "" && l.word != "" {
 		return reference{l.word, l.number, l.title}, true
 	}
-	m := referenceForm.FindStringSubmatch(s)
+	m := referenceForm().FindStringSubmatch(s)
 	if m == nil {
 		return reference{}, false
 	}
@@ -121,8 +122,8 @@ func (dir *directory) byReference(ref reference, certain bool) span {
 }
 
 var (
-	rangeJoint = regexp.MustCompile(`(?i)\s+(?:through|thru|to)\s+|\s*(?:\.\.+|[–—~-])\s*`)
-	listJoint  = regexp.MustCompile(`(?i)\s*(?:[,;&+、]|\band\b)\s*`)
+	rangeJoint = text.Pattern(`(?i)\s+(?:through|thru|to)\s+|\s*(?:\.\.+|[–—~-])\s*`)
+	listJoint  = text.Pattern(`(?i)\s*(?:[,;&+、]|\band\b)\s*`)
 	markup     = strings.NewReplacer("`", "", "**", "")
 )
 
@@ -140,7 +141,7 @@ func (dir *directory) byName(s string, certain bool) span {
 			return found
 		}
 	}
-	for _, joint := range rangeJoint.FindAllStringIndex(opening(s), 8) {
+	for _, joint := range rangeJoint().FindAllStringIndex(opening(s), 8) {
 		from, _ := parseReference(opening(s)[:joint[0]])
 		to, ok := parseReference(opening(s)[joint[1]:])
 		if to.word = cmp.Or(to.word, from.word); ok && from.rest+to.rest == "" {
@@ -155,7 +156,7 @@ func (dir *directory) byName(s string, certain bool) span {
 var (
 	unfinishedWords = vocabularyOf("partial, partially, partly, progress, wip, started, start, begin, pending, todo, blocked, skipped, not, half, failed, remaining, except")
 	finishedWords   = vocabularyOf("done, complete, completed, finished, implemented, committed, commit, ok, the, a, an, and, to, for, of, in, with")
-	commitID        = regexp.MustCompile(`^[0-9a-f]{7,40}$`)
+	commitID        = text.Pattern(`^[0-9a-f]{7,40}$`)
 )
 
 // byNumberAndTitle reads "Task 3: some words". An exact title outweighs the number, since plans get
@@ -176,7 +177,7 @@ func (dir *directory) byNumberAndTitle(ref reference, certain bool) span {
 	said, shared := 0, 0
 	for _, word := range wordsOf(ref.rest) {
 		switch {
-		case finishedWords[word], commitID.MatchString(word):
+		case finishedWords[word], commitID().MatchString(word):
 		case slices.Contains(title, word):
 			said, shared = said+1, shared+1
 		case unfinishedWords[word]:
@@ -194,7 +195,7 @@ func (dir *directory) byNumberAndTitle(ref reference, certain bool) span {
 // eachListed calls found with each member of a list such as "Tasks 1, 2 and 4".
 func (dir *directory) eachListed(s string, certain bool, found func(name string, steps span)) {
 	word := ""
-	for _, name := range listJoint.Split(narrow(s), -1) {
+	for _, name := range listJoint().Split(narrow(s), -1) {
 		if name = strings.Trim(name, " .*_"); name == "" {
 			continue
 		}
@@ -243,9 +244,9 @@ func (p *Plan) Reference(position int) string {
 	return step.ID
 }
 
-var mention = regexp.MustCompile(`(?i)([\pL\pM]+?)[\s#№_-]*(t?` + number + `)\b((?:\s*(?:,|&|\+|and|to|through|\.\.|–)\s*t?\d+(?:\.\d+)*\b)*)`)
+var mention = text.Pattern(`(?i)([\pL\pM]+?)[\s#№_-]*(t?` + number + `)\b((?:\s*(?:,|&|\+|and|to|through|\.\.|–)\s*t?\d+(?:\.\d+)*\b)*)`)
 
-var partOfTask = regexp.MustCompile(`(?i)task[\s#-]*\d+[\s,:/(-]*step\s*\d|step\s*\d+ of task`)
+var partOfTask = text.Pattern(`(?i)task[\s#-]*\d+[\s,:/(-]*step\s*\d|step\s*\d+ of task`)
 
 // Mentions returns the positions of the steps that a commit's subject names, as in "feat: login
 // (task 3)". A subject that says its work is unfinished names none.
@@ -261,10 +262,10 @@ func (p *Plan) Mentions(subject string) []int {
 	}
 	// Where the plan has tasks, a "step" is a part of one.
 	hasTasks := p.Steps[0].label.word == "task"
-	if hasTasks && partOfTask.MatchString(subject) {
+	if hasTasks && partOfTask().MatchString(subject) {
 		return nil
 	}
-	for _, m := range mention.FindAllStringSubmatch(subject, -1) {
+	for _, m := range mention().FindAllStringSubmatch(subject, -1) {
 		word := strings.TrimSuffix(fold(m[1]), "s")
 		if word != "" && p.directory.namesStep(word) && (word != "step" || !hasTasks) {
 			// "Task 2" does not finish 2.1 to 2.5, since a commit is as likely to be one of them.

@@ -1,7 +1,6 @@
 package plan
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -136,7 +135,7 @@ func (d *document) hide(from, to int) {
 	}
 }
 
-var frontMatterKey = regexp.MustCompile(`^([\w-]+)\s*[:=]\s*(?:"(.*)"|'(.*)'|(.*?)(?:\s+#\s.*)?)$`)
+var frontMatterKey = text.Pattern(`^([\w-]+)\s*[:=]\s*(?:"(.*)"|'(.*)'|(.*?)(?:\s+#\s.*)?)$`)
 
 func (d *document) readFrontMatter() {
 	start := slices.IndexFunc(d.lines, func(line string) bool { return line != "" })
@@ -150,12 +149,12 @@ func (d *document) readFrontMatter() {
 	}
 	// A plan may also open with a rule, and then what follows is markdown and not a key.
 	first := slices.IndexFunc(inside[:length], func(line string) bool { return line != "" && line[0] != '#' })
-	if first < 0 || !frontMatterKey.MatchString(narrow(inside[first])) ||
+	if first < 0 || !frontMatterKey().MatchString(narrow(inside[first])) ||
 		slices.ContainsFunc(inside[:first], func(line string) bool { return strings.HasPrefix(line, "##") }) {
 		return
 	}
 	for i, line := range inside[:length] {
-		if m := frontMatterKey.FindStringSubmatch(narrow(line)); m != nil {
+		if m := frontMatterKey().FindStringSubmatch(narrow(line)); m != nil {
 			name := strings.NewReplacer("_", "", "-", "").Replace(strings.ToLower(m[1]))
 			d.settings[name] = setting{line: start + 1 + i, value: m[2] + m[3] + m[4]}
 		}

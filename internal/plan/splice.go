@@ -2,10 +2,11 @@ package plan
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+
+	"gatekeeper/internal/text"
 )
 
 // adjoins reports whether only blank lines and a rule stand between a step and the one before.
@@ -64,12 +65,12 @@ func (e *editor) move(i, to int) {
 	}
 }
 
-var trailingNumber = regexp.MustCompile(`^(.*?)(\d+)$`)
+var trailingNumber = text.Pattern(`^(.*?)(\d+)$`)
 
 // nextNumbering returns numbering in the manner of a step's, such as "Task 7: ", with a number that
 // no step has: the next, or its own with a part after it.
 func (e *editor) nextNumbering(like label, part string) string {
-	m := trailingNumber.FindStringSubmatch(like.name)
+	m := trailingNumber().FindStringSubmatch(like.name)
 	if m == nil {
 		if like.kind == noLabel {
 			return ""
@@ -78,7 +79,7 @@ func (e *editor) nextNumbering(like label, part string) string {
 	}
 	highest := 0
 	for _, b := range e.steps {
-		if other := trailingNumber.FindStringSubmatch(b.name); other != nil && strings.EqualFold(other[1], m[1]) {
+		if other := trailingNumber().FindStringSubmatch(b.name); other != nil && strings.EqualFold(other[1], m[1]) {
 			n, _ := strconv.Atoi(other[2])
 			highest = max(highest, n)
 		}
@@ -110,7 +111,7 @@ func (e *editor) firstLines(like *block, ticked bool, words string) []string {
 	if like.box != nil {
 		box = map[bool]string{false: "[ ] ", true: "[x] "}[ticked]
 	}
-	marker := listMarker.FindString(opening(e.lines[like.line]))
+	marker := listMarker().FindString(opening(e.lines[like.line]))
 	switch {
 	case like.shape == headingBlock && like.body > like.line+1:
 		return []string{box + words, e.written[like.line+1]}

@@ -5,7 +5,6 @@ import (
 	"embed"
 	"fmt"
 	"io/fs"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -42,7 +41,7 @@ type Variable struct {
 }
 
 // variableUse also matches "\{{name}}", an escape, and "${{ name }}", which is another tool's.
-var variableUse = regexp.MustCompile(`([\\$]?)\{\{\s*([A-Za-z_][\w-]*)\s*\}\}`)
+var variableUse = text.Pattern(`([\\$]?)\{\{\s*([A-Za-z_][\w-]*)\s*\}\}`)
 
 // StandardValues returns the variables that every template has, for a plan of some name.
 func StandardValues(name string, now time.Time) map[string]string {
@@ -59,7 +58,7 @@ func ParseTemplate(name, source string) (Template, error) {
 		return t, fmt.Errorf("its front matter cannot be read: %w", err)
 	}
 	standard := StandardValues("", time.Time{})
-	for _, m := range variableUse.FindAllStringSubmatch(t.body, -1) {
+	for _, m := range variableUse().FindAllStringSubmatch(t.body, -1) {
 		if _, isStandard := standard[m[2]]; isStandard || m[1] != "" || slices.ContainsFunc(t.Variables, func(v Variable) bool { return v.Name == m[2] }) {
 			continue
 		}
@@ -83,7 +82,7 @@ func (t *Template) readFrontMatter() (map[string]yaml.Node, error) {
 	var own, kept []string
 	isOwn := false
 	for _, line := range d.written[1 : d.frontMatter-1] {
-		if m := frontMatterKey.FindStringSubmatch(line); m != nil {
+		if m := frontMatterKey().FindStringSubmatch(line); m != nil {
 			isOwn = m[1] == "description" || m[1] == "variables"
 		}
 		if isOwn {
@@ -107,8 +106,8 @@ func (t *Template) readFrontMatter() (map[string]yaml.Node, error) {
 // Expand puts values in the place of the variables in some text. Each is folded into one line, so
 // that it cannot add a step.
 func Expand(s string, values map[string]string) string {
-	return variableUse.ReplaceAllStringFunc(s, func(use string) string {
-		m := variableUse.FindStringSubmatch(use)
+	return variableUse().ReplaceAllStringFunc(s, func(use string) string {
+		m := variableUse().FindStringSubmatch(use)
 		if value, known := values[m[2]]; known && m[1] == "" {
 			return text.Line(value, maxBytes)
 		}

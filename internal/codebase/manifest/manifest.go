@@ -4,10 +4,10 @@ package manifest
 import (
 	"cmp"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
+
+	"gatekeeper/internal/text"
 )
 
 // Kind is when a dependency is needed.
@@ -76,7 +76,7 @@ func readerFor(file string) func(*Manifest, string) error {
 // Is reports whether Read knows a file by its name.
 func Is(file string) bool { return readerFor(file) != nil }
 
-var credentials = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(https?://)([^/@\s"']+)@`) })
+var credentials = text.Pattern(`(https?://)([^/@\s"']+)@`)
 
 // Read reads a file for which Is holds. What it returns has no credentials from an address.
 func Read(file, text string) *Manifest {
@@ -122,10 +122,8 @@ const (
 )
 
 var (
-	commit   = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`[#@=][0-9a-f]{7,64}\b`) })
-	unstable = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(?i)\d[-.]?(alpha|beta|rc|pre|dev|next|canary|snapshot|[ab]\d)`)
-	})
+	commit   = text.Pattern(`[#@=][0-9a-f]{7,64}\b`)
+	unstable = text.Pattern(`(?i)\d[-.]?(alpha|beta|rc|pre|dev|next|canary|snapshot|[ab]\d)`)
 )
 
 // riskOf judges a constraint in the notation that npm, Cargo and Python have in common.

@@ -1,10 +1,10 @@
 package syntax
 
 import (
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
+
+	"gatekeeper/internal/text"
 )
 
 var keywordKinds = map[string]Kind{
@@ -15,18 +15,12 @@ var keywordKinds = map[string]Kind{
 
 var (
 	// byKeyword has the groups keyword, Go receiver and name.
-	byKeyword = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`^\s*(?:(?:export|default|declare|async|pub(?:\(\w+\))?|unsafe|public|private|protected|internal|static|abstract|final|sealed|partial|open|data|override|suspend)\s+)*` +
-			`(func|function|def|fn|fun|class|record|struct|interface|trait|enum|type|module|namespace|const|var)\*?\s+(?:\((?:\w+ )?([^)]*)\)\s*|self\.)?([\pL_$][\pL\d_$]*)`)
-	})
+	byKeyword = text.Pattern(`^\s*(?:(?:export|default|declare|async|pub(?:\(\w+\))?|unsafe|public|private|protected|internal|static|abstract|final|sealed|partial|open|data|override|suspend)\s+)*` +
+		`(func|function|def|fn|fun|class|record|struct|interface|trait|enum|type|module|namespace|const|var)\*?\s+(?:\((?:\w+ )?([^)]*)\)\s*|self\.)?([\pL_$][\pL\d_$]*)`)
 	// implLine has the groups trait and type.
-	implLine = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`^\s*(?:unsafe )?impl(?:<(?:[^<>]|<[^<>]*>)*>)? (?:(.+) for )?([\w:]+)`)
-	})
+	implLine = text.Pattern(`^\s*(?:unsafe )?impl(?:<(?:[^<>]|<[^<>]*>)*>)? (?:(.+) for )?([\w:]+)`)
 	// byShape finds a function in the languages that have no keyword for one.
-	byShape = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`^\s*(?:[\w<>\[\],.:]+[\s*&]+)+(?:(\w+)::)?(\w+)\s*\([^;]*$`)
-	})
+	byShape = text.Pattern(`^\s*(?:[\w<>\[\],.:]+[\s*&]+)+(?:(\w+)::)?(\w+)\s*\([^;]*$`)
 )
 
 // recoverDeclarations makes up for syntax errors. It reads declarations from the lines that the
