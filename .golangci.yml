@@ -166,8 +166,8 @@ linters:
           files: ["**/internal/record/**", "!**/bench/**", "!$test"]
           deny: [{pkg: gatekeeper/internal/store}, {pkg: gatekeeper/internal/git}, {pkg: gatekeeper/internal/proc},
             {pkg: gatekeeper/internal/config}, {pkg: gatekeeper/internal/notify}]
-        beside-text:
-          files: ["**/internal/text/**", "!**/bench/**", "!$test"]
+        beside-text-and-calendar:
+          files: ["**/internal/text/**", "**/internal/calendar/**", "!**/bench/**", "!$test"]
           deny: [{pkg: gatekeeper/internal/store}, {pkg: gatekeeper/internal/git}, {pkg: gatekeeper/internal/proc},
             {pkg: gatekeeper/internal/config}, {pkg: gatekeeper/internal/notify}, {pkg: gatekeeper/internal/record}]
 

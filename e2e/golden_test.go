@@ -115,6 +115,12 @@ const tour = `
 	insights
 	run specs/login/tasks.md --steps 1
 	cancel
+	schedule add plan.md --cron @daily --tz UTC
+	schedule list
+	run plan.md --again --at 3h
+	run plan.md --repo .
+	queue
+	runs --all
 	clean --dry-run --older-than 0s
 	init`
 

@@ -16,7 +16,7 @@ func (a *app) cleanCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "clean", Short: "Remove old logs, finished steps' snapshots and merged worktrees",
 		Example: "  gatekeeper clean --dry-run\n  gatekeeper clean --older-than 3d", Args: cobra.NoArgs,
-		RunE: inProject(func(ctx context.Context, p *control.Project, _ []string) error {
+		RunE: anywhere(func(ctx context.Context, p *control.Project, _ []string) error {
 			items, err := p.Clean(ctx, options)
 			if a.json && err == nil {
 				return a.out.JSON(map[string]any{"dry_run": options.DryRun, "items": items})

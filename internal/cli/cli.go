@@ -89,14 +89,25 @@ func whereabouts() (config.Home, string, error) {
 	return home, dir, err
 }
 
+type projectAction = func(ctx context.Context, p *control.Project, args []string) error
+
 // inProject makes a command's action out of one that needs the current checkout.
-func inProject(action func(ctx context.Context, p *control.Project, args []string) error) func(*cobra.Command, []string) error {
+func inProject(action projectAction) func(*cobra.Command, []string) error {
+	return withProject(control.Open, action)
+}
+
+// anywhere is inProject for an action that can do without one, given a run that is elsewhere.
+func anywhere(action projectAction) func(*cobra.Command, []string) error {
+	return withProject(control.OpenAnywhere, action)
+}
+
+func withProject(open func(context.Context, config.Home, string) (*control.Project, error), action projectAction) func(*cobra.Command, []string) error {
 	return func(cmd *cobra.Command, args []string) error {
 		home, dir, err := whereabouts()
 		if err != nil {
 			return err
 		}
-		p, err := control.Open(cmd.Context(), home, dir)
+		p, err := open(cmd.Context(), home, dir)
 		if err != nil {
 			return err
 		}

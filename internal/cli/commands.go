@@ -46,7 +46,7 @@ func (a *app) root() *cobra.Command {
 	group("Help a stuck step", a.attemptsCommand(), a.assessCommand(), a.noteCommand(), a.rollbackCommand(), a.replanCommand())
 	group("Keep plans", a.plansCommand(), a.planCommand(), a.checkpointCommand(), a.phaseCommand())
 	group("Explore the code", a.mapCommand(), a.searchCommand(), a.symbolCommand(), a.depsCommand(), a.indexCommand(), a.docsCommand(), a.contextCommand(), a.memoryCommand())
-	group("Serve", a.serveCommand(), mcpCommand())
+	group("Queue and serve", a.serveCommand(), a.workerCommand(), a.queueCommand(), a.scheduleCommand(), mcpCommand())
 	group("Set up and tidy", a.initCommand(), a.doctorCommand(), a.gatesCommand(), a.cleanCommand(), completionCommand())
 	root.AddCommand(watchdogCommand(), a.skillCommand())
 	root.SetHelpFunc(func(cmd *cobra.Command, _ []string) { _, _ = fmt.Fprint(cmd.OutOrStdout(), help.Page(cmd)) })

@@ -50,6 +50,6 @@ and commits. The agent is a script, and one of its attempts fails a test on purp
 	}
 	agentFlag(cmd, &agent, "a real AGENT in place of the script, on your account")
 	cmd.Flags().BoolVar(&served, "serve", false, "show the run in the dashboard")
-	serving.bind(cmd)
+	serving.bind(cmd, listenUsage)
 	return cmd
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"gatekeeper/internal/calendar"
 	"gatekeeper/internal/config"
 	"gatekeeper/internal/run"
 )
@@ -58,30 +59,8 @@ func parseAge(value string) (time.Duration, error) {
 	return 0, errors.New("give a length of time, such as 14d or 12h")
 }
 
-// parseUntil reads the next time of day after now, a date and time, or a length of time.
-func parseUntil(value string, now time.Time) (time.Time, error) {
-	for _, layout := range []string{"15:04", "15:04:05", "3pm", "3:04pm"} {
-		if clock, err := time.Parse(layout, strings.ToLower(value)); err == nil {
-			for day := now.Day(); ; day++ {
-				if t := time.Date(now.Year(), now.Month(), day, clock.Hour(), clock.Minute(), clock.Second(), 0, now.Location()); t.After(now) {
-					return t, nil
-				}
-			}
-		}
-	}
-	if d, err := time.ParseDuration(value); err == nil && d > 0 {
-		return now.Add(d), nil
-	}
-	for _, layout := range []string{time.RFC3339, "2006-01-02 15:04", "2006-01-02T15:04"} {
-		if t, err := time.ParseInLocation(layout, value, now.Location()); err == nil && t.After(now) {
-			return t, nil
-		}
-	}
-	return time.Time{}, errors.New(`give a time of day such as 07:00, a length such as 8h, or a future date such as "2030-01-31 07:00"`)
-}
-
-// launchFlags are those that `run` and `resume` share.
-func launchFlags(cmd *cobra.Command, l *run.Launch) {
+// launchFlags are those of every command that starts a run. Until gets the deadline as it was typed.
+func launchFlags(cmd *cobra.Command, l *run.Launch, until *string) {
 	f := cmd.Flags()
 	f.Var(parsed[int]{&l.Steps, "N", parseCount}, "steps", "stop after committing N steps")
 	f.Var(parsed[int]{&l.Options.Attempts, "N", parseCount}, "attempts", "allow each step N attempts (default 3)")
@@ -89,8 +68,10 @@ func launchFlags(cmd *cobra.Command, l *run.Launch) {
 	f.StringVar(&l.Options.Model, "model", "", "the agent's `MODEL`")
 	f.Var(parsed[float64]{&l.Options.MaxCost, "USD", parseDollars}, "max-cost", "pause when the run has cost this much in all")
 	f.Var(parsed[float64]{&l.Options.MaxStepCost, "USD", parseDollars}, "max-step-cost", "pause when one step has cost this much")
-	f.Var(parsed[time.Time]{&l.Options.Until, "TIME", func(value string) (time.Time, error) { return parseUntil(value, time.Now()) }},
-		"until", "pause at a time of day (07:00) or after a while (8h)")
+	f.Var(parsed[time.Time]{&l.Options.Until, "TIME", func(value string) (time.Time, error) {
+		*until = value
+		return calendar.Moment(value, time.Now())
+	}}, "until", "pause at a time of day (07:00) or after a while (8h)")
 	f.BoolVar(&l.Merge, "merge", false, "work on a branch, and merge it at the end if the gates pass on the merge")
 	f.BoolVar(&l.PullRequest, "pr", false, "work on a branch, then push it and open a pull request with gh")
 	f.BoolVar(&l.Reload, "reload", false, "adopt the plan and config as they are on disk, whoever changed them")

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"gatekeeper/internal/cli/view"
 	"gatekeeper/internal/index"
@@ -105,6 +106,13 @@ func (a *app) indexCommand() *cobra.Command {
 	}
 	cmd.Flags().StringVar(&model, "semantic", "", "add semantic search: fetch "+embed.Default.Name+" from Hugging Face, or use the Model2Vec model in `FOLDER`")
 	cmd.Flags().Lookup("semantic").NoOptDefVal = fetch
+	// Elsewhere --model is the agent's, so here it is understood and not listed.
+	cmd.Flags().SetNormalizeFunc(func(_ *pflag.FlagSet, name string) pflag.NormalizedName {
+		if name == "model" {
+			return "semantic"
+		}
+		return pflag.NormalizedName(name)
+	})
 	return a.withJSON(cmd)
 }
 

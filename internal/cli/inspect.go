@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"os"
 
 	"github.com/spf13/cobra"
 
@@ -15,7 +16,7 @@ func (a *app) statusCommand() *cobra.Command {
 	return a.withJSON(&cobra.Command{
 		Use: "status [RUN]", Short: "Show where the latest run stands",
 		Example: "  gatekeeper status\n  gatekeeper status --json", Args: cobra.MaximumNArgs(1),
-		RunE: inProject(func(ctx context.Context, p *control.Project, args []string) error {
+		RunE: anywhere(func(ctx context.Context, p *control.Project, args []string) error {
 			standing, err := p.Look(ctx, optional(args))
 			if err != nil {
 				return err
@@ -35,7 +36,7 @@ func (a *app) summaryCommand() *cobra.Command {
 	cmd := a.withJSON(&cobra.Command{
 		Use: "summary [RUN]", Short: "Say what needs you, then what each step did and cost",
 		Example: "  gatekeeper summary\n  gatekeeper summary --markdown > night.md", Args: cobra.MaximumNArgs(1),
-		RunE: inProject(func(ctx context.Context, p *control.Project, args []string) error {
+		RunE: anywhere(func(ctx context.Context, p *control.Project, args []string) error {
 			story, err := p.Story(ctx, optional(args))
 			if err != nil {
 				return err
@@ -58,27 +59,37 @@ func (a *app) summaryCommand() *cobra.Command {
 }
 
 func (a *app) runsCommand() *cobra.Command {
-	limit := 20
+	limit, all := 20, false
 	cmd := &cobra.Command{
 		Use: "runs", Short: "List this checkout's runs",
-		Example: "  gatekeeper runs --limit 5", Args: cobra.NoArgs,
-		RunE: inProject(func(ctx context.Context, p *control.Project, _ []string) error {
-			list, err := p.List(ctx, limit)
+		Example: "  gatekeeper runs --limit 5\n  gatekeeper runs --all", Args: cobra.NoArgs,
+		RunE: anywhere(func(ctx context.Context, p *control.Project, _ []string) (err error) {
+			var list []control.Standing
+			var repositories []string
+			if all {
+				list, err = p.Registry().History(ctx, "", 0, limit)
+				repositories = []string{}
+			} else {
+				list, err = p.List(ctx, limit)
+			}
 			if err != nil {
 				return err
 			}
 			runs := make([]summary.Status, len(list))
 			for i, standing := range list {
-				runs[i] = summary.StatusOf(standing.Run, standing.Steps)
+				if runs[i] = summary.StatusOf(standing.Run, standing.Steps); all {
+					repositories = append(repositories, control.RepositoryAt(standing.Run.Repository()).Name)
+				}
 			}
 			if a.json {
 				return a.out.JSON(map[string]any{"runs": runs})
 			}
-			view.Runs(a.out, runs)
+			view.Runs(a.out, runs, repositories)
 			return nil
 		}),
 	}
 	cmd.Flags().Var(parsed[int]{&limit, "N", parseCount}, "limit", "list at most N, the most recently active first (default 20)")
+	cmd.Flags().BoolVar(&all, "all", false, "list the runs of every repository, remote ones included")
 	return a.withJSON(cmd)
 }
 
@@ -88,7 +99,7 @@ func (a *app) logCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "log [RUN]", Short: "Show a run's events: what the agent said and did, and each gate",
 		Example: "  gatekeeper log -f\n  gatekeeper log --step 2", Args: cobra.MaximumNArgs(1),
-		RunE: inProject(func(ctx context.Context, p *control.Project, args []string) error {
+		RunE: anywhere(func(ctx context.Context, p *control.Project, args []string) error {
 			standing, err := p.Look(ctx, optional(args))
 			if err != nil {
 				return err
@@ -111,7 +122,7 @@ func (a *app) logCommand() *cobra.Command {
 				}
 				return nil
 			})
-			if err == nil && !a.json {
+			if _, missing := os.Stat(p.Home.LogDir(standing.Run.ID)); err == nil && !a.json && missing == nil {
 				a.err.Line("Briefs and full output are in " + p.Home.LogDir(standing.Run.ID))
 			}
 			return err

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"os"
@@ -19,49 +20,92 @@ import (
 )
 
 func (a *app) runCommand() *cobra.Command {
-	var options control.StartOptions
-	var dryRun bool
+	var (
+		options control.StartOptions
+		later   queueing
+		place   placing
+		until   string
+		dryRun  bool
+	)
 	cmd := &cobra.Command{
 		Use:   "run [PLAN]",
 		Short: "Run a plan, or continue its unfinished run",
 		Long: `Run a plan on the current branch, or continue its unfinished run. Each step goes to a
-fresh agent, and is committed once the gates pass. With no PLAN, a terminal offers a choice.`,
+fresh agent, and is committed once the gates pass. With no PLAN, a terminal offers a choice.
+With --queue, --at or --repo, the run is left to a worker.`,
 		Example: `  gatekeeper run plan.md
-  gatekeeper run plan.md --worktree --merge --max-cost 20 --until 07:00`,
+  gatekeeper run plan.md --worktree --merge --max-cost 20 --until 07:00
+  gatekeeper run plan.md --at 02:00
+  gatekeeper run docs/plans/search.md --repo origin --pr`,
 		Args: cobra.MaximumNArgs(1),
-		RunE: inProject(func(ctx context.Context, p *control.Project, args []string) error {
-			path, err := a.choosePlan(ctx, p, args)
-			if err != nil {
-				return err
+		RunE: func(cmd *cobra.Command, args []string) error {
+			order, err := later.order(options, until)
+			if order.Base = place.base; cmp.Or(err, place.check()) != nil {
+				return cmp.Or(err, place.check())
 			}
-			if dryRun {
-				return a.preview(ctx, p, path, options)
+			enqueue := func(ctx context.Context, p *control.Project, path string) error {
+				job, err := p.OrderStart(ctx, control.PlanRef{Remote: place.remote, Plan: path}, order)
+				return a.showQueued(ctx, p, job, err)
 			}
-			return a.watch(ctx, p, func() (*record.Run, error) { return p.Start(ctx, path, options) })
-		}),
+			if place.remote != "" && len(args) == 0 {
+				return usagef("name the plan by its path in that repository, as in `gatekeeper run docs/plans/search.md --repo origin`")
+			} else if place.remote != "" {
+				return anywhere(func(ctx context.Context, p *control.Project, _ []string) error { return enqueue(ctx, p, args[0]) })(cmd, args)
+			}
+			return inProject(func(ctx context.Context, p *control.Project, args []string) error {
+				switch path, err := a.choosePlan(ctx, p, args); {
+				case err != nil:
+					return err
+				case dryRun:
+					return a.preview(ctx, p, path, options)
+				case later.wanted():
+					return enqueue(ctx, p, path)
+				default:
+					return a.watch(ctx, p, func() (*record.Run, error) { return p.Start(ctx, path, options) })
+				}
+			})(cmd, args)
+		},
 	}
 	cmd.Flags().BoolVar(&dryRun, "dry-run", false, "show the steps and gates, and start nothing")
 	cmd.Flags().BoolVar(&options.Again, "again", false, "start afresh, ignoring all earlier progress")
-	cmd.Flags().StringVar(&options.Branch, "branch", "", "work on the branch `NAME`, making it if need be")
-	cmd.Flags().BoolVar(&options.Worktree, "worktree", false, "work on a branch in a worktree of its own, leaving this checkout free")
-	launchFlags(cmd, &options.Launch)
+	launchFlags(cmd, &options.Launch, &until)
+	later.bind(cmd)
+	place.bind(cmd, &options)
+	cmd.MarkFlagsMutuallyExclusive("repo", "dry-run")
 	return a.withJSON(cmd)
 }
 
 func (a *app) resumeCommand() *cobra.Command {
-	var launch run.Launch
+	var (
+		launch run.Launch
+		later  queueing
+		until  string
+		move   bool
+	)
 	cmd := &cobra.Command{
 		Use:   "resume [RUN]",
 		Short: "Continue the latest unfinished run",
 		Long: `Continue the checkout's latest unfinished run, however it stopped. If a gate failed and you have
-fixed the files since, they are checked and committed with no agent call.`,
-		Example: "  gatekeeper resume\n  gatekeeper resume --max-cost 40",
+fixed the files since, they are checked and committed with no agent call. A run that is a worker's,
+or another machine's, goes back into the queue.`,
+		Example: "  gatekeeper resume\n  gatekeeper resume --max-cost 40\n  gatekeeper resume --move 4f2a9c1e",
 		Args:    cobra.MaximumNArgs(1),
-		RunE: inProject(func(ctx context.Context, p *control.Project, args []string) error {
-			return a.watch(ctx, p, func() (*record.Run, error) { return p.Resume(ctx, optional(args), launch) })
+		RunE: anywhere(func(ctx context.Context, p *control.Project, args []string) error {
+			id := optional(args)
+			if !later.wanted() && !move && !p.NeedsWorker(ctx, id) {
+				return a.watch(ctx, p, func() (*record.Run, error) { return p.Resume(ctx, id, launch) })
+			}
+			order, err := later.order(control.StartOptions{Launch: launch}, until)
+			if order.Move = move; err != nil {
+				return err
+			}
+			job, err := p.OrderResume(ctx, id, order)
+			return a.showQueued(ctx, p, job, err)
 		}),
 	}
-	launchFlags(cmd, &launch)
+	launchFlags(cmd, &launch, &until)
+	later.bind(cmd)
+	cmd.Flags().BoolVar(&move, "move", false, "let another worker continue it, from its last pushed step and without its snapshots")
 	return a.withJSON(cmd)
 }
 
@@ -115,16 +159,20 @@ func (a *app) watch(ctx context.Context, p *control.Project, work func() (*recor
 	r, err := work()
 	progress.Close()
 	if finished, ok := errors.AsType[*control.FinishedError](err); ok {
-		if a.json {
-			return a.out.JSONLine(record.Event{Kind: record.EventRunStopped, Time: time.Now(), Status: string(record.RunCompleted), Text: finished.Error()})
-		}
-		a.out.Line(finished.Error() + ".")
-		return nil
+		return a.showFinished(finished)
 	}
 	if err != nil {
 		return err
 	}
 	return exitFor(ctx, r)
+}
+
+func (a *app) showFinished(finished *control.FinishedError) error {
+	if a.json {
+		return a.out.JSONLine(record.Event{Kind: record.EventRunStopped, Time: time.Now(), Status: string(record.RunCompleted), Text: finished.Error()})
+	}
+	a.out.Line(finished.Error() + ".")
+	return nil
 }
 
 func exitFor(ctx context.Context, r *record.Run) error {

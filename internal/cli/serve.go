@@ -26,22 +26,34 @@ import (
 	"gatekeeper/internal/web"
 )
 
-const defaultAddress = "127.0.0.1:4283"
+const (
+	defaultAddress = "127.0.0.1:4283"
+	listenUsage    = "listen on a host and port; port 0 takes a free one (default " + defaultAddress + ")"
+	tokenVariable  = "GATEKEEPER_TOKEN"
+)
 
-// serveOptions are the flags that `serve` and `demo --serve` share.
+// serveOptions are the flags of the commands that listen.
 type serveOptions struct {
 	address string
 	hosts   []string
 }
 
-func (o *serveOptions) bind(cmd *cobra.Command) {
-	cmd.Flags().Var(parsed[string]{&o.address, "ADDR", parseAddress}, "listen", "listen on a host and port; port 0 takes a free one (default "+defaultAddress+")")
+func (o *serveOptions) bind(cmd *cobra.Command, usage string) {
+	cmd.Flags().Var(parsed[string]{&o.address, "ADDR", parseAddress}, "listen", usage)
 	cmd.Flags().Var(parsed[[]string]{&o.hosts, "NAME", func(name string) ([]string, error) {
 		if address, err := url.Parse("//" + name); err != nil || address.Host != name || address.Hostname() == "" {
 			return nil, errors.New("give a host name alone, such as dash.example.com")
 		}
 		return append(o.hosts, name), nil
 	}}, "host", "also answer to this host name, which a tunnel or a proxy uses; may be repeated")
+}
+
+func (o *serveOptions) server(registry *control.Registry, log *slog.Logger) *web.Server {
+	server := &web.Server{Registry: registry, Token: cmp.Or(strings.TrimSpace(os.Getenv(tokenVariable)), rand.Text()), Hosts: o.hosts, Version: version(), Log: log}
+	if name, _, _ := net.SplitHostPort(o.address); name != "" && net.ParseIP(name) == nil {
+		server.Hosts = append(server.Hosts, o.address)
+	}
+	return server
 }
 
 func parseAddress(value string) (string, error) {
@@ -55,9 +67,9 @@ func (a *app) serveCommand() *cobra.Command {
 	var options serveOptions
 	cmd := &cobra.Command{
 		Use: "serve", Short: "Open the dashboard and the HTTP API",
-		Long: `Serve the dashboard and the HTTP API, and work on the runs that they start. Every request needs the
-token in the link that this prints; set GATEKEEPER_TOKEN to choose it. Runs that are under way when
-the server stops or dies continue when it is started again.`,
+		Long: `Serve the dashboard and the HTTP API, and work on the queued runs of this machine's checkouts. Every
+request needs the token in the link that this prints; set GATEKEEPER_TOKEN to choose it. Runs that are
+under way when the server stops or dies continue when it is started again.`,
 		Example: "  gatekeeper serve\n  gatekeeper serve --listen 127.0.0.1:8080 --host dash.example.com", Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			home, dir, err := whereabouts()
@@ -67,7 +79,7 @@ the server stops or dies continue when it is started again.`,
 			return a.serve(cmd.Context(), home, dir, options, "")
 		},
 	}
-	options.bind(cmd)
+	options.bind(cmd, listenUsage)
 	return a.withJSON(cmd)
 }
 
@@ -96,29 +108,27 @@ func (a *app) serve(ctx context.Context, home config.Home, dir string, options s
 		return fmt.Errorf("%w; if a dashboard is already there, use that one, or else choose another address with --listen", err)
 	}
 	defer func() { _ = listener.Close() }()
-	server := &web.Server{
-		Registry: registry, Token: cmp.Or(strings.TrimSpace(os.Getenv("GATEKEEPER_TOKEN")), rand.Text()), Hosts: options.hosts,
-		Version: version(), Log: slog.New(slog.NewTextHandler(os.Stderr, nil)),
-	}
-	if name, _, _ := net.SplitHostPort(options.address); name != "" && net.ParseIP(name) == nil {
-		server.Hosts = append(server.Hosts, options.address)
-	}
+	// The runs' own lines say what a person needs of an ordinary day.
+	server := options.server(registry, a.logger(slog.LevelWarn))
 	// Outside a repository the dashboard starts with the ones it knows, and offers to add another.
 	if here, err := registry.AddRepository(ctx, dir); err == nil {
 		server.First = here.ID
 	}
 	var printing sync.Mutex
-	if server.Queue, err = queue.Start(ctx, registry, server.Log, func(runID string, e record.Event) {
+	worker := queue.Options{Server: true, Version: version(), Log: server.Log, Observe: func(_ *slog.Logger, runID string, e record.Event) {
 		printing.Lock()
 		defer printing.Unlock()
 		a.showServed(runID, e)
-	}); err != nil {
+	}}
+	if a.json {
+		worker.Log, worker.Observe = a.logger(slog.LevelInfo), logEvent
+	}
+	if server.Queue, err = queue.Start(ctx, registry, worker); err != nil {
 		return err
 	}
 	defer func() {
-		server.Queue.Stop()
-		if jobs, _ := registry.Store.ActiveJobs(context.WithoutCancel(ctx)); len(jobs) > 0 {
-			a.err.Line(text.Count(len(jobs), "run") + " will continue when the server is started again.")
+		if handedBack := server.Queue.Stop(); handedBack > 0 && !a.json {
+			a.err.Line(text.Count(handedBack, "run") + " will continue when the server is started again.")
 		}
 	}()
 	path := "/"
@@ -135,7 +145,8 @@ func (a *app) serve(ctx context.Context, home config.Home, dir string, options s
 	if err != nil {
 		return err
 	}
-	return cmp.Or(server.Serve(ctx, listener), ctx.Err())
+	ctx = server.Queue.Until(ctx)
+	return cmp.Or(server.Serve(ctx, listener), context.Cause(ctx))
 }
 
 func (a *app) announce(address net.Addr, path, token string, hosts []string) error {

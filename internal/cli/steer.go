@@ -18,7 +18,7 @@ func (a *app) steerCommands() []*cobra.Command {
 		Use: "pause [RUN]", Short: "Stop a run so that `resume` continues it",
 		Long:    "Stop a run now. The attempt in hand is interrupted; its work is kept and it does not count.",
 		Example: "  gatekeeper pause\n  gatekeeper pause --after-step", Args: cobra.MaximumNArgs(1),
-		RunE: inProject(func(ctx context.Context, p *control.Project, args []string) error {
+		RunE: anywhere(func(ctx context.Context, p *control.Project, args []string) error {
 			if afterStep {
 				return a.steer(ctx, p, optional(args), record.RequestPauseAfterStep, nil)
 			}
@@ -30,7 +30,7 @@ func (a *app) steerCommands() []*cobra.Command {
 		Use: "cancel [RUN]", Short: "End a run for good, keeping its work",
 		Long:    "End a run for good. Its commits stay, and so do any uncommitted changes.",
 		Example: "  gatekeeper cancel", Args: cobra.MaximumNArgs(1),
-		RunE: inProject(func(ctx context.Context, p *control.Project, args []string) error {
+		RunE: anywhere(func(ctx context.Context, p *control.Project, args []string) error {
 			return a.steer(ctx, p, optional(args), record.RequestCancel, nil)
 		}),
 	}
@@ -55,7 +55,7 @@ func (a *app) steerCommands() []*cobra.Command {
 
 func (a *app) stepCommand(kind record.RequestKind, cmd *cobra.Command) *cobra.Command {
 	var runID string
-	cmd.RunE = inProject(func(ctx context.Context, p *control.Project, args []string) error {
+	cmd.RunE = anywhere(func(ctx context.Context, p *control.Project, args []string) error {
 		return a.steer(ctx, p, runID, kind, args)
 	})
 	return a.forRun(cmd, &runID)
@@ -107,7 +107,7 @@ func (a *app) noteCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "note TEXT...", Short: "Give guidance that the next attempt and the reviewer must follow",
 		Example: "  gatekeeper note \"Use the existing retry helper\"\n  gatekeeper note --all \"Keep the public API as it is\"", Args: cobra.MinimumNArgs(1),
-		RunE: inProject(func(ctx context.Context, p *control.Project, args []string) error {
+		RunE: anywhere(func(ctx context.Context, p *control.Project, args []string) error {
 			order.Text = strings.Join(args, " ")
 			return a.direct(ctx, p, order)
 		}),
@@ -121,7 +121,7 @@ func (a *app) noteCommand() *cobra.Command {
 func (a *app) approvalCommands() []*cobra.Command {
 	var order control.Order
 	decide := func(kind record.RequestKind) func(*cobra.Command, []string) error {
-		return inProject(func(ctx context.Context, p *control.Project, args []string) error {
+		return anywhere(func(ctx context.Context, p *control.Project, args []string) error {
 			if order.Kind = kind; kind == record.RequestReject {
 				order.Text = strings.Join(args, " ")
 			} else {
@@ -159,7 +159,7 @@ commit or one of yours. Everything is kept under a ref, and --undo brings it bac
 			}
 			return cobra.ExactArgs(1)(cmd, args)
 		},
-		RunE: inProject(func(ctx context.Context, p *control.Project, args []string) error {
+		RunE: anywhere(func(ctx context.Context, p *control.Project, args []string) error {
 			if order.Step = optional(args); undo {
 				order.Kind = record.RequestUndoRollback
 			}

@@ -18,14 +18,14 @@ func (a *app) attemptsCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "attempts [STEP]", Short: "List a step's attempts, with their changes, findings and cost",
 		Example: "  gatekeeper attempts 2\n  gatekeeper attempts 2 --diff", Args: cobra.MaximumNArgs(1),
-		RunE: inProject(func(ctx context.Context, p *control.Project, args []string) error {
+		RunE: anywhere(func(ctx context.Context, p *control.Project, args []string) error {
 			story, err := p.StepStory(ctx, runID, optional(args))
 			if err != nil {
 				return err
 			}
 			history := summary.HistoryOf(story.Run, story.Step, story.Attempts)
 			for i := 0; withDiffs && i < len(story.Attempts); i++ {
-				if history.Attempts[i].Diff, err = p.AttemptDiff(ctx, story.Attempts[i]); err != nil {
+				if history.Attempts[i].Diff, err = p.AttemptDiff(ctx, story.Run, story.Attempts[i]); err != nil {
 					return err
 				}
 			}
@@ -48,7 +48,7 @@ func (a *app) assessCommand() *cobra.Command {
 		Long: `Say how a step is going, from its attempts. On a stopped run a read-only agent adds a diagnosis,
 alternatives and a recommendation; it is asked again only once the files or findings have changed.`,
 		Example: "  gatekeeper assess\n  gatekeeper assess 3 --no-agent", Args: cobra.MaximumNArgs(1),
-		RunE: inProject(func(ctx context.Context, p *control.Project, args []string) (err error) {
+		RunE: anywhere(func(ctx context.Context, p *control.Project, args []string) (err error) {
 			var story control.StepStory
 			var whyNot string
 			if a.showAsking(p); noAgent {

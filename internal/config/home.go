@@ -6,15 +6,24 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"strings"
 )
 
 // Home holds the folders for gatekeeper's own files, which are never inside a work tree.
 type Home struct {
 	ConfigDir, DataDir string
+	// DatabaseURL, if set, names the PostgreSQL database that holds the store.
+	DatabaseURL string `json:"-"`
 }
 
 // FindHome returns GATEKEEPER_HOME if it is set, and otherwise the platform's user folders.
 func FindHome() (Home, error) {
+	home, err := findFolders()
+	home.DatabaseURL = strings.TrimSpace(os.Getenv("GATEKEEPER_DATABASE_URL"))
+	return home, err
+}
+
+func findFolders() (Home, error) {
 	if dir := os.Getenv("GATEKEEPER_HOME"); dir != "" {
 		dir, err := filepath.Abs(dir)
 		return HomeAt(dir), err
@@ -44,6 +53,9 @@ func (h Home) LogDir(runID string) string { return filepath.Join(h.DataDir, "log
 
 // WorktreesDir holds the worktrees that runs make.
 func (h Home) WorktreesDir() string { return filepath.Join(h.DataDir, "worktrees") }
+
+// WorkerDir holds a worker's clones.
+func (h Home) WorkerDir(name string) string { return filepath.Join(h.DataDir, "workers", name) }
 
 // AttemptDir is the part of a run's LogDir that belongs to one attempt.
 func (h Home) AttemptDir(runID string, seq int) string {

@@ -139,6 +139,8 @@ func (p *Project) canConsult(ctx context.Context, story StepStory) error {
 	switch {
 	case story.Run.Revision == 0:
 		return errors.New("the store has no record of this run; `gatekeeper resume` rebuilds it from git")
+	case p.isElsewhere(story.Run) && (p.Repo == nil || p.Repo.Root != story.Run.Checkout):
+		return errElsewhere(story.Run)
 	case p.isBusy(ctx, story.Run):
 		return stillRunning(story.Run)
 	}
@@ -182,7 +184,18 @@ func (p *Project) Propose(ctx context.Context, runID, name string) (*record.Run,
 }
 
 // AttemptDiff returns what an attempt's snapshot changes, with likely secrets masked.
-func (p *Project) AttemptDiff(ctx context.Context, a *record.Attempt) (string, error) {
+func (p *Project) AttemptDiff(ctx context.Context, r *record.Run, a *record.Attempt) (string, error) {
+	if p.isElsewhere(r) {
+		patch, err := copiedPatch(ctx, p.Store, r.ID, a)
+		var whole strings.Builder
+		for _, file := range patch.Files {
+			whole.WriteString(file.Patch)
+		}
+		if errors.Is(err, ErrNotFound) {
+			err = nil
+		}
+		return strings.TrimSpace(whole.String()), err
+	}
 	if kept, err := p.Repo.Resolve(ctx, a.Snapshot); a.Snapshot == "" || kept == "" {
 		return "", err
 	}
@@ -199,6 +212,9 @@ func (p *Project) WriteRevisions(ctx context.Context, runID string) (name string
 	r, err := p.findRun(ctx, runID, false)
 	if err != nil {
 		return "", 0, err
+	}
+	if p.isElsewhere(r) {
+		return "", 0, errElsewhere(r)
 	}
 	if p.isBusy(ctx, r) {
 		return "", 0, stillRunning(r)

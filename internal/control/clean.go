@@ -49,6 +49,10 @@ type cleaner struct {
 
 // Clean removes old logs, finished steps' snapshots and merged worktrees.
 func (p *Project) Clean(ctx context.Context, options CleanOptions) ([]Cleaned, error) {
+	c := &cleaner{Project: p, CleanOptions: options, report: []Cleaned{}}
+	if err := c.sharedLogs(ctx); err != nil || p.Repo == nil {
+		return c.report, err
+	}
 	runs, err := p.runs(ctx, store.Filter{})
 	if err != nil {
 		return nil, err
@@ -62,7 +66,6 @@ func (p *Project) Clean(ctx context.Context, options CleanOptions) ([]Cleaned, e
 		id, _, _ := strings.Cut(strings.TrimPrefix(ref, workspace.RefPrefix), "/")
 		refsByRun[id] = append(refsByRun[id], ref)
 	}
-	c := &cleaner{Project: p, CleanOptions: options, report: []Cleaned{}}
 	seenWorktrees := map[string]bool{p.Repo.Root: true}
 	for _, r := range runs {
 		own := refsByRun[r.ID]
@@ -121,6 +124,28 @@ func (c *cleaner) logs(r *record.Run) error {
 		reason = "its run is recent"
 	}
 	return c.remove("logs", dir, reason, func() error { return os.RemoveAll(dir) })
+}
+
+// sharedLogs removes the store's copies of old runs' logs, and the logs that a worker here has of
+// such runs. They are the whole team's, so no force reaches any others.
+func (c *cleaner) sharedLogs(ctx context.Context) error {
+	copied, err := c.Store.RunsWithFiles(ctx)
+	if err != nil {
+		return err
+	}
+	runs, err := c.Store.Runs(ctx, store.Filter{})
+	for _, r := range runs {
+		if !r.State.Finished() || time.Since(r.UpdatedAt) < c.LogAge {
+			continue
+		}
+		if slices.Contains(copied, r.ID) {
+			err = cmp.Or(err, c.remove("logs", "of run "+r.ID+" in the store", "", func() error { return c.Store.RemoveAttemptFiles(ctx, r.ID) }))
+		}
+		if r.Remote != nil {
+			err = cmp.Or(err, c.logs(r))
+		}
+	}
+	return err
 }
 
 var stepOfRef = regexp.MustCompile(`/step-(\d+)/`)

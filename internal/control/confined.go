@@ -55,6 +55,9 @@ func (p *Project) confinePlan(given string) (string, error) {
 // Plans returns a repository's plans: those that are found, and any other that is queued or has an
 // unfinished run.
 func (g *Registry) Plans(ctx context.Context, repositoryID string) ([]PlanProgress, error) {
+	if repository, err := g.Repository(ctx, repositoryID); err != nil || repository.Remote {
+		return nil, err
+	}
 	p, err := g.project(ctx, repositoryID)
 	if err != nil {
 		return nil, err
@@ -100,6 +103,9 @@ func (p *Project) overlayJob(ctx context.Context, pp *PlanProgress, unstarted []
 func PlansStamp(repositories []Repository) string {
 	var stamp strings.Builder
 	for _, repository := range repositories {
+		if repository.Remote {
+			continue
+		}
 		for _, name := range plan.Discover(repository.Path) {
 			if info, err := os.Stat(plan.File(repository.Path, name)); err == nil {
 				fmt.Fprintln(&stamp, name, info.Size(), info.ModTime().UnixNano())

@@ -65,6 +65,8 @@ func (v RunView) MayConsult(role string, step *record.Step) error {
 		return errNotStarted(v.Run.ID)
 	case v.Unreachable != nil:
 		return v.Unreachable
+	case v.Run.Remote != nil:
+		return errElsewhere(v.Run)
 	case v.Run.State.Active():
 		return stillRunning(v.Run)
 	case v.Run.State.Finished() || step.Settled() || step.Held, role == ConsultAssess && step.Attempts == 0:

@@ -13,6 +13,7 @@ import (
 
 	"gatekeeper/internal/config"
 	"gatekeeper/internal/git"
+	"gatekeeper/internal/record"
 	"gatekeeper/internal/run"
 	"gatekeeper/internal/store"
 	"gatekeeper/internal/workspace"
@@ -51,7 +52,7 @@ type Registry struct {
 
 // OpenRegistry opens the store.
 func OpenRegistry(ctx context.Context, home config.Home) (*Registry, error) {
-	db, err := store.Open(ctx, home.StoreFile())
+	db, err := openStore(ctx, home)
 	if err != nil {
 		return nil, err
 	}
@@ -61,16 +62,21 @@ func OpenRegistry(ctx context.Context, home config.Home) (*Registry, error) {
 // Close closes the store.
 func (g *Registry) Close() { _ = g.Store.Close() }
 
-// Repository is a checkout that runs are started from.
+// Repository is where runs are started from.
 type Repository struct {
-	ID   string `json:"id"`
-	Name string `json:"name"`
-	Path string `json:"path"`
+	ID     string `json:"id"`
+	Name   string `json:"name"`
+	Path   string `json:"path" doc:"A checkout's root, or a remote's URL."`
+	Remote bool   `json:"remote,omitempty" doc:"It is known by its URL, and workers clone it."`
 }
 
-// RepositoryAt describes the checkout with the given root.
-func RepositoryAt(root string) Repository {
-	return Repository{ID: store.RepositoryID(root), Name: filepath.Base(root), Path: root}
+// RepositoryAt describes the one with the given root or URL.
+func RepositoryAt(place string) Repository {
+	r := Repository{ID: store.RepositoryID(place), Name: filepath.Base(place), Path: place, Remote: record.IsRemoteURL(place)}
+	if r.Remote {
+		r.Name = strings.TrimSuffix(place[strings.LastIndexAny(place, "/:")+1:], ".git")
+	}
+	return r
 }
 
 // Repositories returns those that were added or have had a run, by path.
@@ -92,13 +98,20 @@ func (g *Registry) Repository(ctx context.Context, id string) (Repository, error
 	return Repository{}, cmp.Or(err, notFound("there is no repository with the id %q; choose one from the list, or add it", id))
 }
 
-// AddRepository lists the checkout that holds a folder.
+// AddRepository lists the checkout that holds a folder, or the remote at a URL.
 func (g *Registry) AddRepository(ctx context.Context, dir string) (Repository, error) {
+	if !filepath.IsAbs(dir) && looksLikeURL(dir) {
+		address, err := g.afar().remoteURL(ctx, dir)
+		if err != nil {
+			return Repository{}, err
+		}
+		return RepositoryAt(address), g.Store.AddRepository(ctx, address)
+	}
 	if home, err := os.UserHomeDir(); err == nil && strings.HasPrefix(dir+"/", "~/") {
 		dir = home + dir[1:]
 	}
 	if !filepath.IsAbs(dir) {
-		return Repository{}, invalid("%q is not a whole path; give one that starts with / or ~/", dir)
+		return Repository{}, invalid("%q is not a whole path; give one that starts with / or ~/, or a remote's URL", dir)
 	}
 	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
 		return Repository{}, invalid("there is no folder %s on the machine that gatekeeper runs on; check the path", dir)
@@ -125,6 +138,9 @@ func (g *Registry) project(ctx context.Context, repositoryID string) (*Project, 
 	if err != nil {
 		return nil, err
 	}
+	if repository.Remote {
+		return nil, invalid("%s is known by its URL, so only workers have its files; add a checkout of it for this", repository.Name)
+	}
 	return g.projectAt(ctx, repository.Path)
 }
 
@@ -145,8 +161,21 @@ func (g *Registry) projectAt(ctx context.Context, root string) (*Project, error)
 	return p, err
 }
 
-// projectOf returns the checkout that a run or a job was started from, unless it has since been replaced.
-func (g *Registry) projectOf(ctx context.Context, origin, clone string) (*Project, error) {
+// afar returns a project with no checkout.
+func (g *Registry) afar() *Project {
+	return &Project{Host: run.Host{Home: g.Home, Store: g.Store}, outside: git.ErrNoRepository, dir: "/"}
+}
+
+// projectOf returns the project through which a run is reached from this machine.
+func (g *Registry) projectOf(ctx context.Context, r *record.Run) (*Project, error) {
+	if p := g.afar(); p.isElsewhere(r) {
+		return p, nil
+	}
+	return g.cloneAt(ctx, r.Origin, r.Clone)
+}
+
+// cloneAt returns the checkout that a run was started from, unless it has since been replaced.
+func (g *Registry) cloneAt(ctx context.Context, origin, clone string) (*Project, error) {
 	p, err := g.projectAt(ctx, origin)
 	if err == nil && p.clone != clone {
 		return nil, notFound("%s is no longer the clone that this run was made in; start a new run there", origin)

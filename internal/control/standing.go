@@ -1,8 +1,10 @@
 package control
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -26,6 +28,10 @@ type Standing struct {
 
 // isLive reports whether a process is working on a run.
 func (p *Project) isLive(ctx context.Context, r *record.Run) bool {
+	if p.isElsewhere(r) {
+		present, err := p.Store.IsPresent(ctx, r.ID)
+		return present || err != nil && ctx.Err() == nil // A database that is restarting has not stopped it.
+	}
 	repo := p.Repo
 	if r.Checkout != repo.Root {
 		var err error
@@ -58,7 +64,8 @@ func (p *Project) standing(ctx context.Context, r *record.Run) (Standing, error)
 // the latest is worked out from git.
 func (p *Project) Look(ctx context.Context, id string) (Standing, error) {
 	if job := p.findUnstarted(ctx, id); job != nil {
-		return standingOfJob(job), nil
+		standing := standingOfJob(job)
+		return standing, explainWait(ctx, p.Store, standing.Run, job)
 	}
 	r, err := p.findRun(ctx, id, false)
 	if errors.Is(err, ErrNoRun) {
@@ -69,8 +76,16 @@ func (p *Project) Look(ctx context.Context, id string) (Standing, error) {
 	if err != nil {
 		return Standing{}, err
 	}
+	standing, err := p.checkedStanding(ctx, r)
+	if err != nil {
+		return standing, err
+	}
+	return standing, p.overlayQueue(ctx, standing.Run)
+}
+
+func (p *Project) checkedStanding(ctx context.Context, r *record.Run) (Standing, error) {
 	standing, err := p.standing(ctx, r)
-	if err != nil || standing.Run.State.Active() {
+	if err != nil || standing.Run.State.Active() || p.isElsewhere(r) {
 		return standing, err
 	}
 	return standing, p.checkAgainstGit(ctx, standing)
@@ -106,19 +121,34 @@ func (p *Project) checkAgainstGit(ctx context.Context, s Standing) error {
 	return err
 }
 
-// List returns up to limit of the checkout's runs, the most recently active first.
+// List returns up to limit of the checkout's runs: those that have yet to start, and then the rest,
+// the most recently active first.
 func (p *Project) List(ctx context.Context, limit int) ([]Standing, error) {
+	if p.Repo == nil {
+		return nil, fmt.Errorf("%w, or list every repository's runs with --all", p.outside)
+	}
+	jobs, jobsErr := p.unstartedJobs(ctx)
 	runs, err := p.runs(ctx, store.Filter{Limit: limit})
-	if err != nil {
+	if err := cmp.Or(jobsErr, err); err != nil {
 		return nil, err
 	}
-	list := make([]Standing, len(runs))
-	for i, r := range runs {
-		if list[i], err = p.standing(ctx, r); err != nil {
-			return nil, err
+	var list []Standing
+	for _, job := range jobs {
+		if !slices.ContainsFunc(runs, func(r *record.Run) bool { return r.ID == job.RunID }) {
+			list = append(list, standingOfJob(job))
 		}
 	}
-	return list, nil
+	for _, r := range runs {
+		standing, err := p.standing(ctx, r)
+		if err == nil {
+			err = p.overlayQueue(ctx, standing.Run)
+		}
+		if err != nil {
+			return nil, err
+		}
+		list = append(list, standing)
+	}
+	return list[:min(len(list), limit)], nil
 }
 
 // recall rebuilds the latest run from commits: those of a branch in one of gatekeeper's worktrees

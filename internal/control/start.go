@@ -139,13 +139,21 @@ func (p *Project) rejoinWorktree(ctx context.Context, name string, options Start
 	return options, nil
 }
 
-// draft describes a new run, and returns the commit that it would start from.
-func (p *Project) draft(ctx context.Context, name string, head git.Head, options StartOptions) (*record.Run, string, error) {
+func newRunID() string {
 	id := make([]byte, 4)
 	_, _ = rand.Read(id)
+	return hex.EncodeToString(id)
+}
+
+// draft describes a new run, and returns the commit that it would start from.
+func (p *Project) draft(ctx context.Context, name string, head git.Head, options StartOptions) (*record.Run, string, error) {
 	r := &record.Run{
-		ID: cmp.Or(options.runID, hex.EncodeToString(id)), Origin: p.Repo.Root, Checkout: p.Repo.Root, Clone: p.clone,
+		ID: cmp.Or(options.runID, newRunID()), Origin: p.Repo.Root, Checkout: p.Repo.Root, Clone: p.clone,
 		Branch: options.Branch, Plan: name, Again: options.Again, State: record.RunPending,
+	}
+	if p.Site != nil {
+		r.Branch, r.Delivery.Target, r.Remote = head.Branch, p.Site.Base, &record.Remote{URL: p.remote, Worker: p.Site.Worker}
+		return r, head.Commit, nil
 	}
 	if r.Branch == "" && (options.Worktree || options.Merge || options.PullRequest) {
 		var err error
@@ -168,17 +176,21 @@ func (p *Project) draft(ctx context.Context, name string, head git.Head, options
 	return r, cmp.Or(tip, head.Commit), err
 }
 
-// ownBranch names a run's branch after its plan. An earlier run's branch is continued only if it
-// holds work that has not been merged.
-func (p *Project) ownBranch(ctx context.Context, r *record.Run, head git.Head) (string, error) {
-	stem := strings.TrimSuffix(r.Plan, path.Ext(r.Plan))
+func branchFor(planName string) string {
+	stem := strings.TrimSuffix(planName, path.Ext(planName))
 	if filepath.IsAbs(stem) {
 		stem = path.Base(stem)
 	}
 	for _, folder := range plan.Folders {
 		stem = strings.TrimPrefix(stem, folder+"/")
 	}
-	branch := "gatekeeper/" + plan.Slug(stem)
+	return "gatekeeper/" + plan.Slug(stem)
+}
+
+// ownBranch names a run's branch after its plan. An earlier run's branch is continued only if it
+// holds work that has not been merged.
+func (p *Project) ownBranch(ctx context.Context, r *record.Run, head git.Head) (string, error) {
+	branch := branchFor(r.Plan)
 	tip, err := p.Repo.Resolve(ctx, git.BranchRef(branch))
 	if err != nil || tip == "" || tip == head.Commit && !r.Again {
 		return branch, err

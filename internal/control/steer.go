@@ -82,6 +82,13 @@ func (p *Project) runToSteer(ctx context.Context, id string, kind record.Request
 }
 
 func (p *Project) steerStopped(ctx context.Context, r *record.Run, request record.Request) error {
+	if p.isElsewhere(r) {
+		return p.steerFromAfar(ctx, r, request)
+	}
+	return p.steerHere(ctx, r, request)
+}
+
+func (p *Project) steerHere(ctx context.Context, r *record.Run, request record.Request) error {
 	_, err := run.Steer(ctx, p.Host, r, request)
 	// A run can be given up even while another has its checkout.
 	if busy, ok := errors.AsType[*workspace.BusyError](err); ok && request.Kind == record.RequestCancel && busy.Owner.RunID != r.ID {
@@ -164,7 +171,7 @@ func (p *Project) ask(ctx context.Context, target Standing, request record.Reque
 func (p *Project) Follow(ctx context.Context, r *record.Run, wait bool, show func(*record.Event) error) error {
 	const page = 500
 	for after := 0; ctx.Err() == nil; {
-		live := wait && p.isLive(ctx, r) // Asked first, so that no event can follow the last read.
+		live := wait && p.willGoOn(ctx, r) // Asked first, so that no event can follow the last read.
 		events, err := p.Store.Events(ctx, r.ID, after, page)
 		if err != nil {
 			return err
@@ -183,4 +190,17 @@ func (p *Project) Follow(ctx context.Context, r *record.Run, wait bool, show fun
 		}
 	}
 	return ctx.Err()
+}
+
+// willGoOn reports whether a run is live, or in the queue.
+func (p *Project) willGoOn(ctx context.Context, r *record.Run) bool {
+	job, _ := p.Store.Job(ctx, r.ID) // Reading the events reports a broken store.
+	if job != nil && (job.State == record.RunPending || job.State.Active() && p.isElsewhere(r)) {
+		return true
+	}
+	now, err := p.Store.Run(ctx, r.ID)
+	if err != nil {
+		return job != nil && job.State.Active()
+	}
+	return p.isLive(ctx, now)
 }

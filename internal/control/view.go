@@ -45,10 +45,10 @@ func (g *Registry) look(ctx context.Context, id string) (view RunView, p *Projec
 	}
 	if r.Revision == 0 {
 		view.Standing = standingOfJob(job)
-		return view, nil, nil
+		return view, nil, explainWait(ctx, g.Store, view.Run, job)
 	}
-	if p, view.Unreachable = g.projectOf(ctx, r.Origin, r.Clone); p != nil {
-		view.Standing, err = p.Look(ctx, id)
+	if p, view.Unreachable = g.projectOf(ctx, r); p != nil {
+		view.Standing, err = p.checkedStanding(ctx, r)
 	} else {
 		view.Standing, err = g.stranded(ctx, r)
 	}
@@ -56,10 +56,11 @@ func (g *Registry) look(ctx context.Context, id string) (view RunView, p *Projec
 		return view, nil, err
 	}
 	showQueued(view.Run, job)
+	view.Tied = job != nil && job.IsTied()
 	if job != nil && job.State == record.RunFailed && job.Revision == view.Run.Revision {
 		view.Refusal = stopOfJob(job)
 	}
-	return view, p, nil
+	return view, p, explainWait(ctx, g.Store, view.Run, job)
 }
 
 // Refusal returns why a run that was queued did not start or resume, or nil if nothing kept it from that.
@@ -132,7 +133,7 @@ func (g *Registry) Steer(ctx context.Context, id string, kind record.RequestKind
 	if err != nil {
 		return Steered{}, err
 	}
-	p, err := g.projectOf(ctx, r.Origin, r.Clone)
+	p, err := g.projectOf(ctx, r)
 	if err == nil {
 		return p.Steer(ctx, id, kind, stepNames)
 	}
@@ -158,7 +159,7 @@ func (g *Registry) Direct(ctx context.Context, order Order) error {
 	if r.Revision == 0 {
 		return errNotStarted(r.ID)
 	}
-	p, err := g.projectOf(ctx, r.Origin, r.Clone)
+	p, err := g.projectOf(ctx, r)
 	if err == nil {
 		_, err = p.Direct(ctx, order)
 	}
@@ -177,6 +178,8 @@ type RunView struct {
 	PlanChanged bool
 	// Refusal says why the last try to resume the run came to nothing.
 	Refusal *record.Stop
+	// Tied says that the run is queued for the one worker that has its snapshots.
+	Tied bool
 	// Unreachable says why the run's repository cannot be used.
 	Unreachable error
 }
@@ -199,7 +202,7 @@ func (g *Registry) View(ctx context.Context, id string) (RunView, error) {
 		}
 	}
 	view.Frozen, _ = run.FrozenPlan(view.Run, documents) // The steps are then shown without their text.
-	if p != nil && view.Frozen != nil && !view.Run.State.Finished() {
+	if p != nil && p.Repo != nil && view.Frozen != nil && !view.Run.State.Finished() {
 		view.PlanChanged = p.planDiffers(view.Run, view.Frozen)
 	}
 	return view, cmp.Or(errs[:]...)

@@ -60,6 +60,9 @@ func Open(ctx context.Context, dir string) (*Repo, error) {
 // WithIndex returns the same checkout, seen through another index file.
 func (r *Repo) WithIndex(path string) *Repo { return r.with("GIT_INDEX_FILE=" + path) }
 
+// Bare returns the same repository, named outright, as safe.bareRepository may demand of a bare one.
+func (r *Repo) Bare() *Repo { return r.with("GIT_DIR=" + r.GitDir) }
+
 // WithIdentity returns the same checkout, with another author and committer than the user.
 func (r *Repo) WithIdentity(name, email string) *Repo {
 	return r.with("GIT_AUTHOR_NAME="+name, "GIT_AUTHOR_EMAIL="+email, "GIT_COMMITTER_NAME="+name, "GIT_COMMITTER_EMAIL="+email)

@@ -49,9 +49,9 @@ func (r *Repo) SwapRef(ctx context.Context, ref, from, to, reason string) error 
 	return err
 }
 
-// Refs lists the refs under a prefix.
-func (r *Repo) Refs(ctx context.Context, prefix string) ([]string, error) {
-	out, err := r.Run(ctx, "for-each-ref", "--format=%(refname)", prefix)
+// Refs lists the refs under some prefixes.
+func (r *Repo) Refs(ctx context.Context, prefixes ...string) ([]string, error) {
+	out, err := r.Run(ctx, append([]string{"for-each-ref", "--format=%(refname)"}, prefixes...)...)
 	return strings.Fields(out), err
 }
 

@@ -24,3 +24,8 @@ func Forget(home config.Home, repository string, texts []string) error {
 		return nil
 	})
 }
+
+// Remove takes away the whole cache of a repository that is gone.
+func Remove(home config.Home, repository string) error {
+	return os.RemoveAll(filepath.Join(home.IndexDir(), folderName(repository)))
+}

@@ -1,141 +1,147 @@
-// Package queue works on queued runs, one at a time for each checkout, and takes them up again
-// after its process has died. It is the only importer of DBOS.
+// Package queue is a worker: it takes queued and scheduled runs, and takes over those of workers that
+// have died. It is the only importer of DBOS.
 //
-// The store says what each job is and whether it is still wanted; DBOS says when its turn has come.
+// The store says what each job is, whether it is still wanted and who has it; DBOS says when its turn
+// has come. A job passes through two DBOS queues. First it is offered to all who could take it, and
+// then it waits in the queue of the worker that did. DBOS limits a worker one queue at a time, and so
+// could not share its slots among the remotes, its machine's checkouts and the runs tied to it.
 package queue
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"log/slog"
-	"net/url"
-	"path/filepath"
+	"sync"
 	"time"
 
 	"github.com/dbos-inc/dbos-transact-golang/dbos"
-	_ "github.com/dbos-inc/dbos-transact-golang/dbos/driver/sqlite" // Registers the driver.
 	"github.com/gofrs/flock"
 
 	"gatekeeper/internal/control"
 	"gatekeeper/internal/record"
+	"gatekeeper/internal/store"
 )
 
-// DBOS stores these names with each workflow, and takes up only those that match. Changing one
-// strands what an earlier gatekeeper queued.
-const (
-	application  = "gatekeeper"
-	version      = "1"
-	executor     = "server"
-	queueName    = "runs"
-	workflowName = "work"
-)
+// DefaultLease leaves a takeover the time to clone, and still begin within a minute of a death.
+const DefaultLease = 20 * time.Second
 
 const (
-	pollInterval = 200 * time.Millisecond
+	pollInterval = 150 * time.Millisecond
 	// stopTimeout outlasts the interrupt and kill of an agent, and the snapshot of what it left.
 	stopTimeout = time.Minute
 )
 
-// Queue is the worker for one store's jobs.
-type Queue struct {
-	registry *control.Registry
-	log      *slog.Logger
-	observe  func(runID string, e record.Event)
-	lock     *flock.Flock
-	engine   dbos.Context
-	runs     dbos.Queue
+// Options describe a worker.
+type Options struct {
+	// Name is made up if it is empty.
+	Name string
+	// Server makes it the worker inside `serve`, which takes every checkout on its machine and no remote.
+	Server  bool
+	Slots   int
+	Lease   time.Duration
+	Version string
+	Log     *slog.Logger
+	// Observe sees the events of the runs that it works on, from several goroutines. Its log names the worker.
+	Observe func(log *slog.Logger, runID string, e record.Event)
 }
 
-// turn is a workflow's input.
-type turn struct{ RunID, Ticket string }
+// Queue is a worker that is up.
+type Queue struct {
+	registry *control.Registry
+	store    *store.Store
+	log      *slog.Logger
+	self     *record.Worker
+	hands    *control.Worker
+	lock     *flock.Flock
+	engine   dbos.Context
 
-// Start begins work on the jobs that are in the store, and on those that come. Observe sees the
-// events of the runs that it works on, from several goroutines.
-func Start(ctx context.Context, registry *control.Registry, log *slog.Logger, observe func(runID string, e record.Event)) (*Queue, error) {
-	q := &Queue{registry: registry, log: log, observe: observe}
-	if err := q.claimExecutor(ctx); err != nil {
+	// inHand holds the ids of the workflows that this process is running.
+	inHand sync.Map
+	// accepting keeps two offers from both getting the last slot.
+	accepting sync.Mutex
+	contact   contact
+	// wake has the dispatcher look at once, and tidy the depot.
+	wake, tidy chan struct{}
+
+	// life ends when the worker stops, or must. Its heart beats on while it hands its runs back.
+	life          context.Context
+	end           context.CancelCauseFunc
+	stopHeart     func()
+	chores, heart sync.WaitGroup
+}
+
+// Start begins work on the jobs that are in the store, and on those that come.
+func Start(ctx context.Context, registry *control.Registry, options Options) (*Queue, error) {
+	q := &Queue{registry: registry, store: registry.Store, wake: make(chan struct{}, 1), tidy: make(chan struct{}, 1)}
+	if err := q.enrol(ctx, options); err != nil {
 		return nil, err
 	}
+	q.log = options.Log.With("worker", q.self.Name)
+	q.hands = &control.Worker{Registry: registry, Name: q.self.Name, Observe: func(runID string, e record.Event) { options.Observe(q.log, runID, e) }}
+	q.life, q.end = context.WithCancelCause(context.WithoutCancel(ctx))
+	beating, stopHeart := context.WithCancel(context.WithoutCancel(ctx))
+	q.stopHeart = stopHeart
+	q.heart.Go(func() { q.repeat(beating, "renew the lease", q.self.Lease/5, nil, q.beat) })
 	if err := q.launch(ctx); err != nil {
 		q.Stop()
+		if q.store.Shared() {
+			return nil, fmt.Errorf("start the queue: %w; the user in GATEKEEPER_DATABASE_URL must own the database", err)
+		}
 		return nil, fmt.Errorf("start the queue: %w; if %s is damaged, delete it: the store knows what was queued", err, q.file())
+	}
+	for _, chore := range []struct {
+		name  string
+		every time.Duration
+		early chan struct{}
+		do    func(context.Context) error
+	}{
+		{"dispatch jobs", pollInterval, q.wake, q.dispatchAll},
+		{"take errands", pollInterval, nil, q.takeErrands},
+		{"take over from dead workers", min(time.Second, q.self.Lease/5), nil, q.reap},
+		{"check the queue against the store", min(5*time.Second, q.self.Lease/2), nil, q.audit},
+		{"keep the schedules", time.Second, nil, q.keepSchedules},
+		{"tidy the clones", time.Minute, q.tidy, q.hands.Tidy},
+		{"forget old workflows", time.Hour, nil, q.forget},
+	} {
+		q.chores.Go(func() { q.repeat(q.life, chore.name, chore.every, chore.early, chore.do) })
 	}
 	return q, nil
 }
 
-func (q *Queue) file() string { return filepath.Join(q.registry.Home.DataDir, "queue.db") }
-
-// claimExecutor comes first, since DBOS takes every workflow under its executor's name for a dead
-// process's, and would run a live one a second time.
-func (q *Queue) claimExecutor(ctx context.Context) error {
-	q.lock = flock.New(q.file() + "." + executor + ".lock")
-	patience, cancel := context.WithTimeout(ctx, 2*time.Second)
-	defer cancel()
-	_, err := q.lock.TryLockContext(patience, 20*time.Millisecond)
-	if errors.Is(err, context.DeadlineExceeded) {
-		return fmt.Errorf("another `gatekeeper serve` is using %s; one server shows every repository, so open that one, or stop it first", q.registry.Home.DataDir)
-	}
-	return err
-}
-
-func (q *Queue) launch(ctx context.Context) (err error) {
-	// DBOS cancels for good the workflows of a context that ends in any way but by Shutdown.
-	q.engine, err = dbos.NewContext(context.WithoutCancel(ctx), dbos.Config{
-		AppName: application, ApplicationVersion: version, ExecutorID: executor, Logger: slog.New(unlessStopping{q.log.Handler()}),
-		DatabaseURL: "sqlite:" + (&url.URL{Scheme: "file", Path: q.file()}).String(),
-	})
-	if err != nil {
-		return err
-	}
-	dbos.RegisterWorkflow(q.engine, q.work, dbos.WithWorkflowName(workflowName))
-	if q.runs, err = dbos.RegisterQueue(q.engine, queueName, dbos.WithPartitionConcurrency(1), dbos.WithQueueBasePollingInterval(pollInterval)); err != nil {
-		return err
-	}
-	// A process may have died between saving a job and telling DBOS of it.
-	jobs, err := q.registry.Store.ActiveJobs(ctx)
-	if err != nil {
-		return err
-	}
-	if err := dbos.Launch(q.engine); err != nil {
-		return err
-	}
-	for _, job := range jobs {
-		if err := q.dispatch(job); err != nil {
-			return err
+// repeat does a chore now, and then at intervals and whenever early says. It logs a failure once for
+// as long as that lasts.
+func (q *Queue) repeat(ctx context.Context, chore string, every time.Duration, early chan struct{}, do func(context.Context) error) {
+	for failing := false; ; {
+		err := do(ctx)
+		if err != nil && !failing && ctx.Err() == nil {
+			q.log.Warn("could not "+chore+", and will try again", "error", err)
+		}
+		failing = err != nil
+		select {
+		case <-ctx.Done():
+			return
+		case <-early:
+		case <-time.After(every):
 		}
 	}
-	return nil
 }
 
-// work has no DBOS steps. A run keeps its own progress, in git and the store, and is safe to take
-// up from any instant; a step would only add a record of the interruption as its result.
-func (q *Queue) work(ctx dbos.Context, t turn) (bool, error) {
-	err := control.Work(ctx, q.registry.Home, t.RunID, t.Ticket, q.observe)
-	if err != nil && ctx.Err() == nil {
-		q.log.Error("a queued run could not be worked on", "run", t.RunID, "error", err)
+func nudge(early chan struct{}) {
+	select {
+	case early <- struct{}{}:
+	default:
 	}
-	return err == nil, err
 }
 
-// dispatch does nothing for a job that DBOS already has.
-func (q *Queue) dispatch(job *record.Job) error {
-	known, err := dbos.ListWorkflows(q.engine, dbos.WithFilterWorkflowIDs(job.Ticket))
-	if err != nil {
-		return err
-	}
-	if len(known) > 0 {
-		if status := known[0].Status; status == dbos.WorkflowStatusEnqueued || status == dbos.WorkflowStatusPending {
-			return nil
-		}
-		// Its workflow gave up, as it does when the store cannot be written.
-		if err := dbos.DeleteWorkflows(q.engine, []string{job.Ticket}); err != nil {
-			return err
-		}
-	}
-	_, err = dbos.RunWorkflow(q.engine, q.work, turn{job.RunID, job.Ticket},
-		dbos.WithWorkflowID(job.Ticket), dbos.WithQueue(q.runs), dbos.WithQueuePartitionKey(job.Checkout))
-	return err
+// Name is the worker's.
+func (q *Queue) Name() string { return q.self.Name }
+
+// Until returns a context that also ends if the worker cannot go on, with why as its cause.
+func (q *Queue) Until(ctx context.Context) context.Context {
+	ctx, cancel := context.WithCancelCause(ctx)
+	context.AfterFunc(q.life, func() { cancel(context.Cause(q.life)) })
+	return ctx
 }
 
 // Execute queues a run of a plan, or its unfinished run, and returns that run's id.
@@ -144,48 +150,31 @@ func (q *Queue) Execute(ctx context.Context, repositoryID, planPath string, orde
 	if err != nil {
 		return "", err
 	}
-	return job.RunID, q.dispatch(job)
+	nudge(q.wake)
+	return job.RunID, nil
 }
 
 // Resume queues a stopped run.
 func (q *Queue) Resume(ctx context.Context, runID string, order record.Order) error {
-	job, err := q.registry.OrderResume(ctx, runID, order)
-	if err != nil {
-		return err
-	}
-	return q.dispatch(job)
+	_, err := q.registry.OrderResume(ctx, runID, order)
+	nudge(q.wake)
+	return err
 }
 
-// Stop interrupts the runs in hand, and leaves them queued for the next Start.
-func (q *Queue) Stop() {
+// Stop interrupts the runs in hand, gives them back to the queue, and returns how many it gave.
+func (q *Queue) Stop() (handedBack int) {
+	q.end(nil)
+	var err error
 	if q.engine != nil {
-		if err := dbos.Shutdown(q.engine, stopTimeout); err != nil {
-			q.log.Error("the queue did not stop cleanly", "error", err)
-		}
+		err = dbos.Shutdown(q.engine, stopTimeout)
+	}
+	q.chores.Wait()
+	q.stopHeart()
+	q.heart.Wait()
+	handedBack, leaveErr := q.leave(context.WithoutCancel(q.life))
+	if err = cmp.Or(err, leaveErr); err != nil {
+		q.log.Error("could not stop cleanly; another worker takes over when the lease ends", "error", err)
 	}
 	_ = q.lock.Unlock()
-}
-
-// unlessStopping drops what DBOS logs of its ordinary work, and of its own shutdown.
-type unlessStopping struct{ slog.Handler }
-
-func (unlessStopping) Enabled(_ context.Context, level slog.Level) bool {
-	return level >= slog.LevelWarn
-}
-
-func (h unlessStopping) Handle(ctx context.Context, r slog.Record) error {
-	stopping := false
-	r.Attrs(func(a slog.Attr) bool {
-		err, _ := a.Value.Any().(error)
-		stopping = errors.Is(err, context.Canceled)
-		return !stopping
-	})
-	if stopping {
-		return nil
-	}
-	return h.Handler.Handle(ctx, r)
-}
-
-func (h unlessStopping) WithAttrs(attrs []slog.Attr) slog.Handler {
-	return unlessStopping{h.Handler.WithAttrs(attrs)}
+	return handedBack
 }

@@ -15,7 +15,17 @@ type Job struct {
 	Revision int       `json:"revision,omitempty"`
 	QueuedAt time.Time `json:"queued_at"`
 
+	// Worker has the job, or is empty while any may take it. Turn counts the times that it has been
+	// taken back, and Dispatched says that the queue knows of the two as they are.
+	Worker     string `json:"-"`
+	Turn       int    `json:"-"`
+	Dispatched bool   `json:"-"`
+	// Holder is the worker that has the snapshots of the stopped run.
+	Holder string `json:"holder,omitempty"`
+
+	// Origin is a checkout on Machine, or a remote's URL. Jobs with the same Checkout take turns.
 	Origin   string `json:"origin"`
+	Machine  string `json:"machine,omitempty"`
 	Checkout string `json:"checkout"`
 	Clone    string `json:"clone"`
 	Plan     string `json:"plan"`
@@ -27,10 +37,56 @@ type Job struct {
 	Steps  []*Step `json:"steps,omitempty"`
 }
 
+// IsRemote reports whether the job's worker makes a checkout of its own.
+func (j *Job) IsRemote() bool { return IsRemoteURL(j.Origin) }
+
+// IsTied reports whether the job waits for its holder, however long that is down.
+func (j *Job) IsTied() bool { return j.Holder != "" && !j.Order.Move && j.State == RunPending }
+
+// IsDue reports whether the job's time to start has come.
+func (j *Job) IsDue() bool { return !j.Order.At.After(time.Now()) }
+
+// Lane is shared by the jobs that cannot be worked on at the same time.
+func (j *Job) Lane() string { return j.Machine + ":" + j.Checkout }
+
 // Order is how a queued run is to be started or resumed.
 type Order struct {
-	Options  Options `json:"options"`
-	Reload   bool    `json:"reload,omitempty"`
-	Again    bool    `json:"again,omitempty"`
-	Worktree bool    `json:"worktree,omitempty"`
+	Options     Options `json:"options"`
+	Steps       int     `json:"steps,omitempty"`
+	Reload      bool    `json:"reload,omitempty"`
+	Again       bool    `json:"again,omitempty"`
+	Worktree    bool    `json:"worktree,omitempty"`
+	Branch      string  `json:"branch,omitempty"`
+	Merge       bool    `json:"merge,omitempty"`
+	PullRequest bool    `json:"pull_request,omitempty"`
+	// At is the earliest time to start.
+	At time.Time `json:"at,omitzero"`
+	// Base is the remote's branch to start from, if not its default one.
+	Base string `json:"base,omitempty"`
+	// Move lets another worker than its holder resume a run.
+	Move bool `json:"move,omitempty"`
 }
+
+// Schedule makes a job at each tick.
+type Schedule struct {
+	ID   string `json:"id"`
+	Cron string `json:"cron"`
+	Zone string `json:"zone"`
+	// Job is the pattern of its jobs. Until is a deadline as it was typed, to be read from each tick.
+	Job   Job    `json:"job"`
+	Until string `json:"until,omitempty"`
+	// LastTick is the last that was dealt with, or when the schedule was added.
+	LastTick time.Time  `json:"last_tick"`
+	Result   TickResult `json:"result,omitempty"`
+	LastRun  string     `json:"last_run,omitempty"`
+}
+
+// TickResult says what came of a tick.
+type TickResult string
+
+// The results of a tick.
+const (
+	TickQueued     TickResult = "queued"
+	TickMissed     TickResult = "missed"
+	TickOverlapped TickResult = "overlapped"
+)

@@ -39,6 +39,9 @@ type Run struct {
 	// differs only for a run in its own worktree.
 	Origin   string `json:"origin"`
 	Checkout string `json:"checkout"`
+	// Machine has those two paths. It is empty in a store that no other machine shares.
+	Machine string  `json:"machine,omitempty"`
+	Remote  *Remote `json:"remote,omitempty"`
 	// Clone tells the repository from another that is later made at the same path.
 	Clone string `json:"clone"`
 	// Branch is empty on a detached HEAD.
@@ -104,11 +107,22 @@ func (r *Run) CanUndo(attempts int) bool {
 // InWorktree reports whether the run has a worktree of its own.
 func (r *Run) InWorktree() bool { return r.Origin != r.Checkout }
 
-// Command returns how to type a subcommand so that it reaches this run. Several worktree runs can
-// be unfinished at once, so theirs name the run.
+// IsApart reports whether the run works in a checkout that was made for it.
+func (r *Run) IsApart() bool { return r.InWorktree() || r.Remote != nil }
+
+// Repository returns the remote's URL, or else the path of the checkout that the run was started from.
+func (r *Run) Repository() string {
+	if r.Remote != nil {
+		return r.Remote.URL
+	}
+	return r.Origin
+}
+
+// Command returns how to type a subcommand so that it reaches this run. Several runs that are apart
+// can be unfinished at once, so theirs name the run.
 func (r *Run) Command(subcommand string) string {
 	switch name, _, _ := strings.Cut(subcommand, " "); {
-	case !r.InWorktree():
+	case !r.IsApart():
 		return "gatekeeper " + subcommand
 	case !slices.Contains([]string{"resume", "pause", "cancel", "status", "summary", "log"}, name):
 		return "gatekeeper " + subcommand + " --run " + r.ID
@@ -157,7 +171,7 @@ type Journal struct {
 	Landing string `json:"landing,omitempty"`
 }
 
-// Wait describes a run that is waiting for its agent to become available.
+// Wait describes a run that is waiting for its agent to become available, or in the queue.
 type Wait struct {
 	Until  time.Time `json:"until"`
 	Reason string    `json:"reason"`
@@ -190,6 +204,7 @@ const (
 	CauseLostCommit  Cause = "lost_commit"
 	CausePlanMissing Cause = "plan_missing"
 	CauseDelivery    Cause = "delivery"
+	CausePush        Cause = "push"
 	CauseError       Cause = "error"
 )
 

@@ -245,6 +245,8 @@ type Attempt struct {
 	Snapshot string `json:"snapshot,omitempty"`
 	// Files are the first few hundred paths in which Tree differs from the step's start.
 	Files []string `json:"files,omitempty"`
+	// Unpushed is its commit, if that passed the gates and was not seen to reach the remote.
+	Unpushed *Unpushed `json:"unpushed,omitempty"`
 	// Ticked is the plan's path while Tree holds the step's tick.
 	Ticked string `json:"ticked,omitempty"`
 	// Folded lists the commits made during the attempt. HistoryRefs keep those, or whatever else
@@ -255,6 +257,12 @@ type Attempt struct {
 	Usage     Usage     `json:"usage"`
 	StartedAt time.Time `json:"started_at"`
 	EndedAt   time.Time `json:"ended_at,omitzero"`
+}
+
+// Unpushed is a commit that a push may yet turn out to have delivered.
+type Unpushed struct {
+	Commit string `json:"commit"`
+	Flags  []Flag `json:"flags,omitempty"`
 }
 
 // BriefPart is one part of a brief. Cut says that the budget left some of it out.

@@ -141,6 +141,9 @@ func (s *session) callAgent(ctx context.Context, who agent.Agent, role agent.Rol
 	if err := errors.Join(writeLog(s.logFile(a, files.prompt), prompt), os.RemoveAll(s.logFile(a, files.answer))); err != nil {
 		return agent.Result{}, err
 	}
+	if err := s.copyOut(a); err != nil {
+		return agent.Result{}, err
+	}
 	desk, ledger, err := s.openDesk(a, files.log)
 	if err != nil {
 		return agent.Result{}, err
@@ -173,6 +176,9 @@ func (s *session) callAgent(ctx context.Context, who agent.Agent, role agent.Rol
 
 // endAttempt counts an attempt against its step, or gives it back, and saves both.
 func (s *session) endAttempt(step *record.Step, a *record.Attempt, at time.Time) error {
+	if err := s.copyOut(a); err != nil {
+		return err
+	}
 	if a.EndedAt = at; a.Consultation != "" {
 		return s.saveAttempt(a)
 	}

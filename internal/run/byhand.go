@@ -13,7 +13,7 @@ import (
 // merely thrown the attempt's changes away.
 func (s *session) mayBeFixedByHand(step *record.Step, tree string) (bool, error) {
 	last := s.lastAttempt(step)
-	if last == nil || len(s.attempts) > s.resumedAt || step.Restored > 0 {
+	if last == nil || last.Tree == "" || len(s.attempts) > s.resumedAt || step.Restored > 0 {
 		return false, nil
 	}
 	interruptedCheck := last.ByHand && !last.Outcome.Spent()

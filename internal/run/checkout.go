@@ -16,7 +16,7 @@ import (
 
 // gitCommand returns how to type a git command so that it acts on the run's checkout.
 func (s *session) gitCommand(args ...string) string {
-	if s.run.InWorktree() {
+	if s.run.IsApart() {
 		args = append([]string{"-C", s.run.Checkout}, args...)
 	}
 	return "git " + shellquote.Join(args...)

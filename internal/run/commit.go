@@ -116,6 +116,9 @@ func (s *session) composeMessage(ctx context.Context, a *record.Attempt, subject
 // land moves the branch to the commit in the journal, which is what makes a step done.
 func (s *session) land(ctx context.Context, step *record.Step, a *record.Attempt) error {
 	commit := s.run.Journal.Landing
+	if err := s.pushStep(ctx, step, a); err != nil {
+		return err
+	}
 	// The index goes first: were it left behind the branch, it would show the step as undone.
 	if err := s.ws.Stage(s.ctx, a.Tree, a.Ticked); err != nil {
 		return err
@@ -243,6 +246,9 @@ func (s *session) commitMarks(ctx context.Context) error {
 	commit, err := s.ws.CreateCommit(s.ctx, tree, message, s.run.Head)
 	if err != nil {
 		return err
+	}
+	if err := s.push(ctx, commit); err != nil {
+		return s.afterFailedPush(ctx, err)
 	}
 	if err := s.ws.Land(s.ctx, s.head(), commit, "record progress"); err != nil {
 		return err

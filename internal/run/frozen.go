@@ -1,6 +1,7 @@
 package run
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -124,6 +125,10 @@ func (s *session) leftByAttempt(name, onDisk string, accept bool) (bool, error) 
 	return s.Store.IsAttemptEdit(s.ctx, s.configPath(name), onDisk)
 }
 
+func (s *session) refuseSuspect(name string, err error) error {
+	return cmp.Or(err, fmt.Errorf("the config %s was last changed during an attempt, so an agent may have written it; undo the change, or read it and accept it with --reload", s.configPath(name)))
+}
+
 // freeze takes a new run's copies.
 func (s *session) freeze(reload bool) error {
 	s.frozen = frozenFiles{}
@@ -132,10 +137,8 @@ func (s *session) freeze(reload bool) error {
 		if err != nil {
 			return err
 		}
-		if suspect, err := s.leftByAttempt(name, onDisk, reload); err != nil {
-			return err
-		} else if suspect {
-			return fmt.Errorf("the config %s was last changed during an attempt, so an agent may have written it; undo the change, or read it and accept it with --reload", s.configPath(name))
+		if suspect, err := s.leftByAttempt(name, onDisk, reload); err != nil || suspect {
+			return s.refuseSuspect(name, err)
 		}
 		s.setFrozen(name, frozenFile{text: onDisk, seen: onDisk})
 	}

@@ -50,7 +50,7 @@ func (s *session) prepare(ctx context.Context) error {
 	if err := s.switchToBranch(); err != nil {
 		return err
 	}
-	if s.run.InWorktree() {
+	if s.run.IsApart() {
 		if err := s.setUpWorktree(ctx); err != nil {
 			return err
 		}
@@ -64,6 +64,9 @@ func (s *session) prepare(ctx context.Context) error {
 
 func (s *session) setUpWorktree(ctx context.Context) error {
 	settings := s.config.Worktree
+	if s.run.Remote != nil {
+		settings.Copy = nil // A worker has no checkout of the user's to copy from.
+	}
 	copied, unmatched, err := workspace.CopyIn(s.run.Origin, s.run.Checkout, settings.Copy)
 	if err != nil {
 		return err

@@ -19,13 +19,13 @@ import (
 var errInterrupted = errors.New("interrupted")
 
 // drive works until the plan is complete, when it returns nil, or until something stops the run.
-func (s *session) drive(ctx context.Context, stepLimit int) error {
-	for committed := 0; ; {
+func (s *session) drive(ctx context.Context, stepLimit, committed int) error {
+	for {
 		if err := s.heed(ctx); err != nil {
 			return err
 		}
 		step := s.nextStep()
-		if step != nil && stepLimit > 0 && committed == stepLimit {
+		if step != nil && stepLimit > 0 && committed >= stepLimit {
 			return s.pause(record.CauseSteps, "stopped after "+text.Count(committed, "step")+", as asked")
 		}
 		work, done := s.interruptible(ctx, step)
@@ -40,6 +40,15 @@ func (s *session) drive(ctx context.Context, stepLimit int) error {
 			return err
 		}
 	}
+}
+
+func (s *session) committedSince(since time.Time) (n int) {
+	for _, step := range s.steps {
+		if last := s.lastAttempt(step); !since.IsZero() && step.Commit != "" && last != nil && last.EndedAt.After(since) {
+			n++
+		}
+	}
+	return n
 }
 
 var errComplete = errors.New("complete")

@@ -92,6 +92,11 @@ func (s *session) reopen(evenIfFinished bool) error {
 	if s.run.State.Finished() && !evenIfFinished {
 		return fmt.Errorf("run %s is already %s", s.run.ID, s.run.State)
 	}
+	if s.isArriving() {
+		if err := s.arrive(); err != nil {
+			return err
+		}
+	}
 	if missing {
 		s.run.Delivery.Prepared = false
 		s.warn("The run's worktree was gone, so it has been made again from the branch %s.", s.run.Branch)
@@ -116,7 +121,10 @@ func (s *session) reopen(evenIfFinished bool) error {
 
 // resume brings a stopped run up to date with what the user has done since. It saves nothing
 // unless the run can start.
-func (s *session) resume(launch Launch, switchBranch bool) error {
+func (s *session) resume(ctx context.Context, launch Launch, switchBranch bool) error {
+	if err := s.followRemote(ctx, false); err != nil {
+		return err
+	}
 	atStop := new(s.seenClaimFiles())
 	if launch.Reload {
 		atStop = nil
@@ -162,6 +170,7 @@ func (s *session) resume(launch Launch, switchBranch bool) error {
 
 func (s *session) start(verb string) error {
 	s.run.State, s.run.Stop, s.run.Wait, s.clock = record.RunRunning, nil, nil, time.Now()
+	s.run.Machine = s.Store.Machine
 	if err := writeLog(s.logFile(nil, frozenPlanFile), s.plan.Text); err != nil {
 		return fmt.Errorf("write the run's logs: %w; check that folder, or set GATEKEEPER_HOME to another", err)
 	}

@@ -121,7 +121,10 @@ func (s *session) recoverLanding(a *record.Attempt) error {
 		}
 		// git may have pruned a commit that no ref reached.
 		if known, _ := s.ws.Repo.Resolve(s.ctx, commit+"^{commit}"); known != "" && !changed {
-			return s.land(s.ctx, step, a)
+			if err := s.land(s.ctx, step, a); a.Unpushed == nil {
+				return err
+			}
+			return nil // The loop tries the push again, and says why if it fails.
 		}
 	}
 	return s.withdraw(step, a, "the run's process died just before its commit")

@@ -62,7 +62,7 @@ func (s *session) review(ctx context.Context, step *record.Step, a *record.Attem
 // verdict never came, review has been turned off since it blocked, or it is held under gates that have changed.
 func (s *session) needsOnlyChecking(step *record.Step, tree string) (bool, error) {
 	last := s.lastAttempt(step)
-	if last == nil {
+	if last == nil || last.Tree == "" {
 		return false, nil
 	}
 	waived := !s.config.Review.Enabled && len(last.ReviewFindings()) > 0

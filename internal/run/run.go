@@ -9,6 +9,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"time"
 
 	"gatekeeper/internal/config"
 	"gatekeeper/internal/record"
@@ -23,14 +24,17 @@ type Host struct {
 	Observe func(runID string, event record.Event)
 	// Confirm, if set, asks a person whether to go on.
 	Confirm func(ctx context.Context, question string) bool
+	// Site is set by a worker that has a clone for the run. A run that was elsewhere moves to it.
+	Site *Site
 }
 
 // Launch is what was asked for this time that a run is started or resumed.
 type Launch struct {
 	// Options replace the run's own, where they are set.
 	Options record.Options
-	// Steps stops the run after that many, unless it is zero.
-	Steps int
+	// Steps stops the run after that many, unless it is zero. Those since StepsSince count, if that is set.
+	Steps      int
+	StepsSince time.Time
 	// Reload adopts the plan and config as they are on disk, whoever changed them.
 	Reload             bool
 	Merge, PullRequest bool
@@ -56,14 +60,17 @@ func Continue(ctx context.Context, host Host, run *record.Run, launch Launch, sw
 	if err := s.reopen(false); err != nil {
 		return nil, err
 	}
-	if err := s.resume(launch, switchBranch); err != nil {
+	if err := s.resume(ctx, launch, switchBranch); err != nil {
 		return nil, err
 	}
 	return s.execute(ctx, launch)
 }
 
 func (s *session) execute(ctx context.Context, launch Launch) (*record.Run, error) {
-	err := s.drive(ctx, launch.Steps)
+	err := s.drive(ctx, launch.Steps, s.committedSince(launch.StepsSince))
+	if errors.Is(err, store.ErrStale) {
+		return nil, err // The run is another process's now, and so is the last word.
+	}
 	if _, stopped := errors.AsType[*halt](err); err != nil && !stopped {
 		// What is in memory may be ahead of what was saved, and recovery trusts the saved state.
 		if loadErr := s.load(); loadErr != nil {

@@ -56,8 +56,9 @@ type session struct {
 	mask     guard.Mask
 	outcomes []*record.StepOutcome
 
-	lock *workspace.Lock
-	ws   *workspace.Workspace
+	lock  *workspace.Lock
+	leave func()
+	ws    *workspace.Workspace
 	// staged says that git's own index holds an attempt's tree, rather than the last commit's.
 	staged bool
 	warned map[string]bool
@@ -71,16 +72,26 @@ type session struct {
 }
 
 func newSession(ctx context.Context, host Host, run *record.Run) *session {
+	if host.Store != nil {
+		host.Store = host.Store.Patient()
+	}
 	return &session{Host: host, ctx: context.WithoutCancel(ctx), run: run, warned: map[string]bool{}}
 }
 
 // hold takes the run's checkout.
 func (s *session) hold() error {
-	repo, err := git.Open(s.ctx, s.run.Checkout)
+	dir := s.run.Checkout
+	if s.Site != nil {
+		dir = s.Site.Checkout
+	}
+	repo, err := git.Open(s.ctx, dir)
 	if err != nil {
 		return err
 	}
 	if s.lock, err = workspace.Acquire(s.ctx, repo, s.run.ID, s.run.Plan); err != nil {
+		return err
+	}
+	if s.leave, err = s.showPresence(); err != nil {
 		return err
 	}
 	if survivors := s.lock.Crash.Survivors; survivors > 0 {
@@ -94,6 +105,11 @@ func (s *session) hold() error {
 }
 
 func (s *session) close() {
+	// Before the lock: whoever takes that next has a presence of their own.
+	if s.leave != nil {
+		s.leave()
+		s.leave = nil
+	}
 	if s.lock != nil {
 		s.lock.Release()
 		s.lock = nil
@@ -112,9 +128,17 @@ func (s *session) load() error {
 		return err
 	}
 	s.run, s.steps, s.attempts, s.resumedAt = run, steps, attempts, len(attempts)
+	if !s.isArriving() {
+		if err := s.restoreWithheld(documents); err != nil {
+			return err
+		}
+	}
 	s.frozen.load(documents)
 	s.memory.load(documents)
 	s.checkpointSeen = documents[checkpointDocument]
+	if s.isArriving() {
+		return nil
+	}
 	s.ws.Ignore(IgnoredBy(documents)...)
 	return s.parseFrozen()
 }
@@ -158,7 +182,11 @@ func (s *session) save(change store.Change) error {
 	if change.Attempt != nil {
 		s.maskAttempt(change.Attempt)
 	}
-	change.Documents, change.AttemptEdits, change.Handled = s.unsaved.Documents, s.unsaved.AttemptEdits, s.unsaved.Handled
+	documents, err := s.withhold(s.unsaved.Documents)
+	if err != nil {
+		return err
+	}
+	change.Documents, change.AttemptEdits, change.Handled = documents, s.unsaved.AttemptEdits, s.unsaved.Handled
 	if err := s.Store.Save(s.ctx, s.run, change); err != nil {
 		return err
 	}

@@ -235,10 +235,11 @@ func (s *session) cancel() error {
 			return err
 		}
 	}
-	if err := s.commitMarks(s.ctx); err != nil {
-		return err
+	err := s.commitMarks(s.ctx)
+	if _, unpushed := errors.AsType[*halt](err); unpushed || errors.Is(err, errInterrupted) {
+		return h.with("The commit that records skipped and confirmed steps could not be pushed.")
 	}
-	return h
+	return cmp.Or(err, error(h))
 }
 
 // Reopens reports whether a request can apply to a run although it is complete: one of its steps
@@ -257,6 +258,9 @@ func Steer(ctx context.Context, host Host, run *record.Run, request record.Reque
 		return nil, err
 	}
 	if request.Kind != record.RequestCancel && request.Kind != record.RequestNote {
+		if err := s.followRemote(ctx, false); err != nil {
+			return nil, err
+		}
 		if _, err := s.checkCheckout(); err != nil {
 			return nil, err
 		}
@@ -276,6 +280,9 @@ func Steer(ctx context.Context, host Host, run *record.Run, request record.Reque
 	}
 	if err == nil {
 		err = s.standingAfterSteering()
+	}
+	if errors.Is(err, errInterrupted) {
+		err = s.pause(record.CauseRequested, "the branch moved just before a commit could land")
 	}
 	if _, stopped := errors.AsType[*halt](err); err != nil && !stopped {
 		return nil, err

@@ -122,7 +122,7 @@ func (s *session) reconsider(ctx context.Context, step *record.Step, triggers []
 	case record.RecommendAlternative:
 		step.Advice.Chosen = diagnosis.Alternatives[0].Description
 		s.notice("Trying another approach: %s", step.Advice.Chosen)
-		if best := policy.Best(s.attemptsAt(step, 0)); best != nil && best != s.lastAttempt(step) && best.Base == s.run.Head {
+		if best := policy.Best(s.attemptsAt(step, 0)); best != nil && best.Tree != "" && best != s.lastAttempt(step) && best.Base == s.run.Head {
 			if err := s.returnTo(step, best); err != nil {
 				return err
 			}

@@ -2,25 +2,41 @@ package store
 
 import (
 	"context"
+	"database/sql"
 
 	"gatekeeper/internal/record"
 )
 
-// AddJob saves a job in place of its run's last one. It returns ErrStale if that is still active.
-func (s *Store) AddJob(ctx context.Context, job *record.Job) error {
-	return s.transact(ctx, func(w *writer) {
-		w.mustChange(w.exec(`INSERT INTO jobs (run_id, repository_id, ticket, state, queued_at, detail) VALUES ($1, $2, $3, $4, $5, $6)
-			ON CONFLICT (run_id) DO UPDATE SET ticket = excluded.ticket, state = excluded.state, queued_at = excluded.queued_at, detail = excluded.detail
-			WHERE jobs.state NOT IN ('pending', 'running')`,
-			job.RunID, w.repository(job.Origin), job.Ticket, string(job.State), job.QueuedAt.UnixMicro(), w.json(job)))
-	})
+const (
+	jobIsActive = `state IN ('pending', 'running')`
+	// jobIsAt takes a run's id, a ticket and a turn.
+	jobIsAt    = `run_id = $1 AND ticket = $2 AND turn = $3`
+	selectJobs = `SELECT detail, turn, worker, dispatched FROM jobs `
+)
+
+func scanJob(rows *sql.Rows) (*record.Job, error) {
+	job := new(record.Job)
+	return job, scanDetail(rows, job, &job.Turn, &job.Worker, &job.Dispatched)
 }
 
-// UpdateJob saves an active job's next state. It returns ErrStale if the job has been withdrawn or replaced.
+// AddJob saves a job in place of its run's last one. It returns ErrStale if that is still active.
+func (s *Store) AddJob(ctx context.Context, job *record.Job) error {
+	return s.transact(ctx, func(w *writer) { w.job(job) })
+}
+
+func (w *writer) job(job *record.Job) {
+	w.mustChange(w.exec(`INSERT INTO jobs (run_id, repository_id, ticket, state, queued_at, detail, worker) VALUES ($1, $2, $3, $4, $5, $6, $7)
+		ON CONFLICT (run_id) DO UPDATE SET ticket = excluded.ticket, state = excluded.state, queued_at = excluded.queued_at, detail = excluded.detail,
+			worker = excluded.worker, turn = 0, dispatched = FALSE
+		WHERE jobs.state NOT IN ('pending', 'running')`,
+		job.RunID, w.repository(job.Origin, job.Machine), job.Ticket, string(job.State), job.QueuedAt.UnixMicro(), w.json(job), job.Worker))
+}
+
+// UpdateJob saves an active job's next state. It returns ErrStale if the job has been withdrawn,
+// replaced or given to another worker.
 func (s *Store) UpdateJob(ctx context.Context, job *record.Job) error {
 	return s.transact(ctx, func(w *writer) {
-		w.mustChange(w.exec(`UPDATE jobs SET state = $1, detail = $2 WHERE run_id = $3 AND ticket = $4 AND state IN ('pending', 'running')`,
-			string(job.State), w.json(job), job.RunID, job.Ticket))
+		w.mustChange(w.exec(`UPDATE jobs SET state = $4, detail = $5 WHERE `+jobIsAt+` AND `+jobIsActive, job.RunID, job.Ticket, job.Turn, string(job.State), w.told(job)))
 	})
 }
 
@@ -33,27 +49,66 @@ func (s *Store) WithdrawJob(ctx context.Context, job *record.Job) error {
 
 // RemoveJob forgets a job whose run has stopped.
 func (s *Store) RemoveJob(ctx context.Context, job *record.Job) error {
-	return s.transact(ctx, func(w *writer) { w.exec(`DELETE FROM jobs WHERE run_id = $1 AND ticket = $2`, job.RunID, job.Ticket) })
+	return s.write(ctx, `DELETE FROM jobs WHERE `+jobIsAt, job.RunID, job.Ticket, job.Turn)
+}
+
+// AssignJob gives a worker a job that has none. It returns ErrStale if the job is not so any more.
+func (s *Store) AssignJob(ctx context.Context, job *record.Job, worker string) error {
+	err := s.swap(ctx, `UPDATE jobs SET worker = $4, dispatched = FALSE WHERE `+jobIsAt+` AND worker = '' AND `+jobIsActive, job.RunID, job.Ticket, job.Turn, worker)
+	if err == nil {
+		job.Worker, job.Dispatched = worker, false
+	}
+	return err
+}
+
+// ReassignJob starts a job's next turn, with the named worker or with none. It returns ErrStale if
+// the job has changed hands or state since it was read.
+func (s *Store) ReassignJob(ctx context.Context, job *record.Job, worker string) error {
+	return s.transact(ctx, func(w *writer) {
+		w.mustChange(w.exec(`UPDATE jobs SET turn = turn + 1, worker = $4, dispatched = FALSE WHERE `+jobIsAt+` AND worker = $5 AND state = $6`,
+			job.RunID, job.Ticket, job.Turn, worker, job.Worker, string(job.State)))
+		if job.State == record.RunRunning {
+			w.exec(`DELETE FROM presences WHERE run_id = $1`, job.RunID)
+		}
+	})
+}
+
+// MarkDispatched records that the queue knows of a job as it was read.
+func (s *Store) MarkDispatched(ctx context.Context, job *record.Job) error {
+	return s.write(ctx, `UPDATE jobs SET dispatched = TRUE WHERE `+jobIsAt+` AND worker = $4`, job.RunID, job.Ticket, job.Turn, job.Worker)
 }
 
 // Job returns a run's job, or nil if it has none.
 func (s *Store) Job(ctx context.Context, runID string) (*record.Job, error) {
-	jobs, err := query(ctx, s, detailOnly[record.Job], `SELECT detail FROM jobs WHERE run_id = $1`, runID)
-	if len(jobs) == 0 {
+	return first(query(ctx, s, scanJob, selectJobs+`WHERE run_id = $1`, runID))
+}
+
+func first[T any](all []*T, err error) (*T, error) {
+	if len(all) == 0 {
 		return nil, err
 	}
-	return jobs[0], nil
+	return all[0], nil
 }
 
 // ActiveJobs returns the jobs that are waiting or being worked on, oldest first.
 func (s *Store) ActiveJobs(ctx context.Context) ([]*record.Job, error) {
-	return query(ctx, s, detailOnly[record.Job], `SELECT detail FROM jobs WHERE state IN ('pending', 'running') ORDER BY queued_at`)
+	return query(ctx, s, scanJob, selectJobs+`WHERE `+jobIsActive+` ORDER BY queued_at`)
 }
 
-// UnstartedJobs returns the jobs whose runs do not exist yet, newest first: those of one checkout,
+// UndispatchedJobs returns those of them that the queue has yet to be told of.
+func (s *Store) UndispatchedJobs(ctx context.Context) ([]*record.Job, error) {
+	return query(ctx, s, scanJob, selectJobs+`WHERE NOT dispatched AND `+jobIsActive+` ORDER BY queued_at`)
+}
+
+// AssignedJobs returns those of them that have a worker.
+func (s *Store) AssignedJobs(ctx context.Context) ([]*record.Job, error) {
+	return query(ctx, s, scanJob, selectJobs+`WHERE worker <> '' AND `+jobIsActive+` ORDER BY queued_at`)
+}
+
+// UnstartedJobs returns the jobs whose runs do not exist yet, newest first: those of one repository,
 // or with an empty path those of all.
 func (s *Store) UnstartedJobs(ctx context.Context, path string) ([]*record.Job, error) {
-	return query(ctx, s, detailOnly[record.Job],
-		`SELECT detail FROM jobs WHERE ($1 OR repository_id = $2) AND NOT EXISTS (SELECT 1 FROM runs WHERE id = run_id) ORDER BY queued_at DESC`,
+	return query(ctx, s, scanJob,
+		selectJobs+`WHERE ($1 OR repository_id = $2) AND NOT EXISTS (SELECT 1 FROM runs WHERE id = run_id) ORDER BY queued_at DESC`,
 		path == "", RepositoryID(path))
 }

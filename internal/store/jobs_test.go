@@ -1,32 +1,96 @@
 package store
 
 import (
-	"errors"
-	"path/filepath"
 	"testing"
+	"time"
 
 	"gatekeeper/internal/record"
 )
 
+func job(ticket string, state record.RunState) *record.Job {
+	return &record.Job{RunID: "a", Origin: "/repo", Ticket: ticket, State: state}
+}
+
 func TestAWorkerCannotReviveAJobThatWasWithdrawnOrReplaced(t *testing.T) {
-	s, ctx := open(t, filepath.Join(t.TempDir(), "store.db")), t.Context()
-	job := func(ticket string, state record.RunState) *record.Job {
-		return &record.Job{RunID: "a", Origin: "/repo", Ticket: ticket, State: state}
-	}
-	for i, step := range []struct{ got, want error }{
-		{s.AddJob(ctx, job("first", record.RunPending)), nil},
-		{s.AddJob(ctx, job("second", record.RunPending)), ErrStale},
-		{s.WithdrawJob(ctx, job("first", record.RunPaused)), nil},
-		{s.UpdateJob(ctx, job("first", record.RunRunning)), ErrStale},
-		{s.AddJob(ctx, job("second", record.RunPending)), nil},
-		{s.UpdateJob(ctx, job("first", record.RunFailed)), ErrStale},
-		{s.RemoveJob(ctx, job("first", record.RunRunning)), nil},
-	} {
-		if !errors.Is(step.got, step.want) {
-			t.Errorf("step %d: got %v, want %v", i+1, step.got, step.want)
+	onBoth(t, func(d database) {
+		s, ctx := d.open(), d.Context()
+		d.must(s.AddJob(ctx, job("first", record.RunPending)))
+		d.stale(s.AddJob(ctx, job("second", record.RunPending)))
+		d.must(s.WithdrawJob(ctx, job("first", record.RunPaused)))
+		d.stale(s.UpdateJob(ctx, job("first", record.RunRunning)))
+		d.must(s.AddJob(ctx, job("second", record.RunPending)))
+		d.stale(s.UpdateJob(ctx, job("first", record.RunFailed)))
+		d.must(s.RemoveJob(ctx, job("first", record.RunRunning)))
+		if jobs := got(s.ActiveJobs(ctx)); len(jobs) != 1 || jobs[0].Ticket != "second" || len(got(s.UnstartedJobs(ctx, "/repo"))) != 1 {
+			d.Errorf("got %v", jobs)
 		}
-	}
-	if jobs, err := s.ActiveJobs(ctx); len(jobs) != 1 || jobs[0].Ticket != "second" {
-		t.Errorf("got %v, %v", jobs, err)
-	}
+	})
+}
+
+func TestAWorkerThatHasLostItsJobCanWriteNothing(t *testing.T) {
+	onBoth(t, func(d database) {
+		s, ctx, first, run := d.open(), d.Context(), job("ticket", record.RunRunning), &record.Run{ID: "a", Origin: "/repo"}
+		d.must(s.AddJob(ctx, first), s.AssignJob(ctx, first, "one"), s.MarkDispatched(ctx, first))
+		d.stale(s.AssignJob(ctx, job("ticket", record.RunRunning), "two"))
+		fenced := s.Fenced(first)
+		d.must(fenced.Save(ctx, run, Change{}), fenced.MarkPresent(ctx, "a", "process", time.Hour))
+		if !got(s.IsPresent(ctx, "a")) || len(got(s.AssignedJobs(ctx))) != 1 || len(got(s.UndispatchedJobs(ctx))) != 0 {
+			d.Error("the job is not in its worker's hands")
+		}
+		d.must(s.ReassignJob(ctx, first, ""))
+		d.stale(s.ReassignJob(ctx, first, ""), fenced.Save(ctx, run, Change{}), fenced.AddEvents(ctx, "a", make([]record.Event, 1)),
+			fenced.MarkPresent(ctx, "a", "process", time.Hour), s.UpdateJob(ctx, first))
+		d.must(s.RemoveJob(ctx, first), fenced.MarkAbsent(ctx, "a", "process"))
+		if now := got(s.Job(ctx, "a")); now == nil || now.Turn != 1 || now.Worker != "" || now.Dispatched || got(s.IsPresent(ctx, "a")) {
+			d.Errorf("got %+v", now)
+		}
+	})
+}
+
+func TestANameBelongsToOneWorkerAtATime(t *testing.T) {
+	onBoth(t, func(d database) {
+		s, ctx := d.open(), d.Context()
+		worker := func(place, process string) *record.Worker {
+			return &record.Worker{Name: "one", Place: place, Process: process, Lease: time.Hour}
+		}
+		d.must(s.EnrolWorker(ctx, worker("here", "first"), false), s.EnrolWorker(ctx, worker("here", "restarted"), false))
+		d.stale(s.RenewWorker(ctx, worker("here", "first"), time.Hour), s.EnrolWorker(ctx, worker("there", "other"), true))
+		wasUp := got(s.Workers(ctx))[0].Up
+		d.must(s.RenewWorker(ctx, worker("here", "restarted"), 0))
+		if !wasUp || got(s.Workers(ctx))[0].Up {
+			d.Error("a worker is up until its lease ends, and no longer")
+		}
+		d.stale(s.EnrolWorker(ctx, worker("there", "other"), false))
+		d.must(s.EnrolWorker(ctx, worker("there", "other"), true))
+	})
+}
+
+func TestAnErrandIsTakenOnce(t *testing.T) {
+	onBoth(t, func(d database) {
+		s, ctx := d.open(), d.Context()
+		d.must(s.AddErrand(ctx, &record.Errand{ID: "e", Recipient: "one", State: record.ErrandWaiting}))
+		mine, theirs := got(s.WaitingErrands(ctx, "one", "machine"))[0], got(s.WaitingErrands(ctx, "two", "one"))[0]
+		d.must(s.AdvanceErrand(ctx, mine, record.ErrandTaken))
+		d.stale(s.AdvanceErrand(ctx, theirs, record.ErrandWithdrawn))
+		if got(s.Errand(ctx, "e")).State != record.ErrandTaken || len(got(s.WaitingErrands(ctx, "one", ""))) > 0 {
+			d.Error("it is still waiting")
+		}
+	})
+}
+
+func TestATickMakesOneJob(t *testing.T) {
+	onBoth(t, func(d database) {
+		s, ctx, added := d.open(), d.Context(), time.Unix(100, 0)
+		d.must(s.AddSchedule(ctx, &record.Schedule{ID: "s", LastTick: added, Job: *job("", "")}))
+		ticked, rival := &record.Schedule{ID: "s", LastTick: time.Unix(200, 0)}, job("second", record.RunPending)
+		rival.RunID = "b"
+		d.must(s.SaveTick(ctx, ticked, added, job("first", record.RunPending)))
+		d.stale(s.SaveTick(ctx, ticked, added, rival))
+		if len(got(s.ActiveJobs(ctx))) != 1 || !got(s.Schedules(ctx))[0].LastTick.Equal(ticked.LastTick) {
+			d.Error("the tick was not saved once")
+		}
+		if d.must(s.RemoveSchedule(ctx, "s")); len(got(s.Schedules(ctx))) > 0 {
+			d.Error("the schedule is still there")
+		}
+	})
 }

@@ -13,7 +13,7 @@ func (s *Store) SaveOutcome(ctx context.Context, repository string, o record.Ste
 	return s.transact(ctx, func(w *writer) {
 		w.exec(`INSERT INTO outcomes (repository, run_id, step_key, ended_at, detail) VALUES ($1, $2, $3, $4, $5)
 			ON CONFLICT (run_id, step_key) DO UPDATE SET ended_at = excluded.ended_at, detail = excluded.detail`,
-			repository, o.RunID, o.StepKey, o.At.UnixMicro(), w.json(o))
+			repository, o.RunID, o.StepKey, o.At.UnixMicro(), w.told(o))
 		w.memories(repository, learned)
 	})
 }
@@ -31,7 +31,7 @@ func (s *Store) AddMemory(ctx context.Context, repository string, m record.Memor
 func (w *writer) memories(repository string, memories []record.Memory) {
 	for _, m := range memories {
 		w.exec(`INSERT INTO memories (repository, id, added_at, detail) VALUES ($1, $2, $3, $4) ON CONFLICT (repository, id) DO NOTHING`,
-			repository, m.ID, m.At.UnixMicro(), w.json(m))
+			repository, m.ID, m.At.UnixMicro(), w.told(m))
 	}
 }
 

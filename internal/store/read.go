@@ -104,7 +104,7 @@ func (s *Store) Attempts(ctx context.Context, runID string) ([]*record.Attempt, 
 // Events returns up to limit of a run's events that come after the given Seq.
 func (s *Store) Events(ctx context.Context, runID string, after, limit int) ([]*record.Event, error) {
 	return query(ctx, s, detailOnly[record.Event],
-		`SELECT detail FROM events WHERE run_id = $1 AND seq > $2 ORDER BY seq LIMIT $3`, runID, after, limit)
+		`SELECT detail FROM events WHERE run_id = $1 AND seq > CAST($2 AS BIGINT) ORDER BY seq LIMIT $3`, runID, after, limit)
 }
 
 // EventsOfKind returns all of a run's events of one kind.
@@ -137,6 +137,6 @@ func (s *Store) Requests(ctx context.Context, runID string) ([]record.Request, e
 // IsAttemptEdit reports whether text is what an attempt last left in the config file at path.
 func (s *Store) IsAttemptEdit(ctx context.Context, path, text string) (bool, error) {
 	var matches int
-	err := s.db.QueryRowContext(ctx, `SELECT COUNT(*) FROM attempt_edits WHERE path = $1 AND digest = $2`, path, digest(text)).Scan(&matches)
-	return matches > 0, s.explain(err)
+	err := s.row(ctx, []any{&matches}, `SELECT COUNT(*) FROM attempt_edits WHERE path = $1 AND digest = $2`, path, digest(text))
+	return matches > 0, err
 }

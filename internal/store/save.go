@@ -3,17 +3,11 @@ package store
 import (
 	"context"
 	"crypto/sha256"
-	"database/sql"
 	"encoding/hex"
-	"encoding/json"
-	"errors"
 	"time"
 
 	"gatekeeper/internal/record"
 )
-
-// ErrStale means that another process saved the run first.
-var ErrStale = errors.New("the run was changed by another process")
 
 // Change is everything that one transaction saves about a run.
 type Change struct {
@@ -21,6 +15,8 @@ type Change struct {
 	Steps    []*record.Step
 	AllSteps bool
 	Attempt  *record.Attempt
+	// Earlier are other attempts that have changed.
+	Earlier []*record.Attempt
 	// Documents maps names to their new texts.
 	Documents map[string]string
 	// AttemptEdits maps config paths to the text that an attempt left there.
@@ -38,6 +34,9 @@ func (s *Store) Save(ctx context.Context, run *record.Run, change Change) error 
 		w.steps(run.ID, change.Steps, change.AllSteps)
 		if change.Attempt != nil {
 			w.attempt(run.ID, change.Attempt)
+		}
+		for _, a := range change.Earlier {
+			w.attempt(run.ID, a)
 		}
 		for name, body := range change.Documents {
 			// As JSON, since PostgreSQL's text cannot hold every byte that a file can.
@@ -61,7 +60,10 @@ func (s *Store) Save(ctx context.Context, run *record.Run, change Change) error 
 
 // AddEvents saves events that come with no change of state, such as an agent's output.
 func (s *Store) AddEvents(ctx context.Context, runID string, events []record.Event) error {
-	return s.transact(ctx, func(w *writer) { w.events(runID, events) })
+	return s.transact(ctx, func(w *writer) {
+		w.hold(`SELECT 1 FROM runs WHERE id = $1`, runID) // As Save does, so that events are numbered by one writer at a time.
+		w.events(runID, events)
+	})
 }
 
 // AddRequest leaves a request for a live run, and returns it with its id.
@@ -74,29 +76,27 @@ func (s *Store) AddRequest(ctx context.Context, runID string, request record.Req
 
 // DropRequests removes a run's unanswered requests.
 func (s *Store) DropRequests(ctx context.Context, runID string) error {
-	return s.transact(ctx, func(w *writer) { w.exec(`DELETE FROM requests WHERE run_id = $1`, runID) })
+	return s.write(ctx, `DELETE FROM requests WHERE run_id = $1`, runID)
 }
 
 // ForgetAttemptEdit records that the user has accepted a config file as it stands.
 func (s *Store) ForgetAttemptEdit(ctx context.Context, path string) error {
-	return s.transact(ctx, func(w *writer) { w.exec(`DELETE FROM attempt_edits WHERE path = $1`, path) })
+	return s.write(ctx, `DELETE FROM attempt_edits WHERE path = $1`, path)
 }
 
-// Redact replaces some texts in everything that a run's agents and gates have written, and leaves
-// no earlier copy in the database's files.
+// Redact replaces some texts in everything that a run's agents and gates have written. SQLite's files
+// keep no earlier copy.
 func (s *Store) Redact(ctx context.Context, runID string, texts []string, replacement string) error {
 	err := s.transact(ctx, func(w *writer) {
-		for _, table := range []string{"events", "attempts", "gate_results", "steps"} {
+		for _, table := range []string{"events", "attempts", "gate_results", "steps", "attempt_files"} {
 			for _, text := range texts {
-				quoted := w.json(text)
 				w.exec(`UPDATE `+table+` SET detail = REPLACE(detail, $1, $2) WHERE run_id = $3 AND detail <> REPLACE(detail, $1, $2)`,
-					quoted[1:len(quoted)-1], replacement, runID)
+					w.inJSON(text), replacement, runID)
 			}
 		}
 	})
 	if err == nil {
-		_, err = s.db.ExecContext(ctx, "PRAGMA wal_checkpoint(TRUNCATE)")
-		err = s.explain(err)
+		err = s.explain(s.purge(ctx, s.db))
 	}
 	return err
 }
@@ -106,62 +106,16 @@ func digest(text string) string {
 	return hex.EncodeToString(sum[:])
 }
 
-// writer is a transaction that does nothing after its first error.
-type writer struct {
-	ctx context.Context
-	tx  *sql.Tx
-	err error
-}
-
-func (s *Store) transact(ctx context.Context, write func(*writer)) error {
-	tx, err := s.db.BeginTx(ctx, nil)
-	if err != nil {
-		return s.explain(err)
-	}
-	defer func() { _ = tx.Rollback() }()
-	w := &writer{ctx: ctx, tx: tx}
-	if write(w); w.err != nil {
-		return s.explain(w.err)
-	}
-	return s.explain(tx.Commit())
-}
-
-func (w *writer) exec(statement string, args ...any) (changed int64) {
-	if w.err != nil {
-		return 0
-	}
-	var result sql.Result
-	if result, w.err = w.tx.ExecContext(w.ctx, statement, args...); w.err == nil {
-		changed, w.err = result.RowsAffected()
-	}
-	return changed
-}
-
-func (w *writer) json(value any) string {
-	data, err := json.Marshal(value)
-	if w.err == nil {
-		w.err = err
-	}
-	return string(data)
-}
-
 func (w *writer) run(r *record.Run) {
 	if r.Revision == 0 {
-		repository := w.repository(r.Origin)
-		w.exec(`INSERT INTO runs (id, repository_id, clone, checkout, plan, state, revision, updated_at, detail)
-			VALUES ($1, $2, $3, $4, $5, $6, 1, $7, $8)`,
-			r.ID, repository, r.Clone, r.Checkout, r.Plan, string(r.State), r.UpdatedAt.UnixMicro(), w.json(r))
+		repository := w.repository(r.Repository(), r.Machine)
+		w.exec(`INSERT INTO runs (id, repository_id, clone, checkout, plan, state, revision, updated_at, detail, cost_usd)
+			VALUES ($1, $2, $3, $4, $5, $6, 1, $7, $8, $9)`,
+			r.ID, repository, r.Clone, r.Checkout, r.Plan, string(r.State), r.UpdatedAt.UnixMicro(), w.told(r), r.Usage.Cost())
 		return
 	}
-	w.mustChange(w.exec(`UPDATE runs SET plan = $1, state = $2, updated_at = $3, detail = $4, revision = revision + 1
-		WHERE id = $5 AND revision = $6`, r.Plan, string(r.State), r.UpdatedAt.UnixMicro(), w.json(r), r.ID, r.Revision))
-}
-
-// mustChange takes the rows changed by a statement that names the state it expects.
-func (w *writer) mustChange(changed int64) {
-	if changed == 0 && w.err == nil {
-		w.err = ErrStale
-	}
+	w.mustChange(w.exec(`UPDATE runs SET plan = $1, state = $2, updated_at = $3, detail = $4, cost_usd = $5, checkout = $6, revision = revision + 1
+		WHERE id = $7 AND revision = $8`, r.Plan, string(r.State), r.UpdatedAt.UnixMicro(), w.told(r), r.Usage.Cost(), r.Checkout, r.ID, r.Revision))
 }
 
 func (w *writer) steps(runID string, steps []*record.Step, all bool) {
@@ -171,33 +125,32 @@ func (w *writer) steps(runID string, steps []*record.Step, all bool) {
 	for _, step := range steps {
 		w.exec(`INSERT INTO steps (run_id, step_key, ordinal, state, detail) VALUES ($1, $2, $3, $4, $5)
 			ON CONFLICT (run_id, step_key) DO UPDATE SET ordinal = excluded.ordinal, state = excluded.state, detail = excluded.detail`,
-			runID, step.Key, step.Position, string(step.State), w.json(step))
+			runID, step.Key, step.Position, string(step.State), w.told(step))
 	}
 }
 
 func (w *writer) attempt(runID string, a *record.Attempt) {
 	w.exec(`INSERT INTO attempts (run_id, seq, step_key, outcome, detail) VALUES ($1, $2, $3, $4, $5)
 		ON CONFLICT (run_id, seq) DO UPDATE SET outcome = excluded.outcome, detail = excluded.detail`,
-		runID, a.Seq, a.StepKey, string(a.Outcome), w.json(a))
+		runID, a.Seq, a.StepKey, string(a.Outcome), w.told(a))
 	w.exec(`DELETE FROM gate_results WHERE run_id = $1 AND attempt_seq = $2`, runID, a.Seq)
 	for i, g := range a.Gates {
-		w.exec(`INSERT INTO gate_results (run_id, attempt_seq, ordinal, name, status, detail) VALUES ($1, $2, $3, $4, $5, $6)`,
-			runID, a.Seq, i+1, g.Name, string(g.Status), w.json(g.Abridged()))
+		w.exec(`INSERT INTO gate_results (run_id, attempt_seq, ordinal, name, status, seconds, detail) VALUES ($1, $2, $3, $4, $5, $6, $7)`,
+			runID, a.Seq, i+1, g.Name, string(g.Status), g.Duration.Seconds(), w.told(g.Abridged()))
 	}
 }
 
 func (w *writer) events(runID string, events []record.Event) {
-	if len(events) == 0 || w.err != nil {
+	if len(events) == 0 {
 		return
 	}
-	var last int
-	w.err = w.tx.QueryRowContext(w.ctx, `SELECT COALESCE(MAX(seq), 0) FROM events WHERE run_id = $1`, runID).Scan(&last)
+	last := w.number(`SELECT COALESCE(MAX(seq), 0) FROM events WHERE run_id = $1`, runID)
 	for i := range events {
 		e := &events[i]
 		e.Seq = last + i + 1
 		if e.Time.IsZero() {
 			e.Time = time.Now()
 		}
-		w.exec(`INSERT INTO events (run_id, seq, kind, detail) VALUES ($1, $2, $3, $4)`, runID, e.Seq, string(e.Kind), w.json(e))
+		w.exec(`INSERT INTO events (run_id, seq, kind, detail) VALUES ($1, $2, $3, $4)`, runID, e.Seq, string(e.Kind), w.told(e))
 	}
 }

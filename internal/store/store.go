@@ -1,124 +1,125 @@
-// Package store keeps runs in SQL. A change and its events are saved in one transaction.
+// Package store keeps runs in SQL: in SQLite for one machine, or in PostgreSQL for several. A change
+// and its events are saved in one transaction.
 package store
 
 import (
 	"context"
 	"database/sql"
-	"embed"
 	"encoding/json"
 	"errors"
-	"fmt"
-	"io/fs"
-	"net/url"
-	"os"
-	"path/filepath"
-
-	"github.com/gofrs/flock"
-	"github.com/pressly/goose/v3"
-	"modernc.org/sqlite"
-	sqlite3 "modernc.org/sqlite/lib"
+	"time"
 )
-
-//go:embed migrations/*.sql
-var embedded embed.FS
 
 const connections = 8
 
-// Store is an open database.
-type Store struct {
-	db   *sql.DB
-	path string
+// dialect is all that differs between the two databases.
+type dialect interface {
+	name() string
+	// now is an expression for the database's time, in Unix microseconds.
+	now() string
+	// lock ends a SELECT that must hold its rows until the transaction is over.
+	lock() string
+	// passing reports whether trying again may put an error right.
+	passing(err error) bool
+	remedy(err error) string
+	bind(args []any) []any
+	commit(ctx context.Context, db *sql.DB, tx *sql.Tx, retry func(func() error) error) error
+	// purge removes what is left on disk of rows that were overwritten.
+	purge(ctx context.Context, db *sql.DB) error
 }
 
-// Open opens the SQLite file at path, creating or migrating it if need be.
-func Open(ctx context.Context, path string) (*Store, error) {
-	s := &Store{path: path}
-	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
-		return nil, s.explain(err)
-	}
-	options := "?_txlock=immediate&_pragma=busy_timeout(15000)&_pragma=synchronous(FULL)&_pragma=foreign_keys(1)&_pragma=secure_delete(1)"
-	db, err := sql.Open("sqlite", (&url.URL{Scheme: "file", Path: path}).String()+options)
-	if err != nil {
-		return nil, s.explain(err)
-	}
-	// A server has many readers, and a new connection costs more than most of their queries.
-	db.SetMaxOpenConns(connections)
-	db.SetMaxIdleConns(connections)
-	s.db = db
-	if err := s.migrate(ctx); err != nil {
-		return nil, errors.Join(err, db.Close())
-	}
-	return s, nil
+// Store is an open database. Its copies share their connections.
+type Store struct {
+	// Machine names this one among those that share the store. It is empty if none can.
+	Machine string
+
+	db *sql.DB
+	dialect
+	// patience is how long a database that is out of reach is waited for.
+	patience time.Duration
+	fence    *fence
+	// credentials are taken out of whatever runs write.
+	credentials []string
 }
+
+// Shared reports whether other machines may be using the store.
+func (s *Store) Shared() bool { return s.Machine != "" }
+
+// Name says which store this is, with no password.
+func (s *Store) Name() string { return s.name() }
 
 // Close closes the database.
 func (s *Store) Close() error { return s.db.Close() }
 
-func (s *Store) migrate(ctx context.Context) error {
-	migrations, _ := fs.Sub(embedded, "migrations")
-	files, _ := fs.ReadDir(migrations, ".")
-	var version int
-	err := s.db.QueryRowContext(ctx, "SELECT MAX(version_id) FROM goose_db_version").Scan(&version)
-	if err == nil && version == len(files) {
-		return nil
-	}
-	if version > len(files) {
-		return fmt.Errorf("the store %s was written by a newer gatekeeper; upgrade, or set GATEKEEPER_HOME to another folder", s.path)
-	}
-
-	lock := flock.New(s.path + ".lock") // goose has no lock of its own for SQLite.
-	if err := lock.Lock(); err != nil {
-		return s.explain(err)
-	}
-	defer func() { _ = lock.Unlock() }()
-	if _, err := s.db.ExecContext(ctx, "PRAGMA journal_mode=WAL"); err != nil {
-		return s.explain(err)
-	}
-	provider, err := goose.NewProvider(goose.DialectSQLite3, s.db, migrations)
-	if err == nil {
-		_, err = provider.Up(ctx)
-	}
-	if err == nil {
-		err = os.Chmod(s.path, 0o600) // It holds the config, notification URLs included.
-	}
-	return s.explain(err)
+// Patient returns the store for a run, which sits out a restart of the database.
+func (s *Store) Patient() *Store {
+	patient := *s
+	patient.patience = 12 * time.Hour
+	return &patient
 }
 
-// explain names the store in an error, with the remedy for its kind.
+// Ping says why the database does not answer, if it does not.
+func (s *Store) Ping(ctx context.Context) error {
+	return s.explain(s.db.QueryRowContext(ctx, "SELECT 1").Scan(new(int)))
+}
+
+// storeError names the store, and the remedy for the kind of failure.
+type storeError struct {
+	store, remedy string
+	error
+}
+
+func (e storeError) Error() string {
+	return "cannot use the store " + e.store + ": " + e.error.Error() + "; " + e.remedy
+}
+
+func (e storeError) Unwrap() error { return e.error }
+
 func (s *Store) explain(err error) error {
 	if err == nil || errors.Is(err, context.Canceled) || errors.Is(err, ErrStale) {
 		return err
 	}
-	remedy := "check its folder's permissions and free space, or set GATEKEEPER_HOME to another folder"
-	if failure, ok := errors.AsType[*sqlite.Error](err); ok {
-		switch failure.Code() & 0xff {
-		case sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB:
-			remedy = "move that file away and run the plan again: finished steps come back from git"
-		case sqlite3.SQLITE_FULL:
-			remedy = "free some disk space, then try again"
-		case sqlite3.SQLITE_BUSY:
-			remedy = "close the program that holds it locked, then try again"
+	return storeError{s.name(), s.remedy(err), err}
+}
+
+// retry repeats what failed for a passing reason, for as long as the store has patience.
+func (s *Store) retry(ctx context.Context, try func() error) error {
+	began := time.Now()
+	for rest := 20 * time.Millisecond; ; rest = min(2*rest, 500*time.Millisecond) {
+		err := try()
+		if err == nil || ctx.Err() != nil || !s.passing(err) || time.Since(began) > s.patience {
+			return err
 		}
+		time.Sleep(rest)
 	}
-	return fmt.Errorf("cannot use the store %s: %w; %s", s.path, err, remedy)
 }
 
 // query returns the rows of a query, each made by scan.
-func query[T any](ctx context.Context, s *Store, scan func(*sql.Rows) (T, error), statement string, args ...any) ([]T, error) {
-	rows, err := s.db.QueryContext(ctx, statement, args...)
+func query[T any](ctx context.Context, s *Store, scan func(*sql.Rows) (T, error), statement string, args ...any) (all []T, err error) {
+	err = s.retry(ctx, func() error {
+		rows, err := s.db.QueryContext(ctx, statement, s.bind(args)...)
+		if err != nil {
+			return err
+		}
+		defer func() { _ = rows.Close() }()
+		for all = nil; rows.Next(); {
+			one, err := scan(rows)
+			if err != nil {
+				return err
+			}
+			all = append(all, one)
+		}
+		return rows.Err()
+	})
 	if err != nil {
 		return nil, s.explain(err)
 	}
-	defer func() { _ = rows.Close() }()
-	var all []T
-	for rows.Next() {
-		one, err := scan(rows)
-		if err != nil {
-			return nil, s.explain(err)
-		}
-		all = append(all, one)
-	}
-	return all, s.explain(rows.Err())
+	return all, nil
+}
+
+// row reads the one row of a query into its targets.
+func (s *Store) row(ctx context.Context, targets []any, statement string, args ...any) error {
+	return s.explain(s.retry(ctx, func() error { return s.db.QueryRowContext(ctx, statement, s.bind(args)...).Scan(targets...) }))
 }
 
 // scanDetail reads a row whose first column is a JSON record.
@@ -133,4 +134,9 @@ func scanDetail(rows *sql.Rows, record any, others ...any) error {
 func detailOnly[T any](rows *sql.Rows) (*T, error) {
 	record := new(T)
 	return record, scanDetail(rows, record)
+}
+
+func column[T any](rows *sql.Rows) (value T, err error) {
+	err = rows.Scan(&value)
+	return value, err
 }

@@ -20,25 +20,26 @@ type Pulse struct {
 
 // Pulse returns a run's pulse, which is zero if there is no such run or job.
 func (s *Store) Pulse(ctx context.Context, runID string) (p Pulse, err error) {
-	err = s.db.QueryRowContext(ctx, `SELECT
+	err = s.row(ctx, []any{&p.Revision, &p.LastEvent, &p.LastMilestone, &p.State, &p.Job}, `SELECT
 		COALESCE((SELECT revision FROM runs WHERE id = $1), 0),
 		COALESCE((SELECT MAX(seq) FROM events WHERE run_id = $1), 0),
 		COALESCE((SELECT MAX(seq) FROM events WHERE run_id = $1 AND `+isMilestone+`), 0),
 		COALESCE((SELECT state FROM runs WHERE id = $1), (SELECT state FROM jobs WHERE run_id = $1), ''),
-		COALESCE((SELECT ticket || state FROM jobs WHERE run_id = $1), '')`, runID).Scan(&p.Revision, &p.LastEvent, &p.LastMilestone, &p.State, &p.Job)
-	return p, s.explain(err)
+		COALESCE((SELECT ticket || state || worker FROM jobs WHERE run_id = $1), '')`, runID)
+	return p, err
 }
 
-// Activity changes whenever a run is saved, or a job or a repository comes or goes.
-type Activity struct{ LastSave, Jobs, Repositories int64 }
+// Activity changes whenever a run is saved, or a job, a repository or a schedule comes or goes.
+type Activity struct{ LastSave, Jobs, Repositories, Schedules int64 }
 
 // Activity returns the whole store's.
 func (s *Store) Activity(ctx context.Context) (a Activity, err error) {
-	err = s.db.QueryRowContext(ctx, `SELECT
+	err = s.row(ctx, []any{&a.LastSave, &a.Jobs, &a.Repositories, &a.Schedules}, `SELECT
 		COALESCE((SELECT MAX(updated_at) FROM runs), 0),
 		(SELECT COUNT(*) FROM jobs WHERE state IN ('pending', 'running')),
-		(SELECT COUNT(*) FROM repositories WHERE listed)`).Scan(&a.LastSave, &a.Jobs, &a.Repositories)
-	return a, s.explain(err)
+		(SELECT COUNT(*) FROM listings),
+		(SELECT COUNT(*) FROM schedules)`)
+	return a, err
 }
 
 // Milestones returns a run's events, less what its agents said and did.
@@ -49,7 +50,7 @@ func (s *Store) Milestones(ctx context.Context, runID string) ([]*record.Event, 
 // LastEvents returns, in order, the last limit of a run's events whose Seq lies strictly between two others.
 func (s *Store) LastEvents(ctx context.Context, runID string, after, before, limit int) ([]*record.Event, error) {
 	events, err := query(ctx, s, detailOnly[record.Event],
-		`SELECT detail FROM events WHERE run_id = $1 AND seq > $2 AND seq < $3 ORDER BY seq DESC LIMIT $4`, runID, after, before, limit)
+		`SELECT detail FROM events WHERE run_id = $1 AND seq > CAST($2 AS BIGINT) AND seq < CAST($3 AS BIGINT) ORDER BY seq DESC LIMIT $4`, runID, after, before, limit)
 	slices.Reverse(events)
 	return events, err
 }

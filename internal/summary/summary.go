@@ -25,6 +25,10 @@ type Status struct {
 	Checkout string          `json:"checkout"`
 	// Auto says that the run was given --auto.
 	Auto bool `json:"auto,omitempty"`
+	// Remote is the URL that a worker has cloned the checkout from. Machine has it, if the store is shared.
+	Remote  string `json:"remote,omitempty"`
+	Worker  string `json:"worker,omitempty"`
+	Machine string `json:"machine,omitempty"`
 
 	// Reason says why a run is not working, and Cause is the same as a fixed word.
 	Reason    string          `json:"reason,omitempty"`
@@ -134,7 +138,7 @@ func seconds(d time.Duration) float64 { return d.Round(time.Millisecond).Seconds
 // StatusOf describes a run.
 func StatusOf(run *record.Run, steps []*record.Step) Status {
 	elapsed := run.Elapsed
-	if run.State.Active() {
+	if run.State.Active() && run.State != record.RunPending {
 		elapsed += time.Since(run.UpdatedAt)
 	}
 	s := Status{
@@ -143,6 +147,9 @@ func StatusOf(run *record.Run, steps []*record.Step) Status {
 		Steps: make([]Step, len(steps)), ETA: seconds(timeLeft(run, steps)), Revisions: run.Revisions,
 	}
 	s.Auto = run.Options.Auto
+	if s.Machine = run.Machine; run.Remote != nil {
+		s.Remote, s.Worker = run.Remote.URL, run.Remote.Worker
+	}
 	if stop := run.Stop; stop != nil {
 		s.Reason, s.Cause, s.Details, s.Next = stop.Reason, stop.Cause, stop.Details, stop.Next
 	}

@@ -140,6 +140,9 @@ func ShortCommit(id string) string { return id[:min(len(id), 8)] }
 // Moment words a time in the next or last few days, in the local zone.
 func Moment(t time.Time) string { return t.Local().Format("Mon 15:04:05") }
 
+// Date formats a time that may be far off, in its own zone.
+func Date(t time.Time) string { return t.Format("Mon 2006-01-02 15:04 MST") }
+
 var markdownSyntax = regexp.MustCompile("[\\\\`*_\\[\\]<>|~&!#@]")
 
 // Markdown makes one line of text read as itself in a markdown document.

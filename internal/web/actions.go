@@ -109,15 +109,6 @@ func (s *Server) createPlan(ctx context.Context, r *http.Request) (string, error
 	return page.PreviewURL(id, name), err
 }
 
-func (s *Server) execute(ctx context.Context, r *http.Request) (string, error) {
-	order, err := orderIn(r)
-	if err != nil {
-		return "", err
-	}
-	id, err := s.Queue.Execute(ctx, r.PathValue("repository"), r.PostFormValue("plan"), order)
-	return page.RunURL(id), err
-}
-
 func (s *Server) resume(ctx context.Context, r *http.Request) (string, error) {
 	order, err := orderIn(r)
 	if err != nil {
@@ -142,7 +133,7 @@ func orderIn(r *http.Request) (record.Order, error) {
 		return n
 	}
 	order := record.Order{
-		Reload: r.PostForm.Has("reload"), Again: r.PostForm.Has("again"), Worktree: r.PostForm.Has("worktree"),
+		Reload: r.PostForm.Has("reload"), Again: r.PostForm.Has("again"), Worktree: r.PostForm.Has("worktree"), Move: r.PostForm.Has("move"),
 		Options: record.Options{
 			MaxCost: positive("max_cost", "the cost cap"), MaxStepCost: positive("max_step_cost", "the cost cap for a step"), Approve: r.PostForm.Has("approve"),
 			Auto: r.PostForm.Has("auto"), KeepGoing: r.PostForm.Has("keep_going"),

@@ -109,7 +109,7 @@ func (s *Server) listRepositories(ctx context.Context, in *Paging) (list reposit
 }
 
 type newRepository struct {
-	Path string `json:"path" minLength:"1" doc:"Any folder inside the checkout, as a whole path."`
+	Path string `json:"path" minLength:"1" doc:"Any folder inside the checkout, as a whole path; or a remote's URL."`
 }
 
 type oneRepository struct {
@@ -121,7 +121,7 @@ func (s *Server) postRepository(ctx context.Context, in *struct{ Body newReposit
 	return oneRepository{repository}, err
 }
 
-// ByID is the address of a repository or a run.
+// ByID is the address of a repository, a run or a schedule.
 type ByID struct {
 	ID string `path:"id"`
 }

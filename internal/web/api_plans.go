@@ -2,6 +2,7 @@ package web
 
 import (
 	"context"
+	"time"
 
 	"gatekeeper/internal/control"
 	"gatekeeper/internal/record"
@@ -114,6 +115,7 @@ func (s *Server) getPreview(ctx context.Context, in *struct {
 
 // LaunchOptions are those that a start and a resume share.
 type LaunchOptions struct {
+	Agent       string  `json:"agent,omitempty" enum:"claude,codex,gemini,opencode" doc:"In place of the config's."`
 	Model       string  `json:"model,omitempty" maxLength:"200" pattern:"^[^-]"`
 	Attempts    int     `json:"attempts,omitempty" minimum:"1" doc:"For each step."`
 	MaxCost     float64 `json:"maxCost,omitempty" exclusiveMinimum:"0" doc:"US dollars, for the whole run."`
@@ -126,15 +128,14 @@ type LaunchOptions struct {
 
 func (o LaunchOptions) order() record.Order {
 	return record.Order{Reload: o.Reload, Options: record.Options{
-		Model: o.Model, Attempts: o.Attempts, MaxCost: o.MaxCost, MaxStepCost: o.MaxStepCost, Review: o.Review, Auto: o.Auto, Approve: o.Approve,
+		Agent: o.Agent, Model: o.Model, Attempts: o.Attempts, MaxCost: o.MaxCost, MaxStepCost: o.MaxStepCost, Review: o.Review, Auto: o.Auto, Approve: o.Approve,
 	}}
 }
 
 type executeRequest struct {
-	RepositoryID string `json:"repositoryId"`
-	PlanFilePath string `json:"planFilePath" minLength:"1" doc:"From the repository's root, or a whole path inside it."`
-	Again        bool   `json:"again,omitempty" doc:"Start afresh, ignoring all earlier progress."`
-	Worktree     bool   `json:"worktree,omitempty" doc:"Work on a branch, in a worktree of its own."`
+	Placement
+	Again bool      `json:"again,omitempty" doc:"Start afresh, ignoring all earlier progress."`
+	At    time.Time `json:"at,omitzero" required:"false" doc:"Start no earlier than this."`
 	LaunchOptions
 }
 
@@ -143,8 +144,8 @@ type execution struct {
 }
 
 func (s *Server) postExecute(ctx context.Context, in *struct{ Body executeRequest }) (execution, error) {
-	order := in.Body.order()
-	order.Again, order.Worktree = in.Body.Again, in.Body.Worktree
+	order := in.Body.Placement.order(in.Body.LaunchOptions)
+	order.Again, order.At = in.Body.Again, in.Body.At
 	id, err := s.Queue.Execute(ctx, in.Body.RepositoryID, in.Body.PlanFilePath, order)
 	if err != nil {
 		return execution{}, err

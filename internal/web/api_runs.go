@@ -10,6 +10,7 @@ import (
 	"gatekeeper/internal/control"
 	"gatekeeper/internal/record"
 	"gatekeeper/internal/summary"
+	"gatekeeper/internal/workspace"
 )
 
 func (s *Server) routeRuns(api huma.API) {
@@ -52,7 +53,7 @@ type runInfo struct {
 }
 
 func describeRun(s control.Standing) runInfo {
-	info := runInfo{Status: summary.StatusOf(s.Run, s.Steps), RepositoryID: control.RepositoryAt(s.Run.Origin).ID, SameAsState: s.Run.State, TotalSteps: len(s.Steps)}
+	info := runInfo{Status: summary.StatusOf(s.Run, s.Steps), RepositoryID: control.RepositoryAt(s.Run.Repository()).ID, SameAsState: s.Run.State, TotalSteps: len(s.Steps)}
 	if step := s.Current(); step != nil {
 		info.CurrentStep = step.Position
 	}
@@ -105,13 +106,19 @@ func (s *Server) getTimeline(ctx context.Context, in *ByID) (summary.Timeline, e
 	return summary.TimelineOf(view.Run, view.Steps, view.Attempts), nil
 }
 
+type resumption struct {
+	Move bool `json:"move,omitempty" doc:"Let another worker continue it, from its last pushed step and without its snapshots."`
+	LaunchOptions
+}
+
 func (s *Server) postResume(ctx context.Context, in *struct {
 	ByID
-	Body *LaunchOptions
+	Body *resumption
 }) (runInfo, error) {
 	var order record.Order
 	if in.Body != nil {
 		order = in.Body.order()
+		order.Move = in.Body.Move
 	}
 	if err := s.Queue.Resume(ctx, in.ID, order); err != nil {
 		return runInfo{}, err
@@ -196,14 +203,14 @@ func (s *Server) getAttempt(ctx context.Context, in *ByAttempt) (attemptInfo, er
 	}
 	return attemptInfo{
 		Stint: summary.StintOf(view.Run, view.Steps, a), Reason: a.Reason, Report: a.Report, Snapshot: a.Snapshot,
-		Gates: summary.GatesOf(a.Gates), Files: s.Registry.AttemptFiles(in.ID, a),
+		Gates: summary.GatesOf(a.Gates), Files: s.Registry.AttemptFiles(ctx, in.ID, a),
 	}, nil
 }
 
-func (s *Server) getDiff(ctx context.Context, in *ByAttempt) (control.Diff, error) {
+func (s *Server) getDiff(ctx context.Context, in *ByAttempt) (workspace.Patch, error) {
 	view, a, err := s.attempt(ctx, in)
 	if err != nil {
-		return control.Diff{}, err
+		return workspace.Patch{}, err
 	}
 	return s.Registry.AttemptDiff(ctx, view.Run, a)
 }
@@ -220,7 +227,7 @@ func (s *Server) getFile(ctx context.Context, in *struct {
 	var body string
 	_, a, err := s.attempt(ctx, &in.ByAttempt)
 	if err == nil {
-		body, err = s.Registry.AttemptFile(in.ID, a, in.Name)
+		body, err = s.Registry.AttemptFile(ctx, in.ID, a, in.Name)
 	}
 	return &plainText{ContentType: "text/plain; charset=utf-8", Body: []byte(body)}, apiError(err, http.MethodGet)
 }

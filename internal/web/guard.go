@@ -8,7 +8,6 @@ import (
 	"encoding/hex"
 	"encoding/json"
 	"fmt"
-	"io"
 	"net"
 	"net/http"
 	"net/netip"
@@ -65,8 +64,8 @@ func (g *guard) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		_ = http.NewResponseController(w).SetReadDeadline(time.Now().Add(bodyTimeout)) // Every connection here has deadlines.
 	}
 	switch {
-	case r.URL.Path == "/healthz" && isSafe(r):
-		_, _ = io.WriteString(w, "ok\n")
+	case r.URL.Path == healthPath && isSafe(r):
+		g.next.ServeHTTP(w, r)
 	case !g.knowsHost(r.Host):
 		refuse(w, r, http.StatusForbidden, "this server does not answer to that host name; to reach it through a tunnel or a proxy, start it with --host NAME")
 	case !g.trustsOrigin(r):
@@ -90,7 +89,9 @@ func (g *guard) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 
 func isSafe(r *http.Request) bool { return r.Method == http.MethodGet || r.Method == http.MethodHead }
 
-func isAPI(r *http.Request) bool { return strings.HasPrefix(r.URL.Path, "/api/") }
+func isAPI(r *http.Request) bool {
+	return strings.HasPrefix(r.URL.Path, "/api/") || r.URL.Path == metricsPath
+}
 
 func hostName(hostPort string) string {
 	return strings.ToLower((&url.URL{Host: hostPort}).Hostname())

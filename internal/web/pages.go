@@ -30,6 +30,7 @@ func (s *Server) routePages(mux *http.ServeMux) {
 	live("/{$}", s.loadHome, listed)
 	live("/repositories/{repository}", s.loadRepository, listed)
 	live("/repositories/{repository}/preview", s.loadPreview, listed)
+	live(page.QueueURL, s.loadQueue, listed)
 	live("/runs", s.loadHistory, listed)
 	live("/runs/{run}", s.ofRun(s.loadOverview), running)
 	live("/runs/{run}/steps/{step}", s.ofRun(s.loadStep), running)
@@ -40,6 +41,7 @@ func (s *Server) routePages(mux *http.ServeMux) {
 	mux.HandleFunc("GET /runs/{run}/attempts/{attempt}/patch", s.showPatch)
 	mux.Handle("GET /repositories/new", s.show(func(*http.Request) (page.Screen, error) { return page.AddRepository(), nil }, false))
 	mux.Handle("GET /repositories/{repository}/browse", s.show(s.loadBrowser, false))
+	mux.Handle("GET /repositories/{repository}/run", s.show(s.loadRemoteRun, false))
 	mux.Handle("GET /repositories/{repository}/plans/new", s.show(s.loadNewPlan, false))
 
 	nowhere := s.show(func(r *http.Request) (page.Screen, error) { return page.Screen{}, noPage(r) }, false)
@@ -133,6 +135,7 @@ func (s *Server) loadHome(r *http.Request) (page.Screen, error) {
 		plans, err := s.Registry.Plans(r.Context(), repository.ID)
 		shelf := page.Shelf{Repository: repository, Err: err, Total: len(plans)}
 		shelf.Plans.Items, _ = window(page.UnderWayFirst(plans), 0, plansShown)
+		shelf.Runs = s.recentRuns(r, repository, plansShown/2)
 		shelves.Items = append(shelves.Items, shelf)
 	}
 	return page.Home(shelves), err
@@ -144,7 +147,16 @@ func (s *Server) loadRepository(r *http.Request) (page.Screen, error) {
 		return page.Screen{}, err
 	}
 	plans, plansErr := s.Registry.Plans(r.Context(), repository.ID)
-	return page.Repository(page.Shelf{Repository: repository, Err: plansErr, Total: len(plans), Plans: paged(r, page.UnderWayFirst(plans), rowsPerPage)}), nil
+	return page.Repository(page.Shelf{Repository: repository, Err: plansErr, Total: len(plans), Plans: paged(r, page.UnderWayFirst(plans), rowsPerPage),
+		Runs: s.recentRuns(r, repository, rowsPerPage)}), nil
+}
+
+// recentRuns stand in for a remote's plans, which only workers can list.
+func (s *Server) recentRuns(r *http.Request, repository control.Repository, limit int) (runs []control.Standing) {
+	if repository.Remote {
+		runs, _ = s.Registry.History(r.Context(), repository.ID, 0, limit) // The history's own page says what is wrong.
+	}
+	return runs
 }
 
 func (s *Server) loadPreview(r *http.Request) (page.Screen, error) {
@@ -165,6 +177,14 @@ func (s *Server) loadBrowser(r *http.Request) (page.Screen, error) {
 func (s *Server) loadNewPlan(r *http.Request) (page.Screen, error) {
 	repository, err := s.Registry.Repository(r.Context(), r.PathValue("repository"))
 	return page.NewPlan(repository), err
+}
+
+func (s *Server) loadRemoteRun(r *http.Request) (page.Screen, error) {
+	repository, err := s.Registry.Repository(r.Context(), r.PathValue("repository"))
+	if err == nil && !repository.Remote {
+		err = noPage(r)
+	}
+	return page.NewRemoteRun(repository, r.URL.Query().Get("plan")), err
 }
 
 func (s *Server) loadHistory(r *http.Request) (page.Screen, error) {

@@ -1,6 +1,7 @@
 package web
 
 import (
+	"context"
 	"net/http"
 	"slices"
 	"strconv"
@@ -9,6 +10,7 @@ import (
 	"gatekeeper/internal/record"
 	"gatekeeper/internal/run"
 	"gatekeeper/internal/web/page"
+	"gatekeeper/internal/workspace"
 )
 
 func (s *Server) senseRun(r *http.Request) (body, log any) {
@@ -31,12 +33,12 @@ func (s *Server) ofRun(load func(*http.Request, page.Run) (page.Screen, error)) 
 	}
 }
 
-func (s *Server) loadOverview(_ *http.Request, v page.Run) (page.Screen, error) {
+func (s *Server) loadOverview(r *http.Request, v page.Run) (page.Screen, error) {
 	step := v.Current()
 	if step == nil || v.Run.State.Finished() {
 		return page.Outcome(v), nil
 	}
-	return page.Step(v, s.focusOn(v, step)), nil
+	return page.Step(v, s.focusOn(r.Context(), v, step)), nil
 }
 
 func (s *Server) loadStep(r *http.Request, v page.Run) (page.Screen, error) {
@@ -44,21 +46,21 @@ func (s *Server) loadStep(r *http.Request, v page.Run) (page.Screen, error) {
 	if err != nil {
 		return page.Screen{}, noPage(r)
 	}
-	return page.Step(v, s.focusOn(v, step)), nil
+	return page.Step(v, s.focusOn(r.Context(), v, step)), nil
 }
 
 // focusOn shows a step's latest attempt, whichever that is at the time.
-func (s *Server) focusOn(v page.Run, step *record.Step) page.Focus {
+func (s *Server) focusOn(ctx context.Context, v page.Run, step *record.Step) page.Focus {
 	attempts := v.AttemptsAt(step)
 	if len(attempts) == 0 {
 		return page.Focus{Step: step}
 	}
-	return s.focusOnAttempt(v, attempts[len(attempts)-1], page.TabLog)
+	return s.focusOnAttempt(ctx, v, attempts[len(attempts)-1], page.TabLog)
 }
 
-func (s *Server) focusOnAttempt(v page.Run, a *record.Attempt, tab page.Tab) page.Focus {
-	focus := page.Focus{Step: v.StepOf(a), Attempt: a, Tab: tab, Files: s.Registry.AttemptFiles(v.Run.ID, a)}
-	focus.Brief, _ = s.Registry.AttemptFile(v.Run.ID, a, run.BriefFile) // The page says that there is none.
+func (s *Server) focusOnAttempt(ctx context.Context, v page.Run, a *record.Attempt, tab page.Tab) page.Focus {
+	focus := page.Focus{Step: v.StepOf(a), Attempt: a, Tab: tab, Files: s.Registry.AttemptFiles(ctx, v.Run.ID, a)}
+	focus.Brief, _ = s.Registry.AttemptFile(ctx, v.Run.ID, a, run.BriefFile) // The page says that there is none.
 	return focus
 }
 
@@ -79,13 +81,13 @@ func (s *Server) loadAttempt(r *http.Request, v page.Run) (page.Screen, error) {
 	if !slices.Contains(page.Tabs, tab) {
 		return page.Screen{}, noPage(r)
 	}
-	return page.Attempt(v, s.focusOnAttempt(v, a, tab)), nil
+	return page.Attempt(v, s.focusOnAttempt(r.Context(), v, a, tab)), nil
 }
 
 // showPatch fills the diff tab, which is too costly to work out each time that the run changes.
 func (s *Server) showPatch(w http.ResponseWriter, r *http.Request) {
 	var a *record.Attempt
-	var diff control.Diff
+	var diff workspace.Patch
 	view, err := s.Registry.View(r.Context(), r.PathValue("run"))
 	if err == nil {
 		a, err = attemptIn(r, view)

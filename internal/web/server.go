@@ -45,7 +45,13 @@ func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
 	s.routeCodebase(mux, api)
 	s.routePages(mux)
 	s.routeActions(mux)
+	s.routeQueue(mux, api)
+	s.routeHealth(mux)
 	mux.HandleFunc("GET /static/{digest}/{name...}", serveAsset)
+	return s.serve(ctx, listener, mux)
+}
+
+func (s *Server) serve(ctx context.Context, listener net.Listener, mux *http.ServeMux) error {
 	server := &http.Server{
 		Handler: newGuard(s.Token, s.Hosts, listener.Addr(), mux),
 		// Event streams end with ctx. Each write has a deadline of its own.

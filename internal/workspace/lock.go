@@ -80,10 +80,12 @@ func lockOf(repo *git.Repo) *Lock {
 	return &Lock{dir: stateDir(repo), file: flock.New(filepath.Join(stateDir(repo), "lock"))}
 }
 
+func cloneFile(repo *git.Repo) string { return filepath.Join(repo.CommonDir, "gatekeeper", "clone") }
+
 // CloneID returns a name that no other clone of the repository has, even one at the same path.
 // Until create has been set once, it is a name that no run has.
 func CloneID(repo *git.Repo, create bool) (string, error) {
-	file := filepath.Join(repo.CommonDir, "gatekeeper", "clone")
+	file := cloneFile(repo)
 	if create {
 		if err := os.MkdirAll(filepath.Dir(file), 0o755); err != nil {
 			return "", fmt.Errorf("write to the git folder: %w", err)

@@ -3,6 +3,7 @@ package view
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"time"
 
 	"gatekeeper/internal/record"
@@ -21,6 +22,11 @@ func Symbol(state record.StepState) string {
 func (o Output) runHeading(s summary.Status) {
 	o.write(o.paint(bold, text.Line(fmt.Sprintf("Run %s: %s (%s) on %s", s.ID, s.Title, s.Plan, cmp.Or(s.Branch, "a detached HEAD")), 500)) +
 		" is " + o.paint(styleOf(s.State), string(s.State)))
+	if s.Remote != "" && s.Worker != "" {
+		o.Line("Its repository is " + s.Remote + ", and its worker " + s.Worker + ".")
+	} else if s.Remote != "" {
+		o.Line("Its repository is " + s.Remote + ".")
+	}
 }
 
 func countdown(s summary.Status) string {
@@ -38,13 +44,20 @@ func Status(o Output, s summary.Status) {
 		}
 		rows = append(rows, row)
 	}
-	o.Table(rows)
-	if o.Line(s.Totals() + "."); s.ETA >= 1 {
+	if len(rows) > 0 {
+		o.Table(rows)
+		o.Line(s.Totals() + ".")
+	}
+	if s.ETA >= 1 {
 		o.Line("By the times of similar steps, about " + summary.Duration(s.ETA) + " of work is left.")
 	}
-	if s.State == record.RunWaiting {
+	switch {
+	case s.State == record.RunWaiting:
 		o.Line(countdown(s))
-	} else if s.Reason != "" {
+	case s.Reason == "":
+	case s.State == record.RunPending:
+		o.Line("Queued: " + s.Reason + ".")
+	default:
 		o.Line("")
 		o.item(summary.Item{Text: "Stopped: " + s.Reason, Details: s.Details, Next: s.Next}, "")
 	}
@@ -82,12 +95,8 @@ func Summary(o Output, s summary.Summary) {
 	}
 }
 
-// Runs prints a list of runs.
-func Runs(o Output, runs []summary.Status) {
-	if len(runs) == 0 {
-		o.Line("There are no runs in this checkout yet; start one with `gatekeeper run PLAN`.")
-		return
-	}
+// Runs prints a list of runs. Those of several repositories come with their names.
+func Runs(o Output, runs []summary.Status, repositories []string) {
 	rows := [][]string{{"Run", "Plan", "Branch", "State", "Steps", "Started", "Time", "Cost"}}
 	for _, s := range runs {
 		rows = append(rows, []string{
@@ -95,5 +104,12 @@ func Runs(o Output, runs []summary.Status) {
 			s.StartedAt.Local().Format("2006-01-02 15:04"), summary.Duration(s.Seconds), s.CostPhrase(),
 		})
 	}
-	o.Table(rows)
+	if repositories == nil {
+		o.tableOr(rows, "There are no runs in this checkout yet; start one with `gatekeeper run PLAN`.")
+		return
+	}
+	for i, name := range append([]string{"Repository"}, repositories...) {
+		rows[i] = slices.Insert(rows[i], 1, name)
+	}
+	o.tableOr(rows, "There are no runs yet; start one with `gatekeeper run PLAN`.")
 }

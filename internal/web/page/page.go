@@ -42,6 +42,7 @@ type section string
 
 const (
 	sectionPlans   section = "Plans"
+	sectionQueue   section = "Queue"
 	sectionHistory section = "History"
 )
 

@@ -15,6 +15,8 @@ type Shelf struct {
 	Repository control.Repository
 	Plans      List[control.PlanProgress]
 	Total      int
+	// Runs stand in for the plans of a remote.
+	Runs []control.Standing
 	// Err says why its plans cannot be listed.
 	Err error
 }

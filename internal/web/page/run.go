@@ -29,7 +29,7 @@ type Run struct {
 
 // NewRun prepares a run, with its log turned back to before an event if that is not zero.
 func NewRun(view control.RunView, before int) Run {
-	return Run{RunView: view, summary: summary.Of(view.Run, view.Steps, view.Attempts, view.Warnings), repository: control.RepositoryAt(view.Run.Origin), before: before}
+	return Run{RunView: view, summary: summary.Of(view.Run, view.Steps, view.Attempts, view.Warnings), repository: control.RepositoryAt(view.Run.Repository()), before: before}
 }
 
 func (v Run) url(parts ...any) string {
@@ -61,7 +61,12 @@ const (
 )
 
 // Outcome shows a run that has no step in hand.
-func Outcome(v Run) Screen { return v.screen(viewOutcome, withSteps(v, nil, recap(v)), nil) }
+func Outcome(v Run) Screen {
+	if len(v.Steps) == 0 {
+		return v.screen(viewOutcome, unread(), nil)
+	}
+	return v.screen(viewOutcome, withSteps(v, nil, recap(v)), nil)
+}
 
 // Timeline shows where a run's time and money went.
 func Timeline(v Run) Screen {

@@ -156,6 +156,9 @@ for (const name of ["htmx:sse:error", "htmx:response:error", "htmx:error"]) {
   });
 }
 
+// A time that is typed here is the reader's, wherever the server is.
+for (const field of document.querySelectorAll("input[data-zone]")) field.setAttribute("value", Intl.DateTimeFormat().resolvedOptions().timeZone);
+
 document.addEventListener("htmx:after:settle", refresh);
 window.setInterval(tick, 500);
 refresh();

@@ -1,0 +1,53 @@
+package store
+
+import (
+	"context"
+	"embed"
+	"fmt"
+	"io/fs"
+
+	"github.com/pressly/goose/v3"
+)
+
+//go:embed migrations/*.sql
+var embedded embed.FS
+
+func migrations() (fs.FS, int) {
+	folder, _ := fs.Sub(embedded, "migrations")
+	files, _ := fs.ReadDir(folder, ".")
+	return folder, len(files)
+}
+
+// version is zero for a database that has no tables yet, or cannot be read.
+func (s *Store) version(ctx context.Context) (version int) {
+	_ = s.db.QueryRowContext(ctx, "SELECT MAX(version_id) FROM goose_db_version").Scan(&version)
+	return version
+}
+
+// isCurrent refuses a store from a newer gatekeeper, before anything is written to it.
+func (s *Store) isCurrent(ctx context.Context) (bool, error) {
+	version := s.version(ctx)
+	_, latest := migrations()
+	if version > latest {
+		return false, fmt.Errorf("the store %s was written by a newer gatekeeper, and has been left as it is; upgrade this one", s.name())
+	}
+	return version == latest, nil
+}
+
+// migrate needs a lock that keeps other processes from doing the same.
+func (s *Store) migrate(ctx context.Context, kind goose.Dialect, backUp func(version int) error) error {
+	if current, err := s.isCurrent(ctx); current || err != nil {
+		return err
+	}
+	if version := s.version(ctx); version > 0 {
+		if err := backUp(version); err != nil {
+			return s.explain(fmt.Errorf("back it up before its upgrade: %w", err))
+		}
+	}
+	folder, _ := migrations()
+	provider, err := goose.NewProvider(kind, s.db, folder)
+	if err == nil {
+		_, err = provider.Up(ctx)
+	}
+	return s.explain(err)
+}

@@ -1,0 +1,142 @@
+package web
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"net/http"
+	"strings"
+	"time"
+
+	"github.com/danielgtaylor/huma/v2"
+
+	"gatekeeper/internal/calendar"
+	"gatekeeper/internal/control"
+	"gatekeeper/internal/record"
+	"gatekeeper/internal/summary"
+	"gatekeeper/internal/web/page"
+)
+
+func (s *Server) routeQueue(mux *http.ServeMux, api huma.API) {
+	mux.Handle("POST /schedules/{schedule}/remove", act(func(ctx context.Context, r *http.Request) (string, error) {
+		_, err := s.Registry.RemoveSchedule(ctx, r.PathValue("schedule"))
+		return page.QueueURL, err
+	}))
+	route(api, "GET /api/queue", "getQueue", "List the workers, and the runs that are queued or in their hands", s.getQueue)
+	route(api, "GET /api/schedules", "listSchedules", "List the schedules", s.listSchedules)
+	route(api, "POST /api/schedules", "addSchedule", "Run a plan afresh at each tick of a cron line", s.postSchedule)
+	route(api, "DELETE /api/schedules/{id}", "removeSchedule", "Remove a schedule", s.deleteSchedule)
+}
+
+func (s *Server) readQueue(ctx context.Context) (summary.Queue, []summary.Schedule, error) {
+	fleet, fleetErr := control.ReadFleet(ctx, s.Registry.Store)
+	schedules, err := s.Registry.Store.Schedules(ctx)
+	return summary.QueueOf(fleet, fleet.Workers, fleet.Jobs), summary.SchedulesOf(fleet, schedules), cmp.Or(fleetErr, err)
+}
+
+func (s *Server) loadQueue(r *http.Request) (page.Screen, error) {
+	queue, schedules, err := s.readQueue(r.Context())
+	return page.Queue(queue.Workers, paged(r, queue.Runs, rowsPerPage), schedules), err
+}
+
+// execute starts a plan now, later or at every tick, as its form says.
+func (s *Server) execute(ctx context.Context, r *http.Request) (string, error) {
+	order, err := orderIn(r)
+	if err != nil {
+		return "", err
+	}
+	field := func(name string) string { return strings.TrimSpace(r.PostFormValue(name)) }
+	repository, plan := r.PathValue("repository"), r.PostFormValue("plan")
+	order.Base, order.Branch, order.PullRequest = field("base"), field("branch"), r.PostForm.Has("pr")
+	switch field("when") {
+	case page.WhenCron:
+		_, err := s.Registry.AddSchedule(ctx, repository, plan, order, control.Timing{Cron: field("cron"), Zone: field("tz")})
+		return page.QueueURL, err
+	case page.WhenAt:
+		if order.At, err = momentIn(field("at"), field("tz")); err != nil {
+			return "", err
+		}
+	}
+	id, err := s.Queue.Execute(ctx, repository, plan, order)
+	return page.RunURL(id), err
+}
+
+func momentIn(value, zoneName string) (time.Time, error) {
+	zone, err := calendar.Zone(zoneName)
+	if err != nil {
+		return time.Time{}, badField{err}
+	}
+	at, err := calendar.Moment(value, time.Now().In(zone))
+	if err != nil {
+		return at, badField{fmt.Errorf("cannot start at %q; %w", value, err)}
+	}
+	return at, nil
+}
+
+type queueList struct {
+	summary.Queue
+	Paged
+}
+
+func (s *Server) getQueue(ctx context.Context, in *Paging) (list queueList, err error) {
+	list.Queue, _, err = s.readQueue(ctx)
+	list.Runs, list.Paged = pageOf(list.Runs, *in)
+	return list, err
+}
+
+type scheduleList struct {
+	Schedules []summary.Schedule `json:"schedules"`
+	Paged
+}
+
+func (s *Server) listSchedules(ctx context.Context, in *Paging) (list scheduleList, err error) {
+	_, all, err := s.readQueue(ctx)
+	list.Schedules, list.Paged = pageOf(all, *in)
+	return list, err
+}
+
+// Placement is a plan, and where a new run of it works.
+type Placement struct {
+	RepositoryID string `json:"repositoryId"`
+	PlanFilePath string `json:"planFilePath" minLength:"1" doc:"From the repository's root, or a whole path inside it."`
+	Worktree     bool   `json:"worktree,omitempty" doc:"Work on a branch, in a worktree of its own."`
+	Branch       string `json:"branch,omitempty" doc:"Work on this branch, making it if need be."`
+	Base         string `json:"base,omitempty" doc:"In a remote repository, the branch to start from."`
+	PullRequest  bool   `json:"pullRequest,omitempty" doc:"Work on a branch, then push it and open a pull request."`
+}
+
+func (p Placement) order(launch LaunchOptions) record.Order {
+	order := launch.order()
+	order.Worktree, order.Branch, order.Base, order.PullRequest = p.Worktree, p.Branch, p.Base, p.PullRequest
+	return order
+}
+
+type newSchedule struct {
+	Placement
+	Cron  string `json:"cron" doc:"Minute, hour, day of month, month and day of week."`
+	Zone  string `json:"tz,omitempty" doc:"Such as Europe/Berlin. By default, the server's."`
+	Until string `json:"until,omitempty" doc:"Pause each run at a time of day (07:00) or after a while (5h)."`
+	LaunchOptions
+}
+
+type oneSchedule struct {
+	Schedule summary.Schedule `json:"schedule"`
+}
+
+func (s *Server) postSchedule(ctx context.Context, in *struct{ Body newSchedule }) (oneSchedule, error) {
+	given := in.Body
+	added, err := s.Registry.AddSchedule(ctx, given.RepositoryID, given.PlanFilePath, given.Placement.order(given.LaunchOptions), control.Timing{Cron: given.Cron, Zone: given.Zone, Until: given.Until})
+	if err != nil {
+		return oneSchedule{}, err
+	}
+	fleet, err := control.ReadFleet(ctx, s.Registry.Store)
+	return oneSchedule{summary.ScheduleOf(added, fleet.Unattended(&added.Job))}, err
+}
+
+func (s *Server) deleteSchedule(ctx context.Context, in *ByID) (oneSchedule, error) {
+	removed, err := s.Registry.RemoveSchedule(ctx, in.ID)
+	if err != nil {
+		return oneSchedule{}, err
+	}
+	return oneSchedule{summary.ScheduleOf(removed, "")}, nil
+}

@@ -1,0 +1,172 @@
+package workspace
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/gofrs/flock"
+
+	"gatekeeper/internal/git"
+)
+
+// Mirror is a worker's bare copy of a remote. Checkouts are cloned from it, so that only what is new
+// crosses the network, and it takes in their snapshots when they are removed.
+type Mirror struct{ Dir, URL string }
+
+// RemoteError means that git could not get from the remote what it was asked to.
+type RemoteError struct{ error }
+
+func (e RemoteError) Unwrap() error { return e.error }
+
+func (m Mirror) open(ctx context.Context) (repo *git.Repo, unlock func(), err error) {
+	if err := os.MkdirAll(m.Dir, 0o700); err != nil {
+		return nil, nil, err
+	}
+	turn := flock.New(m.Dir + ".lock")
+	if _, err := turn.TryLockContext(ctx, 10*time.Millisecond); err != nil {
+		return nil, nil, err
+	}
+	unlock = func() { _ = turn.Unlock() }
+	// With the turn, any of git's own locks is one that a killed process left.
+	_ = filepath.WalkDir(m.Dir, func(path string, entry fs.DirEntry, _ error) error {
+		if entry != nil && entry.Name() == "objects" {
+			return fs.SkipDir
+		} else if strings.HasSuffix(path, ".lock") {
+			_ = os.Remove(path)
+		}
+		return nil
+	})
+	repo = &git.Repo{Root: m.Dir, GitDir: m.Dir, CommonDir: m.Dir}
+	if _, err := repo.Run(ctx, "init", "--quiet", "--bare", "--template="); err != nil {
+		unlock()
+		return nil, nil, err
+	}
+	return repo.Bare(), unlock, nil
+}
+
+// Start says which commit a checkout begins at: the remote's tip of Branch if there is one, or else
+// Commit if the remote has that, or else the tip of Base.
+type Start struct{ Branch, Commit, Base string }
+
+// Clone makes a checkout in dir, and returns it with the name of its base, which by default is the
+// remote's own default branch.
+func (m Mirror) Clone(ctx context.Context, dir, cloneID string, start Start) (checkout *git.Repo, base string, err error) {
+	mirror, unlock, err := m.open(ctx)
+	if err != nil {
+		return nil, "", err
+	}
+	defer unlock()
+	if _, err := mirror.Run(ctx, "fetch", "--quiet", "--prune", "--no-auto-gc", "--", m.URL, "+refs/heads/*:refs/heads/*"); err != nil {
+		return nil, "", RemoteError{err}
+	}
+	if base = start.Base; base == "" {
+		if base, err = m.defaultBranch(ctx, mirror); err != nil {
+			return nil, "", err
+		}
+	}
+	own, ownErr := mirror.Resolve(ctx, git.BranchRef(start.Branch))
+	baseTip, baseErr := mirror.Resolve(ctx, git.BranchRef(base))
+	known, _ := mirror.Resolve(ctx, start.Commit+"^{commit}")
+	commit := cmp.Or(own, known, baseTip)
+	if err := cmp.Or(ownErr, baseErr); err != nil || commit == "" {
+		return nil, "", cmp.Or(err, fmt.Errorf("%s has no branch %s; push one, or name another with --base", m.URL, base))
+	}
+	if err := os.MkdirAll(filepath.Dir(dir), 0o700); err != nil {
+		return nil, "", err
+	}
+	if _, err := (&git.Repo{Root: filepath.Dir(dir)}).Run(ctx, "clone", "--quiet", "--no-checkout", "--origin", "origin", "--config", "core.logAllRefUpdates=true", "--", m.Dir, dir); err != nil {
+		return nil, "", err
+	}
+	if checkout, err = git.Open(ctx, dir); err != nil {
+		return nil, "", err
+	}
+	// The URL goes first, since large files may be fetched from it as they are checked out.
+	for _, args := range [][]string{{"config", "remote.origin.url", m.URL}, {"checkout", "--quiet", "--no-track", "-B", start.Branch, commit}} {
+		if _, err := checkout.Run(ctx, args...); err != nil {
+			return nil, "", err
+		}
+	}
+	if err := os.MkdirAll(stateDir(checkout), 0o755); err != nil {
+		return nil, "", err
+	}
+	return checkout, base, writeDurably(cloneFile(checkout), []byte(cloneID))
+}
+
+func (m Mirror) defaultBranch(ctx context.Context, mirror *git.Repo) (string, error) {
+	out, err := mirror.Run(ctx, "ls-remote", "--symref", "--", m.URL, "HEAD")
+	if err != nil {
+		return "", RemoteError{err}
+	}
+	if target, found := strings.CutPrefix(out, "ref: refs/heads/"); found {
+		branch, _, _ := strings.Cut(target, "\t")
+		return branch, nil
+	}
+	// A bare repository's HEAD often names a branch that nobody pushed.
+	branches, err := mirror.Refs(ctx, "refs/heads/main", "refs/heads/master")
+	if err != nil || len(branches) != 1 {
+		return "", cmp.Or(err, fmt.Errorf("%s has no default branch; push one, or name a branch with --base", m.URL))
+	}
+	return strings.TrimPrefix(branches[0], "refs/heads/"), nil
+}
+
+// Retire removes a checkout. Its snapshots, and any files or commits that the remote does not have,
+// are first kept in the mirror, below RefPrefix and the name of the checkout's folder.
+func (m Mirror) Retire(ctx context.Context, checkout *git.Repo, ignored []string) error {
+	lock, err := Acquire(ctx, checkout, "", "")
+	if err != nil {
+		return err
+	}
+	err = keepUnpushed(ctx, checkout, ignored)
+	if lock.Release(); err != nil {
+		return err
+	}
+	checkout.Scope = nil
+	mirror, unlock, err := m.open(ctx)
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	kept := "+" + RefPrefix + "*:" + RefPrefix + filepath.Base(checkout.Root) + "/*"
+	if _, err := mirror.Run(ctx, "fetch", "--quiet", "--no-tags", "--", checkout.Root, kept); err != nil {
+		return err
+	}
+	// Its name goes first: half a checkout would look like work that is still to be kept.
+	if err := os.Remove(cloneFile(checkout)); err != nil {
+		return err
+	}
+	return os.RemoveAll(checkout.Root)
+}
+
+// IsWholeClone reports whether Clone finished making a folder, and Retire has not begun to remove it.
+func IsWholeClone(dir string) bool {
+	_, err := os.Stat(cloneFile(&git.Repo{CommonDir: filepath.Join(dir, ".git")}))
+	return err == nil
+}
+
+func keepUnpushed(ctx context.Context, checkout *git.Repo, ignored []string) error {
+	w, openErr := Open(checkout, func(string) bool { return false })
+	head, headErr := checkout.Head(ctx)
+	if err := cmp.Or(openErr, headErr); err != nil {
+		return err
+	}
+	w.Ignore(ignored...)
+	base, err := w.Tree(ctx, head.Commit)
+	if err != nil {
+		return err
+	}
+	tree, _, err := w.Snapshot(ctx, base)
+	if err != nil {
+		return err
+	}
+	if pushed, err := w.Pushed(ctx, head.Branch); err != nil || tree == base && pushed == head.Commit {
+		return err
+	}
+	_, err = w.Keep(ctx, "left", tree, head.Commit)
+	return err
+}
