@@ -10,6 +10,8 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
+
+	"gatekeeper/internal/record"
 )
 
 const writeStepFile = "touch step$GATEKEEPER_STEP.txt"
@@ -86,4 +88,9 @@ func TestPullRequestIsOpenedThroughGh(t *testing.T) {
 	p.matches(p.exits(0, "resume"), "Opened the pull request http://github.localhost/team/app/pull/7")
 	p.matches(github.received(), `"baseRefName":"main"`, `"headRefName":"gatekeeper/plan"`, `"title":"Three files"`, `3\. Three \(completed`)
 	p.matches(p.sh("git -C ../remote for-each-ref --format='%(refname) %(subject)'"), `\Arefs/heads/gatekeeper/plan Three\nrefs/heads/main Start\n\z`)
+
+	m := &team{project: p, workerProgram: "gatekeeper"}
+	m.worker("one")
+	status := m.await(m.submit("--pr"), record.RunCompleted)
+	p.matches(status.PullRequest+github.received(), `\Ahttp://github.localhost/team/app/pull/7`, `"headRefName":"`+status.Branch)
 }

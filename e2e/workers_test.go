@@ -13,7 +13,7 @@ import (
 )
 
 func TestWorkerRunsARemoteAndAnyMachineCanReadIt(t *testing.T) {
-	m := newTeam(t, nil)
+	m := newTeam(t, map[string]string{configFile: "[[gate]]\nname = 'env'\nrun = 'env > $WORK/gate.env'\n"})
 	m.write("../one/config.toml", "# secret-in-the-config\n")
 	m.matches(m.exits(0, "run", "plan.md", "--repo", "origin"), `no worker is up to run it; start .gatekeeper worker.`, `^Queued run \w+ of plan.md, on the branch gatekeeper/plan-\w+ of file:///`)
 	id := printed[summary.Queue](m.project, "queue").Runs[0].ID
@@ -38,6 +38,7 @@ func TestWorkerRunsARemoteAndAnyMachineCanReadIt(t *testing.T) {
 	m.matches(m.sh("git -C ../remote.git for-each-ref --format='%(refname)'"), `\Arefs/heads/gatekeeper/plan-`+id+`\nrefs/heads/main\n\z`)
 	m.eventually("the checkout is removed", func() bool { return m.sh("ls ../one/workers/one/checkouts") == "" })
 
+	m.sh("grep -q WORKER ../agent.env && grep -q WORKER ../gate.env && ! grep DATABASE_URL ../agent.env ../gate.env")
 	dump, err := m.database.Dump(m.url)
 	m.matches(dump, `works on step 3`)
 	for _, secret := range []string{agentKey, postgres.Password, "secret-in-the-config"} {
@@ -202,4 +203,40 @@ func TestWorkerReportsItsHealthAndMetrics(t *testing.T) {
 	m.database.Crash()
 	s.expect(http.StatusServiceUnavailable, "GET /healthz", nil, "Authorization", "")
 	m.matches(m.exits(1, "queue"), `check that PostgreSQL is up`)
+}
+
+func TestWorkerReopensAFinishedRunInANewClone(t *testing.T) {
+	m := newTeam(t, map[string]string{configFile: "[worktree]\nsetup = 'echo $PWD >> $WORK/set-up'\n"})
+	m.hold("3")
+	m.worker("one")
+	id := m.submit()
+	m.held("3one")
+	m.exits(0, "skip", "--run", id)
+	m.await(id, record.RunCompleted)
+	m.eventually("the checkout is removed", func() bool { return m.sh("ls ../one/workers/one/checkouts") == "" })
+	m.matches(m.exits(1, "rollback", "2", "--run", id), `pushed`)
+	m.exits(0, "redo", "3", "--run", id)
+	m.release("3")
+	m.exits(0, "resume", id)
+	branch := m.await(id, record.RunCompleted).Branch
+	m.matches(m.sh("git -C ../remote.git show "+branch+":step3.txt; sort -u ../set-up | wc -l"), `\Awritten by one\n *2\n\z`)
+}
+
+func TestWorkerTellsOfARunThatCouldNotStart(t *testing.T) {
+	m := newLoneTeam(t, nil)
+	m.write("../gatekeeper-home/config.toml", "[notify]\ncommand = ['sh', '-c', 'cat > $WORK/draft; mv $WORK/draft $WORK/notified']\n")
+	m.write("stray.txt", "mine")
+	m.exits(0, "run", "plan.md", "--queue")
+	m.worker("one").logs("Run failed: it could not start")
+	m.eventually("the user is told", func() bool { return m.has("../notified") })
+	m.matches(m.sh("cat ../notified")+m.exits(0, "status"), `is failed`, `(?s)stray.txt.*stray.txt`)
+	m.sh("rm stray.txt")
+	m.matches(m.exits(0, "resume"), `^Queued run`)
+	m.await("", record.RunCompleted)
+
+	m.exits(0, "run", "plan.md", "--again", "--at", "3h")
+	m.write("next.md", "# Next\n\n## Four\nAdd more.\n")
+	m.exits(0, "run", "next.md")
+	m.matches(m.exits(0, "status"), `Next \(next.md\) on main is completed`)
+	m.matches(m.exits(0, "cancel"), `\(plan.md\) on main is cancelled`)
 }

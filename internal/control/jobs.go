@@ -81,6 +81,9 @@ func stopOfJob(job *record.Job) *record.Stop {
 	}
 	stop := *job.Refusal
 	stop.Reason = "it could not start: " + stop.Reason
+	if len(stop.Next) == 0 {
+		stop.Next = []record.Remedy{{Command: "gatekeeper resume " + job.RunID, Purpose: "queue it again, once that is put right"}}
+	}
 	return &stop
 }
 
@@ -91,33 +94,50 @@ func (p *Project) unstartedJobs(ctx context.Context) ([]*record.Job, error) {
 }
 
 // findUnstarted returns the job of a run that does not exist yet: the one whose id starts as given,
-// or with none the next in the queue, if no run is ahead of it.
+// or with none the checkout's latest.
 func (p *Project) findUnstarted(ctx context.Context, id string) *record.Job {
-	if p.Repo == nil && id == "" {
-		return nil
-	}
-	repository := ""
 	if id == "" {
-		repository = p.Repo.Root
+		return p.latestUnstarted(ctx)
 	}
-	jobs, _ := p.Store.UnstartedJobs(ctx, repository) // The search for a run that follows reports a broken store.
+	jobs, _ := p.Store.UnstartedJobs(ctx, "") // The search for a run that follows reports a broken store.
 	jobs = slices.DeleteFunc(jobs, func(job *record.Job) bool {
 		here := p.Repo != nil && job.Origin == p.Repo.Root && job.Clone == p.clone
-		return !strings.HasPrefix(job.RunID, id) || id == "" && !job.State.Active() || !here && !p.isElsewhere(standingOfJob(job).Run)
+		return !strings.HasPrefix(job.RunID, id) || !here && !p.isElsewhere(standingOfJob(job).Run)
 	})
-	var ahead []*record.Run
-	switch {
-	case len(jobs) == 0, len(jobs) > 1 && id != "":
-		return nil
-	case id == "":
-		ahead, _ = p.runs(ctx, store.Filter{Unfinished: true, Limit: 1})
-	case id != jobs[0].RunID:
-		ahead, _ = p.runsStarting(ctx, id)
-	}
-	if len(ahead) > 0 {
+	if len(jobs) != 1 {
 		return nil
 	}
-	return jobs[len(jobs)-1]
+	if rivals, _ := p.runsStarting(ctx, id); len(rivals) > 0 && id != jobs[0].RunID {
+		return nil
+	}
+	return jobs[0]
+}
+
+// latestUnstarted returns the next job in the checkout's queue, or else one that has stopped since
+// its last run did. An unfinished run comes before either.
+func (p *Project) latestUnstarted(ctx context.Context) *record.Job {
+	if p.Repo == nil {
+		return nil
+	}
+	jobs, _ := p.unstartedJobs(ctx)
+	if len(jobs) == 0 {
+		return nil
+	}
+	if unfinished, _ := p.runs(ctx, store.Filter{Unfinished: true, Limit: 1}); len(unfinished) > 0 {
+		return nil
+	}
+	if active := slices.DeleteFunc(slices.Clone(jobs), func(j *record.Job) bool { return !j.State.Active() }); len(active) > 0 {
+		return slices.MinFunc(active, func(a, b *record.Job) int { return a.DueAt().Compare(b.DueAt()) })
+	}
+	if p.hasRunSince(ctx, jobs[0].DueAt()) {
+		return nil
+	}
+	return jobs[0]
+}
+
+func (p *Project) hasRunSince(ctx context.Context, since time.Time) bool {
+	latest, _ := p.runs(ctx, store.Filter{Limit: 1})
+	return len(latest) > 0 && latest[0].UpdatedAt.After(since)
 }
 
 // withdrawals are the requests that take a run out of the queue, and what each makes of its job.

@@ -225,7 +225,7 @@ func (p *Project) orderResume(ctx context.Context, r *record.Run, order record.O
 
 // NeedsWorker reports whether a run can be continued only through the queue: it is elsewhere, or has yet to start.
 func (p *Project) NeedsWorker(ctx context.Context, id string) bool {
-	if id != "" && p.findUnstarted(ctx, id) != nil {
+	if p.findUnstarted(ctx, id) != nil {
 		return true
 	}
 	r, err := p.findRun(ctx, id, true)

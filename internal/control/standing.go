@@ -63,7 +63,8 @@ func (p *Project) standing(ctx context.Context, r *record.Run) (Standing, error)
 // Look returns the run with the given id, or with none the latest. If the store knows of no run,
 // the latest is worked out from git.
 func (p *Project) Look(ctx context.Context, id string) (Standing, error) {
-	if job := p.findUnstarted(ctx, id); job != nil {
+	// A run that has just ended is of more interest than one that starts tonight.
+	if job := p.findUnstarted(ctx, id); job != nil && (id != "" || job.IsDue() || !p.hasRunSince(ctx, job.QueuedAt)) {
 		standing := standingOfJob(job)
 		return standing, explainWait(ctx, p.Store, standing.Run, job)
 	}

@@ -86,7 +86,7 @@ func (w *Worker) Work(ctx context.Context, turn Turn) error {
 		if _, unreachable := errors.AsType[workspace.RemoteError](err); unreachable && failedClones < cloneTries-1 {
 			rest, failedClones = time.Second<<failedClones, failedClones+1
 		} else if !busy && !errors.Is(err, store.ErrStale) && ctx.Err() == nil {
-			return g.settle(context.WithoutCancel(ctx), job, err)
+			return w.settle(context.WithoutCancel(ctx), g, job, err)
 		}
 		select {
 		case <-ctx.Done():
@@ -211,7 +211,7 @@ func (g *Registry) passOn(ctx context.Context, job *record.Job, requests []recor
 }
 
 // settle forgets a job that is done, and keeps the reason of one whose run would not start.
-func (g *Registry) settle(ctx context.Context, job *record.Job, refusal error) error {
+func (w *Worker) settle(ctx context.Context, g *Registry, job *record.Job, refusal error) error {
 	if refusal == nil {
 		return g.Store.RemoveJob(ctx, job)
 	}
@@ -219,8 +219,12 @@ func (g *Registry) settle(ctx context.Context, job *record.Job, refusal error) e
 	if r, err := g.Store.Run(ctx, job.RunID); err == nil {
 		job.Revision = r.Revision
 	}
-	if err := g.Store.UpdateJob(ctx, job); !errors.Is(err, store.ErrStale) {
+	if err := g.Store.UpdateJob(ctx, job); errors.Is(err, store.ErrStale) {
+		return nil
+	} else if err != nil {
 		return err
 	}
+	host := run.Host{Home: g.Home, Observe: w.Observe}
+	run.TellRefusal(ctx, host, standingOfJob(job).Run)
 	return nil
 }

@@ -42,7 +42,10 @@ func (c *contact) length(longestGap time.Duration) time.Duration {
 	return c.last.Sub(c.since)
 }
 
-func (q *Queue) longestGap() time.Duration { return q.self.Lease / 2 }
+// pace scales a worker's heartbeats and checks to a short lease, and keeps a long one from slowing them.
+func pace(w *record.Worker) time.Duration { return min(w.Lease, DefaultLease) }
+
+func (q *Queue) longestGap() time.Duration { return pace(q.self) / 2 }
 
 func (q *Queue) beat(ctx context.Context) error {
 	err := q.store.RenewWorker(ctx, q.self, q.self.Lease)
@@ -58,7 +61,7 @@ func (q *Queue) beat(ctx context.Context) error {
 // isDead reports whether a worker has been silent while this one could have heard it.
 func (q *Queue) isDead(workers []*record.Worker, name string) bool {
 	i := slices.IndexFunc(workers, func(w *record.Worker) bool { return w.Name == name })
-	return name != q.self.Name && (i < 0 || !workers[i].Up && q.contact.length(q.longestGap()) >= workers[i].Lease/3)
+	return name != q.self.Name && (i < 0 || !workers[i].Up && q.contact.length(q.longestGap()) >= pace(workers[i])/3)
 }
 
 // reap offers the jobs of dead workers again.

@@ -63,7 +63,7 @@ func priority(job *record.Job) uint {
 		return 1
 	}
 	epoch := time.Date(2025, 1, 1, 0, 0, 0, 0, time.UTC).Unix()
-	return uint(min(max(max(job.QueuedAt.Unix(), job.Order.At.Unix())-epoch, 2), 1<<31-1))
+	return uint(min(max(job.DueAt().Unix()-epoch, 2), 1<<31-1))
 }
 
 // holding notes that this process is running a workflow, until the result is called.

@@ -82,7 +82,7 @@ func Start(ctx context.Context, registry *control.Registry, options Options) (*Q
 	q.life, q.end = context.WithCancelCause(context.WithoutCancel(ctx))
 	beating, stopHeart := context.WithCancel(context.WithoutCancel(ctx))
 	q.stopHeart = stopHeart
-	q.heart.Go(func() { q.repeat(beating, "renew the lease", q.self.Lease/5, nil, q.beat) })
+	q.heart.Go(func() { q.repeat(beating, "renew the lease", pace(q.self)/5, nil, q.beat) })
 	if err := q.launch(ctx); err != nil {
 		q.Stop()
 		if q.store.Shared() {
@@ -98,8 +98,8 @@ func Start(ctx context.Context, registry *control.Registry, options Options) (*Q
 	}{
 		{"dispatch jobs", pollInterval, q.wake, q.dispatchAll},
 		{"take errands", pollInterval, nil, q.takeErrands},
-		{"take over from dead workers", min(time.Second, q.self.Lease/5), nil, q.reap},
-		{"check the queue against the store", min(5*time.Second, q.self.Lease/2), nil, q.audit},
+		{"take over from dead workers", pace(q.self) / 20, nil, q.reap},
+		{"check the queue against the store", pace(q.self) / 4, nil, q.audit},
 		{"keep the schedules", time.Second, nil, q.keepSchedules},
 		{"tidy the clones", time.Minute, q.tidy, q.hands.Tidy},
 		{"forget old workflows", time.Hour, nil, q.forget},

@@ -43,6 +43,14 @@ func (j *Job) IsRemote() bool { return IsRemoteURL(j.Origin) }
 // IsTied reports whether the job waits for its holder, however long that is down.
 func (j *Job) IsTied() bool { return j.Holder != "" && !j.Order.Move && j.State == RunPending }
 
+// DueAt is when the job joined the queue, or will.
+func (j *Job) DueAt() time.Time {
+	if j.Order.At.After(j.QueuedAt) {
+		return j.Order.At
+	}
+	return j.QueuedAt
+}
+
 // IsDue reports whether the job's time to start has come.
 func (j *Job) IsDue() bool { return !j.Order.At.After(time.Now()) }
 

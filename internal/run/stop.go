@@ -135,13 +135,16 @@ func (s *session) notify() {
 	if url := s.run.Delivery.URL; url != "" {
 		body = append(body, url)
 	}
-	message := notify.Message{
-		Title: text.Line(fmt.Sprintf("gatekeeper %s: %s (%s)", s.run.State, s.run.Title, s.run.Plan), 200),
-		Body:  text.Truncate(text.Clean(strings.Join(body, "\n")), 1500),
-		RunID: s.run.ID, Plan: s.run.Plan, State: string(s.run.State),
-	}
-	for _, err := range notify.Send(s.ctx, s.config.Notify, s.run.Origin, message) {
+	for _, err := range notify.Send(s.ctx, s.config.Notify, s.run.Origin, notification(s.run, body)) {
 		s.warn("A notification was not delivered: %v.", err)
 	}
 	_ = s.announce() // The run's result stands, whatever becomes of the news of it.
+}
+
+func notification(run *record.Run, body []string) notify.Message {
+	return notify.Message{
+		Title: text.Line(fmt.Sprintf("gatekeeper %s: %s (%s)", run.State, run.Title, run.Plan), 200),
+		Body:  text.Truncate(text.Clean(strings.Join(body, "\n")), 1500),
+		RunID: run.ID, Plan: run.Plan, State: string(run.State),
+	}
 }

@@ -133,9 +133,11 @@ func (m Mirror) Retire(ctx context.Context, checkout *git.Repo, ignored []string
 	}
 	defer unlock()
 	kept := "+" + RefPrefix + "*:" + RefPrefix + filepath.Base(checkout.Root) + "/*"
-	if _, err := mirror.Run(ctx, "fetch", "--quiet", "--no-tags", "--", checkout.Root, kept); err != nil {
+	if _, err := mirror.Run(ctx, "fetch", "--quiet", "--no-tags", "--no-auto-gc", "--", checkout.Root, kept); err != nil {
 		return err
 	}
+	// Within the turn, since a clone cannot be made from objects that are being packed. A failure only costs space.
+	_, _ = mirror.Run(ctx, "-c", "gc.auto=6700", "-c", "gc.autoDetach=false", "gc", "--auto", "--quiet")
 	// Its name goes first: half a checkout would look like work that is still to be kept.
 	if err := os.Remove(cloneFile(checkout)); err != nil {
 		return err
