@@ -34,11 +34,12 @@ func reportFiles(g record.Gate, in instrumented, began time.Time) []string {
 		patterns = []string{g.JUnit}
 	}
 	for _, dir := range in.dirs {
+		folders := listedOnce{os.DirFS(dir).(fs.StatFS), map[string][]fs.DirEntry{}}
 		for _, pattern := range patterns {
 			if filepath.IsAbs(pattern) {
 				files = append(files, pattern)
 			}
-			matches, _ := doublestar.Glob(os.DirFS(dir), filepath.Clean(pattern))
+			matches, _ := doublestar.Glob(folders, filepath.Clean(pattern))
 			for _, match := range matches {
 				files = append(files, filepath.Join(dir, match))
 			}
@@ -51,4 +52,17 @@ func reportFiles(g record.Gate, in instrumented, began time.Time) []string {
 		info, err := os.Stat(file)
 		return err != nil || !info.Mode().IsRegular() || info.Size() > maxReportBytes || info.ModTime().Before(began)
 	})
+}
+
+// listedOnce reads each folder once, however many patterns and their alternatives pass through it.
+type listedOnce struct {
+	fs.StatFS
+	listed map[string][]fs.DirEntry
+}
+
+func (l listedOnce) ReadDir(name string) ([]fs.DirEntry, error) {
+	if _, known := l.listed[name]; !known {
+		l.listed[name], _ = fs.ReadDir(l.StatFS, name) // A folder that cannot be read has no reports.
+	}
+	return l.listed[name], nil
 }
