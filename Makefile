@@ -5,7 +5,7 @@ DIST ?= dist
 name := gatekeeper-$(VERSION)-$(shell go env GOOS)-$(shell go env GOARCH)
 stage := $(DIST)/$(name)
 
-.PHONY: dist golden
+.PHONY: dist golden bench
 
 # An archive for this platform. Its bin/ and share/ can be copied into a prefix such as /usr/local.
 dist:
@@ -26,3 +26,7 @@ dist:
 # what this version leaves on disk, for later versions to resume.
 golden:
 	go test ./e2e -count=1 -run '^TestCompat' -update -release '$(RELEASE)'
+
+# Reproduces the figures in docs/performance.md. ONLY='steps start' keeps to those sections.
+bench:
+	go run ./bench/all $(ONLY)

@@ -3,10 +3,7 @@ package main
 
 import (
 	"fmt"
-	"runtime"
 	"strings"
-	"syscall"
-	"time"
 
 	"gatekeeper/bench/internal/rig"
 )
@@ -39,14 +36,8 @@ func main() {
 			"agent.sh":                "case $1 in auth | --version) exit ;; esac\ntouch done\n" + c.agent,
 			".gatekeeper/config.toml": fmt.Sprintf("[agent]\nkind = %q\ncommand = ['sh', 'agent.sh']\n[[gate]]\nrun = 'sh gate.sh'\n", c.kind),
 		})
-		run, began := command(r.Program, "run", "plan.md"), time.Now()
-		rig.Check(run.Run())
-		took := time.Since(began)
-		peak := run.ProcessState.SysUsage().(*syscall.Rusage).Maxrss
-		if runtime.GOOS == "linux" {
-			peak <<= 10
-		}
+		cost, _ := rig.Measure(command(r.Program, "run", "plan.md"))
 		disk := strings.Fields(rig.Run(command("sh", "-c", `du -sm "$GATEKEEPER_HOME"`)))[0]
-		fmt.Printf("| %s | %d MB | %s MB | %.1f s |\n", c.name, peak>>20, disk, took.Seconds())
+		fmt.Printf("| %s | %d MB | %s MB | %s |\n", c.name, cost.PeakMB, disk, cost)
 	}
 }
