@@ -178,3 +178,39 @@ func TestFailoverToAnUpgradedWorker(t *testing.T) {
 		m.completes(id, "one", "one", "one")
 	}
 }
+
+func TestFailoverKeepsADeadlineThatPassedWhileNoWorkerWasUp(t *testing.T) {
+	m := newLoneTeam(t, nil)
+	m.hold("1")
+	one := m.worker("one")
+	id := m.submit("--until", "8s")
+	deadline := time.Now().Add(8 * time.Second)
+	m.held("1one")
+	one.end(syscall.SIGTERM)
+	m.release("1")
+	time.Sleep(time.Until(deadline))
+	m.worker("two")
+	if status := m.await(id, record.RunPaused); status.Cause != record.CauseDeadline || m.calls() != "one1" {
+		t.Errorf("got %+v after the calls %s", status, m.calls())
+	}
+	m.exits(0, "resume", id)
+	m.await(id, record.RunCompleted)
+}
+
+func TestFailoverFromAWorkerThatHadMovedTheRunAndNotYetResumedIt(t *testing.T) {
+	m := newLoneTeam(t, nil)
+	one, id := m.worker("one"), m.submit("--steps", "1")
+	m.await(id, record.RunPaused)
+	one.end(syscall.SIGTERM)
+	// The fetch in its new checkout comes between the two.
+	m.write("../slow/git", "#!/bin/sh\ncase \"$PWD $*\" in */checkouts/*fetch*) touch $WORK/holdingfetch; sleep 60;; esac\nPATH=${PATH#*:} exec git \"$@\"\n")
+	two := m.workerWith("two", []string{"PATH=" + m.work + "/slow:" + m.sh(`printf %s "$PATH"`)})
+	m.exits(0, "resume", id, "--move", "--steps", "1", "--attempts", "7")
+	m.held("fetch")
+	if status := m.status(id); status.State != record.RunPending {
+		t.Errorf("got %+v", status)
+	}
+	two.end(syscall.SIGTERM)
+	m.worker("three").logs("stopped after 1 step")
+	m.matches(m.exits(0, "log", id), `Two \(attempt 1/7\)`)
+}

@@ -128,7 +128,7 @@ func TestScheduleAndWorkersInTheDashboard(t *testing.T) {
 			m.submit()
 			v.clicks("header a", "Queue")
 			v.sees("#workers", "one", "Working", "one-machine")
-			v.sees("#queued-runs", "Running on one", "as soon as a worker is free")
+			v.sees("#queued-runs", "Running on one", "queued just now", "as soon as a worker is free")
 			v.audit("queue")
 			v.clicks(button, "Remove")
 			v.clicks("dialog button", "Remove the schedule")
@@ -149,4 +149,10 @@ func TestScheduleAndWorkersInTheDashboard(t *testing.T) {
 			v.audit("remote-runs")
 		})
 	}
+}
+
+func TestScheduleOfOneRunIsNamedWhenAnotherTakesItsPlace(t *testing.T) {
+	m := newLoneTeam(t, nil)
+	id := printed[summary.Status](m.project, "run", "plan.md", "--at", "3h").ID
+	m.matches(m.exits(0, "run", "plan.md", "--steps", "1"), `Run `+id+` of this plan is queued, and cannot start after this one`)
 }

@@ -82,6 +82,13 @@ func (m *team) worker(name string, args ...string) *worker {
 
 func (m *team) workerWith(name string, env []string, args ...string) *worker {
 	m.Helper()
+	w := m.launchWorker(name, env, args...)
+	w.logs("the worker is up")
+	return w
+}
+
+func (m *team) launchWorker(name string, env []string, args ...string) *worker {
+	m.Helper()
 	w := &worker{team: m, name: name, cmd: exec.Command(m.workerProgram, append([]string{"worker", "--json", "--name", name, "--lease", "5s"}, args...)...)}
 	log, err := os.Create(filepath.Join(m.work, name+".log"))
 	if err != nil {
@@ -100,7 +107,6 @@ func (m *team) workerWith(name string, env []string, args ...string) *worker {
 			m.Errorf("the log of %s:\n%s", name, w.log())
 		}
 	})
-	w.logs("the worker is up")
 	return w
 }
 

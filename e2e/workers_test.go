@@ -240,3 +240,51 @@ func TestWorkerTellsOfARunThatCouldNotStart(t *testing.T) {
 	m.matches(m.exits(0, "status"), `Next \(next.md\) on main is completed`)
 	m.matches(m.exits(0, "cancel"), `\(plan.md\) on main is cancelled`)
 }
+
+func TestWorkersStartTogetherOnAnEmptyDatabase(t *testing.T) {
+	m := newTeam(t, nil)
+	var all []*worker
+	for _, name := range []string{"one", "two", "three", "four"} {
+		all = append(all, m.launchWorker(name, nil))
+	}
+	for _, w := range all {
+		w.logs("the worker is up")
+	}
+	m.matches(m.exits(0, "doctor"), `store +the database \S+ on \S+ answers`)
+}
+
+func TestWorkerGetsEveryFlagThatWasGivenWhileTheRunWaited(t *testing.T) {
+	m := newLoneTeam(t, nil)
+	id := m.submit("--steps", "1")
+	m.matches(m.exits(1, "resume", id, "--merge"), `leave out --merge`)
+	m.exits(0, "resume", id, "--attempts", "7")
+	one := m.worker("one")
+	m.await(id, record.RunPaused)
+	m.matches(m.exits(0, "log", id), `attempt 1/7`, `stopped after 1 step`)
+
+	one.end(syscall.SIGTERM)
+	m.exits(0, "resume", id, "--approve")
+	m.exits(0, "pause", id)
+	m.exits(0, "resume", id)
+	m.exits(0, "resume", id, "--move")
+	m.worker("two")
+	m.eventually("step 2 is held", func() bool { return strings.Contains(m.status(id).Reason, "waits for your approval") })
+	m.matches(m.exits(0, "cancel", id), `changes were not pushed. The worker two keeps them in its mirror`)
+	m.matches(m.exits(1, "resume", id), `start a new one with .gatekeeper run plan.md --repo file:///`)
+}
+
+func TestWorkerHasOneRunOfAPlanOnABranch(t *testing.T) {
+	m := newLoneTeam(t, nil)
+	m.hold("2")
+	id := m.submit("--branch", "shared")
+	queued := m.submit("--branch", "shared")
+	m.worker("one")
+	m.held("2one")
+	running := m.submit("--branch", "shared")
+	m.exits(0, "pause", id)
+	m.release("2")
+	if paused := m.submit("--branch", "shared"); queued != id || running != id || paused != id {
+		t.Errorf("run %s was joined by %s, %s and %s", id, queued, running, paused)
+	}
+	m.completes(id, "one", "one", "one")
+}

@@ -19,7 +19,7 @@ func isOwed(job *record.Job, r *record.Run) bool {
 	switch {
 	case job == nil || !job.State.Active() || r.State.Finished():
 		return false
-	case job.State == record.RunPending, job.Revision == r.Revision, r.Stop == nil:
+	case job.State == record.RunPending, job.Starting, job.Revision == r.Revision, r.Stop == nil:
 		return true
 	}
 	return r.Stop.Cause == record.CauseCrashed || r.Stop.Cause == record.CauseInterrupted
@@ -91,6 +91,17 @@ func stopOfJob(job *record.Job) *record.Stop {
 func (p *Project) unstartedJobs(ctx context.Context) ([]*record.Job, error) {
 	jobs, err := p.Store.UnstartedJobs(ctx, p.Repo.Root)
 	return slices.DeleteFunc(jobs, func(j *record.Job) bool { return j.Clone != p.clone || j.State == record.RunCancelled }), err
+}
+
+// warnOfQueued says so if a new run gets in the way of one that waits in the queue.
+func (p *Project) warnOfQueued(ctx context.Context, r *record.Run) {
+	jobs, _ := p.unstartedJobs(ctx) // Saving the run reports a broken store.
+	for _, job := range jobs {
+		if job.RunID != r.ID && job.Plan == r.Plan && job.Branch == r.Branch && job.State == record.RunPending && !job.Order.Again && p.Observe != nil {
+			p.Observe(r.ID, record.Event{Kind: record.EventWarning, Time: time.Now(), Text: fmt.Sprintf(
+				"Run %s of this plan is queued, and cannot start after this one. `gatekeeper cancel %[1]s` withdraws it, and `gatekeeper resume --at TIME` leaves the rest of this one for later.", job.RunID)})
+		}
+	}
 }
 
 // findUnstarted returns the job of a run that does not exist yet: the one whose id starts as given,

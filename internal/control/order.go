@@ -2,6 +2,7 @@ package control
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"crypto/rand"
 	"encoding/json"
@@ -43,13 +44,18 @@ func (g *Registry) OrderStart(ctx context.Context, repositoryID, planPath string
 	return p.OrderStart(ctx, ref, order)
 }
 
-// OrderStart saves a job that runs a plan. In a checkout, it continues the plan's unfinished run, and
-// a plan that is already in the queue keeps its id. In a remote, each job is a new run.
+// OrderStart saves a job that runs a plan. In a checkout, or on a remote's branch that the order names, it
+// continues the plan's unfinished run, and a plan that is already in the queue keeps its id.
 func (p *Project) OrderStart(ctx context.Context, ref PlanRef, order record.Order) (*record.Job, error) {
 	if ref.Remote != "" {
 		job, err := p.draftRemoteJob(ctx, ref, order)
 		if err != nil {
 			return nil, err
+		}
+		if id, err := p.unfinishedOn(ctx, job); err != nil {
+			return nil, err
+		} else if id != "" {
+			return p.OrderResume(ctx, id, order)
 		}
 		return p.addJob(ctx, job, order)
 	}
@@ -149,7 +155,7 @@ func (p *Project) jobFor(r *record.Run) *record.Job {
 // issue makes a job ready to be saved as a new request.
 func issue(job *record.Job, order record.Order) {
 	job.Ticket, job.State, job.Refusal, job.Order, job.QueuedAt = rand.Text(), record.RunPending, nil, order, time.Now()
-	if job.Worker, job.Turn = "", 0; job.IsTied() {
+	if job.Worker, job.Turn, job.Starting = "", 0, false; job.IsTied() {
 		job.Worker = job.Holder
 	}
 }
@@ -184,29 +190,43 @@ func (p *Project) OrderResume(ctx context.Context, id string, order record.Order
 		}
 		return p.orderResume(ctx, r, order)
 	}
-	switch {
+	if err := checkResumeOrder(standingOfJob(job).Run, order); err != nil {
+		return nil, err
+	}
+	switch order = job.Order.With(order); {
 	case job.State.Finished():
 		return nil, fmt.Errorf("run %s is already %s; queue its plan again to start a new one", job.RunID, job.State)
-	case job.State == record.RunRunning, job.State == record.RunPending && job.Order.At.Equal(order.At):
+	case job.State.Active() && !supersedes(order, job):
 		return job, nil
 	}
 	if err := p.Store.RemoveJob(ctx, job); err != nil {
 		return nil, err
 	}
-	job.Order.Reload, job.Order.At = order.Reload, order.At
-	return p.addJob(ctx, job, job.Order)
+	return p.addJob(ctx, job, order)
+}
+
+func checkResumeOrder(r *record.Run, order record.Order) error {
+	switch {
+	case order.Move && r.Remote == nil:
+		return invalid("run %s works in a checkout, %s, and so cannot move; resume it where it is", r.ID, r.Checkout)
+	case order.Merge && r.Remote != nil:
+		return invalid("a run of a remote repository stays on its branch; leave out --merge, or use --pr")
+	}
+	return nil
+}
+
+// isUnheard reports whether a run has yet to be given its job's order.
+func isUnheard(job *record.Job, r *record.Run) bool {
+	return job != nil && (job.State == record.RunPending || job.State == record.RunPaused && (job.Starting || job.QueuedAt.After(r.UpdatedAt)))
 }
 
 func (p *Project) orderResume(ctx context.Context, r *record.Run, order record.Order) (*record.Job, error) {
-	switch {
-	case order.Move && r.Remote == nil:
-		return nil, invalid("run %s works in a checkout, %s, and so cannot move; resume it where it is", r.ID, r.Checkout)
-	case order.Merge && r.Remote != nil:
-		return nil, invalid("a run of a remote repository stays on its branch; leave out --merge, or use --pr")
-	}
 	job, err := p.Store.Job(ctx, r.ID)
-	if err != nil {
+	if err := cmp.Or(checkResumeOrder(r, order), err); err != nil {
 		return nil, err
+	}
+	if isUnheard(job, r) {
+		order = job.Order.With(order)
 	}
 	if job != nil && job.State.Active() {
 		if isOwed(job, r) && !supersedes(order, job) {

@@ -134,9 +134,17 @@ func (p *Project) findRun(ctx context.Context, id string, unfinished bool) (*rec
 	case len(runs) > 1:
 		return nil, fmt.Errorf("more than one run starts with %q; give more of the id", id)
 	case unfinished && runs[0].State.Finished():
-		return nil, fmt.Errorf("run %s is already %s; start a new one with `gatekeeper run %s`", runs[0].ID, runs[0].State, runs[0].Plan)
+		return nil, errFinished(runs[0])
 	}
 	return runs[0], nil
+}
+
+func errFinished(r *record.Run) error {
+	what := r.Plan
+	if r.Remote != nil {
+		what += " --repo " + r.Remote.URL
+	}
+	return fmt.Errorf("run %s is already %s; start a new one with `gatekeeper run %s`", r.ID, r.State, what)
 }
 
 // FindStep returns the step that a position or an id names.

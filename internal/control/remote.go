@@ -109,6 +109,30 @@ func (p *Project) draftRemoteJob(ctx context.Context, ref PlanRef, order record.
 	return job, nil
 }
 
+// unfinishedOn returns the id of the run, if any, that has yet to finish a new job's plan on its branch.
+// A second one would commit the same steps again.
+func (p *Project) unfinishedOn(ctx context.Context, job *record.Job) (string, error) {
+	if job.Order.Branch == "" || job.Order.Again {
+		return "", nil
+	}
+	// Jobs are read before runs, so that one that starts meanwhile is found among one or the other.
+	jobs, jobsErr := p.Store.UnstartedJobs(ctx, job.Origin)
+	runs, err := p.Store.Runs(ctx, store.Filter{Clone: job.Clone, Plan: job.Plan, Unfinished: true})
+	if err := cmp.Or(jobsErr, err); err != nil {
+		return "", err
+	}
+	if i := slices.IndexFunc(runs, func(r *record.Run) bool { return r.Branch == job.Branch }); i >= 0 {
+		return runs[i].ID, nil
+	}
+	// One that could not start may have been given a wrong base, which only a new job can put right.
+	if i := slices.IndexFunc(jobs, func(j *record.Job) bool {
+		return j.Plan == job.Plan && j.Branch == job.Branch && (j.State.Active() || j.State == record.RunPaused)
+	}); i >= 0 {
+		return jobs[i].RunID, nil
+	}
+	return "", nil
+}
+
 // nameRun gives a job the id of a new run, and in a remote that run's branch.
 func nameRun(job *record.Job) {
 	if job.RunID = newRunID(); job.IsRemote() {

@@ -101,6 +101,7 @@ func (p *Project) Start(ctx context.Context, planPath string, options StartOptio
 	if err := p.checkWorkRemains(ctx, draft, parsed, start, options); err != nil {
 		return nil, err
 	}
+	p.warnOfQueued(ctx, draft)
 	return run.Begin(ctx, p.Host, draft, options.Launch, unfinished)
 }
 

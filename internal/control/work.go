@@ -155,21 +155,30 @@ func (w *Worker) launch(ctx context.Context, g *Registry, p *Project, r *record.
 	options := startOptions(job.Order)
 	var unanswered []record.Request
 	if job.State == record.RunPending {
-		job.State, job.Revision = record.RunRunning, r.Revision
-	} else if job.Revision != r.Revision {
+		job.State, job.Revision, job.Starting = record.RunRunning, r.Revision, true
+	} else if !job.Starting && job.Revision != r.Revision {
 		// The run has the order's options by now. A second reload would adopt what its agent wrote.
 		options.Launch = run.Launch{Steps: options.Steps, StepsSince: job.QueuedAt}
 		if unanswered, err = g.Store.Requests(ctx, r.ID); err != nil {
 			return err
 		}
 	}
+	// A run drops a deadline that has passed, taking it that a person is resuming it in spite of that.
+	if options.Options.Until.IsZero() && r.Options.Until.After(job.DueAt()) {
+		options.Options.Until = r.Options.Until
+	}
 	if err := g.Store.UpdateJob(ctx, job); err != nil {
 		return err
 	}
-	passOn := sync.OnceFunc(func() { g.passOn(ctx, job, unanswered) })
+	started := sync.OnceFunc(func() {
+		job.Starting = false
+		// A job that was withdrawn is passed on, and a store that stays unusable stops the run at its next save.
+		_ = g.Store.UpdateJob(context.WithoutCancel(ctx), job)
+		g.passOn(ctx, job, unanswered)
+	})
 	p.Observe = func(runID string, e record.Event) {
 		if e.Kind == record.EventRunStarted {
-			passOn()
+			started()
 		}
 		w.Observe(runID, e)
 	}

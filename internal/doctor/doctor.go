@@ -71,6 +71,9 @@ func Examine(ctx context.Context, home config.Home, dir, planPath, agent string,
 		return
 	}
 	defer project.Close()
+	if project.Store.Shared() {
+		e.ok("store", "the database "+project.Store.Name()+" answers")
+	}
 	names := e.plans(ctx, project, planPath)
 	if owner, held := workspace.Holder(repo); held {
 		e.problem("checkout", Warn, (&workspace.BusyError{Owner: owner}).Error())

@@ -1,6 +1,9 @@
 package record
 
-import "time"
+import (
+	"cmp"
+	"time"
+)
 
 // Job is a request that the queue start or resume a run. It lasts until that run has stopped.
 type Job struct {
@@ -14,6 +17,9 @@ type Job struct {
 	// Revision is the run's when the job last changed state, or zero if there was no run yet.
 	Revision int       `json:"revision,omitempty"`
 	QueuedAt time.Time `json:"queued_at"`
+	// Starting says that a worker has taken the job up, and that the run has yet to start on its order.
+	// The run may be saved meanwhile, as when it moves or takes in a note.
+	Starting bool `json:"starting,omitempty"`
 
 	// Worker has the job, or is empty while any may take it. Turn counts the times that it has been
 	// taken back, and Dispatched says that the queue knows of the two as they are.
@@ -73,6 +79,20 @@ type Order struct {
 	Base string `json:"base,omitempty"`
 	// Move lets another worker than its holder resume a run.
 	Move bool `json:"move,omitempty"`
+}
+
+// With adds a later `resume` to an order that has yet to be carried out, as it would add to a run's flags.
+func (o Order) With(given Order) Order {
+	if o.Options.Until.Before(given.At) || o.Options.Until.Before(time.Now()) {
+		o.Options.Until = time.Time{}
+	}
+	if given.Merge || given.PullRequest {
+		o.Merge, o.PullRequest = given.Merge, given.PullRequest
+	}
+	o.Options, o.Steps, o.Reload = o.Options.With(given.Options), cmp.Or(given.Steps, o.Steps), o.Reload || given.Reload
+	o.Branch, o.Base = cmp.Or(given.Branch, o.Branch), cmp.Or(given.Base, o.Base)
+	o.At, o.Move = given.At, given.Move
+	return o
 }
 
 // Schedule makes a job at each tick.

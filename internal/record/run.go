@@ -3,6 +3,7 @@
 package record
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"time"
@@ -145,6 +146,23 @@ type Options struct {
 	Auto      bool `json:"auto,omitempty"`
 	KeepGoing bool `json:"keep_going,omitempty"`
 	Approve   bool `json:"approve,omitempty"`
+}
+
+// With adds the flags that were given later.
+func (o Options) With(given Options) Options {
+	if given.Agent != "" && given.Agent != o.Agent {
+		o.Agent, o.Model = given.Agent, "" // That model was another agent's.
+	}
+	o.Model = cmp.Or(given.Model, o.Model)
+	o.Attempts = cmp.Or(given.Attempts, o.Attempts)
+	o.MaxCost = cmp.Or(given.MaxCost, o.MaxCost)
+	o.MaxStepCost = cmp.Or(given.MaxStepCost, o.MaxStepCost)
+	o.Baseline, o.Review = o.Baseline || given.Baseline, cmp.Or(given.Review, o.Review)
+	o.Auto, o.KeepGoing, o.Approve = o.Auto || given.Auto, o.KeepGoing || given.KeepGoing, o.Approve || given.Approve
+	if !given.Until.IsZero() {
+		o.Until = given.Until
+	}
+	return o
 }
 
 // Delivery says where a run on its own branch came from and what happens to it at the end.

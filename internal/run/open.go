@@ -180,22 +180,10 @@ func (s *session) start(verb string) error {
 }
 
 func (s *session) applyLaunch(launch Launch) {
-	kept, given := &s.run.Options, launch.Options
-	if given.Agent != "" && given.Agent != kept.Agent {
-		kept.Agent, kept.Model = given.Agent, "" // That model was another agent's.
-	}
-	kept.Model = cmp.Or(given.Model, kept.Model)
-	kept.Attempts = cmp.Or(given.Attempts, kept.Attempts)
-	kept.MaxCost = cmp.Or(given.MaxCost, kept.MaxCost)
-	kept.MaxStepCost = cmp.Or(given.MaxStepCost, kept.MaxStepCost)
-	kept.Baseline, kept.Review = kept.Baseline || given.Baseline, cmp.Or(given.Review, kept.Review)
-	kept.Auto, kept.KeepGoing, kept.Approve = kept.Auto || given.Auto, kept.KeepGoing || given.KeepGoing, kept.Approve || given.Approve
-	if !given.Until.IsZero() {
-		kept.Until = given.Until
-	}
+	s.run.Options = s.run.Options.With(launch.Options)
 	s.run.Delivery.Merge = s.run.Delivery.Merge || launch.Merge
 	s.run.Delivery.PullRequest = s.run.Delivery.PullRequest || launch.PullRequest
-	s.config = WithOptions(s.config, *kept)
+	s.config = WithOptions(s.config, s.run.Options)
 }
 
 // liftReachedCaps drops a cap that was given as a flag and has stopped the run, so that `resume`

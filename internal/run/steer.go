@@ -224,7 +224,9 @@ func (s *session) setAside(step *record.Step) error {
 func (s *session) cancel() error {
 	h := &halt{state: record.RunCancelled, Stop: record.Stop{Cause: record.CauseRequested, Reason: "cancelled on request"}}
 	if step := s.nextStep(); step != nil {
-		if last := s.lastAttempt(step); last != nil && last.Snapshot != "" {
+		if last := s.lastAttempt(step); last != nil && last.Snapshot != "" && s.run.Remote != nil {
+			h = h.with(fmt.Sprintf("Step %d's changes were not pushed. The worker %s keeps them in its mirror of the remote.", step.Position, s.run.Remote.Worker))
+		} else if last != nil && last.Snapshot != "" {
 			h = h.with(fmt.Sprintf("Step %d's changes are left in the working tree, and kept as %s.", step.Position, last.Snapshot))
 		}
 	}

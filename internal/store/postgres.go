@@ -85,6 +85,31 @@ func (s *Store) migrateDatabase(ctx context.Context) error {
 	})
 }
 
+// Alone calls do while no other process that shares the store is in a call of the same name. One that
+// has frozen there is waited for only so long.
+func (s *Store) Alone(ctx context.Context, name string, patience time.Duration, do func() error) error {
+	if !s.Shared() {
+		return do()
+	}
+	holder, err := s.db.Conn(ctx)
+	if err != nil {
+		return s.explain(err)
+	}
+	defer func() { _ = holder.Close() }()
+	// Waiting inside a statement would deadlock with a CREATE INDEX CONCURRENTLY of the holder's.
+	for began, held := time.Now(), false; ; time.Sleep(50 * time.Millisecond) {
+		if err := holder.QueryRowContext(ctx, "SELECT pg_try_advisory_lock(hashtext($1))", name).Scan(&held); err != nil {
+			return s.explain(err)
+		}
+		if held || time.Since(began) > patience {
+			break
+		}
+	}
+	// If this fails, the connection has ended, and the lock with it.
+	defer func() { _, _ = holder.ExecContext(context.WithoutCancel(ctx), "SELECT pg_advisory_unlock_all()") }()
+	return do()
+}
+
 type postgresDatabase string
 
 func (p postgresDatabase) name() string { return string(p) }
