@@ -178,6 +178,8 @@ func TestWorkerSaysWhyARemoteRunCannotStart(t *testing.T) {
 	m.sh("cp plan.md other.md && git add other.md && git commit --quiet -m Other && git push --quiet origin main")
 	m.exits(0, "resume", id)
 	m.completes(id, "one", "one", "one")
+	again := printed[summary.Status](m.project, "run", "other.md", "--repo", "origin", "--base", m.status(id).Branch).ID
+	m.matches(m.await(again, record.RunCompleted).Reason, `other.md is already complete`)
 
 	m.env = append(m.env, "GATEKEEPER_DATABASE_URL=mysql://user:hunter2@localhost/a")
 	m.matches(m.exits(1, "worker"), `\Agatekeeper: GATEKEEPER_DATABASE_URL is not a PostgreSQL URL; write it as [^2]*\z`)

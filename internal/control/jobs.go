@@ -76,7 +76,9 @@ func standingOfJob(job *record.Job) Standing {
 }
 
 func stopOfJob(job *record.Job) *record.Stop {
-	if job.State != record.RunFailed {
+	if job.State == record.RunCompleted {
+		return &record.Stop{Cause: record.CauseRequested, Reason: job.Refusal.Reason}
+	} else if job.State != record.RunFailed {
 		return &record.Stop{Cause: record.CauseRequested, Reason: string(job.State) + " on request, before it started"}
 	}
 	stop := *job.Refusal
@@ -90,7 +92,7 @@ func stopOfJob(job *record.Job) *record.Stop {
 // unstartedJobs returns the checkout's jobs that may yet become runs, newest first.
 func (p *Project) unstartedJobs(ctx context.Context) ([]*record.Job, error) {
 	jobs, err := p.Store.UnstartedJobs(ctx, p.Repo.Root)
-	return slices.DeleteFunc(jobs, func(j *record.Job) bool { return j.Clone != p.clone || j.State == record.RunCancelled }), err
+	return slices.DeleteFunc(jobs, func(j *record.Job) bool { return j.Clone != p.clone || j.State.Finished() }), err
 }
 
 // warnOfQueued says so if a new run gets in the way of one that waits in the queue.
@@ -164,8 +166,8 @@ func errNotStarted(id string) error {
 func (p *Project) steerUnstarted(ctx context.Context, job *record.Job, kind record.RequestKind) (steered Steered, begun bool, err error) {
 	state, withdraws := withdrawals[kind]
 	switch {
-	case job.State == record.RunCancelled:
-		return Steered{}, false, fmt.Errorf("run %s is already cancelled", job.RunID)
+	case job.State.Finished():
+		return Steered{}, false, fmt.Errorf("run %s is already %s", job.RunID, job.State)
 	case !withdraws:
 		return Steered{}, false, errNotStarted(job.RunID)
 	}

@@ -225,6 +225,9 @@ func (w *Worker) settle(ctx context.Context, g *Registry, job *record.Job, refus
 		return g.Store.RemoveJob(ctx, job)
 	}
 	job.State, job.Refusal = record.RunFailed, run.Refusal(refusal)
+	if finished, ok := errors.AsType[*FinishedError](refusal); ok {
+		job.State, job.Steps = record.RunCompleted, finished.Steps
+	}
 	if r, err := g.Store.Run(ctx, job.RunID); err == nil {
 		job.Revision = r.Revision
 	}

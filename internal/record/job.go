@@ -11,7 +11,8 @@ type Job struct {
 	// Ticket tells this request from earlier ones for the same run.
 	Ticket string `json:"ticket"`
 	// State is pending while the job waits, and running once a worker has it. It is paused or
-	// cancelled if a person withdrew it, and failed if the run refused to start.
+	// cancelled if a person withdrew it, failed if the run refused to start, and completed if
+	// the plan had nothing left to do.
 	State   RunState `json:"state"`
 	Refusal *Stop    `json:"refusal,omitempty"`
 	// Revision is the run's when the job last changed state, or zero if there was no run yet.
