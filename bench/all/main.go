@@ -23,6 +23,7 @@ var benchmarks = []benchmark{
 	{"start", `steps start`},
 	{"size", `size`},
 	{"crash", `crash`},
+	{"team", `team`},
 	{"flood", `flood`},
 	{"brief", `brief "$TASKS" "$CORPORA" "$(go env GOROOT)/src"`},
 	{"plans", `plans "$PLANS"`},

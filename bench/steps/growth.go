@@ -39,11 +39,17 @@ func (b *bench) earlier() {
 		used.gatekeeper("run", plan)
 	}
 	fmt.Printf("| %d steps, after | Time a step | Peak memory | `status`, median |\n|---|--:|--:|--:|\n", b.steps)
-	row := func(name string, p project) {
-		cost := p.run()
+	var costs [2][]rig.Cost
+	for range b.rounds {
+		for i, p := range []project{fresh, used} {
+			costs[i] = append(costs[i], p.each(p.gatekeeper("run", "plan.md", "--again")))
+		}
+	}
+	row := func(name string, p project, costs []rig.Cost) {
+		cost := rig.Percentile(costs, 0.5)
 		status := repeat(func() rig.Cost { return p.gatekeeper("status") })
 		fmt.Printf("| %s | %s | %d MB | %s |\n", name, cost, cost.PeakMB, rig.Percentile(status, 0.5))
 	}
-	row("No other run", fresh)
-	row(fmt.Sprint(b.earlierRuns, " runs in the same repository"), used)
+	row("No other plan's runs", fresh, costs[0])
+	row(fmt.Sprint(b.earlierRuns, " runs in the same repository"), used, costs[1])
 }
