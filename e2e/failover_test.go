@@ -102,12 +102,12 @@ echo $PPID > $WORK/receiver`)
 }
 
 func TestFailoverInACheckoutWaitsForItsFrozenWorker(t *testing.T) {
-	m := newLoneTeam(t, nil)
+	m := newTeam(t, nil)
 	m.hold("2one")
-	one := m.worker("one")
+	one := m.workerWith("one", nil)
 	id := printed[summary.Status](m.project, "run", "plan.md", "--queue").ID
 	m.held("2one")
-	two := m.worker("two")
+	two := m.workerWith("two", nil)
 	one.signal(syscall.SIGSTOP)
 	two.logs("took a run from a worker that is down")
 	m.eventually("the run is the other's", func() bool { return printed[summary.Queue](m.project, "queue").Runs[0].Worker == "two" })
