@@ -61,9 +61,12 @@ func TestEditorChangesOnlyTheEditedSteps(t *testing.T) {
 	v.clicks("#delete-1", "")
 	v.sees("#notice", "Step 2 needs step 1")
 	v.clicks("#add", "")
+	// As on a machine that is too busy for its timers, the next form must work as soon as it is there.
+	v.holds(`document.getElementById("title") && (window.timer = setTimeout, window.setTimeout = (f, ms) => timer(f, Math.max(ms, 3000)))`)
 	v.types("#title", "Tag\r")
 	v.enters("#up-4", "")
 	v.holds(`document.activeElement.id === "up-3"`)
+	v.holds(`window.setTimeout = timer`)
 	v.clicks("#delete-3", "")
 	v.sees("#standing", "4 unsaved edits")
 	v.clicks("#undo", "")
