@@ -40,9 +40,10 @@ With --queue, --at or --repo, the run is left to a worker.`,
 		Args: cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			order, err := later.order(options, until)
-			if order.Base = place.base; cmp.Or(err, place.check()) != nil {
-				return cmp.Or(err, place.check())
+			if err := cmp.Or(err, place.check()); err != nil {
+				return err
 			}
+			order.Base = place.base
 			enqueue := func(ctx context.Context, p *control.Project, path string) error {
 				job, err := p.OrderStart(ctx, control.PlanRef{Remote: place.remote, Plan: path}, order)
 				return a.showQueued(ctx, p, job, err)

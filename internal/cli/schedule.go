@@ -34,8 +34,9 @@ A tick is skipped if the last run is still under way, or if nobody is up within 
 			if timing.Cron == "" {
 				return usagef(`say when, as in --cron "0 2 * * 1-5" for 02:00 on weekdays`)
 			}
-			if _, err := calendar.ParseCron(timing.Cron, timing.Zone); cmp.Or(err, place.check()) != nil {
-				return usageError{cmp.Or(err, place.check())}
+			_, cronErr := calendar.ParseCron(timing.Cron, timing.Zone)
+			if err := cmp.Or(cronErr, place.check()); err != nil {
+				return usageError{err}
 			}
 			order := control.OrderOf(options)
 			order.Base = place.base

@@ -35,8 +35,8 @@ func (f Fleet) JobsOf(w *record.Worker) []*record.Job {
 	return slices.DeleteFunc(slices.Clone(f.Jobs), func(j *record.Job) bool { return j.Worker != w.Name })
 }
 
-// Busy counts a worker's slots that are in use. Jobs that take turns share one.
-func (f Fleet) Busy(w *record.Worker) int {
+// busy counts a worker's slots that are in use. Jobs that take turns share one.
+func (f Fleet) busy(w *record.Worker) int {
 	lanes := map[string]bool{}
 	for _, job := range f.JobsOf(w) {
 		if job.IsDue() {
@@ -46,8 +46,8 @@ func (f Fleet) Busy(w *record.Worker) int {
 	return len(lanes)
 }
 
-// HasRoom reports whether a worker is up and has a free slot.
-func (f Fleet) HasRoom(w *record.Worker) bool { return w.Up && (w.Slots == 0 || f.Busy(w) < w.Slots) }
+// HasRoom reports whether a worker has a free slot.
+func (f Fleet) HasRoom(w *record.Worker) bool { return w.Slots == 0 || f.busy(w) < w.Slots }
 
 // CanTake reports whether any worker that is up could work on a job.
 func (f Fleet) CanTake(job *record.Job) bool {
@@ -72,12 +72,15 @@ func (f Fleet) Unattended(job *record.Job) string {
 // Awaits says what a job is waiting for, or nothing if it is being worked on.
 func (f Fleet) Awaits(job *record.Job) string {
 	down := slices.ContainsFunc(f.Workers, func(w *record.Worker) bool { return w.Name == job.Worker && !w.Up })
-	var reasons []string
 	switch unattended := f.Unattended(job); {
 	case job.State == record.RunRunning && job.Worker != "" && !down:
 		return ""
 	case !job.IsDue():
-		reasons = []string{"it starts at " + text.Date(job.Order.At.Local()), unattended}
+		starts := "it starts at " + text.Date(job.Order.At.Local())
+		if unattended == "" {
+			return starts
+		}
+		return starts + ", but " + unattended
 	case unattended != "":
 		return unattended
 	case job.Worker == "":
@@ -87,7 +90,6 @@ func (f Fleet) Awaits(job *record.Job) string {
 	default:
 		return "the worker " + job.Worker + " starts it as soon as its checkout and a slot are free"
 	}
-	return strings.Join(slices.DeleteFunc(reasons, func(r string) bool { return r == "" }), ", but ")
 }
 
 // MoveWarning says what a run would do without on another worker than its holder, if anything.

@@ -120,7 +120,10 @@ func (p *Project) findUnstarted(ctx context.Context, id string) *record.Job {
 	if len(jobs) != 1 {
 		return nil
 	}
-	if rivals, _ := p.runsStarting(ctx, id); len(rivals) > 0 && id != jobs[0].RunID {
+	if id == jobs[0].RunID {
+		return jobs[0]
+	}
+	if rivals, _ := p.runsStarting(ctx, id); len(rivals) > 0 {
 		return nil
 	}
 	return jobs[0]

@@ -8,7 +8,6 @@ import (
 	"os"
 	"path"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -17,14 +16,17 @@ import (
 	"gatekeeper/internal/plan"
 	"gatekeeper/internal/record"
 	"gatekeeper/internal/store"
+	"gatekeeper/internal/text"
 	"gatekeeper/internal/workspace"
 )
 
 // scpLike is git's short form for SSH, as in git@example.com:team/app.git.
-var scpLike = regexp.MustCompile(`^(\w[\w.+-]*@)?\w[\w.-]*:[^:-]`)
+var scpLike = text.Pattern(`^(\w[\w.+-]*@)?\w[\w.-]*:[^:-]`)
+
+var scpWithPassword = text.Pattern(`^[^@/]*:[^@/]*@`)
 
 func looksLikeURL(given string) bool {
-	return strings.Contains(given, "://") || scpLike.MatchString(given)
+	return strings.Contains(given, "://") || scpLike().MatchString(given)
 }
 
 // checkURL refuses one that holds a credential, or that git would take for a command.
@@ -32,7 +34,7 @@ func checkURL(given string) error {
 	address, err := url.Parse(given)
 	switch schemed := strings.Contains(given, "://"); {
 	case strings.ContainsFunc(given, unicode.IsControl):
-	case !schemed && scpLike.MatchString(given) && !regexp.MustCompile(`^[^@/]*:[^@/]*@`).MatchString(given):
+	case !schemed && scpLike().MatchString(given) && !scpWithPassword().MatchString(given):
 		return nil
 	case !schemed, err != nil, !slices.Contains([]string{"https", "http", "ssh", "git", "file"}, address.Scheme), strings.HasPrefix(address.Host, "-"):
 	case holdsCredential(address):
@@ -99,7 +101,10 @@ func (p *Project) draftRemoteJob(ctx context.Context, ref PlanRef, order record.
 		return nil, err
 	}
 	for _, branch := range []string{order.Branch, order.Base} {
-		if err := workspace.CheckBranchName(ctx, &git.Repo{Root: "/"}, cmp.Or(branch, "main")); err != nil {
+		if branch == "" {
+			continue
+		}
+		if err := workspace.CheckBranchName(ctx, &git.Repo{Root: "/"}, branch); err != nil {
 			return nil, invalid("%w", err)
 		}
 	}

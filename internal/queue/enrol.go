@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"regexp"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -16,13 +15,14 @@ import (
 	"gatekeeper/internal/config"
 	"gatekeeper/internal/record"
 	"gatekeeper/internal/store"
+	"gatekeeper/internal/text"
 )
 
-var notInName = regexp.MustCompile(`^[^A-Za-z0-9]|[^\w.-]`)
+var notInName = text.Pattern(`^[^A-Za-z0-9]|[^\w.-]`)
 
 // CheckName says whether a worker can have a name, which is also its folder's.
 func CheckName(name string) error {
-	if name == "" || len(name) > 64 || notInName.MatchString(name) {
+	if name == "" || len(name) > 64 || notInName().MatchString(name) {
 		return errors.New("give a short name of letters, digits, - and ., such as build-1")
 	}
 	return nil
@@ -54,7 +54,7 @@ func (q *Queue) enrol(ctx context.Context, o Options) error {
 }
 
 func (q *Queue) defaultName(server bool) string {
-	switch host := notInName.ReplaceAllString(config.HostName(), ""); {
+	switch host := notInName().ReplaceAllString(config.HostName(), ""); {
 	case q.store.Shared() && server:
 		return host + "-server"
 	case q.store.Shared():

@@ -89,7 +89,7 @@ func (q *Queue) offer(ctx dbos.Context, turn control.Turn) (bool, error) {
 	}
 	for ; err == nil && ctx.Err() == nil; time.Sleep(pollInterval) {
 		var fleet control.Fleet
-		if fleet, err = q.assignments(ctx); q.self.Slots == 0 || fleet.Busy(q.self) < q.self.Slots {
+		if fleet, err = q.assignments(ctx); fleet.HasRoom(q.self) {
 			break
 		}
 	}
@@ -139,7 +139,7 @@ func (q *Queue) takerOf(job *record.Job, fleet control.Fleet) string {
 		isMoving := job.Order.Move && job.Holder == q.self.Name && job.State == record.RunPending
 		wantedElsewhere = wantedElsewhere || isMoving && w.Name != q.self.Name && fleet.HasRoom(w)
 	}
-	if wantedElsewhere || q.self.Slots > 0 && fleet.Busy(q.self) >= q.self.Slots {
+	if wantedElsewhere || !fleet.HasRoom(q.self) {
 		return ""
 	}
 	return q.self.Name
