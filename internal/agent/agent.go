@@ -71,8 +71,9 @@ type Task struct {
 	// Budget is the most that the attempt may spend, in US dollars, or zero for no cap.
 	Budget float64
 
-	Env   []string
-	Scope *proc.Scope
+	Env []string
+	// Runner starts the agent.
+	Runner proc.Runner
 	// Log takes the agent's raw output, and Emit what it says and does, for as long as it returns true.
 	Log  io.Writer
 	Emit func(kind record.EventKind, text string) (more bool)
@@ -103,7 +104,7 @@ const NoDesk = "off"
 // Spec returns the part of an agent's process that is the same for every adapter.
 func (t Task) Spec(settings config.Agent, argv []string) proc.Spec {
 	return proc.Spec{
-		Argv: argv, Dir: t.Dir, Stdin: strings.NewReader(t.Brief), Scope: t.Scope,
+		Argv: argv, Dir: t.Dir, Stdin: strings.NewReader(t.Brief),
 		Timeout: settings.Timeout.Duration, IdleTimeout: settings.IdleTimeout.Duration,
 		Env: append([]string{
 			"GATEKEEPER_STEP=" + strconv.Itoa(t.Step),

@@ -174,7 +174,7 @@ func (p *Project) callReader(ctx context.Context, who agent.Agent, task agent.Ta
 	if err != nil {
 		return agent.Result{}, err
 	}
-	task.Role, task.Dir, task.ReportFile, task.Scope, task.Log = cmp.Or(task.Role, agent.RoleDraft), p.Repo.Root, files+".json", p.Repo.Scope, log
+	task.Role, task.Dir, task.ReportFile, task.Runner, task.Log = cmp.Or(task.Role, agent.RoleDraft), p.Repo.Root, files+".json", p.Repo.Scope, log
 	task.Emit = func(kind record.EventKind, message string) bool {
 		if observe != nil {
 			observe(record.Event{Kind: kind, Text: message})

@@ -87,15 +87,16 @@ func Timeout(g record.Gate) time.Duration {
 
 // Runner runs gates in one checkout.
 type Runner struct {
-	Root  string
-	Scope *proc.Scope
+	Root string
+	// Processes starts them.
+	Processes proc.Runner
 	// Env adds to the environment of what it runs.
 	Env []string
 }
 
 // NewRunner returns a runner whose gates see CI=true, which makes test tools run once and exit.
 func NewRunner(repo *git.Repo) Runner {
-	return Runner{Root: repo.Root, Scope: repo.Scope, Env: []string{"CI=true"}}
+	return Runner{Root: repo.Root, Processes: repo.Scope, Env: []string{"CI=true"}}
 }
 
 // SetUp returns what prepares a worktree that was made from the checkout at origin. Its Run is
@@ -119,7 +120,7 @@ func (r Runner) Run(ctx context.Context, g record.Gate, log io.Writer) (record.G
 		result.Output, result.Fix = fmt.Sprintf("its folder %s does not exist", g.Dir), "restore the folder, or set the gates in "+config.ProjectFile
 		return result, nil
 	}
-	reports, err := r.Scope.TempDir("reports")
+	reports, err := r.Processes.TempDir("reports")
 	if err != nil {
 		return result, fmt.Errorf("run gate %q: %w", g.Name, err)
 	}
@@ -131,9 +132,9 @@ func (r Runner) Run(ctx context.Context, g record.Gate, log io.Writer) (record.G
 		_, _ = readable.WriteString(parser.Line(line)) // Flush reports the error.
 		return true
 	}}
-	end, err := proc.Run(ctx, proc.Spec{
+	end, err := r.Processes.Run(ctx, proc.Spec{
 		Argv: shellFor(g, in.line), Dir: dir, Env: slices.Concat(r.Env, in.env),
-		Stdout: lines, Stderr: lines, Timeout: Timeout(g), Scope: r.Scope,
+		Stdout: lines, Stderr: lines, Timeout: Timeout(g),
 	})
 	lines.Flush()
 	for _, file := range reportFiles(g, in, began) {

@@ -1,6 +1,7 @@
 package proc
 
 import (
+	"context"
 	"crypto/rand"
 	"fmt"
 	"os"
@@ -111,4 +112,17 @@ func sweep(f family) int {
 		}
 	}
 	return len(signalled)
+}
+
+// Runner starts processes on someone's behalf, and decides what they inherit.
+type Runner interface {
+	Run(ctx context.Context, spec Spec) (Result, error)
+	// TempDir makes a temporary folder that those processes can write to, for the caller to remove.
+	TempDir(purpose string) (string, error)
+}
+
+// Run runs a child that belongs to the scope.
+func (s *Scope) Run(ctx context.Context, spec Spec) (Result, error) {
+	spec.Scope = s
+	return Run(ctx, spec)
 }

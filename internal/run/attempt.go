@@ -161,7 +161,7 @@ func (s *session) callAgent(ctx context.Context, who agent.Agent, role agent.Rol
 	transcript := s.newTranscript(a, files.log, ledger)
 	result, err := who.Attempt(ctx, agent.Task{
 		Role: role, Brief: prompt, Dir: s.run.Checkout, Step: step.Position, Attempt: a.Number, ReportFile: s.logFile(a, files.answer), Budget: budget,
-		Env: []string{workspace.ReflogTag(s.reflogTag(a))}, Scope: s.ws.Repo.Scope, Log: log, Emit: transcript.add, DeskFile: desk, MoreServers: more,
+		Env: []string{workspace.ReflogTag(s.reflogTag(a))}, Runner: s.ws.Repo.Scope, Log: log, Emit: transcript.add, DeskFile: desk, MoreServers: more,
 	})
 	err = cmp.Or(err, transcript.close(), log.Close(), s.restoreHooks(a, hooks))
 

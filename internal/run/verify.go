@@ -158,7 +158,7 @@ func (s *session) runHook(ctx context.Context, a *record.Attempt, name string, e
 		path = "./" + relative
 	}
 	// Unlike a gate, a hook does not get CI=true: many take that as a reason to do nothing.
-	runner := gate.Runner{Root: s.run.Checkout, Scope: s.ws.Repo.Scope, Env: env}
+	runner := gate.Runner{Root: s.run.Checkout, Processes: s.ws.Repo.Scope, Env: env}
 	return s.runCheck(ctx, runner, record.Gate{Name: name + " hook", Run: shellquote.Join(append([]string{path}, args...)...), HasChecked: true}, a)
 }
 

@@ -9,6 +9,7 @@ import (
 
 	"gatekeeper/internal/agent"
 	"gatekeeper/internal/config"
+	"gatekeeper/internal/proc"
 	"gatekeeper/internal/record"
 )
 
@@ -33,7 +34,7 @@ echo 'A banner, which is not JSON'
 
 func attempt(ctx context.Context, t *testing.T, script string, task agent.Task, model string) agent.Result {
 	t.Helper()
-	task.Dir, task.Log = t.TempDir(), io.Discard
+	task.Dir, task.Log, task.Runner = t.TempDir(), io.Discard, proc.NewScope()
 	if task.Emit == nil {
 		task.Emit = func(record.EventKind, string) bool { return true }
 	}

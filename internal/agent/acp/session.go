@@ -87,7 +87,7 @@ func (s *session) run(ctx context.Context, spec proc.Spec, converse func(context
 		time.AfterFunc(farewell, stop)
 	}()
 
-	process, err := proc.Run(life, spec)
+	process, err := s.task.Runner.Run(life, spec)
 	flush()
 	_, _ = stdin.Close(), stdout.Close()
 	end := ending{process: process, stderr: stderr.String(), err: <-said}

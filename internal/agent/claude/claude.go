@@ -85,7 +85,7 @@ func (a Agent) Attempt(ctx context.Context, task agent.Task) (agent.Result, erro
 	spec.Env = append(spec.Env, "CLAUDE_CODE_DISABLE_BACKGROUND_TASKS=1", "CLAUDE_CODE_DISABLE_AUTO_MEMORY=1")
 	spec.Stdout = io.MultiWriter(task.Log, lines)
 	spec.Stderr = io.MultiWriter(task.Log, stderr)
-	end, err := proc.Run(ctx, spec)
+	end, err := task.Runner.Run(ctx, spec)
 	if err != nil {
 		return agent.NotStarted(err)
 	}

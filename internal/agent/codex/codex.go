@@ -88,7 +88,7 @@ func (a Agent) Attempt(ctx context.Context, task agent.Task) (agent.Result, erro
 
 	spec := task.Spec(a.Settings, argv)
 	spec.Stdout, spec.Stderr = io.MultiWriter(task.Log, lines), io.MultiWriter(task.Log, stderr)
-	end, err := proc.Run(ctx, spec)
+	end, err := task.Runner.Run(ctx, spec)
 	if err != nil {
 		return agent.NotStarted(err)
 	}

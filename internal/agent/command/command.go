@@ -50,7 +50,7 @@ func (a Agent) Attempt(ctx context.Context, task agent.Task) (agent.Result, erro
 	if a.Settings.Model != "" {
 		spec.Env = append(spec.Env, "GATEKEEPER_MODEL="+a.Settings.Model)
 	}
-	end, err := proc.Run(ctx, spec)
+	end, err := task.Runner.Run(ctx, spec)
 	if err != nil {
 		return agent.NotStarted(err)
 	}
