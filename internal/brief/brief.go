@@ -13,10 +13,10 @@ import (
 
 	"gatekeeper/internal/config"
 	"gatekeeper/internal/gate"
-	"gatekeeper/internal/gate/guard"
 	"gatekeeper/internal/index/tokens"
 	"gatekeeper/internal/plan"
 	"gatekeeper/internal/record"
+	"gatekeeper/internal/secret"
 	"gatekeeper/internal/text"
 )
 
@@ -143,7 +143,7 @@ func Write(ctx context.Context, in Input, source Source) (Brief, error) {
 // hidePlanSecrets masks the parts that quote the plan, and reports whether they had any.
 func hidePlanSecrets(texts map[string]string) bool {
 	gates, step, shared, others := texts[partGates], texts[partStep], texts[partPlan], texts[partSteps]
-	guard.HideLikely(&gates, &step, &shared, &others)
+	secret.HideLikely(&gates, &step, &shared, &others)
 	found := step != texts[partStep] || shared != texts[partPlan]
 	texts[partGates], texts[partStep], texts[partPlan], texts[partSteps] = gates, step, shared, others
 	return found

@@ -9,10 +9,10 @@ import (
 	"strings"
 
 	"gatekeeper/internal/codebase"
-	"gatekeeper/internal/gate/guard"
 	"gatekeeper/internal/index"
 	"gatekeeper/internal/memory"
 	"gatekeeper/internal/plan"
+	"gatekeeper/internal/secret"
 	"gatekeeper/internal/text"
 )
 
@@ -36,7 +36,7 @@ type Code struct {
 
 // hideSecrets masks whatever looks like a credential, committed or not.
 func hideSecrets(s string) string {
-	guard.HideLikely(&s)
+	secret.HideLikely(&s)
 	return s
 }
 

@@ -13,10 +13,10 @@ import (
 	"time"
 
 	"gatekeeper/internal/config"
-	"gatekeeper/internal/gate/guard"
 	"gatekeeper/internal/git"
 	"gatekeeper/internal/index"
 	"gatekeeper/internal/index/tokens"
+	"gatekeeper/internal/secret"
 	"gatekeeper/internal/text"
 )
 
@@ -39,7 +39,7 @@ func (s Source) Open(ctx context.Context) (Code, error) { return s.open(ctx, fal
 
 func (s Source) open(ctx context.Context, carryLinks bool) (Code, error) {
 	tokens.Prepare()
-	guard.Prepare()
+	secret.Prepare()
 	waiting, cancel := context.WithTimeout(ctx, cmp.Or(s.Wait, 24*time.Hour))
 	defer cancel()
 	ix, err := index.Open(waiting, index.Options{Home: s.Home, Dir: s.Dir, Repo: s.Repo, Settings: s.Settings, CarryLinks: carryLinks})

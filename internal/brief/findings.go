@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"gatekeeper/internal/gate/finding"
 	"gatekeeper/internal/record"
 	"gatekeeper/internal/text"
 )
@@ -66,9 +65,9 @@ func checkedAgain(before, now []record.GateResult) []record.GateResult {
 
 func key(f record.Finding) string {
 	if f.Kind == record.FindingGuard {
-		return "guard " + finding.Key(f)
+		return "guard " + f.Key()
 	}
-	return finding.Key(f)
+	return f.Key()
 }
 
 func keysOf(findings []record.Finding) map[string]bool {

@@ -9,13 +9,13 @@ import (
 	"strings"
 	"time"
 
-	"gatekeeper/internal/gate/guard"
 	"gatekeeper/internal/plan"
 	"gatekeeper/internal/policy"
 	"gatekeeper/internal/proc"
 	"gatekeeper/internal/progress"
 	"gatekeeper/internal/record"
 	"gatekeeper/internal/run"
+	"gatekeeper/internal/secret"
 	"gatekeeper/internal/text"
 )
 
@@ -202,7 +202,7 @@ func (p *Project) AttemptDiff(ctx context.Context, r *record.Run, a *record.Atte
 	patch := proc.NewExcerpt(1 << 20)
 	err := p.Repo.Stream(ctx, "", patch, "diff-tree", "-r", "--root", "--no-commit-id", "--patch", "--find-renames", "--no-ext-diff", "--no-textconv", a.Snapshot, "--")
 	diff := strings.TrimSpace(patch.String())
-	guard.HideLikely(&diff)
+	secret.HideLikely(&diff)
 	return diff, err
 }
 

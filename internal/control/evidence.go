@@ -9,10 +9,10 @@ import (
 	"slices"
 	"strings"
 
-	"gatekeeper/internal/gate/guard"
 	"gatekeeper/internal/git"
 	"gatekeeper/internal/record"
 	"gatekeeper/internal/run"
+	"gatekeeper/internal/secret"
 	"gatekeeper/internal/store"
 	"gatekeeper/internal/workspace"
 )
@@ -66,7 +66,7 @@ func (g *Registry) localFile(runID string, a *record.Attempt, name string) (stri
 	data, err := io.ReadAll(io.LimitReader(file, maxFile))
 	body := string(data)
 	if a.EndedAt.IsZero() && name != run.BriefFile { // The run masks output only as its attempt ends.
-		guard.HideLikely(&body)
+		secret.HideLikely(&body)
 	}
 	return body, err
 }
@@ -85,7 +85,7 @@ func (g *Registry) AttemptDiff(ctx context.Context, r *record.Run, a *record.Att
 	if git.ExitedWith(err, 128) {
 		return workspace.Patch{}, notFound("git no longer has this attempt's snapshot; the step's commit, if it has one, shows what was kept")
 	}
-	guard.HideLikely(patch.Texts()...)
+	secret.HideLikely(patch.Texts()...)
 	return patch, err
 }
 

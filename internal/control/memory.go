@@ -6,9 +6,9 @@ import (
 	"math"
 	"strings"
 
-	"gatekeeper/internal/gate/guard"
 	"gatekeeper/internal/memory"
 	"gatekeeper/internal/record"
+	"gatekeeper/internal/secret"
 	"gatekeeper/internal/workspace"
 )
 
@@ -37,7 +37,7 @@ func (p *Project) Remember(ctx context.Context, words string) (added []*record.M
 	if p.clone, err = workspace.CloneID(p.Repo, true); err != nil {
 		return nil, err
 	}
-	guard.HideLikely(&words)
+	secret.HideLikely(&words)
 	m := memory.New(record.MemoryNote, words)
 	return []*record.Memory{&m}, p.Store.AddMemory(ctx, p.clone, m)
 }

@@ -5,7 +5,6 @@ import (
 	"path/filepath"
 	"slices"
 
-	"gatekeeper/internal/gate/finding"
 	"gatekeeper/internal/gate/guard"
 	"gatekeeper/internal/record"
 )
@@ -45,16 +44,16 @@ func (t Tolerance) markOld(findings []record.Finding) {
 	allowance, orphans := map[string]int{}, map[string]int{}
 	anyFile := func(f record.Finding) string {
 		f.File = ""
-		return finding.Key(f)
+		return f.Key()
 	}
 	for _, f := range t.Before.Findings {
-		allowance[finding.Key(f)]++
+		allowance[f.Key()]++
 		if _, err := os.Lstat(filepath.Join(t.Root, f.File)); err != nil && f.Test == "" {
 			orphans[anyFile(f)]++
 		}
 	}
 	for i, f := range findings {
-		if key := finding.Key(f); allowance[key] > 0 {
+		if key := f.Key(); allowance[key] > 0 {
 			allowance[key]--
 			findings[i].Tolerated = true
 		} else if key := anyFile(f); orphans[key] > 0 {

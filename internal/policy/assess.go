@@ -7,7 +7,6 @@ import (
 	"slices"
 	"time"
 
-	"gatekeeper/internal/gate/finding"
 	"gatekeeper/internal/record"
 	"gatekeeper/internal/text"
 )
@@ -26,10 +25,10 @@ func failureOf(a *record.Attempt) failure {
 	for _, result := range record.RedGates(a.Gates) {
 		blocking := result.Blocking()
 		for _, found := range blocking {
-			f.keys[finding.Key(found)], f.broken = true, f.broken || found.Kind == record.FindingBuild
+			f.keys[found.Key()], f.broken = true, f.broken || found.Kind == record.FindingBuild
 		}
 		if len(blocking) == 0 {
-			f.keys[result.Name+"\x00"+finding.Shape(result.Output)], f.counted = true, false
+			f.keys[result.Name+"\x00"+record.Shape(result.Output)], f.counted = true, false
 		}
 	}
 	if len(f.keys) == 0 {

@@ -2,6 +2,7 @@ package record
 
 import (
 	"fmt"
+	"regexp"
 	"strings"
 )
 
@@ -114,3 +115,19 @@ type RemovedTest struct {
 	Name   string `json:"name" jsonschema:"The test's name."`
 	Reason string `json:"reason" jsonschema:"Why the step calls for its removal."`
 }
+
+var lineNumbers = regexp.MustCompile(`(?i)(\blines? |\.\w+[:(]|\bon L)\d+(?:[:,-]\d+)?`)
+
+// Key is what makes two findings the same, even after the lines of their file have moved.
+func (f Finding) Key() string {
+	if f.Test != "" {
+		return string(f.TestID())
+	}
+	first, _, _ := strings.Cut(f.Message, "\n")
+	return f.File + "\x00" + lineNumbers.ReplaceAllString(first, "$1")
+}
+
+var varying = regexp.MustCompile(`\d+(?:\.\d+)? ?(?:[mµn]?s|seconds?)\b|\d\d:\d\d:\d\d\S*|0x[0-9a-f]+|/tmp/\S+`)
+
+// Shape returns the raw output without the times and addresses that differ from one run to the next.
+func Shape(output string) string { return varying.ReplaceAllString(output, "") }

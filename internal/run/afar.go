@@ -7,9 +7,9 @@ import (
 	"os"
 	"time"
 
-	"gatekeeper/internal/gate/guard"
 	"gatekeeper/internal/proc"
 	"gatekeeper/internal/record"
+	"gatekeeper/internal/secret"
 	"gatekeeper/internal/workspace"
 )
 
@@ -88,5 +88,5 @@ func (s *session) copyOut(a *record.Attempt) error {
 
 func (s *session) hideSecrets(texts ...*string) {
 	s.mask.Hide(texts...)
-	guard.HideLikely(texts...)
+	secret.HideLikely(texts...)
 }

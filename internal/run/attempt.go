@@ -9,10 +9,10 @@ import (
 	"time"
 
 	"gatekeeper/internal/agent"
-	"gatekeeper/internal/gate/guard"
 	"gatekeeper/internal/proc"
 	"gatekeeper/internal/progress"
 	"gatekeeper/internal/record"
+	"gatekeeper/internal/secret"
 	"gatekeeper/internal/workspace"
 )
 
@@ -136,7 +136,7 @@ type callFiles struct{ prompt, log, answer string }
 // callAgent runs one agent process for an attempt, and charges its cost.
 func (s *session) callAgent(ctx context.Context, who agent.Agent, role agent.Role, step *record.Step, a *record.Attempt, prompt string, files callFiles) (agent.Result, error) {
 	if s.mask.Hide(&prompt); role != agent.RoleImplement && s.config.Guards.Secrets {
-		guard.HideLikely(&prompt) // A brief is masked as it is written.
+		secret.HideLikely(&prompt) // A brief is masked as it is written.
 	}
 	if err := errors.Join(writeLog(s.logFile(a, files.prompt), prompt), os.RemoveAll(s.logFile(a, files.answer))); err != nil {
 		return agent.Result{}, err

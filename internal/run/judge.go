@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"gatekeeper/internal/agent"
-	"gatekeeper/internal/gate/guard"
 	"gatekeeper/internal/record"
+	"gatekeeper/internal/secret"
 	"gatekeeper/internal/text"
 	"gatekeeper/internal/workspace"
 )
@@ -40,7 +40,7 @@ func (s *session) judge(ctx context.Context, step *record.Step, a *record.Attemp
 	}
 	// Its words go into a commit and later briefs, and may quote a file that git ignores.
 	if words := append(cmp.Or(a.Report, &record.Report{}).Texts(), &result.FinalText); s.config.Guards.Secrets {
-		if err := s.learnSecrets(guard.Likely(words...)); err != nil {
+		if err := s.learnSecrets(secret.Likely(words...)); err != nil {
 			return err
 		}
 	}

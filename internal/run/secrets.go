@@ -6,15 +6,15 @@ import (
 	"os"
 	"path/filepath"
 
-	"gatekeeper/internal/gate/guard"
 	"gatekeeper/internal/index"
 	"gatekeeper/internal/record"
+	"gatekeeper/internal/secret"
 )
 
 // A secret's value is never stored, so each process learns it afresh from the tree. By then the
 // agent may have printed it, and what was already written has to be gone over.
 
-func (s *session) learnSecrets(secrets []guard.Secret) error {
+func (s *session) learnSecrets(secrets []secret.Secret) error {
 	if !s.mask.Learn(secrets) {
 		return nil
 	}
@@ -22,7 +22,7 @@ func (s *session) learnSecrets(secrets []guard.Secret) error {
 		s.maskAttempt(a)
 	}
 	known := s.mask.Spellings()
-	return errors.Join(s.Store.Redact(s.ctx, s.run.ID, known, guard.Masked), s.maskLogs(nil), index.Forget(s.Home, s.ws.Repo.CommonDir, known))
+	return errors.Join(s.Store.Redact(s.ctx, s.run.ID, known, secret.Masked), s.maskLogs(nil), index.Forget(s.Home, s.ws.Repo.CommonDir, known))
 }
 
 // maskLogs goes over the files of an attempt, or of the whole run.
@@ -76,7 +76,7 @@ func (s *session) maskEvents(events []record.Event) {
 		}
 	}
 	if s.mask.Hide(all...); len(agents) > 0 && s.config.Guards.Secrets {
-		guard.HideLikely(agents...)
+		secret.HideLikely(agents...)
 	}
 }
 

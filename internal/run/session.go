@@ -14,11 +14,11 @@ import (
 
 	"gatekeeper/internal/agent"
 	"gatekeeper/internal/config"
-	"gatekeeper/internal/gate/guard"
 	"gatekeeper/internal/git"
 	"gatekeeper/internal/plan"
 	"gatekeeper/internal/progress"
 	"gatekeeper/internal/record"
+	"gatekeeper/internal/secret"
 	"gatekeeper/internal/store"
 	"gatekeeper/internal/text"
 	"gatekeeper/internal/workspace"
@@ -53,7 +53,7 @@ type session struct {
 	judged judgedChange
 	// gated is the last attempt whose gates this process ran, and whose results are therefore whole.
 	gated    *record.Attempt
-	mask     guard.Mask
+	mask     secret.Mask
 	outcomes []*record.StepOutcome
 
 	lock  *workspace.Lock

@@ -134,19 +134,3 @@ func (p *Parser) noteAlarm(line string) {
 		}
 	}
 }
-
-var lineNumbers = regexp.MustCompile(`(?i)(\blines? |\.\w+[:(]|\bon L)\d+(?:[:,-]\d+)?`)
-
-// Key is what makes two findings the same, even after the lines of their file have moved.
-func Key(f record.Finding) string {
-	if f.Test != "" {
-		return string(f.TestID())
-	}
-	first, _, _ := strings.Cut(f.Message, "\n")
-	return f.File + "\x00" + lineNumbers.ReplaceAllString(first, "$1")
-}
-
-var varying = regexp.MustCompile(`\d+(?:\.\d+)? ?(?:[mµn]?s|seconds?)\b|\d\d:\d\d:\d\d\S*|0x[0-9a-f]+|/tmp/\S+`)
-
-// Shape returns raw output without the times and addresses that differ from one run to the next.
-func Shape(output string) string { return varying.ReplaceAllString(output, "") }

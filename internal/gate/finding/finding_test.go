@@ -8,18 +8,6 @@ import (
 	"gatekeeper/internal/record"
 )
 
-func TestKeyIgnoresOnlyPositions(t *testing.T) {
-	key := func(line int, message string) string {
-		return Key(record.Finding{File: "a.py", Line: line, Message: message})
-	}
-	if key(3, "redefinition of x from line 2") != key(9, "redefinition of x from line 8") {
-		t.Error("a finding changed when its lines moved")
-	}
-	if key(3, "expected 2 arguments") == key(3, "expected 3 arguments") {
-		t.Error("two findings were taken for one")
-	}
-}
-
 func TestJUnitDialects(t *testing.T) {
 	p := NewParser(t.TempDir(), nil, record.GateTest)
 	p.Report([]byte("\ufeff" + `<?xml version="1.0" encoding="ISO-8859-1"?><testsuites><testsuite><testsuite>

@@ -12,6 +12,7 @@ import (
 	"gatekeeper/internal/config"
 	"gatekeeper/internal/git"
 	"gatekeeper/internal/record"
+	"gatekeeper/internal/secret"
 	"gatekeeper/internal/text"
 )
 
@@ -38,7 +39,7 @@ type Change struct {
 	Unread []string
 
 	oldLines map[string]bool
-	secrets  *[]Secret
+	secrets  *[]secret.Secret
 	tests    *testChange
 }
 

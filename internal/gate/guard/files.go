@@ -53,8 +53,8 @@ func (c *Change) CheckFiles() []record.GateResult {
 	add := func(to *[]record.Finding, file string, line int, message string) {
 		*to = append(*to, record.Finding{Kind: record.FindingGuard, File: file, Line: line, Message: message})
 	}
-	for _, secret := range c.Secrets() {
-		add(&secrets, secret.File, secret.Line, "holds a secret ("+secret.Rule+")")
+	for _, found := range c.Secrets() {
+		add(&secrets, found.File, found.Line, "holds a secret ("+found.Rule+")")
 	}
 	for _, folder := range c.Folders {
 		if !matches(c.Settings.Allow, folder) {

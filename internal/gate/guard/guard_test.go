@@ -7,6 +7,7 @@ import (
 
 	"gatekeeper/internal/config"
 	"gatekeeper/internal/record"
+	"gatekeeper/internal/secret"
 )
 
 func changeOf(files ...File) *Change {
@@ -66,10 +67,10 @@ func TestOnlyNewSecretsCount(t *testing.T) {
 		t.Errorf("a moved secret was found: %v", got)
 	}
 	change := changeOf(File{Path: "a.py", Old: "x = 1\n", New: "x = 1\n\n" + line})
-	if got, want := change.Secrets(), (Secret{File: "a.py", Rule: "github-pat", Value: token, Line: 3}); !slices.Equal(got, []Secret{want}) {
+	if got, want := change.Secrets(), (secret.Secret{File: "a.py", Rule: "github-pat", Value: token, Line: 3}); !slices.Equal(got, []secret.Secret{want}) {
 		t.Fatalf("got %v, want %v", got, want)
 	}
-	var mask Mask
+	var mask secret.Mask
 	mask.Learn(change.Secrets())
 	if mask.Hide(&line); line != "token = \"[masked]\"\n" {
 		t.Errorf("masked as %q", line)

@@ -1,4 +1,4 @@
-package guard
+package secret
 
 import (
 	"compress/gzip"
@@ -100,7 +100,7 @@ func TestScanFindsWhatTheDetectorOfGitleaksDoes(t *testing.T) {
 		for _, found := range reference.Detect(detect.Fragment{FilePath: file, Raw: content}) { //nolint:staticcheck // Version 8 takes no other type.
 			want, fired[found.RuleID] = append(want, fmt.Sprintf("%s %q", found.RuleID, found.Secret)), true
 		}
-		for _, found := range scan(file, content) {
+		for _, found := range Scan(file, content) {
 			got = append(got, fmt.Sprintf("%s %q", found.Rule, found.Value))
 		}
 		slices.Sort(want)

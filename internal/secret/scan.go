@@ -1,4 +1,4 @@
-package guard
+package secret
 
 import (
 	"math"
@@ -14,9 +14,9 @@ type match struct {
 	lineAt int
 }
 
-// scan returns the secrets in a text, without their lines. No comment in the text can excuse one,
+// Scan returns the secrets in a text, without their lines. No comment in the text can excuse one,
 // since an agent could write that comment itself.
-func scan(file, content string) []Secret {
+func Scan(file, content string) []Secret {
 	set := rules()
 	if content == "" && file == "" || set.Allowlist.excusesFile(file) {
 		return nil
