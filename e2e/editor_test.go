@@ -6,7 +6,7 @@ import (
 	"syscall"
 	"testing"
 
-	"gatekeeper/internal/control"
+	"gatekeeper/internal/author"
 )
 
 // untidyStep must come through every edit of its neighbours byte for byte.
@@ -155,7 +155,7 @@ func TestEditorAPI(t *testing.T) {
 	s.sh("ln -s .env env.md; ln -s ../outside.md out.md; mkdir .gatekeeper/templates; ln -s ../../../outside.md .gatekeeper/templates/out.md")
 	open := "GET /api/plans/edit?repositoryId=" + s.repository + "&planFilePath="
 	edits := object{
-		"repositoryId": s.repository, "planFilePath": "plan.md", "version": answer[control.Editable](s, open+"plan.md", nil).Version, "dryRun": true,
+		"repositoryId": s.repository, "planFilePath": "plan.md", "version": answer[author.Editable](s, open+"plan.md", nil).Version, "dryRun": true,
 		"edits": []object{{"action": "delete", "step": 3}, {"action": "add", "to": 3, "form": object{"title": "Tag", "text": "Add tags."}}},
 	}
 	s.says(http.StatusOK, "POST /api/plans/edit", edits, "Add tags")
@@ -179,9 +179,9 @@ func TestEditorAPI(t *testing.T) {
 	create(http.StatusConflict, "x", "feature", "already exists")
 
 	s.says(http.StatusBadRequest, "POST /api/drafts", object{"repositoryId": s.repository, "idea": " "}, "nothing to plan")
-	draft := "/api/drafts/" + answer[control.OpenDraft](s, "POST /api/drafts", object{"repositoryId": s.repository, "idea": "Greet", "interview": true}).ID
-	settled := func() (d control.OpenDraft) {
-		s.eventually("the round ends", func() bool { d = answer[control.OpenDraft](s, "GET "+draft, nil); return !d.Working })
+	draft := "/api/drafts/" + answer[author.OpenDraft](s, "POST /api/drafts", object{"repositoryId": s.repository, "idea": "Greet", "interview": true}).ID
+	settled := func() (d author.OpenDraft) {
+		s.eventually("the round ends", func() bool { d = answer[author.OpenDraft](s, "GET "+draft, nil); return !d.Working })
 		return d
 	}
 	if d := settled(); len(d.Questions) != 2 {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"gatekeeper/internal/author"
 	"gatekeeper/internal/checkpoint"
 	"gatekeeper/internal/cli/view"
 	"gatekeeper/internal/control"
@@ -16,7 +17,7 @@ import (
 )
 
 func (a *app) checkpointCommand() *cobra.Command {
-	var options control.CheckpointOptions
+	var options author.CheckpointOptions
 	cmd := a.withJSON(&cobra.Command{
 		Use: "checkpoint [PLAN]", Short: "Save where a plan stands, before you clear an agent's context",
 		Long:    "Save where work on a plan stands, in " + checkpoint.File + ". With no PLAN, the newest is taken.\nWhat no flag sets is worked out from runs, trailers, ticked boxes and commit subjects, or kept from the last checkpoint.",
@@ -62,7 +63,7 @@ func (a *app) checkpointCommand() *cobra.Command {
 	return cmd
 }
 
-func (a *app) saveCheckpoint(ctx context.Context, p *control.Project, options control.CheckpointOptions) error {
+func (a *app) saveCheckpoint(ctx context.Context, p *control.Project, options author.CheckpointOptions) error {
 	if a.canAsk() {
 		options.Ask = func(parsed *plan.Plan) (string, error) {
 			a.err.Line("No run, commit or ticked box shows progress on " + parsed.Title + ":")
@@ -70,13 +71,13 @@ func (a *app) saveCheckpoint(ctx context.Context, p *control.Project, options co
 				a.err.Indented(fmt.Sprintf("%d. %s", i+1, text.Line(step.Title, 100)))
 			}
 			return view.AskUntil(ctx, a.err, "Which steps are done? [as in 1-3,5; Enter for none]", func(answer string) error {
-				_, err := control.NamedSteps(parsed, answer)
+				_, err := author.NamedSteps(parsed, answer)
 				return err
 			})
 		}
 	}
-	saved, err := p.SaveCheckpoint(ctx, options)
-	if _, misused := errors.AsType[control.UnknownStepError](err); misused {
+	saved, err := author.NewCheckpoints(p).Save(ctx, options)
+	if _, misused := errors.AsType[author.UnknownStepError](err); misused {
 		return usageError{err}
 	} else if err != nil {
 		return err

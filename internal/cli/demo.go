@@ -39,7 +39,7 @@ and commits. The agent is a script, and one of its attempts fails a test on purp
 			if scripted {
 				a.out.Line("This demo's agent is a script, not a model. The gates, the failure, the retry and the commits are real.\n")
 			}
-			err = a.watch(ctx, p, func() (*record.Run, error) { return p.Start(ctx, demo.Plan, control.StartOptions{}) })
+			err = a.watch(ctx, p, func() (*record.Run, error) { return p.Starter().Start(ctx, demo.Plan, control.StartOptions{}) })
 			if _, ran := errors.AsType[exitCode](err); err != nil && !ran {
 				return err
 			}

@@ -9,6 +9,7 @@ import (
 
 	documents "gatekeeper/internal/codebase"
 	"gatekeeper/internal/control"
+	"gatekeeper/internal/explore"
 	"gatekeeper/internal/record"
 	"gatekeeper/internal/text"
 )
@@ -16,7 +17,7 @@ import (
 func (a *app) docsCommand() *cobra.Command {
 	var o documents.Options
 	var explain bool
-	agents := &control.Explainers{}
+	agents := &explore.Explainers{}
 	cmd := &cobra.Command{
 		Use: "docs", Short: "Write seven documents about the code, or bring them up to date",
 		Long:    "Write seven documents about the code to " + documents.Folder + ", or bring them up to date.",
@@ -28,7 +29,8 @@ func (a *app) docsCommand() *cobra.Command {
 				return a.updateDocs(cmd.Context(), o, &agents.Usage)
 			}
 			return inProject(func(ctx context.Context, p *control.Project, _ []string) error {
-				agents.Project, agents.Notify, agents.Warn, o.Explain = p, a.err.Line, a.err.Warning, agents.Explain
+				agents.Codebase = explore.Codebase{Home: p.Home, Repo: p.Repo}
+				agents.Notify, agents.Warn, o.Explain = a.err.Line, a.err.Warning, agents.Explain
 				return a.updateDocs(ctx, o, &agents.Usage)
 			})(cmd, args)
 		},

@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"gatekeeper/internal/advisor"
+	"gatekeeper/internal/author"
 	"gatekeeper/internal/cli/view"
 	"gatekeeper/internal/control"
 	"gatekeeper/internal/plan"
@@ -22,7 +23,7 @@ import (
 type drafting struct {
 	*app
 	project *control.Project
-	request control.DraftRequest
+	request author.DraftRequest
 	yes     bool
 	usage   record.Usage
 }
@@ -44,7 +45,7 @@ func (a *app) draftCommand() *cobra.Command {
 				return usagef(`say how the plan should change, as in: gatekeeper plan draft --revise %s "Split step 2"`, revise)
 			case revise != "":
 				d.request.Change = words
-				d.request.Plan, err = p.PlanToRevise(revise)
+				d.request.Plan, err = author.NewWriter(p).PlanToRevise(revise)
 			case words == "" && from == "":
 				return usagef("say what to plan, in a few words or with --from FILE")
 			case !d.yes && !a.canAsk():
@@ -71,9 +72,9 @@ func (a *app) draftCommand() *cobra.Command {
 	return cmd
 }
 
-func (d *drafting) round(ctx context.Context, doing string) (control.Drafted, error) {
+func (d *drafting) round(ctx context.Context, doing string) (author.Drafted, error) {
 	d.err.Heading(doing)
-	drafted, err := d.project.Draft(ctx, d.request)
+	drafted, err := author.NewWriter(d.project).Draft(ctx, d.request)
 	d.usage = d.usage.Plus(drafted.Usage)
 	for _, warning := range drafted.Warnings {
 		d.err.Warning(warning)
@@ -98,7 +99,7 @@ func (d *drafting) run(ctx context.Context) error {
 		return err
 	}
 	d.err.Line("The draft's cost: " + text.Cost(d.usage.CostUSD) + ".")
-	return d.saveNew(d.project, d.project.OutOfTheWay(drafted.Unsaved), map[string]any{"assumptions": orEmpty(assumptions), "cost_usd": d.usage.CostUSD})
+	return d.saveNew(d.project, author.NewWriter(d.project).WithFreeName(drafted.Unsaved), map[string]any{"assumptions": orEmpty(assumptions), "cost_usd": d.usage.CostUSD})
 }
 
 func (d *drafting) interview(ctx context.Context, questions []advisor.Question) error {
@@ -126,7 +127,7 @@ func (d *drafting) interview(ctx context.Context, questions []advisor.Question) 
 
 // revise goes round until the user is content. Only "q" throws a draft away: an interruption or a
 // failed revision leaves the last one to be saved.
-func (d *drafting) revise(ctx context.Context, drafted control.Drafted) (control.Drafted, error) {
+func (d *drafting) revise(ctx context.Context, drafted author.Drafted) (author.Drafted, error) {
 	for {
 		d.out.Line("\n" + drafted.Text)
 		d.showCommands(drafted.Unsaved)
@@ -152,7 +153,7 @@ func (d *drafting) revise(ctx context.Context, drafted control.Drafted) (control
 	}
 }
 
-func (d *drafting) show(drafted control.Drafted) {
+func (d *drafting) show(drafted author.Drafted) {
 	if d.json {
 		return
 	}

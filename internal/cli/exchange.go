@@ -13,6 +13,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"gatekeeper/internal/author"
 	"gatekeeper/internal/cli/view"
 	"gatekeeper/internal/control"
 	"gatekeeper/internal/plan"
@@ -30,11 +31,11 @@ func (a *app) exportCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			exported, err := control.Export(cmd.Context(), home, dir, args[0], !alone)
+			exported, err := author.Export(cmd.Context(), home, dir, args[0], !alone)
 			switch {
 			case err != nil:
 			case output != "" && output != "-":
-				err = control.WriteNew(filepath.Dir(output), filepath.Base(output), exported)
+				err = author.WriteNew(filepath.Dir(output), filepath.Base(output), exported)
 			case a.json:
 				err = a.out.JSON(map[string]string{"text": exported})
 			case a.out.Terminal:
@@ -81,7 +82,7 @@ func (a *app) importCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			unsaved, err := p.Import(source, from, name)
+			unsaved, err := author.NewWriter(p).Import(source, from, name)
 			if err != nil {
 				return err
 			}

@@ -17,7 +17,7 @@ func (a *app) statusCommand() *cobra.Command {
 		Use: "status [RUN]", Short: "Show where the latest run stands",
 		Example: "  gatekeeper status\n  gatekeeper status --json", Args: cobra.MaximumNArgs(1),
 		RunE: anywhere(func(ctx context.Context, p *control.Project, args []string) error {
-			standing, err := p.Look(ctx, optional(args))
+			standing, err := p.Runs().Look(ctx, optional(args))
 			if err != nil {
 				return err
 			}
@@ -37,7 +37,7 @@ func (a *app) summaryCommand() *cobra.Command {
 		Use: "summary [RUN]", Short: "Say what needs you, then what each step did and cost",
 		Example: "  gatekeeper summary\n  gatekeeper summary --markdown > night.md", Args: cobra.MaximumNArgs(1),
 		RunE: anywhere(func(ctx context.Context, p *control.Project, args []string) error {
-			story, err := p.Story(ctx, optional(args))
+			story, err := p.Runs().Story(ctx, optional(args))
 			if err != nil {
 				return err
 			}
@@ -67,10 +67,10 @@ func (a *app) runsCommand() *cobra.Command {
 			var list []control.Standing
 			var repositories []string
 			if all {
-				list, err = p.Registry().History(ctx, "", 0, limit)
+				list, err = p.Runs().History(ctx, "", 0, limit)
 				repositories = []string{}
 			} else {
-				list, err = p.List(ctx, limit)
+				list, err = p.Runs().List(ctx, limit)
 			}
 			if err != nil {
 				return err
@@ -100,7 +100,7 @@ func (a *app) logCommand() *cobra.Command {
 		Use: "log [RUN]", Short: "Show a run's events: what the agent said and did, and each gate",
 		Example: "  gatekeeper log -f\n  gatekeeper log --step 2", Args: cobra.MaximumNArgs(1),
 		RunE: anywhere(func(ctx context.Context, p *control.Project, args []string) error {
-			standing, err := p.Look(ctx, optional(args))
+			standing, err := p.Runs().Look(ctx, optional(args))
 			if err != nil {
 				return err
 			}
@@ -112,7 +112,7 @@ func (a *app) logCommand() *cobra.Command {
 				}
 				only = step.Position
 			}
-			err = p.Follow(ctx, standing.Run, follow, func(e *record.Event) error {
+			err = p.Runs().Follow(ctx, standing.Run, follow, func(e *record.Event) error {
 				switch {
 				case only != 0 && e.Step != only:
 				case a.json:
@@ -138,7 +138,7 @@ func (a *app) insightsCommand() *cobra.Command {
 		Use: "insights", Short: "Show how each kind of step has gone in this repository",
 		Example: "  gatekeeper insights", Args: cobra.NoArgs,
 		RunE: inProject(func(ctx context.Context, p *control.Project, _ []string) error {
-			insights, err := p.Insights(ctx)
+			insights, err := p.Memory().Insights(ctx)
 			if err != nil {
 				return err
 			}

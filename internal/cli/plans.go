@@ -19,7 +19,7 @@ func (a *app) plansCommand() *cobra.Command {
 		Use: "plans", Short: "List the plans in this checkout, with their progress",
 		Example: "  gatekeeper plans", Args: cobra.NoArgs,
 		RunE: inProject(func(ctx context.Context, p *control.Project, _ []string) error {
-			plans, err := p.Plans(ctx)
+			plans, err := p.Plans().List(ctx)
 			if err != nil {
 				return err
 			}
@@ -103,7 +103,7 @@ func (a *app) checkPlan(pp control.PlanProgress) error {
 }
 
 func (a *app) preview(ctx context.Context, p *control.Project, path string, options control.StartOptions) error {
-	preview, err := p.Preview(ctx, path, options)
+	preview, err := p.Plans().Preview(ctx, path, options)
 	if err != nil {
 		return err
 	}

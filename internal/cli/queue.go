@@ -10,6 +10,7 @@ import (
 	"gatekeeper/internal/calendar"
 	"gatekeeper/internal/cli/view"
 	"gatekeeper/internal/control"
+	"gatekeeper/internal/queue"
 	"gatekeeper/internal/record"
 	"gatekeeper/internal/summary"
 	"gatekeeper/internal/text"
@@ -31,7 +32,7 @@ func (q *queueing) wanted() bool { return q.asked || !q.at.IsZero() }
 
 // order counts a deadline from the run's start.
 func (q *queueing) order(options control.StartOptions, until string) (order record.Order, err error) {
-	order = control.OrderOf(options)
+	order = queue.OrderOf(options)
 	if order.At = q.at; until != "" && !q.at.IsZero() {
 		if order.Options.Until, err = calendar.Moment(until, q.at); err != nil {
 			return order, usagef("--until %s is not after --at; give a later time", until)
@@ -66,11 +67,11 @@ func (a *app) showQueued(ctx context.Context, p *control.Project, job *record.Jo
 	} else if err != nil {
 		return err
 	}
-	fleet, err := control.ReadFleet(ctx, p.Store)
+	fleet, err := queue.ReadFleet(ctx, p.Registry())
 	if err != nil {
 		return err
 	}
-	standing, err := p.Look(ctx, job.RunID)
+	standing, err := p.Runs().Look(ctx, job.RunID)
 	if err != nil {
 		return err
 	}
@@ -85,7 +86,7 @@ func (a *app) showQueued(ctx context.Context, p *control.Project, job *record.Jo
 	}
 	line := "Queued run " + job.RunID + " of " + job.Plan
 	if job.IsRemote() {
-		line += ", on the branch " + job.Branch + " of " + job.Origin
+		line += ", on the branch " + standing.Run.Branch + " of " + job.Origin
 	}
 	if !job.IsDue() {
 		line += ", to start at " + text.Date(job.Order.At.Local())
@@ -99,15 +100,15 @@ func (a *app) queueCommand() *cobra.Command {
 		Use: "queue", Short: "List the workers, and the runs that are queued or in their hands",
 		Example: "  gatekeeper queue", Args: cobra.NoArgs,
 		RunE: anywhere(func(ctx context.Context, p *control.Project, _ []string) error {
-			fleet, err := control.ReadFleet(ctx, p.Store)
+			fleet, err := queue.ReadFleet(ctx, p.Registry())
 			if err != nil {
 				return err
 			}
-			queue := summary.QueueOf(fleet, fleet.Workers, fleet.Jobs)
+			listed := summary.QueueOf(fleet, fleet.Workers, fleet.Jobs)
 			if a.json {
-				return a.out.JSON(queue)
+				return a.out.JSON(listed)
 			}
-			view.Queue(a.out, queue)
+			view.Queue(a.out, listed)
 			return nil
 		}),
 	})

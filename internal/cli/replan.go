@@ -5,6 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"gatekeeper/internal/author"
 	"gatekeeper/internal/cli/view"
 	"gatekeeper/internal/control"
 	"gatekeeper/internal/record"
@@ -24,7 +25,7 @@ them; otherwise they wait for ` + "`approve` or `reject`" + `. Your plan's file 
 				return a.writeRevisions(ctx, p, runID)
 			}
 			a.showAsking(p)
-			r, revision, err := p.Propose(ctx, runID, optional(args))
+			r, revision, err := p.Advisors().Propose(ctx, runID, optional(args))
 			if err != nil {
 				return err
 			}
@@ -33,7 +34,7 @@ them; otherwise they wait for ` + "`approve` or `reject`" + `. Your plan's file 
 			}
 			adopt := len(revision.Steps) > 0 && (yes || a.canAsk() && view.Confirm(ctx, a.err, "Adopt these steps?"))
 			if adopt {
-				_, err = p.Direct(ctx, control.Order{RunID: r.ID, Request: record.Request{Kind: record.RequestApprove}})
+				_, err = p.Steering().Direct(ctx, control.Order{RunID: r.ID, Request: record.Request{Kind: record.RequestApprove}})
 				a.err.Line("`" + r.Command("resume") + "` goes on.")
 			} else if len(revision.Steps) > 0 {
 				a.err.Line("`" + r.Command("approve") + "` adopts these steps, and `" + r.Command(`reject "why"`) + "` drops them.")
@@ -51,7 +52,7 @@ them; otherwise they wait for ` + "`approve` or `reject`" + `. Your plan's file 
 }
 
 func (a *app) writeRevisions(ctx context.Context, p *control.Project, runID string) error {
-	name, written, err := p.WriteRevisions(ctx, runID)
+	name, written, err := author.NewEditor(p).WriteRevisions(ctx, runID)
 	switch {
 	case err != nil:
 		return err

@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"gatekeeper/internal/author"
 	"gatekeeper/internal/checkpoint"
 	"gatekeeper/internal/cli/view"
 	"gatekeeper/internal/control"
@@ -23,7 +24,7 @@ func (a *app) showCheckpointCommand() *cobra.Command {
 		Example: "  gatekeeper checkpoint show", Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			err := inProject(a.showCheckpoint)(cmd, args)
-			if ifAny && (errors.Is(err, control.ErrNoCheckpoint) || errors.Is(err, git.ErrNoRepository)) {
+			if ifAny && (errors.Is(err, author.ErrNoCheckpoint) || errors.Is(err, git.ErrNoRepository)) {
 				return nil
 			}
 			return err
@@ -34,7 +35,7 @@ func (a *app) showCheckpointCommand() *cobra.Command {
 }
 
 func (a *app) showCheckpoint(ctx context.Context, p *control.Project, _ []string) error {
-	r, err := p.RestoreCheckpoint(ctx)
+	r, err := author.NewCheckpoints(p).Restore(ctx)
 	if err != nil {
 		return err
 	}
@@ -81,7 +82,7 @@ func describeChange(change string) string {
 }
 
 // showProgress lists the steps near the next one, since what reads this has a context to spare.
-func (a *app) showProgress(r control.Restored) {
+func (a *app) showProgress(r author.Restored) {
 	const near = 20
 	pp := r.Progress
 	a.out.Heading(fmt.Sprintf("\nProgress: %d/%d tasks completed (%s)", pp.Completed(), len(pp.Steps), checkpoint.Percent(pp.Completed(), len(pp.Steps))))
@@ -119,7 +120,7 @@ type nextStepJSON struct {
 	Body     string           `json:"body"`
 }
 
-func restoredToJSON(r control.Restored) restoredJSON {
+func restoredToJSON(r author.Restored) restoredJSON {
 	out := restoredJSON{
 		Checkpoint: r.Checkpoint, Plan: planToJSON(r.Progress), Completed: r.Progress.Completed(), Total: len(r.Progress.Steps),
 		Unmatched: []string{}, PlanChanged: r.PlanChange != "", BranchChanged: r.BranchChange != "",

@@ -14,6 +14,7 @@ import (
 	"gatekeeper/internal/cli/view"
 	"gatekeeper/internal/control"
 	"gatekeeper/internal/plan"
+	"gatekeeper/internal/queue"
 	"gatekeeper/internal/record"
 	"gatekeeper/internal/run"
 	"gatekeeper/internal/summary"
@@ -45,7 +46,7 @@ With --queue, --at or --repo, the run is left to a worker.`,
 			}
 			order.Base = place.base
 			enqueue := func(ctx context.Context, p *control.Project, path string) error {
-				job, err := p.OrderStart(ctx, control.PlanRef{Remote: place.remote, Plan: path}, order)
+				job, err := queue.NewOrders(p).Start(ctx, queue.PlanRef{Remote: place.remote, Plan: path}, order)
 				return a.showQueued(ctx, p, job, err)
 			}
 			if place.remote != "" && len(args) == 0 {
@@ -62,7 +63,7 @@ With --queue, --at or --repo, the run is left to a worker.`,
 				case later.wanted():
 					return enqueue(ctx, p, path)
 				default:
-					return a.watch(ctx, p, func() (*record.Run, error) { return p.Start(ctx, path, options) })
+					return a.watch(ctx, p, func() (*record.Run, error) { return p.Starter().Start(ctx, path, options) })
 				}
 			})(cmd, args)
 		},
@@ -93,14 +94,14 @@ or another machine's, goes back into the queue.`,
 		Args:    cobra.MaximumNArgs(1),
 		RunE: anywhere(func(ctx context.Context, p *control.Project, args []string) error {
 			id := optional(args)
-			if !later.wanted() && !move && !p.NeedsWorker(ctx, id) {
-				return a.watch(ctx, p, func() (*record.Run, error) { return p.Resume(ctx, id, launch) })
+			if !later.wanted() && !move && !queue.NewOrders(p).NeedsWorker(ctx, id) {
+				return a.watch(ctx, p, func() (*record.Run, error) { return p.Starter().Resume(ctx, id, launch) })
 			}
 			order, err := later.order(control.StartOptions{Launch: launch}, until)
 			if order.Move = move; err != nil {
 				return err
 			}
-			job, err := p.OrderResume(ctx, id, order)
+			job, err := queue.NewOrders(p).Resume(ctx, id, order)
 			return a.showQueued(ctx, p, job, err)
 		}),
 	}
@@ -117,7 +118,7 @@ func (a *app) choosePlan(ctx context.Context, p *control.Project, args []string)
 	if !a.canAsk() {
 		return "", usagef("name the plan to run, as in `gatekeeper run plan.md`; `gatekeeper plans` lists those that were found")
 	}
-	plans, err := p.Plans(ctx)
+	plans, err := p.Plans().List(ctx)
 	if err != nil {
 		return "", err
 	}
@@ -144,7 +145,7 @@ func (a *app) watch(ctx context.Context, p *control.Project, work func() (*recor
 	// A reader that goes away, such as a closed pager, must not end the run.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 	progress := view.NewProgress(a.out, a.err, a.json, func(runID string) (summary.Status, error) {
-		standing, err := p.Look(context.WithoutCancel(ctx), runID)
+		standing, err := p.Runs().Look(context.WithoutCancel(ctx), runID)
 		if err != nil {
 			return summary.Status{}, err
 		}

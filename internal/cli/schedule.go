@@ -9,6 +9,7 @@ import (
 	"gatekeeper/internal/calendar"
 	"gatekeeper/internal/cli/view"
 	"gatekeeper/internal/control"
+	"gatekeeper/internal/queue"
 	"gatekeeper/internal/summary"
 	"gatekeeper/internal/text"
 )
@@ -20,7 +21,7 @@ func (a *app) scheduleCommand() *cobra.Command {
 func (a *app) scheduleAddCommand() *cobra.Command {
 	var (
 		options control.StartOptions
-		timing  control.Timing
+		timing  queue.Timing
 		place   placing
 	)
 	cmd := &cobra.Command{
@@ -38,13 +39,13 @@ A tick is skipped if the last run is still under way, or if nobody is up within 
 			if err := cmp.Or(cronErr, place.check()); err != nil {
 				return usageError{err}
 			}
-			order := control.OrderOf(options)
+			order := queue.OrderOf(options)
 			order.Base = place.base
-			added, err := p.AddSchedule(ctx, control.PlanRef{Remote: place.remote, Plan: args[0]}, order, timing)
+			added, err := queue.NewSchedules(p).Add(ctx, queue.PlanRef{Remote: place.remote, Plan: args[0]}, order, timing)
 			if err != nil {
 				return err
 			}
-			fleet, err := control.ReadFleet(ctx, p.Store)
+			fleet, err := queue.ReadFleet(ctx, p.Registry())
 			schedule := summary.ScheduleOf(added, fleet.Unattended(&added.Job))
 			if schedule.Warning != "" {
 				a.err.Warning("the schedule is saved, but " + schedule.Warning)
@@ -68,8 +69,8 @@ func (a *app) scheduleListCommand() *cobra.Command {
 		Use: "list", Short: "List every schedule, with its next tick and what came of its last",
 		Example: "  gatekeeper schedule list", Args: cobra.NoArgs,
 		RunE: anywhere(func(ctx context.Context, p *control.Project, _ []string) error {
-			fleet, fleetErr := control.ReadFleet(ctx, p.Store)
-			all, err := p.Store.Schedules(ctx)
+			fleet, fleetErr := queue.ReadFleet(ctx, p.Registry())
+			all, err := queue.NewSchedules(p).List(ctx)
 			if err := cmp.Or(fleetErr, err); err != nil {
 				return err
 			}
@@ -93,7 +94,7 @@ func (a *app) scheduleRemoveCommand() *cobra.Command {
 		Use: "remove SCHEDULE", Short: "Remove a schedule, leaving the runs that it has queued",
 		Example: "  gatekeeper schedule remove 4f2a9c1e", Args: cobra.ExactArgs(1),
 		RunE: anywhere(func(ctx context.Context, p *control.Project, args []string) error {
-			removed, err := p.Registry().RemoveSchedule(ctx, args[0])
+			removed, err := queue.NewSchedules(p).Remove(ctx, args[0])
 			if err != nil {
 				return err
 			}

@@ -63,7 +63,7 @@ func (a *app) stepCommand(kind record.RequestKind, cmd *cobra.Command) *cobra.Co
 
 func (a *app) steer(ctx context.Context, p *control.Project, runID string, kind record.RequestKind, steps []string) error {
 	a.showSteering(p)
-	steered, err := p.Steer(ctx, runID, kind, steps)
+	steered, err := p.Steering().Steer(ctx, runID, kind, steps)
 	if err != nil {
 		return err
 	}
@@ -95,7 +95,7 @@ func (a *app) showSteered(steered control.Steered) error {
 
 func (a *app) direct(ctx context.Context, p *control.Project, order control.Order) error {
 	a.showSteering(p)
-	steered, err := p.Direct(ctx, order)
+	steered, err := p.Steering().Direct(ctx, order)
 	if err != nil || order.Kind == record.RequestNote && !a.json && !steered.Queued {
 		return err
 	}

@@ -19,13 +19,13 @@ func (a *app) attemptsCommand() *cobra.Command {
 		Use: "attempts [STEP]", Short: "List a step's attempts, with their changes, findings and cost",
 		Example: "  gatekeeper attempts 2\n  gatekeeper attempts 2 --diff", Args: cobra.MaximumNArgs(1),
 		RunE: anywhere(func(ctx context.Context, p *control.Project, args []string) error {
-			story, err := p.StepStory(ctx, runID, optional(args))
+			story, err := p.Runs().StepStory(ctx, runID, optional(args))
 			if err != nil {
 				return err
 			}
 			history := summary.HistoryOf(story.Run, story.Step, story.Attempts)
 			for i := 0; withDiffs && i < len(story.Attempts); i++ {
-				if history.Attempts[i].Diff, err = p.AttemptDiff(ctx, story.Run, story.Attempts[i]); err != nil {
+				if history.Attempts[i].Diff, err = p.Runs().AttemptDiffText(ctx, story.Run, story.Attempts[i]); err != nil {
 					return err
 				}
 			}
@@ -52,9 +52,9 @@ alternatives and a recommendation; it is asked again only once the files or find
 			var story control.StepStory
 			var whyNot string
 			if a.showAsking(p); noAgent {
-				story, err = p.StepStory(ctx, runID, optional(args))
+				story, err = p.Runs().StepStory(ctx, runID, optional(args))
 			} else {
-				story, whyNot, err = p.Assess(ctx, runID, optional(args))
+				story, whyNot, err = p.Advisors().Assess(ctx, runID, optional(args))
 			}
 			if story.Step == nil {
 				return err

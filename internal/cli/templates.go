@@ -7,13 +7,14 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"gatekeeper/internal/author"
 	"gatekeeper/internal/cli/view"
 	"gatekeeper/internal/control"
 	"gatekeeper/internal/plan"
 )
 
 func (a *app) newCommand() *cobra.Command {
-	request := control.TemplateRequest{Values: map[string]string{}}
+	request := author.TemplateRequest{Values: map[string]string{}}
 	var pairs []string
 	cmd := a.withJSON(&cobra.Command{
 		Use: "new NAME", Short: "Start a plan from a template",
@@ -34,7 +35,7 @@ func (a *app) newCommand() *cobra.Command {
 					return err
 				}
 			}
-			unsaved, err := p.FromTemplate(request)
+			unsaved, err := author.NewWriter(p).FromTemplate(request)
 			if err != nil {
 				return err
 			}
@@ -46,9 +47,9 @@ func (a *app) newCommand() *cobra.Command {
 	return cmd
 }
 
-func (a *app) askForVariables(ctx context.Context, p *control.Project, request control.TemplateRequest) error {
-	_, nameErr := p.NewPlanName(request.Name)
-	template, err := p.Template(request.Template)
+func (a *app) askForVariables(ctx context.Context, p *control.Project, request author.TemplateRequest) error {
+	_, nameErr := author.NewWriter(p).NewPlanName(request.Name)
+	template, err := author.NewWriter(p).Template(request.Template)
 	if err = cmp.Or(nameErr, err); err != nil {
 		return err
 	}
@@ -76,10 +77,10 @@ func (a *app) templatesCommand() *cobra.Command {
 		Example: "  gatekeeper plan templates", Args: cobra.NoArgs,
 		RunE: inProject(func(_ context.Context, p *control.Project, _ []string) error {
 			if a.json {
-				return a.out.JSON(map[string]any{"templates": p.Templates()})
+				return a.out.JSON(map[string]any{"templates": author.NewWriter(p).Templates()})
 			}
 			var rows [][]string
-			for _, t := range p.Templates() {
+			for _, t := range author.NewWriter(p).Templates() {
 				var names []string
 				for _, v := range t.Variables {
 					names = append(names, v.Name)

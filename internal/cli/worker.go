@@ -88,7 +88,7 @@ func (a *app) work(ctx context.Context, options queue.Options, serving serveOpti
 	}
 	log := options.Log.With("worker", worker.Name())
 	defer func() { log.Info("the worker has stopped", "handed_back", worker.Stop()) }()
-	about := []any{"slots", options.Slots, "store", registry.Store.Name(), "version", options.Version}
+	about := []any{"slots", options.Slots, "store", registry.StoreName(), "version", options.Version}
 	if ctx = worker.Until(ctx); listener == nil {
 		log.Info("the worker is up", about...)
 		<-ctx.Done()

@@ -8,6 +8,7 @@ import (
 
 	"github.com/kballard/go-shellquote"
 
+	"gatekeeper/internal/author"
 	"gatekeeper/internal/control"
 	"gatekeeper/internal/text"
 )
@@ -15,8 +16,8 @@ import (
 var errNoAnswer = errors.New("no answer was given, so nothing was saved")
 
 // saveNew saves a plan and says so. In JSON, more joins what it says.
-func (a *app) saveNew(p *control.Project, unsaved control.Unsaved, more map[string]any) error {
-	if err := p.SaveNew(unsaved); err != nil {
+func (a *app) saveNew(p *control.Project, unsaved author.Unsaved, more map[string]any) error {
+	if err := author.NewWriter(p).SaveNew(unsaved); err != nil {
 		return err
 	}
 	for _, problem := range unsaved.Plan.Problems() {
@@ -30,7 +31,7 @@ func (a *app) saveNew(p *control.Project, unsaved control.Unsaved, more map[stri
 	return nil
 }
 
-func unsavedToJSON(unsaved control.Unsaved, saved bool, more map[string]any) map[string]any {
+func unsavedToJSON(unsaved author.Unsaved, saved bool, more map[string]any) map[string]any {
 	steps := []map[string]any{}
 	for _, step := range unsaved.Plan.Steps {
 		steps = append(steps, map[string]any{"id": step.ID, "line": step.Line, "title": step.Title, "done": step.Done})
@@ -41,7 +42,7 @@ func unsavedToJSON(unsaved control.Unsaved, saved bool, more map[string]any) map
 }
 
 // showCommands prints every command of a plan in full, and reports whether it has any.
-func (a *app) showCommands(unsaved control.Unsaved) bool {
+func (a *app) showCommands(unsaved author.Unsaved) bool {
 	commands := unsaved.Commands()
 	if len(commands) > 0 && !a.json {
 		a.out.Heading("A run of this plan would execute these commands, as you:")

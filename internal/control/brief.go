@@ -22,7 +22,7 @@ func NextBrief(ctx context.Context, home config.Home, dir, path, stepName string
 		return brief.Brief{}, err
 	}
 	defer p.Close()
-	pp, err := p.Plan(ctx, path, StartOptions{})
+	pp, err := p.Plans().Get(ctx, path, StartOptions{})
 	if err != nil {
 		return brief.Brief{}, err
 	}

@@ -1,7 +1,6 @@
 package control
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -53,7 +52,7 @@ func (p *Project) Clean(ctx context.Context, options CleanOptions) ([]Cleaned, e
 	if err := c.sharedLogs(ctx); err != nil || p.Repo == nil {
 		return c.report, err
 	}
-	runs, err := p.runs(ctx, store.Filter{})
+	runs, err := p.runs(ctx, store.Filter{Started: true})
 	if err != nil {
 		return nil, err
 	}
@@ -72,7 +71,7 @@ func (p *Project) Clean(ctx context.Context, options CleanOptions) ([]Cleaned, e
 		delete(refsByRun, r.ID)
 		firstSight := !seenWorktrees[r.Checkout] // Only a worktree's latest run speaks for it.
 		seenWorktrees[r.Checkout] = true
-		if r.State.Active() && p.isLive(ctx, r) {
+		if r.State.Active() && p.IsLive(ctx, r) {
 			continue
 		}
 		if err := c.snapshots(ctx, r, own); err != nil {
@@ -134,18 +133,26 @@ func (c *cleaner) sharedLogs(ctx context.Context) error {
 		return err
 	}
 	runs, err := c.Store.Runs(ctx, store.Filter{})
+	if err != nil {
+		return err
+	}
 	for _, r := range runs {
 		if !r.State.Finished() || time.Since(r.UpdatedAt) < c.LogAge {
 			continue
 		}
 		if slices.Contains(copied, r.ID) {
-			err = cmp.Or(err, c.remove("logs", "of run "+r.ID+" in the store", "", func() error { return c.Store.RemoveAttemptFiles(ctx, r.ID) }))
+			removal := func() error { return c.Store.RemoveAttemptFiles(ctx, r.ID) }
+			if err := c.remove("logs", "of run "+r.ID+" in the store", "", removal); err != nil {
+				return err
+			}
 		}
 		if r.Remote != nil {
-			err = cmp.Or(err, c.logs(r))
+			if err := c.logs(r); err != nil {
+				return err
+			}
 		}
 	}
-	return err
+	return nil
 }
 
 var stepOfRef = regexp.MustCompile(`/step-(\d+)/`)
@@ -256,10 +263,16 @@ func (c *cleaner) worktree(ctx context.Context, r *record.Run) error {
 
 // unsavedFiles lists a worktree's uncommitted changes, less the files that its run put there.
 func (c *cleaner) unsavedFiles(ctx context.Context, repo *git.Repo, r *record.Run) ([]string, error) {
-	status, statusErr := repo.Status(ctx)
-	staged, stagedErr := repo.Staged(ctx, "HEAD")
+	status, err := repo.Status(ctx)
+	if err != nil {
+		return nil, err
+	}
+	staged, err := repo.Staged(ctx, "HEAD")
+	if err != nil {
+		return nil, err
+	}
 	documents, err := c.Store.Documents(ctx, r.ID)
 	setUp := run.IgnoredBy(documents)
 	untracked := slices.DeleteFunc(status.Untracked, func(file string) bool { return slices.Contains(setUp, file) })
-	return slices.Concat(status.Changed, git.Paths(staged), untracked, status.Nested), cmp.Or(statusErr, stagedErr, err)
+	return slices.Concat(status.Changed, git.Paths(staged), untracked, status.Nested), err
 }

@@ -8,6 +8,7 @@ import (
 	"sync"
 
 	"gatekeeper/internal/agent"
+	"gatekeeper/internal/errkind"
 	"gatekeeper/internal/record"
 )
 
@@ -61,7 +62,7 @@ func (cs *Consultations) Close() {
 // MayConsult says why no agent can be asked about a step, if none can.
 func (v RunView) MayConsult(role string, step *record.Step) error {
 	switch {
-	case v.Run.Revision == 0:
+	case !v.Run.HasStarted():
 		return errNotStarted(v.Run.ID)
 	case v.Unreachable != nil:
 		return v.Unreachable
@@ -77,7 +78,7 @@ func (v RunView) MayConsult(role string, step *record.Step) error {
 
 // Start has an agent assess or replan the named step, or else the current one, and returns at once.
 func (cs *Consultations) Start(ctx context.Context, runID, stepName, role string) (Consultation, error) {
-	view, p, err := cs.registry.look(ctx, runID)
+	view, err := cs.registry.Everywhere().Runs().look(ctx, runID)
 	if err != nil {
 		return Consultation{}, err
 	}
@@ -90,7 +91,10 @@ func (cs *Consultations) Start(ctx context.Context, runID, stepName, role string
 	if cs.byRun[runID].Working {
 		err = errors.New("an agent is already at work on a question about this run; wait for it, or stop it")
 	}
-	if err := cmp.Or(err, cs.ctx.Err()); err != nil {
+	if err != nil {
+		return Consultation{}, err
+	}
+	if err := cs.ctx.Err(); err != nil {
 		return Consultation{}, err
 	}
 	ctx, stop := context.WithCancelCause(cs.ctx)
@@ -98,7 +102,7 @@ func (cs *Consultations) Start(ctx context.Context, runID, stepName, role string
 	cs.byRun[runID] = started
 	cs.agents.Go(func() {
 		defer stop(nil)
-		answered := p.answer(ctx, runID, step.ID, started)
+		answered := view.project.Advisors().answer(ctx, runID, step.ID, started)
 		cs.mu.Lock()
 		defer cs.mu.Unlock()
 		cs.byRun[runID] = answered
@@ -106,20 +110,21 @@ func (cs *Consultations) Start(ctx context.Context, runID, stepName, role string
 	return started, nil
 }
 
-func (p *Project) answer(ctx context.Context, runID, stepID string, c Consultation) Consultation {
+func (ad Advisors) answer(ctx context.Context, runID, stepID string, c Consultation) Consultation {
 	var err error
 	if c.Role == ConsultReplan {
-		_, c.Revision, err = p.Propose(ctx, runID, stepID)
+		_, c.Revision, err = ad.Propose(ctx, runID, stepID)
 	} else {
 		var story StepStory
-		if story, c.Error, err = p.Assess(ctx, runID, stepID); err == nil && c.Error == "" {
+		story, c.Error, err = ad.Assess(ctx, runID, stepID)
+		if err == nil && c.Error == "" {
 			c.Diagnosis = story.Step.Advice.Diagnosis
 		}
 	}
 	if err != nil {
 		c.Error = cmp.Or(context.Cause(ctx), err).Error()
 	}
-	if r, err := p.Store.Run(context.WithoutCancel(ctx), runID); err == nil {
+	if r, err := ad.Store.Run(context.WithoutCancel(ctx), runID); err == nil {
 		c.RunRevision = r.Revision
 	}
 	c.Working = false
@@ -132,7 +137,7 @@ func (cs *Consultations) Get(runID string) (Consultation, error) {
 	defer cs.mu.Unlock()
 	c, found := cs.byRun[runID]
 	if !found {
-		return c, notFound("no agent has been asked about run %q since the server started; ask one to assess or replan a step", runID)
+		return c, errkind.NotFound("no agent has been asked about run %q since the server started; ask one to assess or replan a step", runID)
 	}
 	return c, nil
 }

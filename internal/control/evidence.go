@@ -3,13 +3,16 @@ package control
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"io"
 	"io/fs"
 	"os"
 	"slices"
 	"strings"
 
+	"gatekeeper/internal/errkind"
 	"gatekeeper/internal/git"
+	"gatekeeper/internal/proc"
 	"gatekeeper/internal/record"
 	"gatekeeper/internal/run"
 	"gatekeeper/internal/secret"
@@ -22,10 +25,10 @@ const maxFile = 8 << 20
 
 // AttemptFiles names an attempt's brief, logs and report: this machine's, or the store's copies.
 // There are none once `clean` has removed them.
-func (g *Registry) AttemptFiles(ctx context.Context, runID string, a *record.Attempt) []string {
-	copies, _ := g.Store.AttemptFiles(ctx, runID, a.Seq)
+func (rs Runs) AttemptFiles(ctx context.Context, runID string, a *record.Attempt) []string {
+	copies, _ := rs.Store.AttemptFiles(ctx, runID, a.Seq)
 	names := append([]string{}, slices.DeleteFunc(copies, func(name string) bool { return name == run.DiffCopy })...)
-	entries, _ := os.ReadDir(g.Home.AttemptDir(runID, a.Seq))
+	entries, _ := os.ReadDir(rs.Home.AttemptDir(runID, a.Seq))
 	for _, entry := range entries {
 		if entry.Type().IsRegular() {
 			names = append(names, entry.Name())
@@ -36,25 +39,25 @@ func (g *Registry) AttemptFiles(ctx context.Context, runID string, a *record.Att
 }
 
 // AttemptFile returns one of them.
-func (g *Registry) AttemptFile(ctx context.Context, runID string, a *record.Attempt, name string) (string, error) {
-	body, err := g.localFile(runID, a, name)
+func (rs Runs) AttemptFile(ctx context.Context, runID string, a *record.Attempt, name string) (string, error) {
+	body, err := rs.localFile(runID, a, name)
 	if err != nil && name != run.DiffCopy {
-		if copied, _ := g.Store.AttemptFile(ctx, runID, a.Seq, name); copied != nil {
+		if copied, _ := rs.Store.AttemptFile(ctx, runID, a.Seq, name); copied != nil {
 			return *copied, nil
 		}
 	}
 	return body, err
 }
 
-func (g *Registry) localFile(runID string, a *record.Attempt, name string) (string, error) {
-	missing := notFound("the attempt has no file %q: it was never written, or `gatekeeper clean` has removed it", name)
+func (rs Runs) localFile(runID string, a *record.Attempt, name string) (string, error) {
+	missing := errkind.NotFound("the attempt has no file %q: it was never written, or `gatekeeper clean` has removed it", name)
 	// The agent is told of this folder, and may have put a link or a pipe in it.
-	root, err := os.OpenRoot(g.Home.LogDir(runID))
+	root, err := os.OpenRoot(rs.Home.LogDir(runID))
 	if err != nil || !fs.ValidPath(name) || strings.Contains(name, "/") {
 		return "", missing
 	}
 	defer func() { _ = root.Close() }()
-	inside := strings.TrimPrefix(g.Home.AttemptDir(runID, a.Seq), root.Name()+"/") + "/" + name
+	inside := strings.TrimPrefix(rs.Home.AttemptDir(runID, a.Seq), root.Name()+"/") + "/" + name
 	if info, err := root.Lstat(inside); err != nil || !info.Mode().IsRegular() {
 		return "", missing
 	}
@@ -73,17 +76,17 @@ func (g *Registry) localFile(runID string, a *record.Attempt, name string) (stri
 
 // AttemptDiff returns an attempt's changes, with likely secrets masked. It is empty until the
 // attempt's snapshot has been taken.
-func (g *Registry) AttemptDiff(ctx context.Context, r *record.Run, a *record.Attempt) (workspace.Patch, error) {
-	p, err := g.projectOf(ctx, r)
+func (rs Runs) AttemptDiff(ctx context.Context, r *record.Run, a *record.Attempt) (workspace.Patch, error) {
+	p, err := rs.ProjectOf(ctx, r)
 	if err == nil && p.Repo == nil {
-		return copiedPatch(ctx, g.Store, r.ID, a)
+		return copiedPatch(ctx, rs.Store, r.ID, a)
 	}
 	if err != nil || a.Tree == "" {
 		return workspace.Patch{Files: []workspace.FileDiff{}}, err
 	}
 	patch, err := workspace.PatchBetween(ctx, p.Repo, a.Base, a.Tree)
 	if git.ExitedWith(err, 128) {
-		return workspace.Patch{}, notFound("git no longer has this attempt's snapshot; the step's commit, if it has one, shows what was kept")
+		return workspace.Patch{}, errkind.NotFound("git no longer has this attempt's snapshot; the step's commit, if it has one, shows what was kept")
 	}
 	secret.HideLikely(patch.Texts()...)
 	return patch, err
@@ -96,7 +99,30 @@ func copiedPatch(ctx context.Context, db *store.Store, runID string, a *record.A
 	case copied != nil:
 		return patch, json.Unmarshal([]byte(*copied), &patch)
 	case err == nil && a.Tree != "" && !a.EndedAt.IsZero():
-		return patch, notFound("the store has no copy of this attempt's diff; the step's commit, if it has one, shows what was kept")
+		return patch, errkind.NotFound("the store has no copy of this attempt's diff; the step's commit, if it has one, shows what was kept")
 	}
 	return patch, err
+}
+
+// AttemptDiffText returns, as one text, what an attempt's snapshot changes, with likely secrets masked.
+func (rs Runs) AttemptDiffText(ctx context.Context, r *record.Run, a *record.Attempt) (string, error) {
+	if rs.IsElsewhere(r) {
+		patch, err := copiedPatch(ctx, rs.Store, r.ID, a)
+		var whole strings.Builder
+		for _, file := range patch.Files {
+			whole.WriteString(file.Patch)
+		}
+		if errors.Is(err, errkind.ErrNotFound) {
+			err = nil
+		}
+		return strings.TrimSpace(whole.String()), err
+	}
+	if kept, err := rs.Repo.Resolve(ctx, a.Snapshot); a.Snapshot == "" || kept == "" {
+		return "", err
+	}
+	patch := proc.NewExcerpt(1 << 20)
+	err := rs.Repo.Stream(ctx, "", patch, "diff-tree", "-r", "--root", "--no-commit-id", "--patch", "--find-renames", "--no-ext-diff", "--no-textconv", a.Snapshot, "--")
+	diff := strings.TrimSpace(patch.String())
+	secret.HideLikely(&diff)
+	return diff, err
 }

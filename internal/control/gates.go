@@ -44,7 +44,7 @@ const byHand = "gates"
 // RunGates runs the checkout's gates, or the named ones, on the files as they are. It calls
 // report as each ends.
 func (p *Project) RunGates(ctx context.Context, names []string, report func(record.GateResult)) (GateRun, error) {
-	gates, err := p.gatesNamed(ctx, names)
+	gates, err := gatesNamed(ctx, p, names)
 	if err != nil || len(gates) == 0 {
 		return GateRun{}, err
 	}
@@ -89,7 +89,7 @@ func (p *Project) RunGates(ctx context.Context, names []string, report func(reco
 	return outcome, cmp.Or(runErr, err)
 }
 
-func (p *Project) gatesNamed(ctx context.Context, names []string) ([]record.Gate, error) {
+func gatesNamed(ctx context.Context, p *Project, names []string) ([]record.Gate, error) {
 	_, gates, err := p.Settings(ctx)
 	if err != nil || len(names) == 0 {
 		return gates, err
@@ -127,10 +127,10 @@ func (p *Project) Init(ctx context.Context) ([]record.Gate, error) {
 	if err := layout.Execute(&body, gates); err != nil {
 		return nil, err
 	}
-	if exists(filepath.Join(p.Repo.Root, config.ProjectFile)) {
+	if Exists(filepath.Join(p.Repo.Root, config.ProjectFile)) {
 		return nil, fmt.Errorf("%s already exists, and was left as it is; edit it, or move it away and run `gatekeeper init` again", config.ProjectFile)
 	}
-	if err := createInside(p.Repo.Root, config.ProjectFile, body.String()); err != nil {
+	if err := CreateInside(p.Repo.Root, config.ProjectFile, body.String()); err != nil {
 		return nil, fmt.Errorf("cannot write %s inside the repository: %w", config.ProjectFile, err)
 	}
 	return gates, nil

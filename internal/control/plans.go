@@ -6,38 +6,25 @@ import (
 	"fmt"
 	"maps"
 	"os"
-	"path/filepath"
 	"slices"
+	"strings"
 
 	"gatekeeper/internal/checkpoint"
 	"gatekeeper/internal/config"
-	"gatekeeper/internal/gate"
 	"gatekeeper/internal/git"
 	"gatekeeper/internal/plan"
+	"gatekeeper/internal/policy"
 	"gatekeeper/internal/progress"
 	"gatekeeper/internal/record"
-	"gatekeeper/internal/run"
 	"gatekeeper/internal/store"
 	"gatekeeper/internal/text"
-	"gatekeeper/internal/workspace"
 )
 
-// PlanName returns the name of the plan that a user's path means. One that is not a file may
-// also be the name of a plan in one of the usual folders.
-func (p *Project) PlanName(given string) string {
-	if filepath.IsAbs(given) {
-		return plan.Name(p.Repo.Root, given)
-	}
-	candidates := []string{filepath.Join(p.dir, given)}
-	for _, folder := range append([]string{""}, plan.Folders...) {
-		candidates = append(candidates, filepath.Join(p.Repo.Root, folder, given), filepath.Join(p.Repo.Root, folder, given+".md"))
-	}
-	found := slices.IndexFunc(candidates, func(file string) bool {
-		info, err := os.Stat(file)
-		return err == nil && !info.IsDir()
-	})
-	return plan.Name(p.Repo.Root, candidates[max(found, 0)])
-}
+// Plans shows a checkout's plans, and how far each has come.
+type Plans struct{ *Project }
+
+// Plans returns the checkout's.
+func (p *Project) Plans() Plans { return Plans{p} }
 
 // PlanProgress is a plan file with the state of each of its steps on the current branch.
 type PlanProgress struct {
@@ -67,34 +54,78 @@ func (pp PlanProgress) Describe() string {
 	return line
 }
 
-// Plans returns the plans found in the checkout, and any other that has an unfinished run.
-func (p *Project) Plans(ctx context.Context) ([]PlanProgress, error) {
-	names := plan.Discover(p.Repo.Root)
-	unfinished, err := p.runs(ctx, store.Filter{Unfinished: true})
+// Finished reports whether a plan has no step left to do, and no run under way.
+func (pp PlanProgress) Finished() bool { return pp.Err == nil && pp.Run == nil && isFinished(pp.Steps) }
+
+// IsRunning reports whether the plan has a run that is active.
+func (pp PlanProgress) IsRunning() bool { return pp.Run != nil && pp.Run.State.Active() }
+
+// List returns the plans found in the checkout, and any other that has an unfinished run.
+func (ps Plans) List(ctx context.Context) ([]PlanProgress, error) {
+	unfinished, err := ps.runs(ctx, store.Filter{Unfinished: true})
 	if err != nil {
 		return nil, err
 	}
+	candidates := plan.Discover(ps.Repo.Root)
 	for _, r := range unfinished {
-		if !slices.Contains(names, r.Plan) {
-			names = append(names, r.Plan)
+		candidates = append(candidates, r.Plan)
+	}
+	var names []string
+	for _, name := range candidates {
+		var refused error
+		if ps.Served {
+			name, refused = ps.ConfinePlan(name)
+		}
+		if refused == nil && !slices.Contains(names, name) {
+			names = append(names, name)
 		}
 	}
-	return p.progressOf(ctx, names, StartOptions{}, p.readableCheckpoint())
+	plans, err := ps.progressOf(ctx, names, StartOptions{}, ps.readableCheckpoint())
+	if err != nil || !ps.Served {
+		return plans, err
+	}
+	for i := range plans {
+		if err := ps.overlayQueue(ctx, &plans[i], unfinished); err != nil {
+			return nil, err
+		}
+	}
+	return plans, nil
 }
 
-// Plan returns one plan's progress.
-func (p *Project) Plan(ctx context.Context, path string, options StartOptions) (PlanProgress, error) {
-	return p.progressOfOne(ctx, p.PlanName(path), options, p.readableCheckpoint())
+// overlayQueue shows a plan whose run is in the queue as pending. Runs are the checkout's unfinished ones.
+func (ps Plans) overlayQueue(ctx context.Context, pp *PlanProgress, runs []*record.Run) error {
+	for _, r := range runs {
+		if r.Plan == pp.Name && !r.HasStarted() && r.State.Active() {
+			pp.Run = r
+			return nil
+		}
+	}
+	if pp.Run == nil {
+		return nil
+	}
+	job, err := ps.Store.Job(ctx, pp.Run.ID)
+	showQueued(pp.Run, job)
+	return err
+}
+
+// Get returns one plan's progress.
+func (ps Plans) Get(ctx context.Context, path string, options StartOptions) (PlanProgress, error) {
+	return ps.progressOfOne(ctx, ps.PlanName(path), options, ps.readableCheckpoint())
+}
+
+// WithoutCheckpoint returns the progress of the plan of a name, with no regard to the checkpoint.
+func (ps Plans) WithoutCheckpoint(ctx context.Context, name string) (PlanProgress, error) {
+	return ps.progressOfOne(ctx, name, StartOptions{}, nil)
 }
 
 // readableCheckpoint passes over a damaged one, which the commands that need it report.
-func (p *Project) readableCheckpoint() *checkpoint.Checkpoint {
-	c, _ := checkpoint.Load(p.Repo.Root, checkpoint.File)
+func (ps Plans) readableCheckpoint() *checkpoint.Checkpoint {
+	c, _ := checkpoint.Load(ps.Repo.Root, checkpoint.File)
 	return c
 }
 
-func (p *Project) progressOfOne(ctx context.Context, name string, options StartOptions, c *checkpoint.Checkpoint) (PlanProgress, error) {
-	all, err := p.progressOf(ctx, []string{name}, options, c)
+func (ps Plans) progressOfOne(ctx context.Context, name string, options StartOptions, c *checkpoint.Checkpoint) (PlanProgress, error) {
+	all, err := ps.progressOf(ctx, []string{name}, options, c)
 	if err != nil {
 		return PlanProgress{}, err
 	}
@@ -106,7 +137,7 @@ func ReadPlan(ctx context.Context, home config.Home, dir, path string) (PlanProg
 	p, err := Open(ctx, home, dir)
 	if err == nil {
 		defer p.Close()
-		return p.Plan(ctx, path, StartOptions{})
+		return p.Plans().Get(ctx, path, StartOptions{})
 	}
 	if !errors.Is(err, git.ErrNoRepository) {
 		return PlanProgress{}, err
@@ -120,26 +151,27 @@ func ReadPlan(ctx context.Context, home config.Home, dir, path string) (PlanProg
 	return pp, nil
 }
 
-// countClaims completes the steps that are ticked or that a checkpoint records, as a run would. A live
+// CountClaims completes the steps that are ticked or that a checkpoint records, as a run would. A live
 // run alone decides.
-func (p *Project) countClaims(ctx context.Context, pp *PlanProgress, c *checkpoint.Checkpoint) error {
-	if pp.isRunning() {
+func (ps Plans) CountClaims(ctx context.Context, pp *PlanProgress, c *checkpoint.Checkpoint) error {
+	if pp.IsRunning() {
 		return nil
 	}
-	claims, uncounted, err := progress.Claimed(ctx, p.Repo, progress.Query{Name: pp.Name, Plan: pp.Plan}, pp.Steps, progress.Ticked(pp.Plan, pp.Plan), c)
+	claims, uncounted, err := progress.Claimed(ctx, ps.Repo, progress.Query{Name: pp.Name, Plan: pp.Plan}, pp.Steps, progress.Ticked(pp.Plan, pp.Plan), c)
 	claims.Apply(pp.Steps)
 	pp.Uncounted = uncounted
 	return err
 }
 
-func (p *Project) progressOf(ctx context.Context, names []string, options StartOptions, c *checkpoint.Checkpoint) ([]PlanProgress, error) {
-	head, err := p.Repo.Head(ctx)
+func (ps Plans) progressOf(ctx context.Context, names []string, options StartOptions, c *checkpoint.Checkpoint) ([]PlanProgress, error) {
+	head, err := ps.Repo.Head(ctx)
 	if err != nil {
 		return nil, err
 	}
 	var history progress.History
 	if !options.Again {
-		if history, err = progress.Read(ctx, p.Repo, head.Commit); err != nil {
+		history, err = progress.Read(ctx, ps.Repo, head.Commit)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -147,21 +179,23 @@ func (p *Project) progressOf(ctx context.Context, names []string, options StartO
 	for i, name := range names {
 		pp := &all[i]
 		pp.Name = name
-		if pp.Plan, pp.Err = plan.Read(plan.File(p.Repo.Root, name), name); pp.Err != nil {
+		pp.Plan, pp.Err = plan.Read(plan.File(ps.Repo.Root, name), name)
+		if pp.Err != nil {
 			continue
 		}
-		if pp.Steps = stepsFrom(history, name, pp.Plan); options.Again {
+		pp.Steps = stepsFrom(history, name, pp.Plan)
+		if options.Again {
 			continue
 		}
-		if err := p.countClaims(ctx, pp, c); err != nil {
+		if err := ps.CountClaims(ctx, pp, c); err != nil {
 			return nil, err
 		}
-		unfinished, err := p.unfinishedRuns(ctx, name, head, options)
+		unfinished, err := ps.Starter().unfinishedRuns(ctx, name, head, options)
 		if err != nil {
 			return nil, err
 		}
 		if len(unfinished) > 0 {
-			if err := p.overlayRun(ctx, pp, unfinished[0]); err != nil {
+			if err := ps.overlayRun(ctx, pp, unfinished[0]); err != nil {
 				return nil, err
 			}
 		}
@@ -170,8 +204,8 @@ func (p *Project) progressOf(ctx context.Context, names []string, options StartO
 }
 
 // overlayRun adds what only an unfinished run knows: failures, skips, and work on its own branch.
-func (p *Project) overlayRun(ctx context.Context, pp *PlanProgress, r *record.Run) error {
-	standing, err := p.standing(ctx, r)
+func (ps Plans) overlayRun(ctx context.Context, pp *PlanProgress, r *record.Run) error {
+	standing, err := ps.Runs().standing(ctx, r)
 	if err != nil {
 		return err
 	}
@@ -183,35 +217,24 @@ func (p *Project) overlayRun(ctx context.Context, pp *PlanProgress, r *record.Ru
 	partners := plan.Match(slices.Collect(maps.Keys(byID)), pp.Plan.IDs())
 	for _, step := range pp.Steps {
 		if known := byID[partners[step.ID]]; known != nil {
-			step.State, step.Commit, step.Basis = known.State, known.Commit, known.Basis
+			policy.ShowAsInRun(step, known)
 		}
 	}
 	return nil
 }
 
-// Preview is what a run would do.
-type Preview struct {
-	PlanProgress
-	Gates []record.Gate
-	Agent string
-}
-
-// Preview works out a run without starting anything.
-func (p *Project) Preview(ctx context.Context, path string, options StartOptions) (Preview, error) {
-	pp, err := p.Plan(ctx, path, options)
-	if err != nil {
-		return Preview{}, err
+// PlansStamp changes whenever a plan file in any of the repositories does. It starts no process.
+func PlansStamp(repositories []Repository) string {
+	var stamp strings.Builder
+	for _, repository := range repositories {
+		if repository.Remote {
+			continue
+		}
+		for _, name := range plan.Discover(repository.Path) {
+			if info, err := os.Stat(plan.File(repository.Path, name)); err == nil {
+				fmt.Fprintln(&stamp, name, info.Size(), info.ModTime().UnixNano())
+			}
+		}
 	}
-	settings, gates, err := p.Settings(ctx)
-	return Preview{PlanProgress: pp, Gates: run.WithPlanGates(gates, pp.Plan, p.Repo.Root), Agent: run.DescribeAgent(run.WithOptions(settings, options.Options).Agent, "")}, err
-}
-
-// Settings returns the checkout's config as it is on disk, and the gates that follow from it.
-func (p *Project) Settings(ctx context.Context) (config.Config, []record.Gate, error) {
-	settings, err := config.Load(p.Home, p.Repo.Root)
-	if err != nil {
-		return settings, nil, err
-	}
-	files, err := workspace.Files(ctx, p.Repo)
-	return settings, gate.Choose(settings.Gates, p.Repo.Root, files), err
+	return stamp.String()
 }

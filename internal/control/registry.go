@@ -1,7 +1,6 @@
 package control
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -9,9 +8,9 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"sync"
 
 	"gatekeeper/internal/config"
+	"gatekeeper/internal/errkind"
 	"gatekeeper/internal/git"
 	"gatekeeper/internal/record"
 	"gatekeeper/internal/run"
@@ -19,35 +18,11 @@ import (
 	"gatekeeper/internal/workspace"
 )
 
-// The kinds of refusal that a face may want to tell apart. Match them with errors.Is.
-var (
-	ErrNotFound = errors.New("not found")
-	ErrInvalid  = errors.New("invalid")
-)
-
-// refusal gives an error a kind without changing its words.
-type refusal struct {
-	error
-	kind error
-}
-
-func (r refusal) Unwrap() []error { return []error{r.error, r.kind} }
-
-func notFound(format string, args ...any) error {
-	return refusal{fmt.Errorf(format, args...), ErrNotFound}
-}
-
-func invalid(format string, args ...any) error {
-	return refusal{fmt.Errorf(format, args...), ErrInvalid}
-}
-
-// Registry is every repository that one store knows. It serves people who are not at this
-// machine's terminal, so no path that it is given leads out of those repositories.
+// Registry is the list of repositories that one store knows. The projects that it returns borrow its
+// store, and so must not be closed.
 type Registry struct {
 	Home  config.Home
 	Store *store.Store
-	// queueing keeps two requests for one plan from each making a run.
-	queueing sync.Mutex
 }
 
 // OpenRegistry opens the store.
@@ -59,8 +34,23 @@ func OpenRegistry(ctx context.Context, home config.Home) (*Registry, error) {
 	return &Registry{Home: home, Store: db}, nil
 }
 
+func openStore(ctx context.Context, home config.Home) (*store.Store, error) {
+	if home.DatabaseURL == "" {
+		return store.Open(ctx, home.StoreFile())
+	}
+	if err := os.MkdirAll(home.DataDir, 0o700); err != nil {
+		return nil, fmt.Errorf("%w; set GATEKEEPER_HOME to a folder that can be written", err)
+	}
+	return store.Connect(ctx, home.DatabaseURL, config.Machine(), config.Credentials())
+}
+
 // Close closes the store.
 func (g *Registry) Close() { _ = g.Store.Close() }
+
+// StoreName says which store this is, with no password.
+func (g *Registry) StoreName() string { return g.Store.Name() }
+
+func (g *Registry) host() run.Host { return run.Host{Home: g.Home, Store: g.Store} }
 
 // Repository is where runs are started from.
 type Repository struct {
@@ -92,16 +82,19 @@ func (g *Registry) Repositories(ctx context.Context) ([]Repository, error) {
 // Repository returns one of them.
 func (g *Registry) Repository(ctx context.Context, id string) (Repository, error) {
 	all, err := g.Repositories(ctx)
+	if err != nil {
+		return Repository{}, err
+	}
 	if i := slices.IndexFunc(all, func(r Repository) bool { return r.ID == id }); i >= 0 {
 		return all[i], nil
 	}
-	return Repository{}, cmp.Or(err, notFound("there is no repository with the id %q; choose one from the list, or add it", id))
+	return Repository{}, errkind.NotFound("there is no repository with the id %q; choose one from the list, or add it", id)
 }
 
 // AddRepository lists the checkout that holds a folder, or the remote at a URL.
 func (g *Registry) AddRepository(ctx context.Context, dir string) (Repository, error) {
 	if !filepath.IsAbs(dir) && looksLikeURL(dir) {
-		address, err := g.afar().remoteURL(ctx, dir)
+		address, err := g.Everywhere().RemoteURL(ctx, dir)
 		if err != nil {
 			return Repository{}, err
 		}
@@ -111,16 +104,16 @@ func (g *Registry) AddRepository(ctx context.Context, dir string) (Repository, e
 		dir = home + dir[1:]
 	}
 	if !filepath.IsAbs(dir) {
-		return Repository{}, invalid("%q is not a whole path; give one that starts with / or ~/, or a remote's URL", dir)
+		return Repository{}, errkind.Invalid("%q is not a whole path; give one that starts with / or ~/, or a remote's URL", dir)
 	}
 	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
-		return Repository{}, invalid("there is no folder %s on the machine that gatekeeper runs on; check the path", dir)
+		return Repository{}, errkind.Invalid("there is no folder %s on the machine that gatekeeper runs on; check the path", dir)
 	}
 	repo, err := git.Open(ctx, dir)
 	if errors.Is(err, git.ErrNoRepository) {
-		return Repository{}, invalid("%s is %w; choose another folder, or run `git init` there", dir, git.ErrNoRepository)
+		return Repository{}, errkind.Invalid("%s is %w; choose another folder, or run `git init` there", dir, git.ErrNoRepository)
 	} else if err != nil {
-		return Repository{}, invalid("%w", err)
+		return Repository{}, errkind.Invalid("%w", err)
 	}
 	return RepositoryAt(repo.Root), g.Store.AddRepository(ctx, repo.Root)
 }
@@ -133,52 +126,56 @@ func (g *Registry) RemoveRepository(ctx context.Context, id string) error {
 	return g.Store.RemoveRepository(ctx, id)
 }
 
-func (g *Registry) project(ctx context.Context, repositoryID string) (*Project, error) {
+// Everywhere returns the served project that has no checkout, and reaches the runs of every repository.
+func (g *Registry) Everywhere() *Project {
+	return &Project{Host: g.host(), Served: true, outside: git.ErrNoRepository, Dir: "/"}
+}
+
+// Project returns the served project of a listed checkout.
+func (g *Registry) Project(ctx context.Context, repositoryID string) (*Project, error) {
 	repository, err := g.Repository(ctx, repositoryID)
 	if err != nil {
 		return nil, err
 	}
 	if repository.Remote {
-		return nil, invalid("%s is known by its URL, so only workers have its files; add a checkout of it for this", repository.Name)
+		return nil, errkind.Invalid("%s is known by its URL, so only workers have its files; add a checkout of it for this", repository.Name)
 	}
-	return g.projectAt(ctx, repository.Path)
+	p, err := g.ProjectAt(ctx, repository.Path)
+	if err != nil {
+		return nil, err
+	}
+	p.Served = true
+	return p, nil
 }
 
-// projectAt returns a project that borrows the registry's store, and so must not be closed.
-func (g *Registry) projectAt(ctx context.Context, root string) (*Project, error) {
+// ProjectAt returns the project of the checkout with the given root.
+func (g *Registry) ProjectAt(ctx context.Context, root string) (*Project, error) {
 	if _, err := os.Stat(root); err != nil {
-		return nil, notFound("the folder %s is gone; put it back, or remove the repository from the list", root)
+		return nil, errkind.NotFound("the folder %s is gone; put it back, or remove the repository from the list", root)
 	}
 	repo, err := git.Open(ctx, root)
 	// With its own git folder gone, git finds whichever repository is above it.
 	if errors.Is(err, git.ErrNoRepository) || err == nil && repo.Root != root {
-		return nil, notFound("%s is no longer a git repository; restore it, or remove it from the list", root)
+		return nil, errkind.NotFound("%s is no longer a git repository; restore it, or remove it from the list", root)
 	} else if err != nil {
 		return nil, err
 	}
-	p := &Project{Host: run.Host{Home: g.Home, Store: g.Store}, Repo: repo, dir: root}
-	p.clone, err = workspace.CloneID(repo, false)
-	return p, err
+	return g.projectIn(repo, root)
 }
 
-// afar returns a project with no checkout.
-func (g *Registry) afar() *Project {
-	return &Project{Host: run.Host{Home: g.Home, Store: g.Store}, outside: git.ErrNoRepository, dir: "/"}
-}
-
-// projectOf returns the project through which a run is reached from this machine.
-func (g *Registry) projectOf(ctx context.Context, r *record.Run) (*Project, error) {
-	if p := g.afar(); p.isElsewhere(r) {
-		return p, nil
+func (g *Registry) projectIn(repo *git.Repo, dir string) (*Project, error) {
+	clone, err := workspace.CloneID(repo, false)
+	if err != nil {
+		return nil, err
 	}
-	return g.cloneAt(ctx, r.Origin, r.Clone)
+	return &Project{Host: g.host(), Repo: repo, Dir: dir, clone: clone}, nil
 }
 
-// cloneAt returns the checkout that a run was started from, unless it has since been replaced.
-func (g *Registry) cloneAt(ctx context.Context, origin, clone string) (*Project, error) {
-	p, err := g.projectAt(ctx, origin)
-	if err == nil && p.clone != clone {
-		return nil, notFound("%s is no longer the clone that this run was made in; start a new run there", origin)
+// OriginOf returns the checkout that a run was started from, unless it has since been replaced.
+func (g *Registry) OriginOf(ctx context.Context, r *record.Run) (*Project, error) {
+	p, err := g.ProjectAt(ctx, r.Origin)
+	if err == nil && p.clone != r.Clone {
+		return nil, errkind.NotFound("%s is no longer the clone that this run was made in; start a new run there", r.Origin)
 	}
 	return p, err
 }

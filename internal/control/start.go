@@ -11,17 +11,23 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"time"
 
 	"gatekeeper/internal/config"
 	"gatekeeper/internal/git"
 	"gatekeeper/internal/plan"
+	"gatekeeper/internal/policy"
 	"gatekeeper/internal/progress"
 	"gatekeeper/internal/record"
 	"gatekeeper/internal/run"
 	"gatekeeper/internal/store"
 	"gatekeeper/internal/workspace"
 )
+
+// Starter starts and resumes runs in this process.
+type Starter struct{ *Project }
+
+// Starter returns the checkout's.
+func (p *Project) Starter() Starter { return Starter{p} }
 
 // StartOptions say how a plan is to be run.
 type StartOptions struct {
@@ -31,8 +37,8 @@ type StartOptions struct {
 	// Branch and Worktree keep the run apart from the user's own work.
 	Branch   string
 	Worktree bool
-	// runID is set for a run that was given its id when it was queued.
-	runID string
+	// queued is the saved run to start or to describe anew, if the queue has one.
+	queued *record.Run
 }
 
 // FinishedError means that a plan has nothing left to do. It is news, and not a failure.
@@ -63,54 +69,55 @@ func countState(steps []*record.Step, state record.StepState) (n int) {
 }
 
 // Start runs a plan until it stops: its unfinished run if it has one, and otherwise a new one.
-func (p *Project) Start(ctx context.Context, planPath string, options StartOptions) (*record.Run, error) {
-	if owner, held := workspace.Holder(p.Repo); held && !options.Worktree {
+func (st Starter) Start(ctx context.Context, planPath string, options StartOptions) (*record.Run, error) {
+	if owner, held := workspace.Holder(st.Repo); held && !options.Worktree {
 		return nil, &workspace.BusyError{Owner: owner}
 	}
-	name := p.PlanName(planPath)
-	head, err := p.Repo.Head(ctx)
+	name := st.PlanName(planPath)
+	head, err := st.Repo.Head(ctx)
 	if err != nil {
 		return nil, err
 	}
-	unfinished, err := p.unfinishedRuns(ctx, name, head, options)
+	unfinished, err := st.unfinishedRuns(ctx, name, head, options)
 	if err != nil {
 		return nil, err
 	}
 	if len(unfinished) > 0 && !options.Again {
-		return run.Continue(ctx, p.Host, unfinished[0], options.Launch, options.Branch != "")
+		return st.Continue(ctx, unfinished[0], options.Launch, options.Branch != "")
 	}
 	for _, r := range unfinished {
-		if p.isLive(ctx, r) {
+		if st.IsLive(ctx, r) {
 			return nil, fmt.Errorf("run %s of %s is still running; stop it first with `%s`", r.ID, r.Plan, r.Command("cancel"))
 		}
 	}
-	parsed, err := plan.Read(plan.File(p.Repo.Root, name), name)
+	parsed, err := plan.Read(plan.File(st.Repo.Root, name), name)
 	if err != nil {
 		return nil, err
 	}
-	if p.clone, err = workspace.CloneID(p.Repo, true); err != nil {
+	if err := st.identifyClone(); err != nil {
 		return nil, err
 	}
-	if options, err = p.rejoinWorktree(ctx, name, options); err != nil {
-		return nil, err
-	}
-	draft, start, err := p.draft(ctx, name, head, options)
+	options, err = st.rejoinWorktree(ctx, name, options)
 	if err != nil {
 		return nil, err
 	}
-	if err := p.checkWorkRemains(ctx, draft, parsed, start, options); err != nil {
+	draft, start, err := st.draft(ctx, name, head, options)
+	if err != nil {
 		return nil, err
 	}
-	p.warnOfQueued(ctx, draft)
-	return run.Begin(ctx, p.Host, draft, options.Launch, unfinished)
+	if err := st.checkWorkRemains(ctx, draft, parsed, start, options); err != nil {
+		return nil, err
+	}
+	st.warnOfQueued(ctx, draft)
+	return run.Begin(ctx, st.Host, draft, options.Launch, unfinished)
 }
 
 // unfinishedRuns returns the runs of a plan that `run` would continue, the best match first.
-func (p *Project) unfinishedRuns(ctx context.Context, name string, head git.Head, options StartOptions) ([]*record.Run, error) {
-	runs, err := p.runs(ctx, store.Filter{Unfinished: true})
+func (st Starter) unfinishedRuns(ctx context.Context, name string, head git.Head, options StartOptions) ([]*record.Run, error) {
+	runs, err := st.runs(ctx, store.Filter{Started: true, Unfinished: true})
 	var here, elsewhere []*record.Run
 	for _, r := range runs {
-		ownWorktree := r.Checkout != p.Repo.Root
+		ownWorktree := r.Checkout != st.Repo.Root
 		switch {
 		case r.Plan != name && r.MovedFrom != name:
 		case options.Worktree && !ownWorktree, options.Branch != "" && options.Branch != r.Branch:
@@ -126,13 +133,13 @@ func (p *Project) unfinishedRuns(ctx context.Context, name string, head git.Head
 
 // rejoinWorktree sends a run to the worktree in which git shows its plan half done, if the store
 // has forgotten the plan's runs.
-func (p *Project) rejoinWorktree(ctx context.Context, name string, options StartOptions) (StartOptions, error) {
-	known, err := p.runs(ctx, store.Filter{Plan: name, Limit: 1})
+func (st Starter) rejoinWorktree(ctx context.Context, name string, options StartOptions) (StartOptions, error) {
+	known, err := st.runs(ctx, store.Filter{Plan: name, Started: true, Limit: 1})
 	if err != nil || len(known) > 0 || options.Again || options.Branch != "" {
 		return options, err
 	}
-	for _, head := range p.unmergedWorktrees(ctx) {
-		if recalled, found := p.recallAt(ctx, head); found && recalled.Run.Plan == name {
+	for _, head := range unmergedWorktrees(ctx, st.Project) {
+		if recalled, found := recallAt(ctx, st.Project, head); found && recalled.Run.Plan == name {
 			options.Worktree, options.Branch = true, head.Branch
 			break
 		}
@@ -140,25 +147,31 @@ func (p *Project) rejoinWorktree(ctx context.Context, name string, options Start
 	return options, nil
 }
 
-func newRunID() string {
+// NewRunID returns a random id.
+func NewRunID() string {
 	id := make([]byte, 4)
 	_, _ = rand.Read(id)
 	return hex.EncodeToString(id)
 }
 
 // draft describes a new run, and returns the commit that it would start from.
-func (p *Project) draft(ctx context.Context, name string, head git.Head, options StartOptions) (*record.Run, string, error) {
+func (st Starter) draft(ctx context.Context, name string, head git.Head, options StartOptions) (*record.Run, string, error) {
 	r := &record.Run{
-		ID: cmp.Or(options.runID, newRunID()), Origin: p.Repo.Root, Checkout: p.Repo.Root, Clone: p.clone,
-		Branch: options.Branch, Plan: name, Again: options.Again, State: record.RunPending,
+		ID: NewRunID(), Origin: st.Repo.Root, Checkout: st.Repo.Root, Clone: st.clone,
+		Branch: options.Branch, Plan: name, Again: options.Again,
 	}
-	if p.Site != nil {
-		r.Branch, r.Delivery.Target, r.Remote = head.Branch, p.Site.Base, &record.Remote{URL: p.remote, Worker: p.Site.Worker}
+	policy.Draft(r)
+	if queued := options.queued; queued != nil {
+		r.ID, r.Revision, r.Unstarted = queued.ID, queued.Revision, true
+	}
+	if st.Site != nil {
+		r.Branch, r.Delivery.Target, r.Remote = head.Branch, st.Site.Base, &record.Remote{URL: st.Remote, Worker: st.Site.Worker}
 		return r, head.Commit, nil
 	}
 	if r.Branch == "" && (options.Worktree || options.Merge || options.PullRequest) {
 		var err error
-		if r.Branch, err = p.ownBranch(ctx, r, head); err != nil {
+		r.Branch, err = st.ownBranch(ctx, r, head)
+		if err != nil {
 			return nil, "", err
 		}
 	}
@@ -166,18 +179,19 @@ func (p *Project) draft(ctx context.Context, name string, head git.Head, options
 		r.Branch, r.Delivery.Prepared = head.Branch, true
 		return r, head.Commit, nil
 	}
-	if err := workspace.CheckBranchName(ctx, p.Repo, r.Branch); err != nil {
+	if err := workspace.CheckBranchName(ctx, st.Repo, r.Branch); err != nil {
 		return nil, "", err
 	}
 	r.Delivery.Target = head.Branch
-	tip, err := p.Repo.Resolve(ctx, git.BranchRef(r.Branch))
+	tip, err := st.Repo.Resolve(ctx, git.BranchRef(r.Branch))
 	if err == nil && options.Worktree {
-		r.Checkout, err = p.worktreeFor(ctx, r.Branch, head)
+		r.Checkout, err = st.worktreeFor(ctx, r.Branch, head)
 	}
 	return r, cmp.Or(tip, head.Commit), err
 }
 
-func branchFor(planName string) string {
+// BranchFor names the branch of a run that has one of its own.
+func BranchFor(planName string) string {
 	stem := strings.TrimSuffix(planName, path.Ext(planName))
 	if filepath.IsAbs(stem) {
 		stem = path.Base(stem)
@@ -190,73 +204,79 @@ func branchFor(planName string) string {
 
 // ownBranch names a run's branch after its plan. An earlier run's branch is continued only if it
 // holds work that has not been merged.
-func (p *Project) ownBranch(ctx context.Context, r *record.Run, head git.Head) (string, error) {
-	branch := branchFor(r.Plan)
-	tip, err := p.Repo.Resolve(ctx, git.BranchRef(branch))
+func (st Starter) ownBranch(ctx context.Context, r *record.Run, head git.Head) (string, error) {
+	branch := BranchFor(r.Plan)
+	tip, err := st.Repo.Resolve(ctx, git.BranchRef(branch))
 	if err != nil || tip == "" || tip == head.Commit && !r.Again {
 		return branch, err
 	}
-	if merged, err := p.Repo.Contains(ctx, head.Commit, tip); err != nil || !merged && !r.Again {
+	if merged, err := st.Repo.Contains(ctx, head.Commit, tip); err != nil || !merged && !r.Again {
 		return branch, err
 	}
 	return branch + "-" + r.ID, nil
 }
 
-func (p *Project) worktreeFor(ctx context.Context, branch string, head git.Head) (string, error) {
+func (st Starter) worktreeFor(ctx context.Context, branch string, head git.Head) (string, error) {
 	if head.Commit == "" {
 		return "", errors.New("--worktree needs a commit to start from; make a first commit, or run the plan in this checkout")
 	}
-	parent, err := p.worktreesDir()
+	parent, err := worktreesDir(st.Home)
 	if err != nil {
 		return "", err
 	}
-	dir, err := p.Repo.CheckoutOf(ctx, branch)
+	dir, err := st.Repo.CheckoutOf(ctx, branch)
 	if err == nil && dir != "" && filepath.Dir(dir) != parent {
 		err = fmt.Errorf("the branch %s is checked out in %s, so it cannot have a worktree of its own; name another with --branch", branch, dir)
 	}
-	return cmp.Or(dir, filepath.Join(parent, filepath.Base(p.Repo.Root)+"-"+store.RepositoryID(p.Repo.CommonDir+p.clone+branch))), err
+	return cmp.Or(dir, filepath.Join(parent, filepath.Base(st.Repo.Root)+"-"+store.RepositoryID(st.Repo.CommonDir+st.clone+branch))), err
 }
 
 // worktreesDir resolves links, as git does in the paths that it reports.
-func (p *Project) worktreesDir() (string, error) {
-	data, err := filepath.EvalSymlinks(p.Home.DataDir)
+func worktreesDir(home config.Home) (string, error) {
+	data, err := filepath.EvalSymlinks(home.DataDir)
 	return config.HomeAt(data).WorktreesDir(), err
 }
 
 // checkWorkRemains returns a FinishedError if a new run would have nothing to do.
-func (p *Project) checkWorkRemains(ctx context.Context, draft *record.Run, parsed *plan.Plan, start string, options StartOptions) error {
+func (st Starter) checkWorkRemains(ctx context.Context, draft *record.Run, parsed *plan.Plan, start string, options StartOptions) error {
 	if draft.Again {
 		return nil
 	}
-	history, err := progress.Read(ctx, p.Repo, start)
+	history, err := progress.Read(ctx, st.Repo, start)
 	if err != nil {
 		return err
 	}
 	steps := stepsFrom(history, draft.Plan, parsed)
-	if err := cmp.Or(p.applyUncommittedMarks(ctx, draft, steps), p.applyClaims(ctx, draft.Plan, parsed, steps)); err != nil || !isFinished(steps) || !history.Debt(progress.Query{Name: draft.Plan, Plan: parsed}).Empty() {
+	if err := st.applyUncommittedMarks(ctx, draft, steps); err != nil {
 		return err
 	}
+	if err := applyClaims(ctx, st.Project, draft.Plan, parsed, steps); err != nil {
+		return err
+	}
+	if !isFinished(steps) || !history.Debt(progress.Query{Name: draft.Plan, Plan: parsed}).Empty() {
+		return nil
+	}
 	if options.Merge || options.PullRequest {
-		if delivered, err := p.Repo.Contains(ctx, "HEAD", start); err != nil || !delivered {
+		if delivered, err := st.Repo.Contains(ctx, "HEAD", start); err != nil || !delivered {
 			return err
 		}
 	}
 	branch := draft.Branch
-	if tip, _ := p.Repo.Resolve(ctx, git.BranchRef(branch)); tip == "" {
+	if tip, _ := st.Repo.Resolve(ctx, git.BranchRef(branch)); tip == "" {
 		branch = draft.Delivery.Target
 	}
 	return &FinishedError{Plan: draft.Plan, Branch: branch, Steps: steps}
 }
 
 // applyUncommittedMarks honours the last run's skips and confirmations where a hook kept them out of git.
-func (p *Project) applyUncommittedMarks(ctx context.Context, draft *record.Run, steps []*record.Step) error {
-	runs, err := p.runs(ctx, store.Filter{Plan: draft.Plan, Limit: 1})
+func (st Starter) applyUncommittedMarks(ctx context.Context, draft *record.Run, steps []*record.Step) error {
+	runs, err := st.runs(ctx, store.Filter{Plan: draft.Plan, Started: true, Limit: 1})
 	if err != nil || len(runs) == 0 || runs[0].State != record.RunCompleted || runs[0].Branch != draft.Branch {
 		return err
 	}
 	for _, mark := range runs[0].Marks {
 		if i := slices.IndexFunc(steps, func(s *record.Step) bool { return s.ID == mark.StepID }); i >= 0 {
-			steps[i].State = map[record.MarkKind]record.StepState{record.MarkSkipped: record.StepSkipped, record.MarkConfirmed: record.StepCompleted}[mark.Kind]
+			policy.ShowMarked(steps[i], mark.Kind)
 		}
 	}
 	return nil
@@ -264,22 +284,31 @@ func (p *Project) applyUncommittedMarks(ctx context.Context, draft *record.Run, 
 
 // Resume continues the run with the given id, or with none the latest unfinished one. If the store
 // has lost its runs, it continues the plan that git's history was last working on.
-func (p *Project) Resume(ctx context.Context, id string, launch run.Launch) (*record.Run, error) {
-	r, err := p.findRun(ctx, id, true)
+func (st Starter) Resume(ctx context.Context, id string, launch run.Launch) (*record.Run, error) {
+	r, err := st.FindRun(ctx, id, true)
 	if err == nil {
-		return run.Continue(ctx, p.Host, r, launch, false)
+		return st.Continue(ctx, r, launch, false)
 	}
-	last, lookErr := p.Look(ctx, id)
+	last, lookErr := st.Runs().Look(ctx, id)
 	switch {
 	case lookErr != nil:
 	case last.Run.Revision == 0, last.Run.Stop != nil && last.Run.Stop.Cause == record.CauseLostCommit:
-		if last.Run.Revision == 0 && last.Run.State != record.RunCompleted && p.Observe != nil {
-			p.Observe(last.Run.ID, record.Event{Kind: record.EventWarning, Time: time.Now(),
-				Text: "The store has lost this run's flags. Any that it had, such as --approve, --auto, --merge or a cap, apply only if they were given again."})
+		if last.Run.Revision == 0 && last.Run.State != record.RunCompleted {
+			st.tell(last.Run.ID, record.EventWarning, "The store has lost this run's flags. Any that it had, "+
+				"such as --approve, --auto, --merge or a cap, apply only if they were given again.")
 		}
-		return p.Start(ctx, plan.File(p.Repo.Root, last.Run.Plan), StartOptions{Launch: launch})
+		return st.Start(ctx, plan.File(st.Repo.Root, last.Run.Plan), StartOptions{Launch: launch})
 	case last.Run.State == record.RunCompleted:
 		return nil, &FinishedError{Plan: last.Run.Plan, Branch: last.Run.Branch, Steps: last.Steps}
 	}
 	return nil, err
+}
+
+// Continue takes up a run that has started, and works on it until it stops. With switchBranch it
+// checks the run's branch out if another one is.
+func (st Starter) Continue(ctx context.Context, r *record.Run, launch run.Launch, switchBranch bool) (*record.Run, error) {
+	if !r.HasStarted() {
+		return nil, fmt.Errorf("run %s has not started; `gatekeeper resume --queue %[1]s` leaves it to a worker", r.ID)
+	}
+	return run.Continue(ctx, st.Host, r, launch, switchBranch)
 }

@@ -1,6 +1,7 @@
 package control
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -10,10 +11,19 @@ import (
 	"time"
 
 	"gatekeeper/internal/agent"
+	"gatekeeper/internal/errkind"
+	"gatekeeper/internal/policy"
 	"gatekeeper/internal/record"
 	"gatekeeper/internal/run"
+	"gatekeeper/internal/store"
 	"gatekeeper/internal/workspace"
 )
+
+// Steering carries out what a person asks of a run, whether that is queued, live or stopped.
+type Steering struct{ *Project }
+
+// Steering returns that of the runs that the project reaches.
+func (p *Project) Steering() Steering { return Steering{p} }
 
 // answerTimeout outlasts the interrupt and kill of an agent that ignores both for as long as it can.
 const answerTimeout = 20 * time.Second
@@ -27,23 +37,49 @@ type Steered struct {
 
 // Steer asks something of the run with the given id, or with none of the latest unfinished one.
 // Steps are positions or ids; a skip with none means the current step.
-func (p *Project) Steer(ctx context.Context, id string, kind record.RequestKind, stepNames []string) (Steered, error) {
-	if job := p.findUnstarted(ctx, id); job != nil {
-		if steered, begun, err := p.steerUnstarted(ctx, job, kind); !begun {
-			return steered, err
-		}
-		id = job.RunID
+func (st Steering) Steer(ctx context.Context, id string, kind record.RequestKind, stepNames []string) (Steered, error) {
+	if len(stepNames) == 0 && (kind == record.RequestDone || kind == record.RequestRedo) {
+		return Steered{}, errkind.Invalid("%s needs a step; give its position or its id", kind)
 	}
-	r, err := p.runToSteer(ctx, id, kind)
+	r, err := st.runToSteer(ctx, id, kind)
 	if err != nil {
 		return Steered{}, err
 	}
-	// Before asking whether it is live: a worker that takes the run up later then sees this.
-	if err := p.withdraw(ctx, r, kind); err != nil {
+	if !r.HasStarted() {
+		err := st.withdrawUnstarted(ctx, r, kind)
+		if errors.Is(err, store.ErrStale) { // It has just started, or been queued again.
+			return st.Steer(ctx, r.ID, kind, stepNames)
+		}
+		return st.result(ctx, r, false, err)
+	}
+	origin, err := st.ProjectOf(ctx, r)
+	if errors.Is(err, errkind.ErrNotFound) && kind == record.RequestCancel { // Its checkout is gone.
+		return st.result(ctx, r, false, st.abandon(ctx, r))
+	}
+	if err != nil {
 		return Steered{}, err
 	}
-	live := p.isLive(ctx, r)
-	before, err := p.standing(ctx, r)
+	return origin.Steering().steerStarted(ctx, r, kind, stepNames)
+}
+
+// result returns a run as a request has left it, with the request's error if it had one.
+func (st Steering) result(ctx context.Context, r *record.Run, queued bool, failure error) (Steered, error) {
+	after, err := st.Runs().Look(ctx, r.ID)
+	return Steered{Standing: after, Queued: queued}, cmp.Or(failure, err)
+}
+
+// abandon cancels a run without its checkout.
+func (st Steering) abandon(ctx context.Context, r *record.Run) error {
+	return run.Abandon(ctx, st.Host, r, "cancelled on request")
+}
+
+func (st Steering) steerStarted(ctx context.Context, r *record.Run, kind record.RequestKind, stepNames []string) (Steered, error) {
+	// Before asking whether it is live: a worker that takes the run up later then sees this.
+	if err := st.withdraw(ctx, r, kind); err != nil {
+		return Steered{}, err
+	}
+	live := st.IsLive(ctx, r)
+	before, err := st.Runs().standing(ctx, r)
 	if err != nil {
 		return Steered{}, err
 	}
@@ -52,48 +88,50 @@ func (p *Project) Steer(ctx context.Context, id string, kind record.RequestKind,
 		return Steered{}, err
 	}
 	if live {
-		if answered, err := p.ask(ctx, before, request, urgent); err != nil || answered != unheard {
-			after, lookErr := p.Look(ctx, r.ID)
-			return Steered{Standing: after, Queued: answered == queued}, errors.Join(err, lookErr)
+		answered, err := st.ask(ctx, before, request, urgent)
+		if err != nil || answered != unheard {
+			return st.result(ctx, r, answered == queued, err)
 		}
 	}
 	if kind != record.RequestPause && kind != record.RequestPauseAfterStep {
-		if err := p.steerStopped(ctx, r, request); err != nil {
+		if err := st.steerStopped(ctx, r, request); err != nil {
 			return Steered{}, err
 		}
 	}
-	after, err := p.Look(ctx, r.ID)
-	return Steered{Standing: after}, err
+	return st.result(ctx, r, false, nil)
 }
 
-func (p *Project) runToSteer(ctx context.Context, id string, kind record.RequestKind) (*record.Run, error) {
-	r, err := p.findRun(ctx, id, true)
+func (st Steering) runToSteer(ctx context.Context, id string, kind record.RequestKind) (*record.Run, error) {
+	r, err := st.FindRun(ctx, id, true)
 	if err == nil {
 		return r, nil
 	}
-	switch last, lookErr := p.Look(ctx, id); {
+	last, lookErr := st.Runs().Look(ctx, id)
+	switch {
 	case lookErr != nil:
 	case last.Run.Revision == 0 && last.Run.State == record.RunPaused:
 		return nil, fmt.Errorf("the store has no record of the run of %s; `gatekeeper resume` rebuilds it from git, and then it can be steered", last.Run.Plan)
-	case last.Run.Revision > 0 && run.Reopens(last.Run, kind):
+	case last.Run.HasStarted() && run.Reopens(last.Run, kind):
 		return last.Run, nil
 	}
 	return nil, err
 }
 
-func (p *Project) steerStopped(ctx context.Context, r *record.Run, request record.Request) error {
-	if p.isElsewhere(r) {
-		return p.steerFromAfar(ctx, r, request)
+func (st Steering) steerStopped(ctx context.Context, r *record.Run, request record.Request) error {
+	if st.IsElsewhere(r) {
+		return st.steerElsewhere(ctx, r, request)
 	}
-	return p.steerHere(ctx, r, request)
+	return st.InCheckout(ctx, r, request)
 }
 
-func (p *Project) steerHere(ctx context.Context, r *record.Run, request record.Request) error {
-	_, err := run.Steer(ctx, p.Host, r, request)
+// InCheckout carries out a request of a stopped run whose checkout is this project's.
+func (st Steering) InCheckout(ctx context.Context, r *record.Run, request record.Request) error {
+	_, err := run.Steer(ctx, st.Host, r, request)
 	// A run can be given up even while another has its checkout.
 	if busy, ok := errors.AsType[*workspace.BusyError](err); ok && request.Kind == record.RequestCancel && busy.Owner.RunID != r.ID {
-		if r, err = p.Store.Run(ctx, r.ID); err == nil {
-			return run.Abandon(ctx, p.Host, r, "cancelled on request")
+		r, err = st.Store.Run(ctx, r.ID)
+		if err == nil {
+			return st.abandon(ctx, r)
 		}
 	}
 	return err
@@ -133,9 +171,9 @@ const (
 )
 
 // ask leaves a request for a live run, and waits for an urgent one to take effect.
-func (p *Project) ask(ctx context.Context, target Standing, request record.Request, urgent bool) (answer, error) {
+func (st Steering) ask(ctx context.Context, target Standing, request record.Request, urgent bool) (answer, error) {
 	// This stops an agent that tries the obvious thing, and is no boundary against one that hides.
-	ownAgent := strings.HasPrefix(os.Getenv(agent.ReportVariable), p.Home.LogDir(target.Run.ID)+"/")
+	ownAgent := strings.HasPrefix(os.Getenv(agent.ReportVariable), st.Home.LogDir(target.Run.ID)+"/")
 	if ownAgent && (len(request.Steps) > 0 || request.Kind == record.RequestNote) {
 		return acted, errors.New("only a person can settle a step or leave a note, and this is the run's own agent; say what is needed in your report")
 	}
@@ -146,13 +184,13 @@ func (p *Project) ask(ctx context.Context, target Standing, request record.Reque
 			}
 		}
 	}
-	request, err := p.Store.AddRequest(ctx, target.Run.ID, request)
+	request, err := st.Store.AddRequest(ctx, target.Run.ID, request)
 	if err != nil || !urgent {
 		return queued, err
 	}
 	for began := time.Now(); time.Since(began) < answerTimeout && ctx.Err() == nil; time.Sleep(20 * time.Millisecond) {
-		live := p.isLive(ctx, target.Run)
-		pending, err := p.Store.Requests(ctx, target.Run.ID)
+		live := st.IsLive(ctx, target.Run)
+		pending, err := st.Store.Requests(ctx, target.Run.ID)
 		if err != nil {
 			return acted, fmt.Errorf("wait for the run to answer: %w", err)
 		}
@@ -167,40 +205,32 @@ func (p *Project) ask(ctx context.Context, target Standing, request record.Reque
 	return queued, nil
 }
 
-// Follow calls show with each of a run's events. With wait, it goes on until the run stops.
-func (p *Project) Follow(ctx context.Context, r *record.Run, wait bool, show func(*record.Event) error) error {
-	const page = 500
-	for after := 0; ctx.Err() == nil; {
-		live := wait && p.willGoOn(ctx, r) // Asked first, so that no event can follow the last read.
-		events, err := p.Store.Events(ctx, r.ID, after, page)
-		if err != nil {
-			return err
-		}
-		for _, e := range events {
-			if err := show(e); err != nil {
-				return err
-			}
-			after = e.Seq
-		}
-		if len(events) < page {
-			if !live {
-				return nil
-			}
-			time.Sleep(100 * time.Millisecond)
-		}
+// withdrawUnstarted pauses or cancels a run that has not started, together with its job.
+func (st Steering) withdrawUnstarted(ctx context.Context, r *record.Run, kind record.RequestKind) error {
+	if !policy.Withdraw(r, kind, time.Now()) {
+		return errNotStarted(r.ID)
 	}
-	return ctx.Err()
+	job, err := st.Store.Job(ctx, r.ID)
+	if err != nil {
+		return err
+	}
+	if job == nil { // It has run to its end since it was read, which the save finds out.
+		return st.Store.Save(ctx, r, store.Change{})
+	}
+	job.State = r.State
+	return st.Store.WithdrawJob(ctx, job, store.QueuedRun{Run: r})
 }
 
-// willGoOn reports whether a run is live, or in the queue.
-func (p *Project) willGoOn(ctx context.Context, r *record.Run) bool {
-	job, _ := p.Store.Job(ctx, r.ID) // Reading the events reports a broken store.
-	if job != nil && (job.State == record.RunPending || job.State.Active() && p.isElsewhere(r)) {
-		return true
+// withdraw keeps the queue from taking up a run that a person is stopping.
+func (st Steering) withdraw(ctx context.Context, r *record.Run, kind record.RequestKind) error {
+	state, withdraws := policy.Withdrawal(kind)
+	if !withdraws || kind == record.RequestPauseAfterStep && st.IsLive(ctx, r) {
+		return nil
 	}
-	now, err := p.Store.Run(ctx, r.ID)
-	if err != nil {
-		return job != nil && job.State.Active()
+	job, err := st.Store.Job(ctx, r.ID)
+	if job == nil {
+		return err
 	}
-	return p.isLive(ctx, now)
+	job.State = state
+	return st.Store.WithdrawJob(ctx, job, store.QueuedRun{})
 }

@@ -149,12 +149,12 @@ func (e examination) disk(dirs ...string) {
 func (e examination) plans(ctx context.Context, project *control.Project, path string) (names []string) {
 	var all []control.PlanProgress
 	if path != "" {
-		one, err := project.Plan(ctx, path, control.StartOptions{})
+		one, err := project.Plans().Get(ctx, path, control.StartOptions{})
 		if !e.passes("plan", err) {
 			return nil
 		}
 		all = append(all, one)
-	} else if found, err := project.Plans(ctx); e.passes("plan", err) {
+	} else if found, err := project.Plans().List(ctx); e.passes("plan", err) {
 		if all = found; len(all) == 0 {
 			e.problem("plan", Warn, "no plan was found; write one in .gatekeeper/plans/, or name one with `gatekeeper doctor PLAN`")
 		}

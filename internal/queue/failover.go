@@ -95,7 +95,8 @@ func (q *Queue) audit(ctx context.Context) error {
 	}
 	known := map[string]bool{}
 	for _, w := range open {
-		if known[w.ID] = true; q.isOrphan(w, workers) {
+		known[w.ID] = true
+		if q.isOrphan(w, workers) {
 			if _, err := dbos.ResumeWorkflow[any](q.engine, w.ID, dbos.WithResumeQueue(w.QueueName)); err != nil {
 				return err
 			}
@@ -134,7 +135,8 @@ func (q *Queue) leave(ctx context.Context) (handedBack int, err error) {
 	}
 	fleet, err := q.assignments(ctx)
 	for _, job := range fleet.JobsOf(q.self) {
-		if handedBack++; job.IsTied() {
+		handedBack++
+		if job.IsTied() {
 			continue
 		}
 		if failure := q.store.ReassignJob(ctx, job, ""); !errors.Is(failure, store.ErrStale) {

@@ -10,7 +10,6 @@ import (
 
 	"github.com/dbos-inc/dbos-transact-golang/dbos"
 
-	"gatekeeper/internal/control"
 	"gatekeeper/internal/record"
 	"gatekeeper/internal/store"
 )
@@ -51,7 +50,7 @@ func (q *Queue) dispatch(ctx context.Context, job *record.Job) error {
 	if !job.IsDue() {
 		options = append(options, dbos.WithEnqueueDelay(time.Until(job.Order.At)))
 	}
-	if _, err := dbos.Enqueue[bool](q.engine, queue, workflow, control.TurnAt(job), options...); err != nil {
+	if _, err := dbos.Enqueue[bool](q.engine, queue, workflow, turnAt(job), options...); err != nil {
 		return err
 	}
 	return q.store.MarkDispatched(ctx, job)
@@ -76,20 +75,22 @@ func (q *Queue) holding(ctx dbos.Context) (id string, release func()) {
 
 // offer gives a job a worker, or puts it back in its place. Either way it then keeps this worker's one
 // seat in that queue until there is a free slot, so that a full worker leaves the offers to others.
-func (q *Queue) offer(ctx dbos.Context, turn control.Turn) (bool, error) {
+func (q *Queue) offer(ctx dbos.Context, turn Turn) (bool, error) {
 	id, release := q.holding(ctx)
 	defer release()
 	declined, err := q.consider(ctx, turn)
 	if err == nil && declined != nil {
 		_, _, queue := stageOf(declined)
 		// From outside the workflow, or DBOS would record this as one of its steps.
-		if _, err = dbos.ResumeWorkflow[bool](q.engine, id, dbos.WithResumeQueue(queue)); err == nil {
+		_, err = dbos.ResumeWorkflow[bool](q.engine, id, dbos.WithResumeQueue(queue))
+		if err == nil {
 			time.Sleep(2 * pollInterval)
 		}
 	}
 	for ; err == nil && ctx.Err() == nil; time.Sleep(pollInterval) {
-		var fleet control.Fleet
-		if fleet, err = q.assignments(ctx); fleet.HasRoom(q.self) {
+		var fleet Fleet
+		fleet, err = q.assignments(ctx)
+		if fleet.HasRoom(q.self) {
 			break
 		}
 	}
@@ -97,18 +98,18 @@ func (q *Queue) offer(ctx dbos.Context, turn control.Turn) (bool, error) {
 }
 
 // assignments is the fleet without the jobs that have no worker yet.
-func (q *Queue) assignments(ctx context.Context) (control.Fleet, error) {
+func (q *Queue) assignments(ctx context.Context) (Fleet, error) {
 	workers, workersErr := q.store.Workers(ctx)
 	jobs, err := q.store.AssignedJobs(ctx)
-	return control.Fleet{Workers: workers, Jobs: jobs}, cmp.Or(workersErr, err)
+	return Fleet{Workers: workers, Jobs: jobs}, cmp.Or(workersErr, err)
 }
 
 // consider returns the job if it is for another worker to take.
-func (q *Queue) consider(ctx context.Context, turn control.Turn) (declined *record.Job, err error) {
+func (q *Queue) consider(ctx context.Context, turn Turn) (declined *record.Job, err error) {
 	q.accepting.Lock()
 	defer q.accepting.Unlock()
 	job, err := q.store.Job(ctx, turn.RunID)
-	if !turn.Covers(job) || !job.State.Active() || job.Worker != "" {
+	if !turn.covers(job) || !job.State.Active() || job.Worker != "" {
 		return nil, err
 	}
 	fleet, err := q.assignments(ctx)
@@ -127,7 +128,7 @@ func (q *Queue) consider(ctx context.Context, turn control.Turn) (declined *reco
 }
 
 // takerOf returns this worker's name if it takes a job, or that of one that is already in its checkout.
-func (q *Queue) takerOf(job *record.Job, fleet control.Fleet) string {
+func (q *Queue) takerOf(job *record.Job, fleet Fleet) string {
 	wantedElsewhere := false
 	for _, w := range fleet.Workers {
 		if !w.Up || !w.Takes(job) {
@@ -147,12 +148,12 @@ func (q *Queue) takerOf(job *record.Job, fleet control.Fleet) string {
 
 // work has no DBOS steps. A run keeps its own progress, in git and the store, and is safe to take
 // up from any instant; a step would only add a record of the interruption as its result.
-func (q *Queue) work(ctx dbos.Context, turn control.Turn) (bool, error) {
+func (q *Queue) work(ctx dbos.Context, turn Turn) (bool, error) {
 	_, release := q.holding(ctx)
 	defer release()
 	defer nudge(q.tidy)
-	switch err := q.hands.Work(ctx, turn); {
-	case errors.Is(err, control.ErrTakenAway):
+	switch err := q.executor.work(ctx, turn); {
+	case errors.Is(err, errTakenAway):
 		q.log.Warn("the run was given to another worker, and its agent here has been stopped", "run", turn.RunID)
 	case err != nil && !errors.Is(err, context.Canceled) && ctx.Err() == nil:
 		q.log.Error("a queued run could not be worked on, and will be tried again", "run", turn.RunID, "error", err)
@@ -163,13 +164,13 @@ func (q *Queue) work(ctx dbos.Context, turn control.Turn) (bool, error) {
 
 // takeErrands does not count them against the slots: a person is waiting, and no agent runs.
 func (q *Queue) takeErrands(ctx context.Context) error {
-	errands, err := q.hands.Errands(ctx)
+	errands, err := q.executor.errands(ctx)
 	for _, errand := range errands {
 		if q.store.AdvanceErrand(ctx, errand, record.ErrandTaken) != nil {
 			continue
 		}
 		q.chores.Go(func() {
-			if err := q.hands.RunErrand(ctx, errand); err != nil {
+			if err := q.executor.runErrand(ctx, errand); err != nil {
 				q.log.Warn("could not answer a request", "run", errand.RunID, "error", err)
 			}
 			nudge(q.tidy)

@@ -1,5 +1,5 @@
-// Package queue is a worker: it takes queued and scheduled runs, and takes over those of workers that
-// have died. It is the only importer of DBOS.
+// Package queue puts runs and schedules into the queue, and is the worker that takes them out and takes
+// over from workers that have died. It is the only importer of DBOS.
 //
 // The store says what each job is, whether it is still wanted and who has it; DBOS says when its turn
 // has come. A job passes through two DBOS queues. First it is offered to all who could take it, and
@@ -52,16 +52,18 @@ type Queue struct {
 	store    *store.Store
 	log      *slog.Logger
 	self     *record.Worker
-	hands    *control.Worker
+	executor *executor
 	lock     *flock.Flock
 	engine   dbos.Context
 
 	// inHand holds the ids of the workflows that this process is running.
 	inHand sync.Map
+	// ordering keeps two requests for one plan from each making a run.
+	ordering sync.Mutex
 	// accepting keeps two offers from both getting the last slot.
 	accepting sync.Mutex
 	contact   contact
-	// wake has the dispatcher look at once, and tidy the depot.
+	// wake has the dispatcher look at once, and tidy the clones.
 	wake, tidy chan struct{}
 
 	// life ends when the worker stops, or must. Its heart beats on while it hands its runs back.
@@ -78,7 +80,7 @@ func Start(ctx context.Context, registry *control.Registry, options Options) (*Q
 		return nil, err
 	}
 	q.log = options.Log.With("worker", q.self.Name)
-	q.hands = &control.Worker{Registry: registry, Name: q.self.Name, Observe: func(runID string, e record.Event) { options.Observe(q.log, runID, e) }}
+	q.executor = &executor{registry: registry, name: q.self.Name, observe: func(runID string, e record.Event) { options.Observe(q.log, runID, e) }}
 	q.life, q.end = context.WithCancelCause(context.WithoutCancel(ctx))
 	beating, stopHeart := context.WithCancel(context.WithoutCancel(ctx))
 	q.stopHeart = stopHeart
@@ -101,7 +103,7 @@ func Start(ctx context.Context, registry *control.Registry, options Options) (*Q
 		{"take over from dead workers", pace(q.self) / 20, nil, q.reap},
 		{"check the queue against the store", pace(q.self) / 4, nil, q.audit},
 		{"keep the schedules", time.Second, nil, q.keepSchedules},
-		{"tidy the clones", time.Minute, q.tidy, q.hands.Tidy},
+		{"tidy the clones", time.Minute, q.tidy, q.executor.tidy},
 		{"forget old workflows", time.Hour, nil, q.forget},
 	} {
 		q.chores.Go(func() { q.repeat(q.life, chore.name, chore.every, chore.early, chore.do) })
@@ -146,7 +148,13 @@ func (q *Queue) Until(ctx context.Context) context.Context {
 
 // Execute queues a run of a plan, or its unfinished run, and returns that run's id.
 func (q *Queue) Execute(ctx context.Context, repositoryID, planPath string, order record.Order) (string, error) {
-	job, err := q.registry.OrderStart(ctx, repositoryID, planPath, order)
+	q.ordering.Lock()
+	defer q.ordering.Unlock()
+	p, ref, err := planIn(ctx, q.registry, repositoryID, planPath)
+	if err != nil {
+		return "", err
+	}
+	job, err := NewOrders(p).Start(ctx, ref, order)
 	if err != nil {
 		return "", err
 	}
@@ -156,9 +164,20 @@ func (q *Queue) Execute(ctx context.Context, repositoryID, planPath string, orde
 
 // Resume queues a stopped run.
 func (q *Queue) Resume(ctx context.Context, runID string, order record.Order) error {
-	_, err := q.registry.OrderResume(ctx, runID, order)
+	q.ordering.Lock()
+	defer q.ordering.Unlock()
+	_, err := NewOrders(q.registry.Everywhere()).Resume(ctx, runID, order)
 	nudge(q.wake)
 	return err
+}
+
+// AddSchedule has a listed repository's plan run afresh at each tick.
+func (q *Queue) AddSchedule(ctx context.Context, repositoryID, planPath string, order record.Order, timing Timing) (*record.Schedule, error) {
+	p, ref, err := planIn(ctx, q.registry, repositoryID, planPath)
+	if err != nil {
+		return nil, err
+	}
+	return NewSchedules(p).Add(ctx, ref, order, timing)
 }
 
 // Stop interrupts the runs in hand, gives them back to the queue, and returns how many it gave.
@@ -172,7 +191,8 @@ func (q *Queue) Stop() (handedBack int) {
 	q.stopHeart()
 	q.heart.Wait()
 	handedBack, leaveErr := q.leave(context.WithoutCancel(q.life))
-	if err = cmp.Or(err, leaveErr); err != nil {
+	err = cmp.Or(err, leaveErr)
+	if err != nil {
 		q.log.Error("could not stop cleanly; another worker takes over when the lease ends", "error", err)
 	}
 	_ = q.lock.Unlock()

@@ -15,7 +15,7 @@ type Job struct {
 	// the plan had nothing left to do.
 	State   RunState `json:"state"`
 	Refusal *Stop    `json:"refusal,omitempty"`
-	// Revision is the run's when the job last changed state, or zero if there was no run yet.
+	// Revision is the run's when the job last changed state.
 	Revision int       `json:"revision,omitempty"`
 	QueuedAt time.Time `json:"queued_at"`
 	// Starting says that a worker has taken the job up, and that the run has yet to start on its order.
@@ -37,11 +37,6 @@ type Job struct {
 	Clone    string `json:"clone"`
 	Plan     string `json:"plan"`
 	Order    Order  `json:"order"`
-
-	// These describe the run until it exists.
-	Title  string  `json:"title"`
-	Branch string  `json:"branch"`
-	Steps  []*Step `json:"steps,omitempty"`
 }
 
 // IsRemote reports whether the job's worker makes a checkout of its own.
@@ -96,13 +91,16 @@ func (o Order) With(given Order) Order {
 	return o
 }
 
-// Schedule makes a job at each tick.
+// Schedule queues a run at each tick.
 type Schedule struct {
 	ID   string `json:"id"`
 	Cron string `json:"cron"`
 	Zone string `json:"zone"`
-	// Job is the pattern of its jobs. Until is a deadline as it was typed, to be read from each tick.
-	Job   Job    `json:"job"`
+	// Job, Run and Steps are the patterns of what each tick queues.
+	Job   Job     `json:"job"`
+	Run   Run     `json:"run"`
+	Steps []*Step `json:"steps,omitempty"`
+	// Until is a deadline as it was typed, to be read from each tick.
 	Until string `json:"until,omitempty"`
 	// LastTick is the last that was dealt with, or when the schedule was added.
 	LastTick time.Time  `json:"last_tick"`

@@ -61,6 +61,8 @@ type Run struct {
 	State RunState `json:"state"`
 	Stop  *Stop    `json:"stop,omitempty"`
 	Wait  *Wait    `json:"wait,omitempty"`
+	// Unstarted says that the run was saved by the queue, and that no process has begun it.
+	Unstarted bool `json:"unstarted,omitempty"`
 
 	// Again says that progress made by earlier runs does not count.
 	Again    bool     `json:"again,omitempty"`
@@ -104,6 +106,10 @@ type Rollback struct {
 func (r *Run) CanUndo(attempts int) bool {
 	return r.RolledBack != nil && !r.Journal.RollingBack && *r.RolledBack == Rollback{r.Head, attempts}
 }
+
+// HasStarted reports whether a process has begun the run and saved that. Until then it has no frozen
+// plan, no attempts and no events.
+func (r *Run) HasStarted() bool { return r.Revision > 0 && !r.Unstarted }
 
 // InWorktree reports whether the run has a worktree of its own.
 func (r *Run) InWorktree() bool { return r.Origin != r.Checkout }

@@ -113,7 +113,7 @@ func NextBrief(ctx context.Context, host Host, repo *git.Repo, run *record.Run, 
 
 // imagine sets a session up as a run would find it, without taking hold of anything.
 func (s *session) imagine(steps []*record.Step) error {
-	if s.run.Revision > 0 {
+	if s.run.HasStarted() {
 		return s.load()
 	}
 	s.frozen, s.steps = frozenFiles{}, steps

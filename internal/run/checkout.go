@@ -33,7 +33,7 @@ func (s *session) checkNothingHalfDone() error {
 
 // goOnRemedy is `resume`, or `run` again while there is no run to resume.
 func (s *session) goOnRemedy() record.Remedy {
-	if s.run.Revision == 0 {
+	if !s.run.HasStarted() {
 		return record.Remedy{Command: "gatekeeper run ...", Purpose: "then run the plan again"}
 	}
 	return s.resumeRemedy("then continue")

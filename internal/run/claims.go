@@ -26,7 +26,7 @@ func (s *session) seenClaimFiles() claimFiles {
 // watchCheckpoint notes the checkpoint as it is now, and reports whether it has changed.
 func (s *session) watchCheckpoint() (changed bool) {
 	onDisk, _, _ := checkpoint.ReadText(s.run.Origin, checkpoint.File) // keepCheckpoint names a file that cannot be read.
-	if onDisk == s.checkpointSeen || s.run.Revision > 0 && s.originIsAway() {
+	if onDisk == s.checkpointSeen || s.run.HasStarted() && s.originIsAway() {
 		return false
 	}
 	s.checkpointSeen = onDisk

@@ -73,7 +73,7 @@ func (s *session) describeFrozen(name string) string {
 }
 
 func (s *session) readFrozen(name string) (string, error) {
-	if name != frozenUserConfig && s.run.Revision > 0 && s.originIsAway() {
+	if name != frozenUserConfig && s.run.HasStarted() && s.originIsAway() {
 		return s.frozen[name].seen, nil
 	}
 	if name == frozenPlan {

@@ -166,7 +166,7 @@ func (s *session) resume(ctx context.Context, launch Launch, switchBranch bool) 
 
 func (s *session) start(verb string) error {
 	s.run.State, s.run.Stop, s.run.Wait, s.clock = record.RunRunning, nil, nil, time.Now()
-	s.run.Machine = s.Store.Machine
+	s.run.Machine, s.run.Unstarted = s.Store.Machine, false
 	if err := writeLog(s.logFile(nil, frozenPlanFile), s.plan.Text); err != nil {
 		return fmt.Errorf("write the run's logs: %w; check that folder, or set GATEKEEPER_HOME to another", err)
 	}

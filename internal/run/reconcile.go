@@ -102,7 +102,7 @@ func FinishedBefore(ctx context.Context, db *store.Store, draft *record.Run, p *
 	if draft.Again {
 		return nil, nil
 	}
-	runs, err := db.Runs(ctx, store.Filter{Checkout: draft.Origin, Clone: draft.Clone, Plan: draft.Plan, Limit: 20})
+	runs, err := db.Runs(ctx, store.Filter{Checkout: draft.Origin, Clone: draft.Clone, Plan: draft.Plan, Started: true, Limit: 20})
 	i := slices.IndexFunc(runs, func(r *record.Run) bool {
 		return r.Branch == draft.Branch && r.Branch != "" && !r.InWorktree()
 	})

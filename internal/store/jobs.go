@@ -19,9 +19,40 @@ func scanJob(rows *sql.Rows) (*record.Job, error) {
 	return job, scanDetail(rows, job, &job.Turn, &job.Worker, &job.Dispatched)
 }
 
-// AddJob saves a job in place of its run's last one. It returns ErrStale if that is still active.
-func (s *Store) AddJob(ctx context.Context, job *record.Job) error {
-	return s.transact(ctx, func(w *writer) { w.job(job) })
+// QueuedRun is a run that has not started, to be saved in one transaction with its job. The zero value
+// saves no run.
+type QueuedRun struct {
+	Run *record.Run
+	// Steps replace the run's, unless there are none.
+	Steps []*record.Step
+}
+
+// transactWith saves a queued run after a write to its job. If the run has changed since it was read,
+// as when it has started, it saves neither and returns ErrStale.
+func (s *Store) transactWith(ctx context.Context, queued QueuedRun, write func(*writer)) error {
+	if queued.Run == nil {
+		return s.transact(ctx, write)
+	}
+	err := s.transact(ctx, func(w *writer) {
+		write(w) // A worker's transactions also lock the job before the run.
+		w.run(queued.Run)
+		w.steps(queued.Run.ID, queued.Steps, len(queued.Steps) > 0)
+	})
+	if err == nil {
+		queued.Run.Revision++
+	}
+	return err
+}
+
+// AddJob saves a job in place of its run's last one. It returns ErrStale if that is still active, unless
+// it is the one given as replaced.
+func (s *Store) AddJob(ctx context.Context, job, replaced *record.Job, queued QueuedRun) error {
+	return s.transactWith(ctx, queued, func(w *writer) {
+		if replaced != nil {
+			w.exec(`DELETE FROM jobs WHERE `+jobIsAt, replaced.RunID, replaced.Ticket, replaced.Turn)
+		}
+		w.job(job)
+	})
 }
 
 func (w *writer) job(job *record.Job) {
@@ -34,15 +65,15 @@ func (w *writer) job(job *record.Job) {
 
 // UpdateJob saves an active job's next state. It returns ErrStale if the job has been withdrawn,
 // replaced or given to another worker.
-func (s *Store) UpdateJob(ctx context.Context, job *record.Job) error {
-	return s.transact(ctx, func(w *writer) {
+func (s *Store) UpdateJob(ctx context.Context, job *record.Job, queued QueuedRun) error {
+	return s.transactWith(ctx, queued, func(w *writer) {
 		w.mustChange(w.exec(`UPDATE jobs SET state = $4, detail = $5 WHERE `+jobIsAt+` AND `+jobIsActive, job.RunID, job.Ticket, job.Turn, string(job.State), w.told(job)))
 	})
 }
 
 // WithdrawJob saves a job that a person has paused or cancelled, whatever state it was in.
-func (s *Store) WithdrawJob(ctx context.Context, job *record.Job) error {
-	return s.transact(ctx, func(w *writer) {
+func (s *Store) WithdrawJob(ctx context.Context, job *record.Job, queued QueuedRun) error {
+	return s.transactWith(ctx, queued, func(w *writer) {
 		w.exec(`UPDATE jobs SET state = $1, detail = $2 WHERE run_id = $3 AND ticket = $4`, string(job.State), w.json(job), job.RunID, job.Ticket)
 	})
 }
@@ -103,12 +134,4 @@ func (s *Store) UndispatchedJobs(ctx context.Context) ([]*record.Job, error) {
 // AssignedJobs returns those of them that have a worker.
 func (s *Store) AssignedJobs(ctx context.Context) ([]*record.Job, error) {
 	return query(ctx, s, scanJob, selectJobs+`WHERE worker <> '' AND `+jobIsActive+` ORDER BY queued_at`)
-}
-
-// UnstartedJobs returns the jobs whose runs do not exist yet, newest first: those of one repository,
-// or with an empty path those of all.
-func (s *Store) UnstartedJobs(ctx context.Context, path string) ([]*record.Job, error) {
-	return query(ctx, s, scanJob,
-		selectJobs+`WHERE ($1 OR repository_id = $2) AND NOT EXISTS (SELECT 1 FROM runs WHERE id = run_id) ORDER BY queued_at DESC`,
-		path == "", RepositoryID(path))
 }

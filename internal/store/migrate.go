@@ -12,10 +12,14 @@ import (
 //go:embed migrations/*.sql
 var embedded embed.FS
 
+// goMigrations counts those that SQL alone cannot do for both databases.
+const goMigrations = 1
+
+// migrations returns those that are SQL, and the latest version.
 func migrations() (fs.FS, int) {
 	folder, _ := fs.Sub(embedded, "migrations")
 	files, _ := fs.ReadDir(folder, ".")
-	return folder, len(files)
+	return folder, len(files) + goMigrations
 }
 
 // version is zero for a database that has no tables yet, or cannot be read.
@@ -45,7 +49,8 @@ func (s *Store) migrate(ctx context.Context, kind goose.Dialect, backUp func(ver
 		}
 	}
 	folder, _ := migrations()
-	provider, err := goose.NewProvider(kind, s.db, folder)
+	queuedRuns := goose.NewGoMigration(4, &goose.GoFunc{RunTx: s.saveQueuedRuns}, nil)
+	provider, err := goose.NewProvider(kind, s.db, folder, goose.WithGoMigrations(queuedRuns))
 	if err == nil {
 		_, err = provider.Up(ctx)
 	}

@@ -17,6 +17,8 @@ type Filter struct {
 	Plan       string
 	IDPrefix   string
 	Unfinished bool
+	// Started leaves out the runs that have only been queued, and Unstarted the others.
+	Started, Unstarted bool
 	// Offset counts only with a Limit.
 	Limit, Offset int
 }
@@ -43,6 +45,12 @@ func (s *Store) Runs(ctx context.Context, f Filter) ([]*record.Run, error) {
 	}
 	if f.Unfinished {
 		statement += " AND state NOT IN ('completed', 'cancelled')"
+	}
+	if f.Started {
+		statement += " AND started"
+	}
+	if f.Unstarted {
+		statement += " AND NOT started"
 	}
 	const order = " ORDER BY updated_at DESC, id"
 	if f.Limit > 0 {

@@ -109,13 +109,14 @@ func digest(text string) string {
 func (w *writer) run(r *record.Run) {
 	if r.Revision == 0 {
 		repository := w.repository(r.Repository(), r.Machine)
-		w.exec(`INSERT INTO runs (id, repository_id, clone, checkout, plan, state, revision, updated_at, detail, cost_usd)
-			VALUES ($1, $2, $3, $4, $5, $6, 1, $7, $8, $9)`,
-			r.ID, repository, r.Clone, r.Checkout, r.Plan, string(r.State), r.UpdatedAt.UnixMicro(), w.told(r), r.Usage.Cost())
+		w.exec(`INSERT INTO runs (id, repository_id, clone, checkout, plan, state, revision, updated_at, detail, cost_usd, started)
+			VALUES ($1, $2, $3, $4, $5, $6, 1, $7, $8, $9, $10)`,
+			r.ID, repository, r.Clone, r.Checkout, r.Plan, string(r.State), r.UpdatedAt.UnixMicro(), w.told(r), r.Usage.Cost(), !r.Unstarted)
 		return
 	}
-	w.mustChange(w.exec(`UPDATE runs SET plan = $1, state = $2, updated_at = $3, detail = $4, cost_usd = $5, checkout = $6, revision = revision + 1
-		WHERE id = $7 AND revision = $8`, r.Plan, string(r.State), r.UpdatedAt.UnixMicro(), w.told(r), r.Usage.Cost(), r.Checkout, r.ID, r.Revision))
+	w.mustChange(w.exec(`UPDATE runs SET plan = $1, state = $2, updated_at = $3, detail = $4, cost_usd = $5, checkout = $6,
+		started = $7, revision = revision + 1 WHERE id = $8 AND revision = $9`,
+		r.Plan, string(r.State), r.UpdatedAt.UnixMicro(), w.told(r), r.Usage.Cost(), r.Checkout, !r.Unstarted, r.ID, r.Revision))
 }
 
 func (w *writer) steps(runID string, steps []*record.Step, all bool) {

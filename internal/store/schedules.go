@@ -25,10 +25,10 @@ func (s *Store) Schedules(ctx context.Context) ([]*record.Schedule, error) {
 	return query(ctx, s, detailOnly[record.Schedule], `SELECT detail FROM schedules ORDER BY id`)
 }
 
-// SaveTick saves a schedule that has had a tick since the one given, with the job that this made, if
-// any. It returns ErrStale if another process has dealt with the tick.
-func (s *Store) SaveTick(ctx context.Context, schedule *record.Schedule, previous time.Time, job *record.Job) error {
-	return s.transact(ctx, func(w *writer) {
+// SaveTick saves a schedule that has had a tick since the one given, with the job and the run that this
+// made, if any. It returns ErrStale if another process has dealt with the tick.
+func (s *Store) SaveTick(ctx context.Context, schedule *record.Schedule, previous time.Time, job *record.Job, queued QueuedRun) error {
+	return s.transactWith(ctx, queued, func(w *writer) {
 		w.mustChange(w.exec(`UPDATE schedules SET last_tick = $1, detail = $2 WHERE id = $3 AND last_tick = $4`,
 			schedule.LastTick.UnixMicro(), w.json(schedule), schedule.ID, previous.UnixMicro()))
 		if job != nil {

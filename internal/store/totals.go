@@ -1,7 +1,6 @@
 package store
 
 import (
-	"cmp"
 	"context"
 	"database/sql"
 )
@@ -18,14 +17,20 @@ type Totals struct {
 	Runs, Attempts, Gates []Total
 }
 
-// Totals adds up every run, by the state that it was saved in.
+// Totals adds up every run that has started, by the state that it was saved in.
 func (s *Store) Totals(ctx context.Context) (Totals, error) {
 	scan := func(rows *sql.Rows) (t Total, err error) {
 		err = rows.Scan(&t.Label, &t.Count, &t.Sum)
 		return t, err
 	}
-	runs, runsErr := query(ctx, s, scan, `SELECT state, COUNT(*), SUM(cost_usd) FROM runs GROUP BY state`)
-	attempts, attemptsErr := query(ctx, s, scan, `SELECT outcome, COUNT(*), 0 FROM attempts WHERE outcome <> '' GROUP BY outcome`)
-	gates, gatesErr := query(ctx, s, scan, `SELECT status, COUNT(*), SUM(seconds) FROM gate_results GROUP BY status`)
-	return Totals{runs, attempts, gates}, cmp.Or(runsErr, attemptsErr, gatesErr)
+	runs, err := query(ctx, s, scan, `SELECT state, COUNT(*), SUM(cost_usd) FROM runs WHERE started GROUP BY state`)
+	if err != nil {
+		return Totals{}, err
+	}
+	attempts, err := query(ctx, s, scan, `SELECT outcome, COUNT(*), 0 FROM attempts WHERE outcome <> '' GROUP BY outcome`)
+	if err != nil {
+		return Totals{}, err
+	}
+	gates, err := query(ctx, s, scan, `SELECT status, COUNT(*), SUM(seconds) FROM gate_results GROUP BY status`)
+	return Totals{runs, attempts, gates}, err
 }

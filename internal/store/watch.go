@@ -13,18 +13,18 @@ const isMilestone = `kind NOT IN ('agent_text', 'tool_call')`
 // Pulse changes whenever a run does, and is cheap enough to read many times a second.
 type Pulse struct {
 	Revision, LastEvent, LastMilestone int
-	// State is as saved, and so may be a dead run's; until the run exists it is the job's.
+	// State is as saved, and so may be a dead run's.
 	State record.RunState
 	Job   string
 }
 
-// Pulse returns a run's pulse, which is zero if there is no such run or job.
+// Pulse returns a run's pulse, which is zero if there is no such run.
 func (s *Store) Pulse(ctx context.Context, runID string) (p Pulse, err error) {
 	err = s.row(ctx, []any{&p.Revision, &p.LastEvent, &p.LastMilestone, &p.State, &p.Job}, `SELECT
 		COALESCE((SELECT revision FROM runs WHERE id = $1), 0),
 		COALESCE((SELECT MAX(seq) FROM events WHERE run_id = $1), 0),
 		COALESCE((SELECT MAX(seq) FROM events WHERE run_id = $1 AND `+isMilestone+`), 0),
-		COALESCE((SELECT state FROM runs WHERE id = $1), (SELECT state FROM jobs WHERE run_id = $1), ''),
+		COALESCE((SELECT state FROM runs WHERE id = $1), ''),
 		COALESCE((SELECT ticket || state || worker FROM jobs WHERE run_id = $1), '')`, runID)
 	return p, err
 }

@@ -10,7 +10,9 @@ import (
 	"strconv"
 	"strings"
 
+	"gatekeeper/internal/author"
 	"gatekeeper/internal/control"
+	"gatekeeper/internal/errkind"
 	"gatekeeper/internal/record"
 	"gatekeeper/internal/web/page"
 )
@@ -47,7 +49,7 @@ func (s *Server) routeActions(mux *http.ServeMux) {
 	mux.Handle("POST /runs/{run}/resume", act(s.resume))
 	for _, steer := range steerRoutes {
 		mux.Handle("POST /runs/{run}/"+steer.path, act(func(ctx context.Context, r *http.Request) (string, error) {
-			_, err := s.Registry.Steer(ctx, r.PathValue("run"), steer.kind, r.PostForm["step"])
+			_, err := s.steering().Steer(ctx, r.PathValue("run"), steer.kind, r.PostForm["step"])
 			return page.RunURL(r.PathValue("run")), err
 		}))
 	}
@@ -65,11 +67,11 @@ func (s *Server) direct(ctx context.Context, r *http.Request, kind record.Reques
 	if err != nil {
 		return badField{errors.New("the attempt must be a whole number")}
 	}
-	err = s.Registry.Direct(ctx, control.Order{RunID: id, Step: r.PostFormValue("step"), Request: record.Request{Kind: kind, Text: r.PostFormValue("text"), Attempt: attempt}})
+	_, err = s.steering().Direct(ctx, control.Order{RunID: id, Step: r.PostFormValue("step"), Request: record.Request{Kind: kind, Text: r.PostFormValue("text"), Attempt: attempt}})
 	if err != nil || !r.PostForm.Has("resume") {
 		return err
 	}
-	if standing, err := s.Registry.Look(ctx, id); err != nil || standing.Run.State.Finished() {
+	if standing, err := s.runs().Look(ctx, id); err != nil || standing.Run.State.Finished() {
 		return err
 	}
 	return s.Queue.Resume(ctx, id, record.Order{})
@@ -105,7 +107,11 @@ func (s *Server) removeRepository(ctx context.Context, r *http.Request) (string,
 
 func (s *Server) createPlan(ctx context.Context, r *http.Request) (string, error) {
 	id := r.PathValue("repository")
-	name, err := s.Registry.CreatePlan(ctx, id, strings.TrimSpace(r.PostFormValue("name")), r.PostFormValue("content"))
+	p, err := s.Registry.Project(ctx, id)
+	if err != nil {
+		return "", err
+	}
+	name, err := author.NewWriter(p).CreatePlan(strings.TrimSpace(r.PostFormValue("name")), r.PostFormValue("content"))
 	return page.PreviewURL(id, name), err
 }
 
@@ -120,7 +126,7 @@ func (s *Server) resume(ctx context.Context, r *http.Request) (string, error) {
 // badField is a value in a form that cannot be read.
 type badField struct{ error }
 
-func (badField) Is(kind error) bool { return kind == control.ErrInvalid }
+func (badField) Is(kind error) bool { return kind == errkind.ErrInvalid }
 
 func orderIn(r *http.Request) (record.Order, error) {
 	var errs []error

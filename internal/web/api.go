@@ -44,6 +44,10 @@ func schemaName(t reflect.Type, hint string) string {
 	if !strings.HasPrefix(t.PkgPath(), "gatekeeper/") || from == "web" {
 		return name
 	}
+	// Generated clients have these names, which are from before the types had packages of their own.
+	if from == "author" || from == "explore" {
+		from = "control"
+	}
 	return strings.ToUpper(from[:1]) + from[1:] + name
 }
 
@@ -144,7 +148,11 @@ func (s *Server) listFiles(ctx context.Context, in *struct {
 	Path string `query:"path" doc:"A folder, from the repository's root."`
 	Paging
 }) (list fileList, err error) {
-	all, err := s.Registry.Browse(ctx, in.ID, in.Path)
+	p, err := s.Registry.Project(ctx, in.ID)
+	if err != nil {
+		return list, err
+	}
+	all, err := p.Plans().Browse(in.Path)
 	list.Files, list.Paged = pageOf(all, in.Paging)
 	return list, err
 }

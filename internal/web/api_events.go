@@ -9,9 +9,9 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/danielgtaylor/huma/v2/adapters/humago"
 
+	"gatekeeper/internal/control"
 	"gatekeeper/internal/record"
 	"gatekeeper/internal/run"
-	"gatekeeper/internal/store"
 	"gatekeeper/internal/web/page"
 )
 
@@ -30,10 +30,10 @@ func (s *Server) listEvents(ctx context.Context, in *struct {
 	Cursor
 	Limit int `query:"limit" minimum:"1" maximum:"5000" default:"500"`
 }) (list eventList, err error) {
-	if _, err := s.Registry.Look(ctx, in.ID); err != nil {
+	if _, err := s.runs().Look(ctx, in.ID); err != nil {
 		return list, err
 	}
-	events, err := s.Registry.Store.Events(ctx, in.ID, in.After, in.Limit+1)
+	events, err := s.Registry.Monitor().Events(ctx, in.ID, in.After, in.Limit+1)
 	var more bool
 	if list.Events, more = window(events, 0, in.Limit); more {
 		list.NextAfter = list.Events[in.Limit-1].Seq
@@ -45,7 +45,7 @@ func (s *Server) streamEvents(ctx context.Context, in *struct {
 	Cursor
 	LastEventID int `header:"Last-Event-ID" minimum:"0" maximum:"2147483647" doc:"Takes the place of after."`
 }) (*huma.StreamResponse, error) {
-	standing, err := s.Registry.Look(ctx, in.ID)
+	standing, err := s.runs().Look(ctx, in.ID)
 	if err != nil {
 		return nil, apiError(err, http.MethodGet)
 	}
@@ -56,7 +56,7 @@ func (s *Server) streamEvents(ctx context.Context, in *struct {
 	return &huma.StreamResponse{Body: func(answer huma.Context) {
 		_, w := humago.Unwrap(answer)
 		// This status tells a browser's EventSource to stop reconnecting.
-		if pulse, err := s.Registry.Store.Pulse(ctx, in.ID); err == nil && standing.Run.State.Finished() && after >= pulse.LastEvent {
+		if pulse, err := s.Registry.Monitor().Pulse(ctx, in.ID); err == nil && standing.Run.State.Finished() && after >= pulse.LastEvent {
 			w.WriteHeader(http.StatusNoContent)
 			return
 		}
@@ -66,7 +66,7 @@ func (s *Server) streamEvents(ctx context.Context, in *struct {
 
 // news is how far a run has come, with its last events for the watchers that are keeping up.
 type news struct {
-	store.Pulse
+	control.Pulse
 	lines []line
 	// refusal is a message that says why the run did not start, which no event of its own can.
 	refusal string
@@ -80,12 +80,13 @@ func encode(e *record.Event) string {
 func (s *Server) gatherNews(ctx context.Context, runID string, publish func(news)) {
 	var last news
 	for watched := true; watched; watched = pause(ctx, pulseInterval) {
-		pulse, err := s.Registry.Store.Pulse(ctx, runID)
+		pulse, err := s.Registry.Monitor().Pulse(ctx, runID)
 		if err != nil || pulse == last.Pulse {
 			continue
 		}
 		// Only the new events are kept: a run may yet mask a secret in the older ones.
-		if events, err := s.Registry.Store.LastEvents(ctx, runID, last.LastEvent, pulse.LastEvent+1, page.LogLines); err == nil {
+		fresh := control.Span{After: last.LastEvent, Before: pulse.LastEvent + 1}
+		if events, err := s.Registry.Monitor().LastEvents(ctx, runID, fresh, page.LogLines); err == nil {
 			last = news{Pulse: pulse, lines: latest(nil, events, encode)}
 			last.refusal = s.refusal(ctx, runID, pulse)
 			publish(last)
@@ -93,11 +94,11 @@ func (s *Server) gatherNews(ctx context.Context, runID string, publish func(news
 	}
 }
 
-func (s *Server) refusal(ctx context.Context, runID string, pulse store.Pulse) string {
+func (s *Server) refusal(ctx context.Context, runID string, pulse control.Pulse) string {
 	if pulse.Job == "" || pulse.State.Active() {
 		return ""
 	}
-	stop := s.Registry.Refusal(ctx, runID)
+	stop := s.runs().Refusal(ctx, runID)
 	if stop == nil {
 		return ""
 	}
@@ -114,7 +115,7 @@ func (s *Server) relay(ctx context.Context, out *eventStream, runID string, afte
 		for ok && after < n.LastEvent {
 			lines := n.lines
 			if first || len(lines) == 0 || lines[0].seq != after+1 {
-				events, _ := s.Registry.Store.Events(ctx, runID, after, page.LogLines) // With none the stream ends, to be resumed.
+				events, _ := s.Registry.Monitor().Events(ctx, runID, after, page.LogLines) // With none the stream ends, to be resumed.
 				lines = latest(nil, events, encode)
 			}
 			for _, l := range lines {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	"gatekeeper/internal/author"
 	"gatekeeper/internal/control"
 	"gatekeeper/internal/record"
 )
@@ -60,7 +61,7 @@ func (s *Server) listPlans(ctx context.Context, in *struct {
 	RepositoryID string `query:"repositoryId" required:"true"`
 	Paging
 }) (planList, error) {
-	all, err := s.Registry.Plans(ctx, in.RepositoryID)
+	all, err := s.plans(ctx, in.RepositoryID)
 	plans, end := pageOf(all, in.Paging)
 	list := planList{Plans: []planInfo{}, Paged: end}
 	for _, pp := range plans {
@@ -80,7 +81,11 @@ type createdPlan struct {
 }
 
 func (s *Server) postPlan(ctx context.Context, in *struct{ Body newPlan }) (createdPlan, error) {
-	name, err := s.Registry.CreatePlan(ctx, in.Body.RepositoryID, in.Body.FileName, in.Body.Content)
+	p, err := s.Registry.Project(ctx, in.Body.RepositoryID)
+	if err != nil {
+		return createdPlan{}, err
+	}
+	name, err := author.NewWriter(p).CreatePlan(in.Body.FileName, in.Body.Content)
 	return createdPlan{name}, err
 }
 
@@ -102,7 +107,11 @@ func (s *Server) getPreview(ctx context.Context, in *struct {
 	RepositoryID string `query:"repositoryId" required:"true"`
 	PlanFilePath string `query:"planFilePath" required:"true"`
 }) (preview, error) {
-	prospect, err := s.Registry.Preview(ctx, in.RepositoryID, in.PlanFilePath)
+	p, err := s.Registry.Project(ctx, in.RepositoryID)
+	if err != nil {
+		return preview{}, err
+	}
+	prospect, err := p.Plans().Prospect(ctx, in.PlanFilePath)
 	if err != nil {
 		return preview{}, err
 	}

@@ -69,7 +69,7 @@ func (s *Server) listRuns(ctx context.Context, in *struct {
 	RepositoryID string `query:"repositoryId"`
 	Paging
 }) (runList, error) {
-	found, err := s.Registry.History(ctx, in.RepositoryID, in.Offset, in.Limit+1)
+	found, err := s.runs().History(ctx, in.RepositoryID, in.Offset, in.Limit+1)
 	found, more := window(found, 0, in.Limit)
 	list := runList{Runs: []runInfo{}, Paged: in.end(more)}
 	for _, standing := range found {
@@ -79,19 +79,19 @@ func (s *Server) listRuns(ctx context.Context, in *struct {
 }
 
 func (s *Server) getRun(ctx context.Context, in *ByID) (runInfo, error) {
-	standing, err := s.Registry.Look(ctx, in.ID)
+	standing, err := s.runs().Look(ctx, in.ID)
 	if err != nil {
 		return runInfo{}, err
 	}
 	info := describeRun(standing)
 	if info.State == record.RunPaused || info.State == record.RunFailed {
-		info.Refusal = s.Registry.Refusal(ctx, in.ID)
+		info.Refusal = s.runs().Refusal(ctx, in.ID)
 	}
 	return info, nil
 }
 
 func (s *Server) getSummary(ctx context.Context, in *ByID) (summary.Summary, error) {
-	view, err := s.Registry.View(ctx, in.ID)
+	view, err := s.runs().View(ctx, in.ID)
 	if err != nil {
 		return summary.Summary{}, err
 	}
@@ -99,7 +99,7 @@ func (s *Server) getSummary(ctx context.Context, in *ByID) (summary.Summary, err
 }
 
 func (s *Server) getTimeline(ctx context.Context, in *ByID) (summary.Timeline, error) {
-	view, err := s.Registry.View(ctx, in.ID)
+	view, err := s.runs().View(ctx, in.ID)
 	if err != nil {
 		return summary.Timeline{}, err
 	}
@@ -141,7 +141,7 @@ func (s *Server) steerer(kind record.RequestKind) func(context.Context, *steerin
 		if in.Body != nil {
 			steps = in.Body.Steps
 		}
-		if _, err := s.Registry.Steer(ctx, in.ID, kind, steps); err != nil {
+		if _, err := s.steering().Steer(ctx, in.ID, kind, steps); err != nil {
 			return runInfo{}, err
 		}
 		return s.getRun(ctx, &in.ByID)
@@ -165,7 +165,7 @@ func (s *Server) director(kind record.RequestKind) func(context.Context, *direct
 		if in.Body != nil {
 			order.Step, order.Text, order.Attempt = in.Body.Step, in.Body.Text, in.Body.Attempt
 		}
-		if err := s.Registry.Direct(ctx, order); err != nil {
+		if _, err := s.steering().Direct(ctx, order); err != nil {
 			return runInfo{}, err
 		}
 		return s.getRun(ctx, &in.ByID)
@@ -179,7 +179,7 @@ type ByAttempt struct {
 }
 
 func (s *Server) attempt(ctx context.Context, in *ByAttempt) (control.RunView, *record.Attempt, error) {
-	view, err := s.Registry.View(ctx, in.ID)
+	view, err := s.runs().View(ctx, in.ID)
 	if err != nil {
 		return view, nil, err
 	}
@@ -203,7 +203,7 @@ func (s *Server) getAttempt(ctx context.Context, in *ByAttempt) (attemptInfo, er
 	}
 	return attemptInfo{
 		Stint: summary.StintOf(view.Run, view.Steps, a), Reason: a.Reason, Report: a.Report, Snapshot: a.Snapshot,
-		Gates: summary.GatesOf(a.Gates), Files: s.Registry.AttemptFiles(ctx, in.ID, a),
+		Gates: summary.GatesOf(a.Gates), Files: s.runs().AttemptFiles(ctx, in.ID, a),
 	}, nil
 }
 
@@ -212,7 +212,7 @@ func (s *Server) getDiff(ctx context.Context, in *ByAttempt) (workspace.Patch, e
 	if err != nil {
 		return workspace.Patch{}, err
 	}
-	return s.Registry.AttemptDiff(ctx, view.Run, a)
+	return s.runs().AttemptDiff(ctx, view.Run, a)
 }
 
 type plainText struct {
@@ -227,7 +227,7 @@ func (s *Server) getFile(ctx context.Context, in *struct {
 	var body string
 	_, a, err := s.attempt(ctx, &in.ByAttempt)
 	if err == nil {
-		body, err = s.Registry.AttemptFile(ctx, in.ID, a, in.Name)
+		body, err = s.runs().AttemptFile(ctx, in.ID, a, in.Name)
 	}
 	return &plainText{ContentType: "text/plain; charset=utf-8", Body: []byte(body)}, apiError(err, http.MethodGet)
 }

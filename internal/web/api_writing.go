@@ -5,7 +5,7 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 
-	"gatekeeper/internal/control"
+	"gatekeeper/internal/author"
 	"gatekeeper/internal/plan"
 )
 
@@ -15,14 +15,14 @@ func (w writer) routeWritingAPI(api huma.API) {
 	route(api, "GET /api/templates", "listTemplates", "List the templates", w.listTemplates)
 	route(api, "POST /api/plans/from-template", "createPlanFromTemplate", "Create a plan from a template", w.postFromTemplate)
 	route(api, "POST /api/drafts", "startDraft", "Have an agent start to draft a plan", w.postDraft)
-	route(api, "GET /api/drafts/{id}", "getDraft", "Get a draft", func(_ context.Context, in *ByID) (control.OpenDraft, error) {
+	route(api, "GET /api/drafts/{id}", "getDraft", "Get a draft", func(_ context.Context, in *ByID) (author.OpenDraft, error) {
 		return w.drafts.Get(in.ID)
 	})
 	route(api, "POST /api/drafts/{id}/continue", "continueDraft", "Answer a draft's questions, revise its plan, or try again", w.postReply)
-	route(api, "POST /api/drafts/{id}/stop", "stopDraft", "Stop a draft's agent", func(_ context.Context, in *ByID) (control.OpenDraft, error) {
+	route(api, "POST /api/drafts/{id}/stop", "stopDraft", "Stop a draft's agent", func(_ context.Context, in *ByID) (author.OpenDraft, error) {
 		return w.drafts.Stop(in.ID)
 	})
-	route(api, "POST /api/drafts/{id}/save", "saveDraft", "Save a draft's plan", func(ctx context.Context, in *ByID) (control.OpenDraft, error) {
+	route(api, "POST /api/drafts/{id}/save", "saveDraft", "Save a draft's plan", func(ctx context.Context, in *ByID) (author.OpenDraft, error) {
 		return w.drafts.Save(ctx, in.ID)
 	})
 }
@@ -30,8 +30,8 @@ func (w writer) routeWritingAPI(api huma.API) {
 func (w writer) getEditable(ctx context.Context, in *struct {
 	RepositoryID string `query:"repositoryId" required:"true"`
 	PlanFilePath string `query:"planFilePath" required:"true"`
-}) (control.Editable, error) {
-	return w.Registry.OpenPlan(ctx, in.RepositoryID, in.PlanFilePath)
+}) (author.Editable, error) {
+	return w.openPlan(ctx, in.RepositoryID, in.PlanFilePath)
 }
 
 type planEdits struct {
@@ -42,13 +42,13 @@ type planEdits struct {
 	DryRun       bool        `json:"dryRun,omitempty" doc:"Answer with the edited plan, and write nothing."`
 }
 
-func (w writer) postEdits(ctx context.Context, in *struct{ Body planEdits }) (control.Editable, error) {
+func (w writer) postEdits(ctx context.Context, in *struct{ Body planEdits }) (author.Editable, error) {
 	b := in.Body
-	return w.Registry.EditPlan(ctx, b.RepositoryID, control.EditRequest{Path: b.PlanFilePath, Version: b.Version, Edits: b.Edits}, !b.DryRun)
+	return w.editPlan(ctx, b.RepositoryID, author.EditRequest{Path: b.PlanFilePath, Version: b.Version, Edits: b.Edits}, !b.DryRun)
 }
 
 type templateList struct {
-	Templates []control.Template `json:"templates"`
+	Templates []author.Template `json:"templates"`
 	Paged
 }
 
@@ -56,18 +56,26 @@ func (w writer) listTemplates(ctx context.Context, in *struct {
 	RepositoryID string `query:"repositoryId" required:"true"`
 	Paging
 }) (list templateList, err error) {
-	all, err := w.Registry.Templates(ctx, in.RepositoryID)
+	p, err := w.Registry.Project(ctx, in.RepositoryID)
+	if err != nil {
+		return list, err
+	}
+	all := author.NewWriter(p).Templates()
 	list.Templates, list.Paged = pageOf(all, in.Paging)
 	return list, err
 }
 
 type templateChoice struct {
 	RepositoryID string `json:"repositoryId"`
-	control.TemplateRequest
+	author.TemplateRequest
 }
 
 func (w writer) postFromTemplate(ctx context.Context, in *struct{ Body templateChoice }) (createdPlan, error) {
-	name, err := w.Registry.CreateFromTemplate(ctx, in.Body.RepositoryID, in.Body.TemplateRequest)
+	p, err := w.Registry.Project(ctx, in.Body.RepositoryID)
+	if err != nil {
+		return createdPlan{}, err
+	}
+	name, err := author.NewWriter(p).CreateFromTemplate(in.Body.TemplateRequest)
 	return createdPlan{name}, err
 }
 
@@ -78,8 +86,8 @@ type newDraft struct {
 	Name         string `json:"name,omitempty" doc:"By default it comes from the plan's title."`
 }
 
-func (w writer) postDraft(ctx context.Context, in *struct{ Body newDraft }) (control.OpenDraft, error) {
-	request := control.DraftRequest{Name: in.Body.Name}
+func (w writer) postDraft(ctx context.Context, in *struct{ Body newDraft }) (author.OpenDraft, error) {
+	request := author.DraftRequest{Name: in.Body.Name}
 	request.Idea, request.Interview = in.Body.Idea, in.Body.Interview
 	return w.drafts.Start(ctx, in.Body.RepositoryID, request)
 }
@@ -92,6 +100,6 @@ type draftReply struct {
 func (w writer) postReply(ctx context.Context, in *struct {
 	ByID
 	Body draftReply
-}) (control.OpenDraft, error) {
+}) (author.OpenDraft, error) {
 	return w.drafts.Continue(ctx, in.ID, in.Body.Answers, in.Body.Change)
 }

@@ -12,6 +12,7 @@ import (
 
 	"gatekeeper/internal/codebase"
 	"gatekeeper/internal/control"
+	"gatekeeper/internal/explore"
 	"gatekeeper/internal/index"
 	"gatekeeper/internal/web/page"
 )
@@ -24,11 +25,19 @@ func (s *Server) routeCodebase(mux *http.ServeMux, api huma.API) {
 		mux.Handle("GET /repositories/{repository}/"+path, s.show(s.ofRepository(load), false))
 	}
 	const prefix = "GET /api/repositories/{id}/"
-	route(api, prefix+"docs", "listDocuments", "Get the codebase documents", func(ctx context.Context, in *ByID) (control.Library, error) {
-		return s.Registry.Documents(ctx, in.ID)
+	route(api, prefix+"docs", "listDocuments", "Get the codebase documents", func(ctx context.Context, in *ByID) (explore.Library, error) {
+		p, err := s.Registry.Project(ctx, in.ID)
+		if err != nil {
+			return explore.Library{}, err
+		}
+		return codebaseOf(p).Documents(), nil
 	})
-	route(api, prefix+"map", "getMap", "Get the most important symbols, by file", func(ctx context.Context, in *ByID) (control.Overview, error) {
-		return s.Registry.Map(ctx, in.ID)
+	route(api, prefix+"map", "getMap", "Get the most important symbols, by file", func(ctx context.Context, in *ByID) (explore.Overview, error) {
+		p, err := s.Registry.Project(ctx, in.ID)
+		if err != nil {
+			return explore.Overview{}, err
+		}
+		return codebaseOf(p).Map(ctx)
 	})
 	route(api, prefix+"map/files", "listIndexedFiles", "List the indexed files", s.listIndexed)
 	route(api, prefix+"map/file", "getIndexedFile", "Get a file's text, outline and dependencies", s.getSource)
@@ -37,7 +46,11 @@ func (s *Server) routeCodebase(mux *http.ServeMux, api huma.API) {
 }
 
 func (s *Server) loadDocument(r *http.Request, repository control.Repository) (page.Screen, error) {
-	library, err := s.Registry.Documents(r.Context(), repository.ID)
+	p, err := s.Registry.Project(r.Context(), repository.ID)
+	if err != nil {
+		return page.Screen{}, err
+	}
+	library := codebaseOf(p).Documents()
 	name := r.PathValue("document")
 	chosen := slices.IndexFunc(library.Documents, func(d codebase.Document) bool { return name == "" || strings.EqualFold(d.Name, name) })
 	if err == nil && chosen < 0 && name != "" {
@@ -48,21 +61,37 @@ func (s *Server) loadDocument(r *http.Request, repository control.Repository) (p
 
 func (s *Server) loadMap(r *http.Request, repository control.Repository) (page.Screen, error) {
 	if query := r.URL.Query().Get("q"); strings.TrimSpace(query) != "" {
-		hits, err := s.Registry.Search(r.Context(), repository.ID, query)
+		p, err := s.Registry.Project(r.Context(), repository.ID)
+		if err != nil {
+			return page.Screen{}, err
+		}
+		hits, err := codebaseOf(p).Search(r.Context(), query)
 		return page.Search(repository, query, hits), err
 	}
-	overview, err := s.Registry.Map(r.Context(), repository.ID)
+	p, err := s.Registry.Project(r.Context(), repository.ID)
+	if err != nil {
+		return page.Screen{}, err
+	}
+	overview, err := codebaseOf(p).Map(r.Context())
 	return page.Map(repository, overview), err
 }
 
 func (s *Server) loadIndexed(r *http.Request, repository control.Repository) (page.Screen, error) {
-	files, err := s.Registry.IndexedFiles(r.Context(), repository.ID)
+	p, err := s.Registry.Project(r.Context(), repository.ID)
+	if err != nil {
+		return page.Screen{}, err
+	}
+	files, err := codebaseOf(p).IndexedFiles(r.Context())
 	return page.IndexedFiles(repository, paged(r, files, entriesPerPage)), err
 }
 
 func (s *Server) loadSource(r *http.Request, repository control.Repository) (page.Screen, error) {
 	const linesPerPage = 1000
-	source, err := s.Registry.Source(r.Context(), repository.ID, r.URL.Query().Get("path"))
+	p, err := s.Registry.Project(r.Context(), repository.ID)
+	if err != nil {
+		return page.Screen{}, err
+	}
+	source, err := codebaseOf(p).Source(r.Context(), r.URL.Query().Get("path"))
 	all := strings.Split(source.Text, "\n")
 	marked, _ := strconv.Atoi(r.URL.Query().Get("line"))
 	lines := page.List[string]{Pager: page.Pager{Page: pageNumber(r), Query: r.URL.Query()}}
@@ -75,7 +104,11 @@ func (s *Server) loadSource(r *http.Request, repository control.Repository) (pag
 }
 
 func (s *Server) loadSymbol(r *http.Request, repository control.Repository) (page.Screen, error) {
-	found, err := s.Registry.Declarations(r.Context(), repository.ID, r.URL.Query().Get("name"))
+	p, err := s.Registry.Project(r.Context(), repository.ID)
+	if err != nil {
+		return page.Screen{}, err
+	}
+	found, err := codebaseOf(p).Declarations(r.Context(), r.URL.Query().Get("name"))
 	if err != nil {
 		return page.Screen{}, err
 	}
@@ -91,7 +124,11 @@ func (s *Server) listIndexed(ctx context.Context, in *struct {
 	ByID
 	Paging
 }) (list indexedList, err error) {
-	all, err := s.Registry.IndexedFiles(ctx, in.ID)
+	p, err := s.Registry.Project(ctx, in.ID)
+	if err != nil {
+		return list, err
+	}
+	all, err := codebaseOf(p).IndexedFiles(ctx)
 	list.Files, list.Paged = pageOf(all, in.Paging)
 	return list, err
 }
@@ -99,25 +136,37 @@ func (s *Server) listIndexed(ctx context.Context, in *struct {
 func (s *Server) getSource(ctx context.Context, in *struct {
 	ByID
 	Path string `query:"path" required:"true" doc:"From the repository's root."`
-}) (control.Source, error) {
-	return s.Registry.Source(ctx, in.ID, in.Path)
+}) (explore.Source, error) {
+	p, err := s.Registry.Project(ctx, in.ID)
+	if err != nil {
+		return explore.Source{}, err
+	}
+	return codebaseOf(p).Source(ctx, in.Path)
 }
 
 func (s *Server) getHits(ctx context.Context, in *struct {
 	ByID
 	Query string `query:"q" required:"true" doc:"A name, or some words."`
-}) (control.Hits, error) {
-	return s.Registry.Search(ctx, in.ID, in.Query)
+}) (explore.Hits, error) {
+	p, err := s.Registry.Project(ctx, in.ID)
+	if err != nil {
+		return explore.Hits{}, err
+	}
+	return codebaseOf(p).Search(ctx, in.Query)
 }
 
 type declarationList struct {
-	Declarations []control.Declaration `json:"declarations"`
+	Declarations []explore.Declaration `json:"declarations"`
 }
 
 func (s *Server) getDeclarations(ctx context.Context, in *struct {
 	ByID
 	Name string `query:"name" required:"true" doc:"Such as Open, Store.Save or store.go:Open, or a symbol's id."`
 }) (declarationList, error) {
-	found, err := s.Registry.Declarations(ctx, in.ID, in.Name)
+	p, err := s.Registry.Project(ctx, in.ID)
+	if err != nil {
+		return declarationList{}, err
+	}
+	found, err := codebaseOf(p).Declarations(ctx, in.Name)
 	return declarationList{found}, err
 }

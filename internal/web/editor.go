@@ -1,7 +1,6 @@
 package web
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -13,7 +12,7 @@ import (
 	"strconv"
 	"strings"
 
-	"gatekeeper/internal/control"
+	"gatekeeper/internal/author"
 	"gatekeeper/internal/plan"
 	"gatekeeper/internal/web/page"
 )
@@ -21,10 +20,13 @@ import (
 func (s *Server) loadEditor(r *http.Request) (page.Screen, error) {
 	id, query := r.PathValue("repository"), r.URL.Query()
 	repository, err := s.Registry.Repository(r.Context(), id)
-	opened, openErr := s.Registry.OpenPlan(r.Context(), id, query.Get("plan"))
+	if err != nil {
+		return page.Screen{}, err
+	}
+	opened, err := s.openPlan(r.Context(), id, query.Get("plan"))
 	e := page.Editing{Repository: repository, Plan: opened, Unsaved: page.Unsaved{Version: opened.Version, Marks: opened.Marks()}}
 	e.Show(query.Get("step"))
-	return page.Editor(e), cmp.Or(err, openErr)
+	return page.Editor(e), err
 }
 
 // edit serves every button of the editor. A refusal replaces nothing but the notice, so whatever has
@@ -76,14 +78,14 @@ func (s *Server) edited(ctx context.Context, r *http.Request) (e page.Editing, e
 	case "undo":
 		e.Edits, e.Focus = e.Edits[:max(len(e.Edits)-1, 0)], "undo"
 	case "carry":
-		now, err := s.Registry.OpenPlan(ctx, e.Repository.ID, e.Plan.Name)
+		now, err := s.openPlan(ctx, e.Repository.ID, e.Plan.Name)
 		if err != nil {
 			return e, err
 		}
 		e.Edits, e.Contested = now.CarryOver(e.Marks, e.Edits)
 		e.Version, e.Marks, e.Focus = now.Version, now.Marks(), "save"
 	}
-	result, err := s.Registry.EditPlan(ctx, e.Repository.ID, control.EditRequest{Path: e.Plan.Name, Version: e.Version, Edits: e.Edits}, verb == "save")
+	result, err := s.editPlan(ctx, e.Repository.ID, author.EditRequest{Path: e.Plan.Name, Version: e.Version, Edits: e.Edits}, verb == "save")
 	if err != nil {
 		return e, err
 	}

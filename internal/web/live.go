@@ -114,7 +114,7 @@ func (s *Server) extendLog(ctx context.Context, f *frame, log page.Log) error {
 }
 
 func (s *Server) fillLog(ctx context.Context, log *page.Log) (err error) {
-	log.Events, err = s.Registry.Store.LastEvents(ctx, log.RunID, log.Span.After, log.Span.Before, page.LogLines)
+	log.Events, err = s.Registry.Monitor().LastEvents(ctx, log.RunID, log.Span, page.LogLines)
 	return err
 }
 

@@ -14,8 +14,8 @@ import (
 	"time"
 
 	"gatekeeper/internal/control"
+	"gatekeeper/internal/queue"
 	"gatekeeper/internal/record"
-	"gatekeeper/internal/store"
 )
 
 const (
@@ -39,7 +39,7 @@ func (s *Server) ServeHealth(ctx context.Context, listener net.Listener) error {
 func (s *Server) showHealth(w http.ResponseWriter, r *http.Request) {
 	ctx, cancel := context.WithTimeout(r.Context(), 3*time.Second)
 	defer cancel()
-	if s.Registry.Store.Ping(ctx) != nil {
+	if s.Registry.Monitor().Ping(ctx) != nil {
 		http.Error(w, "the store does not answer", http.StatusServiceUnavailable)
 		return
 	}
@@ -49,8 +49,8 @@ func (s *Server) showHealth(w http.ResponseWriter, r *http.Request) {
 // showMetrics writes Prometheus's text format. Every figure is the whole store's, and so is the same
 // from any process.
 func (s *Server) showMetrics(w http.ResponseWriter, r *http.Request) {
-	totals, totalsErr := s.Registry.Store.Totals(r.Context())
-	fleet, err := control.ReadFleet(r.Context(), s.Registry.Store)
+	totals, totalsErr := s.Registry.Monitor().Totals(r.Context())
+	fleet, err := queue.ReadFleet(r.Context(), s.Registry)
 	if err := cmp.Or(totalsErr, err); err != nil {
 		http.Error(w, err.Error(), http.StatusServiceUnavailable)
 		return
@@ -92,7 +92,7 @@ func (s *Server) showMetrics(w http.ResponseWriter, r *http.Request) {
 type samples map[string]float64
 
 // split starts the usual labels at zero, so that their first rise can be seen.
-func split[T ~string](totals []store.Total, usual ...T) (counts, sums samples) {
+func split[T ~string](totals []control.Total, usual ...T) (counts, sums samples) {
 	counts, sums = samples{}, samples{}
 	for _, label := range usual {
 		counts[string(label)], sums[string(label)] = 0, 0

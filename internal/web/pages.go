@@ -1,7 +1,6 @@
 package web
 
 import (
-	"cmp"
 	"fmt"
 	"net/http"
 	"strconv"
@@ -11,6 +10,7 @@ import (
 	"github.com/a-h/templ"
 
 	"gatekeeper/internal/control"
+	"gatekeeper/internal/errkind"
 	"gatekeeper/internal/web/page"
 )
 
@@ -57,7 +57,7 @@ func (s *Server) routePages(mux *http.ServeMux) {
 // missing is an address, or a part of one, that names nothing.
 type missing struct{ error }
 
-func (missing) Is(kind error) bool { return kind == control.ErrNotFound }
+func (missing) Is(kind error) bool { return kind == errkind.ErrNotFound }
 
 func noPage(r *http.Request) error {
 	return missing{fmt.Errorf("there is no page at %s; check the address", strings.TrimPrefix(r.URL.Path, page.LivePrefix))}
@@ -98,7 +98,7 @@ func (s *Server) show(load loader, live bool) http.HandlerFunc {
 
 // senseLists leaves errors to the loader, which meets the same ones.
 func (s *Server) senseLists(r *http.Request) (body, log any) {
-	activity, _ := s.Registry.Store.Activity(r.Context())
+	activity, _ := s.Registry.Monitor().Activity(r.Context())
 	repositories, _ := s.shownRepositories(r)
 	return [2]any{activity, control.PlansStamp(repositories.Items)}, nil
 }
@@ -132,7 +132,7 @@ func (s *Server) loadHome(r *http.Request) (page.Screen, error) {
 	repositories, err := s.shownRepositories(r)
 	shelves := page.List[page.Shelf]{Pager: repositories.Pager}
 	for _, repository := range repositories.Items {
-		plans, err := s.Registry.Plans(r.Context(), repository.ID)
+		plans, err := s.plans(r.Context(), repository.ID)
 		shelf := page.Shelf{Repository: repository, Err: err, Total: len(plans)}
 		shelf.Plans.Items, _ = window(page.UnderWayFirst(plans), 0, plansShown)
 		shelf.Runs = s.recentRuns(r, repository, plansShown/2)
@@ -146,7 +146,7 @@ func (s *Server) loadRepository(r *http.Request) (page.Screen, error) {
 	if err != nil {
 		return page.Screen{}, err
 	}
-	plans, plansErr := s.Registry.Plans(r.Context(), repository.ID)
+	plans, plansErr := s.plans(r.Context(), repository.ID)
 	return page.Repository(page.Shelf{Repository: repository, Err: plansErr, Total: len(plans), Plans: paged(r, page.UnderWayFirst(plans), rowsPerPage),
 		Runs: s.recentRuns(r, repository, rowsPerPage)}), nil
 }
@@ -154,13 +154,17 @@ func (s *Server) loadRepository(r *http.Request) (page.Screen, error) {
 // recentRuns stand in for a remote's plans, which only workers can list.
 func (s *Server) recentRuns(r *http.Request, repository control.Repository, limit int) (runs []control.Standing) {
 	if repository.Remote {
-		runs, _ = s.Registry.History(r.Context(), repository.ID, 0, limit) // The history's own page says what is wrong.
+		runs, _ = s.runs().History(r.Context(), repository.ID, 0, limit) // The history's own page says what is wrong.
 	}
 	return runs
 }
 
 func (s *Server) loadPreview(r *http.Request) (page.Screen, error) {
-	prospect, err := s.Registry.Preview(r.Context(), r.PathValue("repository"), r.URL.Query().Get("plan"))
+	p, err := s.Registry.Project(r.Context(), r.PathValue("repository"))
+	if err != nil {
+		return page.Screen{}, err
+	}
+	prospect, err := p.Plans().Prospect(r.Context(), r.URL.Query().Get("plan"))
 	if err != nil {
 		return page.Screen{}, err
 	}
@@ -170,8 +174,15 @@ func (s *Server) loadPreview(r *http.Request) (page.Screen, error) {
 func (s *Server) loadBrowser(r *http.Request) (page.Screen, error) {
 	id, folder := r.PathValue("repository"), r.URL.Query().Get("path")
 	repository, err := s.Registry.Repository(r.Context(), id)
-	entries, browseErr := s.Registry.Browse(r.Context(), id, folder)
-	return page.Browser(repository, folder, paged(r, entries, entriesPerPage)), cmp.Or(err, browseErr)
+	if err != nil {
+		return page.Screen{}, err
+	}
+	p, err := s.Registry.Project(r.Context(), id)
+	if err != nil {
+		return page.Screen{}, err
+	}
+	entries, err := p.Plans().Browse(folder)
+	return page.Browser(repository, folder, paged(r, entries, entriesPerPage)), err
 }
 
 func (s *Server) loadNewPlan(r *http.Request) (page.Screen, error) {
@@ -190,8 +201,11 @@ func (s *Server) loadRemoteRun(r *http.Request) (page.Screen, error) {
 func (s *Server) loadHistory(r *http.Request) (page.Screen, error) {
 	chosen := r.URL.Query().Get("repository")
 	runs := page.List[control.Standing]{Pager: page.Pager{Page: pageNumber(r), Query: r.URL.Query()}}
-	found, err := s.Registry.History(r.Context(), chosen, (runs.Page-1)*rowsPerPage, rowsPerPage+1)
+	found, err := s.runs().History(r.Context(), chosen, (runs.Page-1)*rowsPerPage, rowsPerPage+1)
+	if err != nil {
+		return page.Screen{}, err
+	}
 	runs.Items, runs.More = window(found, 0, rowsPerPage)
-	repositories, listErr := s.repositories(r.Context())
-	return page.History(runs, repositories, chosen), cmp.Or(err, listErr)
+	repositories, err := s.repositories(r.Context())
+	return page.History(runs, repositories, chosen), err
 }

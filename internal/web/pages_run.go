@@ -14,7 +14,7 @@ import (
 )
 
 func (s *Server) senseRun(r *http.Request) (body, log any) {
-	pulse, _ := s.Registry.Store.Pulse(r.Context(), r.PathValue("run"))
+	pulse, _ := s.Registry.Monitor().Pulse(r.Context(), r.PathValue("run"))
 	log, pulse.LastEvent = pulse.LastEvent, 0
 	asked, _ := s.consultations.Get(r.PathValue("run"))
 	return [2]any{pulse, asked.Working}, log
@@ -24,7 +24,7 @@ func (s *Server) senseRun(r *http.Request) (body, log any) {
 func (s *Server) ofRun(load func(*http.Request, page.Run) (page.Screen, error)) loader {
 	return func(r *http.Request) (page.Screen, error) {
 		asked, _ := s.consultations.Get(r.PathValue("run")) // First, so that the view has any answer that it does.
-		view, err := s.Registry.View(r.Context(), r.PathValue("run"))
+		view, err := s.runs().View(r.Context(), r.PathValue("run"))
 		if err != nil {
 			return page.Screen{}, err
 		}
@@ -59,8 +59,8 @@ func (s *Server) focusOn(ctx context.Context, v page.Run, step *record.Step) pag
 }
 
 func (s *Server) focusOnAttempt(ctx context.Context, v page.Run, a *record.Attempt, tab page.Tab) page.Focus {
-	focus := page.Focus{Step: v.StepOf(a), Attempt: a, Tab: tab, Files: s.Registry.AttemptFiles(ctx, v.Run.ID, a)}
-	focus.Brief, _ = s.Registry.AttemptFile(ctx, v.Run.ID, a, run.BriefFile) // The page says that there is none.
+	focus := page.Focus{Step: v.StepOf(a), Attempt: a, Tab: tab, Files: s.runs().AttemptFiles(ctx, v.Run.ID, a)}
+	focus.Brief, _ = s.runs().AttemptFile(ctx, v.Run.ID, a, run.BriefFile) // The page says that there is none.
 	return focus
 }
 
@@ -88,12 +88,12 @@ func (s *Server) loadAttempt(r *http.Request, v page.Run) (page.Screen, error) {
 func (s *Server) showPatch(w http.ResponseWriter, r *http.Request) {
 	var a *record.Attempt
 	var diff workspace.Patch
-	view, err := s.Registry.View(r.Context(), r.PathValue("run"))
+	view, err := s.runs().View(r.Context(), r.PathValue("run"))
 	if err == nil {
 		a, err = attemptIn(r, view)
 	}
 	if err == nil {
-		diff, err = s.Registry.AttemptDiff(r.Context(), view.Run, a)
+		diff, err = s.runs().AttemptDiff(r.Context(), view.Run, a)
 	}
 	if err != nil {
 		render(w, r, statusOf(err, r.Method), page.Problem(err.Error()))

@@ -11,7 +11,7 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 
 	"gatekeeper/internal/calendar"
-	"gatekeeper/internal/control"
+	"gatekeeper/internal/queue"
 	"gatekeeper/internal/record"
 	"gatekeeper/internal/summary"
 	"gatekeeper/internal/web/page"
@@ -19,7 +19,7 @@ import (
 
 func (s *Server) routeQueue(mux *http.ServeMux, api huma.API) {
 	mux.Handle("POST /schedules/{schedule}/remove", act(func(ctx context.Context, r *http.Request) (string, error) {
-		_, err := s.Registry.RemoveSchedule(ctx, r.PathValue("schedule"))
+		_, err := s.schedules().Remove(ctx, r.PathValue("schedule"))
 		return page.QueueURL, err
 	}))
 	route(api, "GET /api/queue", "getQueue", "List the workers, and the runs that are queued or in their hands", s.getQueue)
@@ -29,8 +29,8 @@ func (s *Server) routeQueue(mux *http.ServeMux, api huma.API) {
 }
 
 func (s *Server) readQueue(ctx context.Context) (summary.Queue, []summary.Schedule, error) {
-	fleet, fleetErr := control.ReadFleet(ctx, s.Registry.Store)
-	schedules, err := s.Registry.Store.Schedules(ctx)
+	fleet, fleetErr := queue.ReadFleet(ctx, s.Registry)
+	schedules, err := s.schedules().List(ctx)
 	return summary.QueueOf(fleet, fleet.Workers, fleet.Jobs), summary.SchedulesOf(fleet, schedules), cmp.Or(fleetErr, err)
 }
 
@@ -50,7 +50,7 @@ func (s *Server) execute(ctx context.Context, r *http.Request) (string, error) {
 	order.Base, order.Branch, order.PullRequest = field("base"), field("branch"), r.PostForm.Has("pr")
 	switch field("when") {
 	case page.WhenCron:
-		_, err := s.Registry.AddSchedule(ctx, repository, plan, order, control.Timing{Cron: field("cron"), Zone: field("tz")})
+		_, err := s.Queue.AddSchedule(ctx, repository, plan, order, queue.Timing{Cron: field("cron"), Zone: field("tz")})
 		return page.QueueURL, err
 	case page.WhenAt:
 		if order.At, err = momentIn(field("at"), field("tz")); err != nil {
@@ -125,16 +125,16 @@ type oneSchedule struct {
 
 func (s *Server) postSchedule(ctx context.Context, in *struct{ Body newSchedule }) (oneSchedule, error) {
 	given := in.Body
-	added, err := s.Registry.AddSchedule(ctx, given.RepositoryID, given.PlanFilePath, given.Placement.order(given.LaunchOptions), control.Timing{Cron: given.Cron, Zone: given.Zone, Until: given.Until})
+	added, err := s.Queue.AddSchedule(ctx, given.RepositoryID, given.PlanFilePath, given.Placement.order(given.LaunchOptions), queue.Timing{Cron: given.Cron, Zone: given.Zone, Until: given.Until})
 	if err != nil {
 		return oneSchedule{}, err
 	}
-	fleet, err := control.ReadFleet(ctx, s.Registry.Store)
+	fleet, err := queue.ReadFleet(ctx, s.Registry)
 	return oneSchedule{summary.ScheduleOf(added, fleet.Unattended(&added.Job))}, err
 }
 
 func (s *Server) deleteSchedule(ctx context.Context, in *ByID) (oneSchedule, error) {
-	removed, err := s.Registry.RemoveSchedule(ctx, in.ID)
+	removed, err := s.schedules().Remove(ctx, in.ID)
 	if err != nil {
 		return oneSchedule{}, err
 	}

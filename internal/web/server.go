@@ -10,7 +10,9 @@ import (
 	"net/http"
 	"time"
 
+	"gatekeeper/internal/author"
 	"gatekeeper/internal/control"
+	"gatekeeper/internal/errkind"
 	"gatekeeper/internal/queue"
 )
 
@@ -36,7 +38,7 @@ type Server struct {
 // Serve answers requests until ctx ends.
 func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
 	mux := http.NewServeMux()
-	api, drafts := s.routeAPI(mux), s.Registry.NewDrafts(ctx)
+	api, drafts := s.routeAPI(mux), author.NewDrafts(ctx, s.Registry)
 	defer drafts.Close()
 	s.routeWriting(mux, api, drafts)
 	s.consultations = s.Registry.NewConsultations(ctx)
@@ -81,9 +83,9 @@ func statusOf(err error, method string) int {
 	switch {
 	case tooLarge:
 		return http.StatusRequestEntityTooLarge
-	case errors.Is(err, control.ErrNotFound):
+	case errors.Is(err, errkind.ErrNotFound):
 		return http.StatusNotFound
-	case errors.Is(err, control.ErrInvalid):
+	case errors.Is(err, errkind.ErrInvalid):
 		return http.StatusBadRequest
 	case method == http.MethodGet, method == http.MethodHead:
 		return http.StatusInternalServerError

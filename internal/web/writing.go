@@ -11,6 +11,7 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 
+	"gatekeeper/internal/author"
 	"gatekeeper/internal/control"
 	"gatekeeper/internal/web/page"
 )
@@ -18,10 +19,10 @@ import (
 // writer serves the ways to start a plan.
 type writer struct {
 	*Server
-	drafts *control.Drafts
+	drafts *author.Drafts
 }
 
-func (s *Server) routeWriting(mux *http.ServeMux, api huma.API, drafts *control.Drafts) {
+func (s *Server) routeWriting(mux *http.ServeMux, api huma.API, drafts *author.Drafts) {
 	w := writer{s, drafts}
 	const repository = "/repositories/{repository}"
 	mux.Handle("GET "+repository+"/edit", s.show(s.loadEditor, false))
@@ -60,9 +61,13 @@ func (s *Server) ofRepository(load func(*http.Request, control.Repository) (page
 }
 
 func (w writer) loadTemplates(r *http.Request, repository control.Repository) (page.Screen, error) {
-	all, err := w.Registry.Templates(r.Context(), repository.ID)
+	p, err := w.Registry.Project(r.Context(), repository.ID)
+	if err != nil {
+		return page.Screen{}, err
+	}
+	all := author.NewWriter(p).Templates()
 	name := cmp.Or(r.URL.Query().Get("name"), "feature")
-	chosen := slices.IndexFunc(all, func(t control.Template) bool { return t.Name == name })
+	chosen := slices.IndexFunc(all, func(t author.Template) bool { return t.Name == name })
 	if chosen < 0 && r.URL.Query().Has("name") || err != nil {
 		return page.Screen{}, cmp.Or[error](err, missing{fmt.Errorf("there is no template %q; choose one from the list", name)})
 	}
@@ -70,13 +75,17 @@ func (w writer) loadTemplates(r *http.Request, repository control.Repository) (p
 }
 
 func (w writer) useTemplate(ctx context.Context, r *http.Request) (string, error) {
-	request := control.TemplateRequest{Name: strings.TrimSpace(r.PostFormValue("name")), Template: r.PostFormValue("template"), Values: map[string]string{}}
+	request := author.TemplateRequest{Name: strings.TrimSpace(r.PostFormValue("name")), Template: r.PostFormValue("template"), Values: map[string]string{}}
 	for field := range r.PostForm {
 		if variable, is := strings.CutPrefix(field, "value."); is && strings.TrimSpace(r.PostFormValue(field)) != "" {
 			request.Values[variable] = r.PostFormValue(field)
 		}
 	}
-	name, err := w.Registry.CreateFromTemplate(ctx, r.PathValue("repository"), request)
+	p, err := w.Registry.Project(ctx, r.PathValue("repository"))
+	if err != nil {
+		return "", err
+	}
+	name, err := author.NewWriter(p).CreateFromTemplate(request)
 	return page.EditorURL(r.PathValue("repository"), name), err
 }
 
@@ -86,7 +95,11 @@ func loadBlank(_ *http.Request, repository control.Repository) (page.Screen, err
 
 func (w writer) startBlank(ctx context.Context, r *http.Request) (string, error) {
 	id := r.PathValue("repository")
-	name, err := w.Registry.CreateOutline(ctx, id, r.PostFormValue("title"), r.PostFormValue("goal"), r.PostFormValue("step"))
+	p, err := w.Registry.Project(ctx, id)
+	if err != nil {
+		return "", err
+	}
+	name, err := author.NewWriter(p).CreateOutline(r.PostFormValue("title"), r.PostFormValue("goal"), r.PostFormValue("step"))
 	return page.EditorURL(id, name) + "&step=1", err
 }
 
@@ -95,7 +108,7 @@ func (w writer) loadIdea(_ *http.Request, repository control.Repository) (page.S
 }
 
 func (w writer) startDraft(ctx context.Context, r *http.Request) (string, error) {
-	request := control.DraftRequest{Name: strings.TrimSpace(r.PostFormValue("name"))}
+	request := author.DraftRequest{Name: strings.TrimSpace(r.PostFormValue("name"))}
 	request.Idea, request.Interview = r.PostFormValue("idea"), r.PostForm.Has("interview")
 	d, err := w.drafts.Start(ctx, r.PathValue("repository"), request)
 	return page.DraftURL(d.ID), err

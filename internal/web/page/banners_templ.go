@@ -206,7 +206,7 @@ func banners(v Run, view string) templ.Component {
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				if v.Run.Revision == 0 && v.Run.Wait != nil && !v.Run.Wait.Until.IsZero() {
+				if !v.Run.HasStarted() && v.Run.Wait != nil && !v.Run.Wait.Until.IsZero() {
 					templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 11, "<div class=\"actions\">")
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
@@ -614,7 +614,7 @@ func stopped(v Run, stop *record.Stop) templ.Component {
 						}
 					}
 				}
-				if v.Run.Remote != nil && v.Run.Revision > 0 {
+				if v.Run.Remote != nil && v.Run.HasStarted() {
 					templ_7745c5c3_Err = confirmMove(v).Render(ctx, templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err

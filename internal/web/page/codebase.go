@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"gatekeeper/internal/control"
+	"gatekeeper/internal/explore"
 	"gatekeeper/internal/index"
 	"gatekeeper/internal/text"
 )
@@ -29,7 +30,7 @@ func symbolURL(repositoryID string, s index.Symbol) string {
 }
 
 // Documents shows the document at an index, or with -1 says that there are none.
-func Documents(r control.Repository, library control.Library, chosen int) Screen {
+func Documents(r control.Repository, library explore.Library, chosen int) Screen {
 	title := "Documents"
 	if chosen >= 0 {
 		title = library.Documents[chosen].Title
@@ -38,7 +39,7 @@ func Documents(r control.Repository, library control.Library, chosen int) Screen
 }
 
 // Map shows a repository's most important symbols.
-func Map(r control.Repository, overview control.Overview) Screen {
+func Map(r control.Repository, overview explore.Overview) Screen {
 	return Screen{Title: "Map of " + line(r.Name), Body: repoMap(r, overview), section: sectionPlans}
 }
 
@@ -48,17 +49,17 @@ func IndexedFiles(r control.Repository, files List[index.File]) Screen {
 }
 
 // Search shows what a query found.
-func Search(r control.Repository, query string, hits control.Hits) Screen {
+func Search(r control.Repository, query string, hits explore.Hits) Screen {
 	return Screen{Title: "Search for " + text.Line(query, 60), Body: searchHits(r, query, hits), section: sectionPlans}
 }
 
 // Source shows some lines of a file, numbered from first, with one of them marked.
-func Source(r control.Repository, source control.Source, shown List[string], first, marked int) Screen {
+func Source(r control.Repository, source explore.Source, shown List[string], first, marked int) Screen {
 	return Screen{Title: line(source.File.Path), Body: sourceFile(r, source, shown, first, marked), section: sectionPlans}
 }
 
 // Symbol shows the first of a name's declarations with some of its usages, and leads to the rest.
-func Symbol(r control.Repository, found []control.Declaration, usages List[index.Usage]) Screen {
+func Symbol(r control.Repository, found []explore.Declaration, usages List[index.Usage]) Screen {
 	return Screen{Title: line(found[0].Symbol.Qualified()), Body: declaration(r, found, usages), section: sectionPlans}
 }
 
@@ -121,14 +122,14 @@ func neighbours(edges []index.Edge, own string) (all []neighbour) {
 	return all
 }
 
-func namesakes(found []control.Declaration) (others []index.Symbol) {
+func namesakes(found []explore.Declaration) (others []index.Symbol) {
 	for _, d := range found[1:] {
 		others = append(others, d.Symbol)
 	}
 	return others
 }
 
-func usageCount(d control.Declaration) string {
+func usageCount(d explore.Declaration) string {
 	if len(d.Possible) > 0 {
 		return fmt.Sprintf("%s, and %d possible", text.Count(len(d.Usages), "usage"), len(d.Possible))
 	}

@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"gatekeeper/internal/author"
 	"gatekeeper/internal/control"
 	"gatekeeper/internal/plan"
 	"gatekeeper/internal/text"
@@ -17,7 +18,7 @@ import (
 type Unsaved struct {
 	// Version and Marks are those of the file that the edits were made to.
 	Version string
-	Marks   []control.StepMark
+	Marks   []author.StepMark
 	Edits   []plan.Edit
 	// Open is the edit whose form is showing, before any typing. With no form it has no action.
 	Open plan.Edit
@@ -28,7 +29,7 @@ type Unsaved struct {
 // Editing is a plan in the editor, with its unsaved edits made.
 type Editing struct {
 	Repository control.Repository
-	Plan       control.Editable
+	Plan       author.Editable
 	Unsaved
 	// Saved says that it was saved just now, and Focus is the id of the control that gets the keyboard.
 	Saved bool
@@ -77,7 +78,7 @@ func (u Unsaved) encode() string {
 }
 
 // traits words what a step has besides its text.
-func traits(step control.EditableStep) (all []string) {
+func traits(step author.EditableStep) (all []string) {
 	f := step.Form
 	add := func(has bool, trait string) {
 		if has {
@@ -101,7 +102,7 @@ func traits(step control.EditableStep) (all []string) {
 
 // needsUnknown tells a step whose only dependency is not in the plan from one that says it has none.
 // Their forms are the same.
-func needsUnknown(step control.EditableStep) bool {
+func needsUnknown(step author.EditableStep) bool {
 	return step.Independent && slices.ContainsFunc(step.Remarks, func(r plan.Remark) bool { return r.Kind == plan.RemarkDependency })
 }
 

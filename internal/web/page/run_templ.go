@@ -521,7 +521,7 @@ func controls(v Run) templ.Component {
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
-					if v.Run.Revision == 0 {
+					if !v.Run.HasStarted() {
 						templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 44, "Start")
 						if templ_7745c5c3_Err != nil {
 							return templ_7745c5c3_Err

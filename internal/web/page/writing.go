@@ -4,6 +4,7 @@ import (
 	"net/url"
 	"slices"
 
+	"gatekeeper/internal/author"
 	"gatekeeper/internal/control"
 	"gatekeeper/internal/plan"
 )
@@ -16,7 +17,7 @@ func startURL(repositoryID, way string) string {
 }
 
 // Templates asks for the values of the chosen template.
-func Templates(r control.Repository, all []control.Template, chosen control.Template) Screen {
+func Templates(r control.Repository, all []author.Template, chosen author.Template) Screen {
 	return Screen{Title: "New plan from a template", Body: templates(r, all, chosen), section: sectionPlans}
 }
 
@@ -26,17 +27,17 @@ func Blank(r control.Repository) Screen {
 }
 
 // Idea asks what to draft, and lists the drafts that are not saved.
-func Idea(r control.Repository, unsaved []control.OpenDraft) Screen {
+func Idea(r control.Repository, unsaved []author.OpenDraft) Screen {
 	return Screen{Title: "Draft a plan", Body: idea(r, unsaved), section: sectionPlans}
 }
 
 // Draft shows a draft's agent at work, its questions or its plan.
-func Draft(r control.Repository, d control.OpenDraft) Screen {
+func Draft(r control.Repository, d author.OpenDraft) Screen {
 	_, label := draftStanding(d)
 	return Screen{Title: "Draft: " + label, Body: draft(r, d), section: sectionPlans}
 }
 
-func draftStanding(d control.OpenDraft) (mood, string) {
+func draftStanding(d author.OpenDraft) (mood, string) {
 	switch {
 	case d.Saved:
 		return moodGood, "Saved"
@@ -51,7 +52,7 @@ func draftStanding(d control.OpenDraft) (mood, string) {
 }
 
 // answerTo returns what was last said to a question: which suggestion, or else the user's own words.
-func answerTo(d control.OpenDraft, question int) (suggestion int, own string) {
+func answerTo(d author.OpenDraft, question int) (suggestion int, own string) {
 	if question >= len(d.Answers) {
 		return 0, ""
 	}

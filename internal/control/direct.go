@@ -1,0 +1,76 @@
+package control
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"gatekeeper/internal/record"
+	"gatekeeper/internal/run"
+	"gatekeeper/internal/text"
+)
+
+// Order is a request with the names that a person gives: a run's id, and a step's position or id.
+// Either may be empty, for the latest unfinished run and for the step that the request most plainly means.
+type Order struct {
+	RunID, Step string
+	record.Request
+}
+
+const maxNote = 8000
+
+// Direct carries out a note, an approval, a rejection or a rollback.
+func (st Steering) Direct(ctx context.Context, o Order) (Steered, error) {
+	o.Text = strings.TrimSpace(text.Clean(o.Text))
+	needsText := o.Kind == record.RequestNote || o.Kind == record.RequestReject
+	if needsText && (o.Text == "" || len(o.Text) > maxNote) {
+		return Steered{}, fmt.Errorf("say what the next attempt should do differently, in up to %d characters", maxNote)
+	}
+	if o.Kind == record.RequestRollback && o.Step == "" {
+		return Steered{}, errors.New("name the step to roll back")
+	}
+	r, err := st.runToSteer(ctx, o.RunID, o.Kind)
+	if err != nil {
+		if last, _ := st.Runs().Look(ctx, o.RunID); o.Kind == record.RequestRollback && last.Run != nil && last.Run.State.Finished() {
+			err = errors.New("the last run has been merged or cancelled, or is no longer in the store, so it cannot be rolled back; `git revert` undoes a step's commit")
+		}
+		return Steered{}, err
+	}
+	if !r.HasStarted() {
+		return Steered{}, errNotStarted(r.ID)
+	}
+	origin, err := st.ProjectOf(ctx, r)
+	if err != nil {
+		return Steered{}, err
+	}
+	return origin.Steering().directStarted(ctx, r, o)
+}
+
+func (st Steering) directStarted(ctx context.Context, r *record.Run, o Order) (Steered, error) {
+	before, err := st.Runs().standing(ctx, r)
+	if err != nil {
+		return Steered{}, err
+	}
+	live := st.isBusy(ctx, r)
+	if live && o.Kind != record.RequestNote {
+		return Steered{}, stillRunning(r)
+	}
+	// A live run gives a note with no step to whichever is next when it reads it.
+	if o.Kind != record.RequestUndoRollback && !o.All && (o.Step != "" || !live) {
+		step, err := stepMeant(before.Steps, o.Step, o.Kind)
+		if err != nil {
+			return Steered{}, err
+		}
+		o.Steps = []int{step.Key}
+		if err := run.CheckRequest(o.Kind, step); err != nil {
+			return Steered{}, err
+		}
+	}
+	if live {
+		_, err = st.ask(ctx, before, o.Request, false)
+	} else {
+		err = st.steerStopped(ctx, r, o.Request)
+	}
+	return st.result(ctx, r, live, err)
+}
