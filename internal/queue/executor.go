@@ -62,6 +62,15 @@ func turnAt(job *record.Job) Turn { return Turn{job.RunID, job.Ticket, job.Turn}
 // covers reports whether a job, which may be nil, is still in this turn.
 func (t Turn) covers(job *record.Job) bool { return job != nil && turnAt(job) == t }
 
+// activeJob returns the turn's job, or nil if the turn is over or the job was withdrawn.
+func (t Turn) activeJob(ctx context.Context, db *store.Store) (*record.Job, error) {
+	job, err := db.Job(ctx, t.RunID)
+	if err != nil || !t.covers(job) || !job.State.Active() {
+		return nil, err
+	}
+	return job, nil
+}
+
 // errTakenAway means that a job was given to another worker while this one was working on it.
 var errTakenAway = errors.New("the run was given to another worker")
 
@@ -75,17 +84,20 @@ func (x *executor) work(ctx context.Context, turn Turn) error {
 	}
 	defer g.Close()
 	g.Store = g.Store.Patient()
+	// A turn may be over before it begins: a restarted worker is handed those that it gave back when it
+	// stopped. Nothing is then taken from it, so the watch starts only once the turn is known to be current.
+	job, err := turn.activeJob(ctx, g.Store)
+	if job == nil {
+		return err
+	}
 	ctx, stop := whileHeld(ctx, g.Store, turn)
 	defer stop()
 	for failedClones := 0; ; {
-		job, err := g.Store.Job(ctx, turn.RunID)
-		if err != nil || !turn.covers(job) || !job.State.Active() {
-			return cmp.Or(context.Cause(ctx), err)
-		}
 		err = x.carryOut(ctx, &control.Registry{Home: g.Home, Store: g.Store.Fenced(job)}, job)
 		rest := lookInterval
 		_, busy := errors.AsType[*workspace.BusyError](err)
-		if _, unreachable := errors.AsType[workspace.RemoteError](err); unreachable && failedClones < cloneTries-1 {
+		_, unreachable := errors.AsType[workspace.RemoteError](err)
+		if unreachable && failedClones < cloneTries-1 {
 			rest, failedClones = time.Second<<failedClones, failedClones+1
 		} else if !busy && !errors.Is(err, store.ErrStale) && ctx.Err() == nil {
 			return x.settle(context.WithoutCancel(ctx), g, job, err)
@@ -94,6 +106,10 @@ func (x *executor) work(ctx context.Context, turn Turn) error {
 		case <-ctx.Done():
 			return context.Cause(ctx)
 		case <-time.After(rest):
+		}
+		job, err = turn.activeJob(ctx, g.Store)
+		if job == nil {
+			return cmp.Or(context.Cause(ctx), err)
 		}
 	}
 }
