@@ -134,7 +134,10 @@ func Write(ctx context.Context, in Input, source Source) (Brief, error) {
 		b.warn("The plan's shared context was cut to fit the brief; raise context.budget, or shorten it.")
 	}
 	b.squeeze(partSteps, texts[partSteps], b.left/4)
-	if problem = cmp.Or(problem, b.addContext(in, code, in.Plan.Steps[in.Step.Position-1])); problem != nil && ctx.Err() == nil {
+	// Whatever context can be had is added, even if the index has already failed.
+	contextErr := b.addContext(in, code, in.Plan.Steps[in.Step.Position-1])
+	problem = cmp.Or(problem, contextErr)
+	if problem != nil && ctx.Err() == nil {
 		b.warn("The brief has less of the code than it might, since the index could not be used: %v.", problem)
 	}
 	return b.finish(), nil

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"os"
@@ -41,7 +40,10 @@ With --queue, --at or --repo, the run is left to a worker.`,
 		Args: cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			order, err := later.order(options, until)
-			if err := cmp.Or(err, place.check()); err != nil {
+			if err != nil {
+				return err
+			}
+			if err := place.check(); err != nil {
 				return err
 			}
 			order.Base = place.base

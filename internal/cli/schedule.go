@@ -1,8 +1,8 @@
 package cli
 
 import (
-	"cmp"
 	"context"
+	"fmt"
 
 	"github.com/spf13/cobra"
 
@@ -35,8 +35,10 @@ A tick is skipped if the last run is still under way, or if nobody is up within 
 			if timing.Cron == "" {
 				return usagef(`say when, as in --cron "0 2 * * 1-5" for 02:00 on weekdays`)
 			}
-			_, cronErr := calendar.ParseCron(timing.Cron, timing.Zone)
-			if err := cmp.Or(cronErr, place.check()); err != nil {
+			if _, err := calendar.ParseCron(timing.Cron, timing.Zone); err != nil {
+				return usageError{err}
+			}
+			if err := place.check(); err != nil {
 				return usageError{err}
 			}
 			order := queue.OrderOf(options)
@@ -46,15 +48,18 @@ A tick is skipped if the last run is still under way, or if nobody is up within 
 				return err
 			}
 			fleet, err := queue.ReadFleet(ctx, p.Registry())
+			if err != nil {
+				return fmt.Errorf("schedule %s is saved, but %w", added.ID, err)
+			}
 			schedule := summary.ScheduleOf(added, fleet.Unattended(&added.Job))
 			if schedule.Warning != "" {
 				a.err.Warning("the schedule is saved, but " + schedule.Warning)
 			}
 			if a.json {
-				return cmp.Or(err, a.out.JSON(schedule))
+				return a.out.JSON(schedule)
 			}
 			a.out.Line("Added schedule " + schedule.ID + " for " + schedule.Plan + ". Its first tick is at " + text.Date(schedule.NextTick) + ".")
-			return err
+			return nil
 		}),
 	}
 	cmd.Flags().StringVar(&timing.Cron, "cron", "", "a cron `LINE`: minute, hour, day of month, month and day of week")
@@ -69,9 +74,12 @@ func (a *app) scheduleListCommand() *cobra.Command {
 		Use: "list", Short: "List every schedule, with its next tick and what came of its last",
 		Example: "  gatekeeper schedule list", Args: cobra.NoArgs,
 		RunE: anywhere(func(ctx context.Context, p *control.Project, _ []string) error {
-			fleet, fleetErr := queue.ReadFleet(ctx, p.Registry())
+			fleet, err := queue.ReadFleet(ctx, p.Registry())
+			if err != nil {
+				return err
+			}
 			all, err := queue.NewSchedules(p).List(ctx)
-			if err := cmp.Or(fleetErr, err); err != nil {
+			if err != nil {
 				return err
 			}
 			schedules := summary.SchedulesOf(fleet, all)

@@ -146,7 +146,10 @@ func (a *app) serve(ctx context.Context, home config.Home, dir string, options s
 		return err
 	}
 	ctx = server.Queue.Until(ctx)
-	return cmp.Or(server.Serve(ctx, listener), context.Cause(ctx))
+	if err := server.Serve(ctx, listener); err != nil {
+		return err
+	}
+	return context.Cause(ctx)
 }
 
 func (a *app) announce(address net.Addr, path, token string, hosts []string) error {

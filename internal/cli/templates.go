@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"strings"
 
@@ -48,9 +47,12 @@ func (a *app) newCommand() *cobra.Command {
 }
 
 func (a *app) askForVariables(ctx context.Context, p *control.Project, request author.TemplateRequest) error {
-	_, nameErr := author.NewWriter(p).NewPlanName(request.Name)
-	template, err := author.NewWriter(p).Template(request.Template)
-	if err = cmp.Or(nameErr, err); err != nil {
+	writer := author.NewWriter(p)
+	if _, err := writer.NewPlanName(request.Name); err != nil {
+		return err
+	}
+	template, err := writer.Template(request.Template)
+	if err != nil {
 		return err
 	}
 	for _, v := range template.Variables {

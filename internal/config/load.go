@@ -50,9 +50,12 @@ func ReadProject(root string) (Source, error) {
 
 // Load reads the settings of a checkout.
 func Load(home Home, root string) (Config, error) {
-	user, userErr := Read(home.ConfigFile())
-	project, projectErr := ReadProject(root)
-	if err := cmp.Or(userErr, projectErr); err != nil {
+	user, err := Read(home.ConfigFile())
+	if err != nil {
+		return Config{}, err
+	}
+	project, err := ReadProject(root)
+	if err != nil {
 		return Config{}, err
 	}
 	return Parse(user, project)

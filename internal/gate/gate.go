@@ -142,7 +142,8 @@ func (r Runner) Run(ctx context.Context, g record.Gate, log io.Writer) (record.G
 		_, _ = readable.WriteString(parser.Report(data))
 	}
 	_, _ = readable.WriteString(parser.Finish())
-	err = cmp.Or(err, readable.Flush())
+	flushErr := readable.Flush() // The output of a gate that could not finish is kept too.
+	err = cmp.Or(err, flushErr)
 	if _, notStarted := errors.AsType[*proc.StartError](err); notStarted {
 		result.Output = err.Error()
 		return result, nil

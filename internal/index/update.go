@@ -95,17 +95,22 @@ func (ix *Index) write(ctx context.Context, stale []*entry, progress func(done, 
 		err = ix.readAll(ctx, stale, progress)
 	}
 	for _, pack := range begun {
-		err = cmp.Or(err, pack.Commit())
+		commitErr := pack.Commit() // Even after a failure, since this closes its file.
+		err = cmp.Or(err, commitErr)
 	}
 	if err != nil {
 		return err
 	}
 	ix.sweep()
-	err = ix.saveManifest()
-	for _, pack := range ix.packs {
-		err = cmp.Or(err, ix.compact(pack))
+	if err := ix.saveManifest(); err != nil {
+		return err
 	}
-	return err
+	for _, pack := range ix.packs {
+		if err := ix.compact(pack); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (ix *Index) readAll(ctx context.Context, stale []*entry, progress func(done, total int)) error {

@@ -87,10 +87,16 @@ func (q *Queue) reap(ctx context.Context) error {
 // audit makes sure that each job has a workflow that is waiting or that someone is running.
 func (q *Queue) audit(ctx context.Context) error {
 	// Jobs come first. One whose workflow ends meanwhile has changed, and so cannot be reassigned.
-	jobs, jobsErr := q.store.ActiveJobs(ctx)
-	open, openErr := q.workflows(dbos.WithFilterStatus(dbos.WorkflowStatusDelayed, dbos.WorkflowStatusEnqueued, dbos.WorkflowStatusPending))
+	jobs, err := q.store.ActiveJobs(ctx)
+	if err != nil {
+		return err
+	}
+	open, err := q.workflows(dbos.WithFilterStatus(dbos.WorkflowStatusDelayed, dbos.WorkflowStatusEnqueued, dbos.WorkflowStatusPending))
+	if err != nil {
+		return err
+	}
 	workers, err := q.store.Workers(ctx)
-	if err := cmp.Or(jobsErr, openErr, err); err != nil {
+	if err != nil {
 		return err
 	}
 	known := map[string]bool{}

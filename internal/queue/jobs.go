@@ -1,7 +1,6 @@
 package queue
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -99,9 +98,12 @@ func (q *Queue) offer(ctx dbos.Context, turn Turn) (bool, error) {
 
 // assignments is the fleet without the jobs that have no worker yet.
 func (q *Queue) assignments(ctx context.Context) (Fleet, error) {
-	workers, workersErr := q.store.Workers(ctx)
+	workers, err := q.store.Workers(ctx)
+	if err != nil {
+		return Fleet{}, err
+	}
 	jobs, err := q.store.AssignedJobs(ctx)
-	return Fleet{Workers: workers, Jobs: jobs}, cmp.Or(workersErr, err)
+	return Fleet{Workers: workers, Jobs: jobs}, err
 }
 
 // consider returns the job if it is for another worker to take.

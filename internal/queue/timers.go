@@ -1,8 +1,8 @@
 package queue
 
 import (
-	"cmp"
 	"context"
+	"errors"
 	"slices"
 	"time"
 
@@ -19,21 +19,26 @@ const overdue = 15 * time.Second
 // those from while nobody was up, and those that a change of the clocks skips.
 func (q *Queue) keepSchedules(ctx context.Context) error {
 	// DBOS's come first, so that one that is added meanwhile is not taken for one that was removed.
-	installed, installedErr := dbos.ListSchedules(q.engine)
-	wanted, err := q.store.Schedules(ctx)
-	if err := cmp.Or(installedErr, err); err != nil {
+	installed, err := dbos.ListSchedules(q.engine)
+	if err != nil {
 		return err
 	}
+	wanted, err := q.store.Schedules(ctx)
+	if err != nil {
+		return err
+	}
+	// One schedule's failure does not hold up the others.
+	var failures []error
 	for _, had := range installed {
 		if !slices.ContainsFunc(wanted, func(s *record.Schedule) bool { return s.ID == had.ScheduleName }) {
-			err = cmp.Or(err, dbos.DeleteSchedule(q.engine, had.ScheduleName))
+			failures = append(failures, dbos.DeleteSchedule(q.engine, had.ScheduleName))
 		}
 	}
 	for _, schedule := range wanted {
 		known := slices.ContainsFunc(installed, func(had dbos.WorkflowSchedule) bool { return had.ScheduleName == schedule.ID })
-		err = cmp.Or(err, q.keepSchedule(ctx, schedule, known))
+		failures = append(failures, q.keepSchedule(ctx, schedule, known))
 	}
-	return err
+	return errors.Join(failures...)
 }
 
 func (q *Queue) keepSchedule(ctx context.Context, schedule *record.Schedule, known bool) error {

@@ -1,7 +1,6 @@
 package web
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -49,9 +48,13 @@ func (s *Server) showHealth(w http.ResponseWriter, r *http.Request) {
 // showMetrics writes Prometheus's text format. Every figure is the whole store's, and so is the same
 // from any process.
 func (s *Server) showMetrics(w http.ResponseWriter, r *http.Request) {
-	totals, totalsErr := s.Registry.Monitor().Totals(r.Context())
+	totals, err := s.Registry.Monitor().Totals(r.Context())
+	if err != nil {
+		http.Error(w, err.Error(), http.StatusServiceUnavailable)
+		return
+	}
 	fleet, err := queue.ReadFleet(r.Context(), s.Registry)
-	if err := cmp.Or(totalsErr, err); err != nil {
+	if err != nil {
 		http.Error(w, err.Error(), http.StatusServiceUnavailable)
 		return
 	}

@@ -1,7 +1,6 @@
 package web
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"net/http"
@@ -29,14 +28,17 @@ func (s *Server) routeQueue(mux *http.ServeMux, api huma.API) {
 }
 
 func (s *Server) readQueue(ctx context.Context) (summary.Queue, []summary.Schedule, error) {
-	fleet, fleetErr := queue.ReadFleet(ctx, s.Registry)
+	fleet, err := queue.ReadFleet(ctx, s.Registry)
+	if err != nil {
+		return summary.Queue{}, nil, err
+	}
 	schedules, err := s.schedules().List(ctx)
-	return summary.QueueOf(fleet, fleet.Workers, fleet.Jobs), summary.SchedulesOf(fleet, schedules), cmp.Or(fleetErr, err)
+	return summary.QueueOf(fleet, fleet.Workers, fleet.Jobs), summary.SchedulesOf(fleet, schedules), err
 }
 
 func (s *Server) loadQueue(r *http.Request) (page.Screen, error) {
-	queue, schedules, err := s.readQueue(r.Context())
-	return page.Queue(queue.Workers, paged(r, queue.Runs, rowsPerPage), schedules), err
+	listed, schedules, err := s.readQueue(r.Context())
+	return page.Queue(listed.Workers, paged(r, listed.Runs, rowsPerPage), schedules), err
 }
 
 // execute starts a plan now, later or at every tick, as its form says.
