@@ -89,14 +89,14 @@ func (f *fixture) mustRun(dir, line string, env []string) string {
 }
 
 // user runs a shell line in the checkout, and agent one in the workspace.
-func (f *fixture) user(line string) string {
+func (f *fixture) user(line string) {
 	f.Helper()
-	return f.mustRun(f.checkout, line, nil)
+	f.mustRun(f.checkout, line, nil)
 }
 
-func (f *fixture) agent(line string) string {
+func (f *fixture) agent(line string) {
 	f.Helper()
-	return f.mustRun(f.workspace, line, f.result.Env)
+	f.mustRun(f.workspace, line, f.result.Env)
 }
 
 // newRun commits the checkout, and readies the workspace at that commit.

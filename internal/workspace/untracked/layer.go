@@ -160,8 +160,8 @@ func (l layer) programs() (scripts, links map[string]string) {
 	}
 	// `python -m ruff` and the like look for their program beside the Python that runs them.
 	for _, name := range []string{"ruff", "uv", "ty"} {
-		if path := l.base.scripts[0] + "/" + name; exists(path) && scripts["bin/"+name] == "" {
-			links["bin/"+name] = path
+		if found := l.env.find(name); found != "" && scripts["bin/"+name] == "" {
+			links["bin/"+name] = found
 		}
 	}
 	return scripts, links

@@ -5,7 +5,6 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"path/filepath"
-	"slices"
 	"strings"
 )
 
@@ -101,7 +100,7 @@ func (j *job) addDefaultPython(ctx context.Context, trees []*tree) ([]*tree, err
 	}
 	// A version manager's launcher may have led to a virtual environment.
 	if isVenv(base.prefix) && (j.moves.affect(base.prefix) || j.importsCheckout(base.prefix)) {
-		j.env.insertInPath(base.prefix+"/bin", filepath.Dir(program))
+		j.env.putFirstOnPath(base.prefix + "/bin")
 		return j.addVenv(trees, base.prefix), nil
 	}
 	t := &tree{from: filepath.Join(j.State, "python-layer"), to: filepath.Join(j.Tools, "python", "layer")}
@@ -110,7 +109,7 @@ func (j *job) addDefaultPython(ctx context.Context, trees []*tree) ([]*tree, err
 	if err := l.write(t.from); err != nil {
 		return nil, err
 	}
-	j.env.insertInPath(t.to+"/bin", filepath.Dir(program))
+	j.env.putFirstOnPath(t.to + "/bin")
 	// uv and Poetry install into an activated conda environment, unless a virtual one is activated too.
 	conda := j.env.own["CONDA_PREFIX"]
 	isActivated := conda != "" && resolved(conda) == resolved(base.prefix) && j.env.own["CONDA_DEFAULT_ENV"] != "base"
@@ -132,9 +131,4 @@ func (e *environment) find(programs ...string) string {
 	return ""
 }
 
-// insertInPath puts a folder on the PATH, ahead of another.
-func (e *environment) insertInPath(dir, before string) {
-	dirs := filepath.SplitList(e.own["PATH"])
-	i := slices.IndexFunc(dirs, func(d string) bool { return filepath.Clean(d) == before })
-	e.set["PATH"] = strings.Join(slices.Insert(dirs, max(i, 0), dir), ":")
-}
+func (e *environment) putFirstOnPath(dir string) { e.set["PATH"] = dir + ":" + e.own["PATH"] }
