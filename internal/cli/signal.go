@@ -6,6 +6,8 @@ import (
 	"os"
 	"os/signal"
 	"syscall"
+
+	"gatekeeper/internal/proc"
 )
 
 type signalError struct{ syscall.Signal }
@@ -13,8 +15,9 @@ type signalError struct{ syscall.Signal }
 func (e signalError) Error() string { return "interrupted by " + e.String() }
 
 // untilSignal returns a context that the first SIGINT, SIGTERM or SIGHUP ends. A third ends the
-// process at once, which a run survives as it does any crash.
+// process at once, which a run survives as it does any crash. Ctrl-Z stops its children with it.
 func untilSignal() context.Context {
+	proc.ShareStops()
 	ctx, cancel := context.WithCancelCause(context.Background())
 	signals := make(chan os.Signal, 3)
 	signal.Notify(signals, syscall.SIGINT, syscall.SIGTERM)

@@ -118,9 +118,11 @@ func Run(ctx context.Context, spec Spec) (Result, error) {
 		return Result{}, err
 	}
 	started := time.Now()
-	if err := cmd.Start(); err != nil {
+	if err := running.start(cmd, marker); err != nil {
 		return Result{}, &StartError{Program: spec.Argv[0], Err: err}
 	}
+	defer running.forget(marker)
+	spec.Scope.recordSession(cmd.Process.Pid)
 	p.start()
 
 	ending, stragglers := supervise(ctx, cmd, spec, &p.lastOutput)
@@ -169,28 +171,29 @@ func supervise(ctx context.Context, cmd *exec.Cmd, spec Spec, lastOutput *atomic
 	return ending, descendants
 }
 
+// awaitEnding measures the limits by counting short waits, not by the clock. However long gatekeeper is
+// stopped for, that counts as one of them.
 func awaitEnding(ctx context.Context, spec Spec, exited <-chan struct{}, lastOutput *atomic.Int64) Ending {
-	var timeout, idle <-chan time.Time
-	if spec.Timeout > 0 {
-		timeout = time.After(spec.Timeout)
-	}
-	if spec.IdleTimeout > 0 {
-		idle = time.After(spec.IdleTimeout)
-	}
-	for {
+	const wait = 100 * time.Millisecond
+	var elapsed, silence time.Duration
+	for heard := lastOutput.Load(); ; {
 		select {
 		case <-exited:
 			return Exited
 		case <-ctx.Done():
 			return Cancelled
-		case <-timeout:
+		case <-time.After(wait):
+		}
+		elapsed += wait
+		silence += wait
+		if latest := lastOutput.Load(); latest != heard {
+			heard, silence = latest, 0
+		}
+		if spec.Timeout > 0 && elapsed >= spec.Timeout {
 			return TimedOut
-		case <-idle:
-			silence := monotonic() - time.Duration(lastOutput.Load())
-			if silence >= spec.IdleTimeout {
-				return Idle
-			}
-			idle = time.After(spec.IdleTimeout - silence)
+		}
+		if spec.IdleTimeout > 0 && silence >= spec.IdleTimeout {
+			return Idle
 		}
 	}
 }

@@ -19,6 +19,8 @@ const markerPrefix = "GATEKEEPER_MARK_"
 type Scope struct {
 	id       string
 	children atomic.Int64
+	// sessions is the open list of its children's sessions, once it is guarded.
+	sessions atomic.Pointer[os.File]
 }
 
 // NewScope returns a scope that no process belongs to yet.
@@ -40,7 +42,7 @@ func Sweep(id string) int {
 		return 0
 	}
 	defer func() { _ = os.RemoveAll(scratchOf(id)) }()
-	return sweep(family{marker: markerPrefix + id + "="})
+	return sweep(family{marker: markerPrefix + id + "=", known: livingLeaders(id)})
 }
 
 // process is a row of the system's process table.
@@ -107,6 +109,7 @@ func sweep(f family) int {
 				_ = syscall.Kill(pid, syscall.SIGKILL)
 			case !signalled[pid]:
 				_ = syscall.Kill(pid, syscall.SIGTERM)
+				_ = syscall.Kill(pid, syscall.SIGCONT) // A stopped process would not act on it.
 			}
 			signalled[pid] = true
 		}

@@ -2,6 +2,7 @@ package proc
 
 import (
 	"bytes"
+	"fmt"
 
 	"golang.org/x/sys/unix"
 )
@@ -28,6 +29,17 @@ func processTable() []process {
 	return table
 }
 
+// birthOf tells a process from any other that has had its id. It is empty if there is no such process.
+func birthOf(pid int) string {
+	p, err := unix.SysctlKinfoProc("kern.proc.pid", pid)
+	if err != nil {
+		return ""
+	}
+	return fmt.Sprintf("%d.%d", p.Proc.P_starttime.Sec, p.Proc.P_starttime.Usec)
+}
+
+// hasMarker is false for Apple's own programs, such as /bin/sh and /bin/sleep, whose environment the kernel
+// leaves out. Those are found by their session or their parent.
 func hasMarker(pid int, marker string) bool {
 	argsAndEnv, _ := unix.SysctlRaw("kern.procargs2", pid)
 	return bytes.Contains(argsAndEnv, []byte("\x00"+marker))

@@ -5,6 +5,7 @@ import (
 	"os"
 	"strconv"
 	"strings"
+	"sync"
 
 	"golang.org/x/sys/unix"
 )
@@ -64,6 +65,21 @@ func parseStat(stat []byte) (p process, alive bool) {
 		return n
 	}
 	return process{parent: number(parent), session: number(session), started: number(started)}, fields[state] != "Z" && fields[state] != "X"
+}
+
+var bootID = sync.OnceValue(func() string {
+	id, _ := os.ReadFile("/proc/sys/kernel/random/boot_id")
+	return strings.TrimSpace(string(id))
+})
+
+// birthOf tells a process from any other that has had its id. It is empty if there is no such process.
+func birthOf(pid int) string {
+	stat, _ := os.ReadFile("/proc/" + strconv.Itoa(pid) + "/stat")
+	p, alive := parseStat(stat)
+	if !alive || bootID() == "" {
+		return ""
+	}
+	return bootID() + "." + strconv.Itoa(p.started)
 }
 
 func hasMarker(pid int, marker string) bool {

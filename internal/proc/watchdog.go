@@ -26,6 +26,9 @@ func (s *Scope) Guard(pulseFile string) (end func(), err error) {
 	if err := os.WriteFile(pulseFile, nil, 0o600); err != nil {
 		return nil, fmt.Errorf("start the watchdog: %w", err)
 	}
+	if err := s.listSessions(); err != nil {
+		return nil, fmt.Errorf("start the watchdog: %w", err)
+	}
 	stopWatchdog, err := startCompanion([]string{self, WatchdogCommand, s.id, pulseFile})
 	if err != nil {
 		return nil, err
@@ -37,6 +40,7 @@ func (s *Scope) Guard(pulseFile string) (end func(), err error) {
 	return func() {
 		stopAwake()
 		Sweep(s.id)
+		_ = s.sessions.Swap(nil).Close()
 		stopWatchdog()
 	}, nil
 }
