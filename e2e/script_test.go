@@ -47,6 +47,7 @@ func TestScripts(t *testing.T) {
 			"exits": exits, "start": start, "finish": finish, "signal": sendSignal, "crash": crashRun,
 			"await": await, "gone": gone, "alive": alive,
 			"state": state, "calls": calls, "subjects": subjects, "cleantree": cleanTree, "capture": capture,
+			"workspace": findWorkspace, "fix": fixByHand,
 		},
 	})
 }
@@ -311,4 +312,20 @@ func capture(ts *testscript.TestScript, _ bool, args []string) {
 		ts.Fatalf("no match for %s", args[1])
 	}
 	ts.Setenv(args[0], match[len(match)-1])
+}
+
+// findWorkspace sets $WS to the workspace of the latest run, or of the one that is named.
+func findWorkspace(ts *testscript.TestScript, _ bool, args []string) {
+	ts.Check(ts.Exec("gatekeeper", append([]string{"status", "--json"}, args...)...))
+	var status struct{ Workspace string }
+	ts.Check(json.Unmarshal([]byte(ts.ReadFile("stdout")), &status))
+	if status.Workspace == "" {
+		ts.Fatalf("the run has no workspace")
+	}
+	ts.Setenv("WS", status.Workspace)
+}
+
+func fixByHand(ts *testscript.TestScript, neg bool, args []string) {
+	findWorkspace(ts, false, nil)
+	shell(ts, neg, []string{`cd "$WS"; ` + args[0]})
 }

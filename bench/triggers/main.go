@@ -63,7 +63,7 @@ var outcomes = map[string]record.Outcome{
 
 func attempt(seq int, written string) *record.Attempt {
 	parts := strings.Split(written, "/")
-	a := &record.Attempt{Seq: seq, Number: seq, Outcome: outcomes[parts[0]], Tree: strconv.Itoa(seq), Report: &record.Report{}}
+	a := &record.Attempt{Seq: seq, Number: seq, Outcome: outcomes[parts[0]], Tree: record.Tree(strconv.Itoa(seq)), Report: &record.Report{}}
 	a.EndedAt = a.StartedAt.Add(5 * time.Minute)
 	if a.Outcome == "" {
 		var findings []record.Finding
@@ -81,7 +81,7 @@ func attempt(seq int, written string) *record.Attempt {
 		case part == "blocker":
 			a.Report.Blockers = []string{part}
 		case part[0] == '=':
-			a.Tree = part[1:]
+			a.Tree = record.Tree(part[1:])
 		case part[0] == '+':
 			a.Files = make([]string, number(part))
 		default:
@@ -93,7 +93,11 @@ func attempt(seq int, written string) *record.Attempt {
 
 var limits = config.Defaults().Replan
 
-func triggers(h history) bool { return len(policy.Triggers(h.step, h.attempts, limits)) > 0 }
+func triggers(h history) bool {
+	return len(policy.Triggers(h.step, h.attempts, policy.Thresholds{
+		TimeRatio: limits.TimeRatio, AttemptsRatio: limits.AttemptsRatio, UnexpectedFiles: limits.UnexpectedFiles, Failures: limits.Failures,
+	})) > 0
+}
 
 // bareThresholds is the baseline: the same limits, with no regard to progress.
 func bareThresholds(h history) bool {

@@ -15,10 +15,8 @@ import (
 	"gatekeeper/internal/errkind"
 	"gatekeeper/internal/index"
 	"gatekeeper/internal/plan"
-	"gatekeeper/internal/reader"
 	"gatekeeper/internal/record"
 	"gatekeeper/internal/text"
-	"gatekeeper/internal/workspace"
 )
 
 const (
@@ -64,49 +62,33 @@ func (r DraftRequest) check() error {
 	return nil
 }
 
-// Draft puts one round to a read-only agent, and saves nothing. It holds the checkout meanwhile, so
-// that no run's work can be taken for the agent's.
+// Draft puts one round to a read-only agent, and saves nothing.
 func (w Writer) Draft(ctx context.Context, r DraftRequest) (Drafted, error) {
-	if err := r.check(); err != nil {
-		return Drafted{}, err
-	}
-	settings, err := reader.Settings(w.Home, w.Repo, r.Agent, r.Model)
+	err := r.check()
 	if err == nil && r.Name != "" {
 		r.Name, err = w.NewPlanName(r.Name)
 	}
 	if err != nil {
 		return Drafted{}, err
 	}
-	lock, err := workspace.Acquire(ctx, w.Repo, "", "")
-	if busy, ok := errors.AsType[*workspace.BusyError](err); ok && busy.Owner.RunID != "" {
-		return Drafted{}, fmt.Errorf("run %s is working in this checkout; draft when it has stopped, or in another checkout", busy.Owner.RunID)
-	} else if err != nil {
-		return Drafted{}, err
-	}
-	defer lock.Release()
-	who, err := reader.New(ctx, w.Repo, settings)
+	reader, err := advisor.OpenReader(ctx, w.Home, w.Repo, r.Agent, r.Model)
 	if err != nil {
 		return Drafted{}, err
 	}
+	defer reader.Close()
 	repoMap, err := w.mapFor(ctx, r)
 	if ctx.Err() != nil {
 		return Drafted{}, context.Cause(ctx)
-	} else if err != nil && r.Observe != nil {
-		r.Observe(record.Event{Kind: record.EventWarning, Text: "the agent gets no map of the repository: " + err.Error()})
+	} else if err != nil {
+		r.tell(record.Warning("the agent gets no map of the repository: %v", err))
 	}
-	watch, err := reader.StartWatch(ctx, w.Repo)
-	if err != nil {
-		return Drafted{}, err
+	return w.askForDraft(ctx, reader, r, repoMap)
+}
+
+func (r DraftRequest) tell(event record.Event) {
+	if r.Observe != nil {
+		r.Observe(event)
 	}
-	drafted, askErr := w.askForDraft(ctx, who, r, repoMap)
-	change, err := watch.DescribeChange(context.WithoutCancel(ctx))
-	// Where the agent had no way to write, the change is the user's, and no reason to waste a draft.
-	if change != "" && (reader.CouldWrite(settings) || askErr != nil) {
-		return Drafted{Usage: drafted.Usage}, errors.Join(askErr, errors.New("the draft was not used, since the agent must only read, and "+change))
-	} else if change != "" {
-		drafted.Warnings = append(drafted.Warnings, change)
-	}
-	return drafted, cmp.Or(askErr, err)
 }
 
 // mapFor returns a map of the repository that favours what the request is about.
@@ -120,7 +102,7 @@ func (w Writer) mapFor(ctx context.Context, r DraftRequest) (string, error) {
 	return m.Text, err
 }
 
-func (w Writer) askForDraft(ctx context.Context, who agent.Agent, r DraftRequest, repoMap string) (drafted Drafted, err error) {
+func (w Writer) askForDraft(ctx context.Context, reader *advisor.Reader, r DraftRequest, repoMap string) (drafted Drafted, err error) {
 	logs, err := os.MkdirTemp("", "gatekeeper-draft-")
 	if err != nil {
 		return drafted, err
@@ -133,36 +115,35 @@ func (w Writer) askForDraft(ctx context.Context, who agent.Agent, r DraftRequest
 		}
 	}()
 	var answer advisor.DraftAnswer
-	complaint := ""
-	for try := 1; try <= draftTries; try++ {
-		prompt, err := r.Prompt(repoMap, who.Traits().ReportTool, answer, complaint)
-		if err != nil {
-			return drafted, err
-		}
-		files := filepath.Join(logs, fmt.Sprint("try-", try))
-		result, err := reader.Call(ctx, w.Repo, who, agent.Task{Role: agent.RoleDraft, Brief: prompt, Attempt: try}, files, r.Observe)
-		drafted.Usage = drafted.Usage.Plus(result.Usage)
-		switch {
-		case err != nil:
-			return drafted, err
-		case result.Interrupted:
-			return drafted, context.Cause(ctx)
-		case result.Fault != nil:
-			return drafted, fmt.Errorf("the agent cannot work: %s; %s", result.Fault.Message, cmp.Or(result.Fault.Remedy, "try again later"))
-		case result.Failure != "":
-			return drafted, fmt.Errorf("there is no draft: %s", result.Failure)
-		}
-		var unusable error
-		answer, unusable = r.ReadAnswer(files + ".json")
-		if unusable == nil {
-			return w.accept(drafted, answer, r.Name)
-		}
-		complaint = unusable.Error()
-		if r.Observe != nil && try < draftTries {
-			r.Observe(record.Event{Kind: record.EventNotice, Text: "Asking again: the answer could not be used, because " + complaint + "."})
-		}
+	err = advisor.Ask(ctx, advisor.Inquiry{
+		Tries: draftTries, Workspace: reader.Workspace, GiveUpOnFailure: true,
+		Prompt: func(complaint string) (string, error) {
+			if complaint != "" {
+				r.tell(record.Notice("Asking again: the answer could not be used, because %s.", complaint))
+			}
+			return r.Prompt(repoMap, reader.Agent.Traits().ReportTool, answer, complaint)
+		},
+		Call: func(ctx context.Context, prompt string, try int) (agent.Result, string, error) {
+			task := agent.Task{Role: agent.RoleDraft, Brief: prompt, Attempt: try}
+			result, answerFile, err := reader.Call(ctx, task, filepath.Join(logs, fmt.Sprint("try-", try)), r.Observe)
+			drafted.Usage = drafted.Usage.Plus(result.Usage)
+			return result, answerFile, err
+		},
+		Read: func(answerFile string) (err error) {
+			answer, err = r.ReadAnswer(answerFile)
+			return err
+		},
+	})
+	switch unusable, isUnusable := errors.AsType[*advisor.UnusableError](err); {
+	case err == nil:
+		return w.accept(drafted, answer, r.Name)
+	case isUnusable:
+		return drafted, fmt.Errorf("the agent gave no usable draft in %d tries, the last because %s; say more about what you want, or try another --model",
+			draftTries, unusable.Complaint)
+	case ctx.Err() != nil:
+		return drafted, err
 	}
-	return drafted, fmt.Errorf("the agent gave no usable draft in %d tries, the last because %s; say more about what you want, or try another --model", draftTries, complaint)
+	return drafted, fmt.Errorf("there is no draft: %w", err)
 }
 
 func (w Writer) accept(drafted Drafted, answer advisor.DraftAnswer, name string) (Drafted, error) {

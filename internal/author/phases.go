@@ -7,9 +7,9 @@ import (
 	"fmt"
 	"time"
 
+	"gatekeeper/internal/branch"
 	"gatekeeper/internal/checkpoint"
 	"gatekeeper/internal/control"
-	"gatekeeper/internal/workspace"
 )
 
 // Phases keeps a checkout's stack of phases.
@@ -65,8 +65,8 @@ func (ph Phases) percentDone(ctx context.Context, file string) string {
 
 // stackToChange refuses while a run is live, since that keeps the checkpoint itself.
 func (ph Phases) stackToChange(ctx context.Context) (*checkpoint.Stack, error) {
-	if owner, held := workspace.Holder(ph.Repo); held {
-		return nil, &workspace.BusyError{Owner: owner}
+	if owner, held := branch.CheckoutLane(ph.Repo).Holder(); held {
+		return nil, &branch.BusyError{Owner: owner}
 	}
 	return ph.Stack(ctx)
 }

@@ -13,6 +13,7 @@ import (
 
 	"gatekeeper/internal/checkpoint"
 	"gatekeeper/internal/control"
+	"gatekeeper/internal/git"
 	"gatekeeper/internal/plan"
 	"gatekeeper/internal/progress"
 	"gatekeeper/internal/record"
@@ -86,11 +87,11 @@ func (cs Checkpoints) compareWithStamp(ctx context.Context, r *Restored, stamp c
 	if err != nil {
 		return err
 	}
-	contained, err := cs.Repo.Contains(ctx, head.Commit, stamp.Commit)
+	contained, err := cs.Repo.Contains(ctx, head.Commit, git.CommitID(stamp.Commit))
 	switch {
 	case head.Branch != stamp.Branch:
 		r.BranchChange = fmt.Sprintf("it was %s, and is now %s", cmp.Or(stamp.Branch, "a detached HEAD"), cmp.Or(head.Branch, "a detached HEAD"))
-	case head.Commit == stamp.Commit:
+	case head.Commit == git.CommitID(stamp.Commit):
 	case !contained:
 		r.BranchChange = "it no longer has the commit " + text.ShortCommit(stamp.Commit)
 	case stamp.Commit == "":

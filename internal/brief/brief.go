@@ -54,7 +54,9 @@ type Input struct {
 	Diff    string
 	// LastDiff is what the last attempt changed, if there was one before it.
 	LastDiff string
-	Notes    []string
+	// DroppedDiff is what the step had changed before the branch's new commits conflicted with it.
+	DroppedDiff string
+	Notes       []string
 	// Needs are the steps that it names in its fields.
 	Needs []Needed
 	// Debt is what earlier steps left failing, and Last says that this step must pay it.
@@ -165,7 +167,7 @@ func viewOf(in Input) view {
 		in.Earlier = in.Earlier[:i+1]
 	}
 	for _, a := range in.Earlier {
-		v.Interrupted = !a.Outcome.Spent() && (v.Interrupted || !a.ByHand)
+		v.Interrupted = !a.Outcome.Spent() && (v.Interrupted || !a.ByHand())
 		if a.Outcome.Green() {
 			v.Failure = nil
 		} else if a.Outcome.Spent() {

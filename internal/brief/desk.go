@@ -24,6 +24,8 @@ import (
 type Source struct {
 	Home config.Home `json:"home"`
 	Dir  string      `json:"dir"`
+	// SharedWith is as in index.Options.
+	SharedWith string `json:"shared_with,omitempty"`
 	// Repo may be nil.
 	Repo *git.Repo `json:"-"`
 	// Settings, when nil, are read from the config files.
@@ -42,7 +44,7 @@ func (s Source) open(ctx context.Context, carryLinks bool) (Code, error) {
 	secret.Prepare()
 	waiting, cancel := context.WithTimeout(ctx, cmp.Or(s.Wait, 24*time.Hour))
 	defer cancel()
-	ix, err := index.Open(waiting, index.Options{Home: s.Home, Dir: s.Dir, Repo: s.Repo, Settings: s.Settings, CarryLinks: carryLinks})
+	ix, err := index.Open(waiting, index.Options{Home: s.Home, Dir: s.Dir, Repo: s.Repo, SharedWith: s.SharedWith, Settings: s.Settings, CarryLinks: carryLinks})
 	if err != nil && waiting.Err() != nil && ctx.Err() == nil {
 		err = fmt.Errorf("it is still building after %s (context.wait); `gatekeeper index` finishes it", text.Duration(s.Wait))
 	}

@@ -16,7 +16,7 @@ func Tried(attempts []*record.Attempt) (lines []string) {
 		}
 		approach := "no report"
 		switch {
-		case a.ByHand:
+		case a.ByHand():
 			approach = "the user's own changes"
 		case a.Report != nil && a.Report.Summary != "":
 			approach = text.Line(a.Report.Summary, 240)

@@ -21,7 +21,7 @@ func (ad Advisors) canConsult(ctx context.Context, story StepStory) error {
 		return errors.New("the store has no record of this run; `gatekeeper resume` rebuilds it from git")
 	case !story.Run.HasStarted():
 		return errNotStarted(story.Run.ID)
-	case ad.IsElsewhere(story.Run) && (ad.Repo == nil || ad.Repo.Root != story.Run.Checkout):
+	case ad.IsElsewhere(story.Run) && (ad.Repo == nil || ad.Repo.Root != story.Run.Origin):
 		return errElsewhere(story.Run)
 	case ad.isBusy(ctx, story.Run):
 		return stillRunning(story.Run)
@@ -36,7 +36,7 @@ func (ad Advisors) Assess(ctx context.Context, runID, name string) (story StepSt
 	if err != nil {
 		return story, "", err
 	}
-	if story.Run.State.Finished() || story.Step.Settled() || story.Step.Held || len(story.Attempts) == 0 {
+	if story.Run.State.Finished() || story.Step.Settled() || story.Step.Held() || len(story.Attempts) == 0 {
 		return story, "the step is not one that is failing", nil
 	}
 	if err := ad.canConsult(ctx, story); err != nil {

@@ -17,7 +17,7 @@ func NextBrief(ctx context.Context, home config.Home, dir, path, stepName string
 	pick := func(steps []*record.Step) (*record.Step, error) { return stepMeant(steps, stepName, "") }
 	p, err := Open(ctx, home, dir)
 	if errors.Is(err, git.ErrNoRepository) {
-		return run.NextBrief(ctx, run.Host{Home: home}, nil, &record.Run{Origin: dir, Checkout: dir, Plan: path}, nil, pick)
+		return run.NextBrief(ctx, run.Host{Home: home}, nil, &record.Run{Origin: dir, Plan: path}, nil, pick)
 	} else if err != nil {
 		return brief.Brief{}, err
 	}
@@ -28,7 +28,7 @@ func NextBrief(ctx context.Context, home config.Home, dir, path, stepName string
 	}
 	r := pp.Run
 	if r == nil {
-		r = &record.Run{Origin: p.Repo.Root, Checkout: p.Repo.Root, Clone: p.clone, Plan: pp.Name}
+		r = &record.Run{Origin: p.Repo.Root, Clone: p.clone, Plan: pp.Name}
 	}
 	return run.NextBrief(ctx, p.Host, p.Repo, r, pp.Steps, pick)
 }

@@ -3,36 +3,27 @@ package control
 import (
 	"context"
 	"fmt"
-	"maps"
 	"os"
-	"path"
-	"regexp"
 	"slices"
-	"strconv"
-	"strings"
 	"time"
 
-	"gatekeeper/internal/git"
-	"gatekeeper/internal/progress"
+	"gatekeeper/internal/branch"
 	"gatekeeper/internal/record"
-	"gatekeeper/internal/run"
 	"gatekeeper/internal/store"
-	"gatekeeper/internal/text"
-	"gatekeeper/internal/workspace"
 )
 
 // CleanOptions say how much to remove.
 type CleanOptions struct {
 	// LogAge is how long a finished run's logs are kept.
 	LogAge time.Duration
-	// Force also removes what may be the only copy of some work. Live runs are never touched.
+	// Force also removes what may be the only copy of some work. Live runs and unmerged commits are never touched.
 	Force  bool
 	DryRun bool
 }
 
 // Cleaned is one thing that Clean looked at.
 type Cleaned struct {
-	// Kind is "logs", "snapshot" or "worktree", and Name a path or a ref.
+	// Kind is "logs", "snapshot", "workspace", "branch" or "worktree", and Name a path or a ref.
 	Kind    string `json:"kind"`
 	Name    string `json:"name"`
 	Removed bool   `json:"removed"`
@@ -44,71 +35,71 @@ type cleaner struct {
 	*Project
 	CleanOptions
 	report []Cleaned
+	// live has the ids of the runs that a process is working on.
+	live map[string]bool
 }
 
-// Clean removes old logs, finished steps' snapshots and merged worktrees.
+// Clean removes old logs, finished steps' snapshots, idle workspaces and merged branches.
 func (p *Project) Clean(ctx context.Context, options CleanOptions) ([]Cleaned, error) {
 	c := &cleaner{Project: p, CleanOptions: options, report: []Cleaned{}}
 	if err := c.sharedLogs(ctx); err != nil || p.Repo == nil {
 		return c.report, err
 	}
-	runs, err := p.runs(ctx, store.Filter{Started: true})
+	err := c.checkout(ctx)
+	return c.report, err
+}
+
+func (c *cleaner) checkout(ctx context.Context) error {
+	// Before the runs, so that no ref is taken for that of a run which the store does not know.
+	refs, err := c.Repo.Refs(ctx, branch.RefPrefix)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	refs, err := p.Repo.Refs(ctx, workspace.RefPrefix)
+	runs, err := c.runs(ctx, store.Filter{Started: true})
 	if err != nil {
-		return nil, err
+		return err
 	}
-	refsByRun := map[string][]string{}
-	for _, ref := range refs {
-		id, _, _ := strings.Cut(strings.TrimPrefix(ref, workspace.RefPrefix), "/")
-		refsByRun[id] = append(refsByRun[id], ref)
+	c.live = liveRuns(c.Repo)
+	if err := c.snapshots(ctx, runs, refs); err != nil {
+		return err
 	}
-	seenWorktrees := map[string]bool{p.Repo.Root: true}
 	for _, r := range runs {
-		own := refsByRun[r.ID]
-		delete(refsByRun, r.ID)
-		firstSight := !seenWorktrees[r.Checkout] // Only a worktree's latest run speaks for it.
-		seenWorktrees[r.Checkout] = true
-		if r.State.Active() && p.IsLive(ctx, r) {
+		if c.live[r.ID] {
 			continue
 		}
-		if err := c.snapshots(ctx, r, own); err != nil {
-			return c.report, err
-		}
 		if err := c.logs(r); err != nil {
-			return c.report, err
-		}
-		if firstSight {
-			if err := c.worktree(ctx, r); err != nil {
-				return c.report, err
-			}
+			return err
 		}
 	}
-	return c.report, c.strangers(ctx, refsByRun)
+	if err := c.workspaces(ctx, runs); err != nil {
+		return err
+	}
+	return c.branches(ctx, runs)
 }
 
-// remove does the removal unless there is a reason to keep the thing and no force.
-func (c *cleaner) remove(kind, name, reason string, removal func() error) error {
+// decide reports a thing, and whether it is to go now: there is no reason to keep it, or there is force.
+func (c *cleaner) decide(kind, name, reason string) bool {
 	if reason != "" && !c.Force {
-		c.report = append(c.report, Cleaned{Kind: kind, Name: name, Reason: reason})
-		return nil
-	}
-	if !c.DryRun {
-		if err := removal(); err != nil {
-			return fmt.Errorf("remove %s: %w", name, err)
-		}
+		c.keep(kind, name, reason)
+		return false
 	}
 	c.report = append(c.report, Cleaned{Kind: kind, Name: name, Removed: true})
-	return nil
+	return !c.DryRun
 }
 
-func (c *cleaner) removeRef(ctx context.Context, ref, reason string) error {
-	return c.remove("snapshot", ref, reason, func() error {
-		_, err := c.Repo.Run(ctx, "update-ref", "-d", ref)
-		return err
-	})
+func (c *cleaner) keep(kind, name, reason string) {
+	c.report = append(c.report, Cleaned{Kind: kind, Name: name, Reason: reason})
+}
+
+func (c *cleaner) remove(kind, name, reason string, removal func() error) error {
+	if !c.decide(kind, name, reason) {
+		return nil
+	}
+	if err := removal(); err != nil {
+		c.report = c.report[:len(c.report)-1]
+		return fmt.Errorf("remove %s: %w", name, err)
+	}
+	return nil
 }
 
 func (c *cleaner) logs(r *record.Run) error {
@@ -136,11 +127,12 @@ func (c *cleaner) sharedLogs(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	slices.Sort(copied)
 	for _, r := range runs {
 		if !r.State.Finished() || time.Since(r.UpdatedAt) < c.LogAge {
 			continue
 		}
-		if slices.Contains(copied, r.ID) {
+		if _, found := slices.BinarySearch(copied, r.ID); found {
 			removal := func() error { return c.Store.RemoveAttemptFiles(ctx, r.ID) }
 			if err := c.remove("logs", "of run "+r.ID+" in the store", "", removal); err != nil {
 				return err
@@ -153,126 +145,4 @@ func (c *cleaner) sharedLogs(ctx context.Context) error {
 		}
 	}
 	return nil
-}
-
-var stepOfRef = regexp.MustCompile(`/step-(\d+)/`)
-
-func (c *cleaner) snapshots(ctx context.Context, r *record.Run, refs []string) error {
-	if len(refs) == 0 {
-		return nil
-	}
-	steps, err := c.Store.Steps(ctx, r.ID)
-	if err != nil {
-		return err
-	}
-	landed, err := c.landedSteps(ctx, r)
-	if err != nil {
-		return err
-	}
-	for _, ref := range refs {
-		finished := r.State == record.RunCompleted
-		if m := stepOfRef.FindStringSubmatch(ref); m != nil {
-			finished = slices.ContainsFunc(steps, func(s *record.Step) bool {
-				return strconv.Itoa(s.Key) == m[1] && s.State == record.StepCompleted && landed[s.ID]
-			})
-		}
-		reason := ""
-		switch name := path.Base(ref); {
-		case !finished:
-			reason = "its step is not committed on any branch"
-		case !strings.HasPrefix(name, "attempt-") && !strings.HasPrefix(name, "by-hand-") && !strings.HasPrefix(name, "leftovers"):
-			reason = "it may hold work that is in no commit"
-		}
-		if err := c.removeRef(ctx, ref, reason); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// landedSteps returns the ids of the steps whose commits by a run are still in some branch.
-func (c *cleaner) landedSteps(ctx context.Context, r *record.Run) (map[string]bool, error) {
-	history, err := progress.Read(ctx, c.Repo, "--branches")
-	return history.CommittedBy(r.ID), err
-}
-
-// strangers are the refs of runs that this checkout's store does not list. They are the user's to
-// remove, unless the store knows them as another checkout's.
-func (c *cleaner) strangers(ctx context.Context, refsByRun map[string][]string) error {
-	for _, id := range slices.Sorted(maps.Keys(refsByRun)) {
-		others, err := c.Store.Runs(ctx, store.Filter{IDPrefix: id, Clone: c.clone, Limit: 1})
-		if err != nil {
-			return err
-		}
-		if owner, held := workspace.Holder(c.Repo); len(others) > 0 || held && owner.RunID == id {
-			continue
-		}
-		reason := "the store has no record of its run"
-		if id == byHand {
-			reason = "it is not a run's, and may hold a file that you made while the gates ran"
-		}
-		for _, ref := range refsByRun[id] {
-			if err := c.removeRef(ctx, ref, reason); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
-}
-
-func (c *cleaner) worktree(ctx context.Context, r *record.Run) error {
-	repo, err := git.Open(ctx, r.Checkout)
-	if err != nil || repo.Root != r.Checkout {
-		return nil //nolint:nilerr // It is gone already.
-	}
-	if _, held := workspace.Holder(repo); held {
-		return nil
-	}
-	head, err := repo.Head(ctx)
-	if err != nil {
-		return err
-	}
-	target := "HEAD"
-	if tip, _ := c.Repo.Resolve(ctx, git.BranchRef(r.Delivery.Target)); tip != "" {
-		target = tip
-	}
-	merged, err := c.Repo.Contains(ctx, target, head.Commit)
-	if err != nil {
-		return err
-	}
-	dirty, err := c.unsavedFiles(ctx, repo, r)
-	if err != nil {
-		return err
-	}
-	reason := ""
-	switch {
-	case !r.State.Finished():
-		reason = "its run is unfinished"
-	case !merged:
-		reason = "its branch " + r.Branch + " is not merged"
-	case len(dirty) > 0:
-		reason = "it has uncommitted changes: " + text.Paths(dirty)
-	}
-	return c.remove("worktree", r.Checkout, reason, func() error {
-		if _, err := c.Repo.Run(ctx, "worktree", "remove", "--force", r.Checkout); err != nil || !merged || !r.State.Finished() || head.Branch != r.Branch {
-			return err
-		}
-		return c.Repo.SwapRef(ctx, head.Ref(), head.Commit, "", "gatekeeper: clean")
-	})
-}
-
-// unsavedFiles lists a worktree's uncommitted changes, less the files that its run put there.
-func (c *cleaner) unsavedFiles(ctx context.Context, repo *git.Repo, r *record.Run) ([]string, error) {
-	status, err := repo.Status(ctx)
-	if err != nil {
-		return nil, err
-	}
-	staged, err := repo.Staged(ctx, "HEAD")
-	if err != nil {
-		return nil, err
-	}
-	documents, err := c.Store.Documents(ctx, r.ID)
-	setUp := run.IgnoredBy(documents)
-	untracked := slices.DeleteFunc(status.Untracked, func(file string) bool { return slices.Contains(setUp, file) })
-	return slices.Concat(status.Changed, git.Paths(staged), untracked, status.Nested), err
 }

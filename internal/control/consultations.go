@@ -70,7 +70,7 @@ func (v RunView) MayConsult(role string, step *record.Step) error {
 		return errElsewhere(v.Run)
 	case v.Run.State.Active():
 		return stillRunning(v.Run)
-	case v.Run.State.Finished() || step.Settled() || step.Held, role == ConsultAssess && step.Attempts == 0:
+	case v.Run.State.Finished() || step.Settled() || step.Held(), role == ConsultAssess && step.Attempts == 0:
 		return fmt.Errorf("step %d is not one that is failing, so there is nothing to %s; name another", step.Position, role)
 	}
 	return nil

@@ -6,8 +6,8 @@ import (
 	"fmt"
 	"strings"
 
+	"gatekeeper/internal/policy"
 	"gatekeeper/internal/record"
-	"gatekeeper/internal/run"
 	"gatekeeper/internal/text"
 )
 
@@ -53,24 +53,25 @@ func (st Steering) directStarted(ctx context.Context, r *record.Run, o Order) (S
 		return Steered{}, err
 	}
 	live := st.isBusy(ctx, r)
-	if live && o.Kind != record.RequestNote {
+	if live && (o.Kind == record.RequestRollback || o.Kind == record.RequestUndoRollback) {
 		return Steered{}, stillRunning(r)
 	}
 	// A live run gives a note with no step to whichever is next when it reads it.
-	if o.Kind != record.RequestUndoRollback && !o.All && (o.Step != "" || !live) {
+	if o.Kind != record.RequestUndoRollback && !o.All && (o.Step != "" || !live || o.Kind != record.RequestNote) {
 		step, err := stepMeant(before.Steps, o.Step, o.Kind)
 		if err != nil {
 			return Steered{}, err
 		}
 		o.Steps = []int{step.Key}
-		if err := run.CheckRequest(o.Kind, step); err != nil {
+		if err := policy.CheckRequest(o.Kind, step); err != nil {
 			return Steered{}, err
 		}
 	}
 	if live {
-		_, err = st.ask(ctx, before, o.Request, false)
-	} else {
-		err = st.steerStopped(ctx, r, o.Request)
+		answered, err := st.ask(ctx, before, o.Request, o.Kind != record.RequestNote)
+		if err != nil || answered != unheard {
+			return st.result(ctx, r, answered == queued, err)
+		}
 	}
-	return st.result(ctx, r, live, err)
+	return st.result(ctx, r, false, st.steerStopped(ctx, r, o.Request))
 }

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"gatekeeper/internal/attempt"
 	"gatekeeper/internal/errkind"
 	"gatekeeper/internal/git"
 	"gatekeeper/internal/proc"
@@ -17,8 +18,10 @@ import (
 	"gatekeeper/internal/run"
 	"gatekeeper/internal/secret"
 	"gatekeeper/internal/store"
-	"gatekeeper/internal/workspace"
 )
+
+// BriefFile is the one of an attempt's files that has its prompt.
+const BriefFile = attempt.BriefFile
 
 // maxFile is more than any log that gatekeeper writes; a report is the agent's own.
 const maxFile = 8 << 20
@@ -68,7 +71,7 @@ func (rs Runs) localFile(runID string, a *record.Attempt, name string) (string, 
 	defer func() { _ = file.Close() }()
 	data, err := io.ReadAll(io.LimitReader(file, maxFile))
 	body := string(data)
-	if a.EndedAt.IsZero() && name != run.BriefFile { // The run masks output only as its attempt ends.
+	if a.EndedAt.IsZero() && name != BriefFile { // The run masks output only as its attempt ends.
 		secret.HideLikely(&body)
 	}
 	return body, err
@@ -76,24 +79,24 @@ func (rs Runs) localFile(runID string, a *record.Attempt, name string) (string, 
 
 // AttemptDiff returns an attempt's changes, with likely secrets masked. It is empty until the
 // attempt's snapshot has been taken.
-func (rs Runs) AttemptDiff(ctx context.Context, r *record.Run, a *record.Attempt) (workspace.Patch, error) {
+func (rs Runs) AttemptDiff(ctx context.Context, r *record.Run, a *record.Attempt) (git.Patch, error) {
 	p, err := rs.ProjectOf(ctx, r)
 	if err == nil && p.Repo == nil {
 		return copiedPatch(ctx, rs.Store, r.ID, a)
 	}
 	if err != nil || a.Tree == "" {
-		return workspace.Patch{Files: []workspace.FileDiff{}}, err
+		return git.Patch{Files: []git.FileDiff{}}, err
 	}
-	patch, err := workspace.PatchBetween(ctx, p.Repo, a.Base, a.Tree)
+	patch, err := p.Repo.Patch(ctx, a.Base, a.Tree)
 	if git.ExitedWith(err, 128) {
-		return workspace.Patch{}, errkind.NotFound("git no longer has this attempt's snapshot; the step's commit, if it has one, shows what was kept")
+		return git.Patch{}, errkind.NotFound("git no longer has this attempt's snapshot; the step's commit, if it has one, shows what was kept")
 	}
 	secret.HideLikely(patch.Texts()...)
 	return patch, err
 }
 
-func copiedPatch(ctx context.Context, db *store.Store, runID string, a *record.Attempt) (workspace.Patch, error) {
-	patch := workspace.Patch{Files: []workspace.FileDiff{}}
+func copiedPatch(ctx context.Context, db *store.Store, runID string, a *record.Attempt) (git.Patch, error) {
+	patch := git.Patch{Files: []git.FileDiff{}}
 	copied, err := db.AttemptFile(ctx, runID, a.Seq, run.DiffCopy)
 	switch {
 	case copied != nil:
@@ -117,11 +120,11 @@ func (rs Runs) AttemptDiffText(ctx context.Context, r *record.Run, a *record.Att
 		}
 		return strings.TrimSpace(whole.String()), err
 	}
-	if kept, err := rs.Repo.Resolve(ctx, a.Snapshot); a.Snapshot == "" || kept == "" {
+	if kept, err := rs.Repo.Tip(ctx, a.Snapshot); a.Snapshot == "" || kept == "" {
 		return "", err
 	}
 	patch := proc.NewExcerpt(1 << 20)
-	err := rs.Repo.Stream(ctx, "", patch, "diff-tree", "-r", "--root", "--no-commit-id", "--patch", "--find-renames", "--no-ext-diff", "--no-textconv", a.Snapshot, "--")
+	err := rs.Repo.Stream(ctx, "", patch, "diff-tree", "-r", "--root", "--no-commit-id", "--patch", "--find-renames", "--no-ext-diff", "--no-textconv", string(a.Snapshot), "--")
 	diff := strings.TrimSpace(patch.String())
 	secret.HideLikely(&diff)
 	return diff, err

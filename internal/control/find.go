@@ -8,11 +8,11 @@ import (
 	"strconv"
 	"strings"
 
+	"gatekeeper/internal/branch"
 	"gatekeeper/internal/errkind"
 	"gatekeeper/internal/policy"
 	"gatekeeper/internal/record"
 	"gatekeeper/internal/store"
-	"gatekeeper/internal/workspace"
 )
 
 // ErrNoRun means that the checkout has no run of the kind that was asked for.
@@ -92,8 +92,11 @@ func (p *Project) latestRun(ctx context.Context, unfinished bool) (*record.Run, 
 	if err != nil {
 		return nil, err
 	}
-	// The run that is working in this very checkout comes before any other.
-	if owner, held := workspace.Holder(p.Repo); held {
+	// The run whose workspace the user is in comes before any other, and then the one that has this very checkout.
+	if i := slices.IndexFunc(runs, func(r *record.Run) bool { return p.Workspace != "" && r.Workspace == p.Workspace }); i >= 0 {
+		return runs[i], nil
+	}
+	if owner, held := branch.CheckoutLane(p.Repo).Holder(); held {
 		if i := slices.IndexFunc(runs, func(r *record.Run) bool { return r.ID == owner.RunID }); i >= 0 {
 			return runs[i], nil
 		}
@@ -172,7 +175,7 @@ func stepMeant(steps []*record.Step, name string, kind record.RequestKind) (*rec
 		return FindStep(steps, name)
 	}
 	if kind == record.RequestApprove || kind == record.RequestReject {
-		if i := slices.IndexFunc(steps, func(s *record.Step) bool { return s.Held || s.Advice.Proposal != nil }); i >= 0 {
+		if i := slices.IndexFunc(steps, func(s *record.Step) bool { return s.Held() || s.Advice.Proposal != nil }); i >= 0 {
 			return steps[i], nil
 		}
 		return nil, errors.New("no step or replan waits for approval; `gatekeeper status` says what the run is waiting for")
@@ -185,7 +188,7 @@ func stepMeant(steps []*record.Step, name string, kind record.RequestKind) (*rec
 
 // CurrentStep returns the step that a run is working on or would go on with, or nil.
 func CurrentStep(steps []*record.Step) *record.Step {
-	if step := policy.Next(steps); step != nil {
+	if step := policy.Current(steps); step != nil {
 		return step
 	}
 	if i := slices.IndexFunc(steps, func(s *record.Step) bool { return !s.Settled() }); i >= 0 {

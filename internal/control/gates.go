@@ -1,11 +1,10 @@
 package control
 
 import (
-	"cmp"
 	"context"
 	_ "embed"
+	"errors"
 	"fmt"
-	"io"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -13,10 +12,10 @@ import (
 
 	"github.com/BurntSushi/toml"
 
+	"gatekeeper/internal/check"
 	"gatekeeper/internal/config"
 	"gatekeeper/internal/gate"
 	"gatekeeper/internal/record"
-	"gatekeeper/internal/run"
 	"gatekeeper/internal/text"
 	"gatekeeper/internal/workspace"
 )
@@ -24,75 +23,65 @@ import (
 // GateRun is the result of running the gates by hand.
 type GateRun struct {
 	Results []record.GateResult
-	// Leftovers are new files that appeared meanwhile. They would dirty the next run's tree, so
-	// they are taken away and kept under Ref, unless they are too bulky and Ref is empty.
+	// Leftovers are new files that they made, and that git does not ignore.
 	Leftovers []string
-	Ref       string
 }
 
-// DescribeLeftovers says what became of them.
+// DescribeLeftovers says what to do about them.
 func (r GateRun) DescribeLeftovers() string {
-	if r.Ref == "" {
-		return "the gates left " + text.Paths(r.Leftovers) + "; add them to .gitignore"
-	}
-	return "the gates left " + text.Paths(r.Leftovers) + ", now set aside as " + r.Ref + "; add them to .gitignore to keep them in place"
+	return "the gates left " + text.Paths(r.Leftovers) + " in their workspace, which a run sets aside each time; add them to .gitignore"
 }
 
-// byHand stands for a run's id in the refs that RunGates keeps.
-const byHand = "gates"
-
-// RunGates runs the checkout's gates, or the named ones, on the files as they are. It calls
-// report as each ends.
+// RunGates runs the checkout's gates, or the named ones, on a copy of the files as they are. Inside a
+// workspace it runs them there. It calls report as each ends.
 func (p *Project) RunGates(ctx context.Context, names []string, report func(record.GateResult)) (GateRun, error) {
-	gates, err := gatesNamed(ctx, p, names)
-	if err != nil || len(gates) == 0 {
-		return GateRun{}, err
-	}
-	// A live run would take what the gates write for its agent's work.
-	lock, err := workspace.Acquire(ctx, p.Repo, "", "")
+	settings, gates, err := p.Settings(ctx)
 	if err != nil {
 		return GateRun{}, err
 	}
-	defer lock.Release()
-	ws, err := workspace.Open(p.Repo, func(path string) bool { return run.Exempt("", path) })
+	if gates, err = gatesNamed(gates, names); err != nil || len(gates) == 0 {
+		return GateRun{}, err
+	}
+	loan, err := borrow(ctx, p, settings)
 	if err != nil {
 		return GateRun{}, err
 	}
-	head, err := p.Repo.Head(ctx)
-	if err != nil {
-		return GateRun{}, err
-	}
-	base, err := ws.Tree(ctx, head.Commit)
-	if err != nil {
-		return GateRun{}, err
-	}
-	before, err := ws.Compare(ctx, base)
-	if err != nil {
-		return GateRun{}, err
-	}
+	defer func() { _ = loan.Workspace.Close() }()
 	var outcome GateRun
-	var runErr error
 	for _, g := range gates {
-		var result record.GateResult
-		if result, runErr = gate.NewRunner(p.Repo).Run(ctx, g, io.Discard); runErr != nil {
-			break
+		result, err := loan.Run(ctx, g)
+		if err != nil {
+			return outcome, err
 		}
 		report(result)
 		outcome.Results = append(outcome.Results, result)
 	}
-	ctx = context.WithoutCancel(ctx)
-	after, err := ws.Compare(ctx, base)
-	outcome.Leftovers = slices.DeleteFunc(after.Added, func(path string) bool { return slices.Contains(before.Added, path) })
-	if now, _ := p.Repo.Head(ctx); err == nil && now == head && !ws.TooBulkyToKeep(outcome.Leftovers) {
-		outcome.Ref, err = ws.Discard(ctx, base, outcome.Leftovers, byHand+"/leftovers", head.Commit)
+	if p.Workspace != "" {
+		return outcome, nil
 	}
-	return outcome, cmp.Or(runErr, err)
+	changes, err := loan.Workspace.Look(ctx)
+	outcome.Leftovers = changes.Added
+	return outcome, err
 }
 
-func gatesNamed(ctx context.Context, p *Project, names []string) ([]record.Gate, error) {
-	_, gates, err := p.Settings(ctx)
-	if err != nil || len(names) == 0 {
-		return gates, err
+func borrow(ctx context.Context, p *Project, settings config.Config) (loan check.Loan, err error) {
+	loan = check.Loan{Config: settings, Origin: p.Repo.Root}
+	if p.Workspace != "" {
+		loan.Workspace, err = workspace.Visit(p.Home.DataDir, p.Repo, p.Workspace)
+		return loan, err
+	}
+	if loan.Workspace, err = workspace.Borrow(ctx, p.Home.DataDir, p.Repo); err != nil {
+		return loan, err
+	}
+	if err := loan.Prepare(ctx); err != nil {
+		return loan, errors.Join(err, loan.Workspace.Close())
+	}
+	return loan, nil
+}
+
+func gatesNamed(gates []record.Gate, names []string) ([]record.Gate, error) {
+	if len(names) == 0 {
+		return gates, nil
 	}
 	var known []string
 	for _, g := range gates {
@@ -111,7 +100,7 @@ var configTemplate string
 
 // Init writes a commented config that names the detected gates, and returns them.
 func (p *Project) Init(ctx context.Context) ([]record.Gate, error) {
-	files, err := workspace.Files(ctx, p.Repo)
+	files, err := p.Repo.Files(ctx, "--cached", "--others")
 	if err != nil {
 		return nil, err
 	}

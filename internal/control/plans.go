@@ -147,7 +147,7 @@ func ReadPlan(ctx context.Context, home config.Home, dir, path string) (PlanProg
 		return PlanProgress{}, err
 	}
 	pp := PlanProgress{Name: path, Plan: parsed, Steps: stepsFrom(progress.History{}, path, parsed)}
-	progress.Ticked(parsed, parsed).Apply(pp.Steps)
+	policy.ShowClaims(pp.Steps, progress.Ticked(parsed, parsed))
 	return pp, nil
 }
 
@@ -158,7 +158,7 @@ func (ps Plans) CountClaims(ctx context.Context, pp *PlanProgress, c *checkpoint
 		return nil
 	}
 	claims, uncounted, err := progress.Claimed(ctx, ps.Repo, progress.Query{Name: pp.Name, Plan: pp.Plan}, pp.Steps, progress.Ticked(pp.Plan, pp.Plan), c)
-	claims.Apply(pp.Steps)
+	policy.ShowClaims(pp.Steps, claims)
 	pp.Uncounted = uncounted
 	return err
 }

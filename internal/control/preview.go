@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 
+	"gatekeeper/internal/check"
 	"gatekeeper/internal/errkind"
 	"gatekeeper/internal/record"
 	"gatekeeper/internal/run"
@@ -25,7 +26,7 @@ func (ps Plans) Preview(ctx context.Context, path string, options StartOptions) 
 	}
 	settings, gates, err := ps.Settings(ctx)
 	who := run.DescribeAgent(run.WithOptions(settings, options.Options).Agent, "")
-	return Preview{PlanProgress: pp, Gates: run.WithPlanGates(gates, pp.Plan, ps.Repo.Root), Agent: who}, err
+	return Preview{PlanProgress: pp, Gates: check.WithPlanGates(gates, pp.Plan, ps.Repo.Root), Agent: who}, err
 }
 
 // Prospect is a preview, with where its run would take place.

@@ -8,8 +8,10 @@ package control
 import (
 	"context"
 	"errors"
+	"fmt"
 	"time"
 
+	"gatekeeper/internal/branch"
 	"gatekeeper/internal/config"
 	"gatekeeper/internal/gate"
 	"gatekeeper/internal/git"
@@ -33,15 +35,20 @@ type Project struct {
 	Served bool
 	// Dir is where the user is, which may be below the checkout's root.
 	Dir string
+	// Workspace is set if the user is in one of the checkout's workspaces. Dir is then the checkout's root.
+	Workspace string
 	// clone tells the repository from another that is later made at the same path.
 	clone string
 }
 
-// Open finds the checkout that holds dir, and opens the store.
+// Open finds the checkout that holds dir, or that dir's workspace copies, and opens the store.
 func Open(ctx context.Context, home config.Home, dir string) (*Project, error) {
 	repo, err := git.Open(ctx, dir)
 	if err != nil {
 		return nil, err
+	}
+	if origin, found := workspace.OriginOf(repo.Root); found {
+		return openFromWorkspace(ctx, home, repo, origin)
 	}
 	registry, err := OpenRegistry(ctx, home)
 	if err != nil {
@@ -52,6 +59,15 @@ func Open(ctx context.Context, home config.Home, dir string) (*Project, error) {
 		registry.Close()
 	}
 	return p, err
+}
+
+func openFromWorkspace(ctx context.Context, home config.Home, ws *git.Repo, origin string) (*Project, error) {
+	p, err := Open(ctx, home, origin)
+	if err != nil {
+		return nil, fmt.Errorf("this is a workspace of %s: %w", origin, err)
+	}
+	p.Workspace = ws.Root
+	return p, nil
 }
 
 // OpenAnywhere is Open for what can also be done outside a checkout, to runs that are elsewhere.
@@ -78,7 +94,7 @@ func (p *Project) NeedCheckout() error { return p.outside }
 
 // identifyClone gives the checkout an id, if it has none, before something is saved under that id.
 func (p *Project) identifyClone() (err error) {
-	p.clone, err = workspace.CloneID(p.Repo, true)
+	p.clone, err = branch.CloneID(p.Repo, true)
 	return err
 }
 
@@ -95,6 +111,6 @@ func (p *Project) Settings(ctx context.Context) (config.Config, []record.Gate, e
 	if err != nil {
 		return settings, nil, err
 	}
-	files, err := workspace.Files(ctx, p.Repo)
+	files, err := p.Repo.Files(ctx, "--cached", "--others")
 	return settings, gate.Choose(settings.Gates, p.Repo.Root, files), err
 }

@@ -5,9 +5,8 @@ import (
 	"fmt"
 	"time"
 
-	"gatekeeper/internal/git"
 	"gatekeeper/internal/record"
-	"gatekeeper/internal/workspace"
+	"gatekeeper/internal/run"
 )
 
 // ProjectOf returns the project through which a run is reached. That is this one, unless it has no
@@ -36,15 +35,7 @@ func (p *Project) IsLive(ctx context.Context, r *record.Run) bool {
 		present, err := p.Store.IsPresent(ctx, r.ID)
 		return present || err != nil && ctx.Err() == nil // A database that is restarting has not stopped it.
 	}
-	repo := p.Repo
-	if r.Checkout != repo.Root {
-		var err error
-		repo, err = git.Open(ctx, r.Checkout)
-		if err != nil {
-			return false
-		}
-	}
-	owner, held := workspace.Holder(repo)
+	owner, held := run.LaneOf(p.Repo, r).Holder()
 	return held && owner.RunID == r.ID
 }
 
@@ -76,5 +67,5 @@ func stillRunning(r *record.Run) error {
 }
 
 func errElsewhere(r *record.Run) error {
-	return fmt.Errorf("the checkout of run %s is on %s; do this there, in %s", r.ID, HolderOf(r), r.Checkout)
+	return fmt.Errorf("the checkout of run %s is on %s; do this there, in %s", r.ID, HolderOf(r), r.Origin)
 }

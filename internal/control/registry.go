@@ -9,13 +9,13 @@ import (
 	"slices"
 	"strings"
 
+	"gatekeeper/internal/branch"
 	"gatekeeper/internal/config"
 	"gatekeeper/internal/errkind"
 	"gatekeeper/internal/git"
 	"gatekeeper/internal/record"
 	"gatekeeper/internal/run"
 	"gatekeeper/internal/store"
-	"gatekeeper/internal/workspace"
 )
 
 // Registry is the list of repositories that one store knows. The projects that it returns borrow its
@@ -164,7 +164,7 @@ func (g *Registry) ProjectAt(ctx context.Context, root string) (*Project, error)
 }
 
 func (g *Registry) projectIn(repo *git.Repo, dir string) (*Project, error) {
-	clone, err := workspace.CloneID(repo, false)
+	clone, err := branch.CloneID(repo, false)
 	if err != nil {
 		return nil, err
 	}

@@ -10,10 +10,10 @@ import (
 
 	"gatekeeper/internal/git"
 	"gatekeeper/internal/policy"
-	"gatekeeper/internal/progress"
 	"gatekeeper/internal/record"
 	"gatekeeper/internal/run"
 	"gatekeeper/internal/store"
+	"gatekeeper/internal/summary"
 )
 
 // Runs shows runs, and changes none.
@@ -33,7 +33,7 @@ func (s Standing) Current() *record.Step { return CurrentStep(s.Steps) }
 
 // MoveWarning says what a run would do without on another worker than its holder, if anything.
 func (s Standing) MoveWarning() string {
-	left := run.LeftBehind(s.Steps)
+	left := summary.LeftBehind(s.Steps)
 	if s.Run.Remote == nil || len(left) == 0 {
 		return ""
 	}
@@ -129,9 +129,19 @@ func (rs Runs) checkAgainstGit(ctx context.Context, s Standing) error {
 	if branch == "" {
 		return nil
 	}
-	tip, err := rs.Repo.Resolve(ctx, git.BranchRef(branch))
-	if err != nil || tip == "" || tip == left {
+	tip, err := rs.Repo.Tip(ctx, git.BranchRef(branch))
+	if err != nil {
 		return err
+	}
+	if s.Run.Aside != "" {
+		taken, err := rs.hasTaken(ctx, s.Run, tip)
+		if err != nil || !taken {
+			return err
+		}
+		s.Run.Aside = ""
+	}
+	if tip == "" || tip == left {
+		return nil
 	}
 	documents, err := rs.Store.Documents(ctx, s.Run.ID)
 	if err != nil {
@@ -142,12 +152,21 @@ func (rs Runs) checkAgainstGit(ctx context.Context, s Standing) error {
 		return err
 	}
 	records, err := run.RecordsAt(ctx, rs.Repo, s.Run, frozen, tip)
-	progress.Reconcile(s.Run, s.Steps, records)
+	policy.ShowHistory(s.Run, s.Steps, records)
 	if s.Run.State == record.RunCompleted && !isFinished(s.Steps) {
 		s.Run.Stop = &record.Stop{Cause: record.CauseLostCommit, Reason: "since the run ended, " + branch + " has lost some of its commits",
 			Next: []record.Remedy{{Command: shellquote.Join("gatekeeper", "run", s.Run.Plan), Purpose: "see which, and choose what to do"}}}
 	}
 	return err
+}
+
+// hasTaken reports whether the user has brought the commits under a run's own ref to its branch, or deleted the ref.
+func (rs Runs) hasTaken(ctx context.Context, r *record.Run, tip git.CommitID) (bool, error) {
+	own, err := rs.Repo.Tip(ctx, r.Aside)
+	if err != nil {
+		return false, err
+	}
+	return rs.Repo.Contains(ctx, tip, own)
 }
 
 // List returns up to limit of the checkout's runs, the most recently active first.

@@ -12,7 +12,7 @@ import (
 	"slices"
 	"strings"
 
-	"gatekeeper/internal/config"
+	"gatekeeper/internal/branch"
 	"gatekeeper/internal/git"
 	"gatekeeper/internal/plan"
 	"gatekeeper/internal/policy"
@@ -20,7 +20,6 @@ import (
 	"gatekeeper/internal/record"
 	"gatekeeper/internal/run"
 	"gatekeeper/internal/store"
-	"gatekeeper/internal/workspace"
 )
 
 // Starter starts and resumes runs in this process.
@@ -70,8 +69,8 @@ func countState(steps []*record.Step, state record.StepState) (n int) {
 
 // Start runs a plan until it stops: its unfinished run if it has one, and otherwise a new one.
 func (st Starter) Start(ctx context.Context, planPath string, options StartOptions) (*record.Run, error) {
-	if owner, held := workspace.Holder(st.Repo); held && !options.Worktree {
-		return nil, &workspace.BusyError{Owner: owner}
+	if owner, held := branch.CheckoutLane(st.Repo).Holder(); held && !options.Worktree {
+		return nil, &branch.BusyError{Owner: owner}
 	}
 	name := st.PlanName(planPath)
 	head, err := st.Repo.Head(ctx)
@@ -117,21 +116,19 @@ func (st Starter) unfinishedRuns(ctx context.Context, name string, head git.Head
 	runs, err := st.runs(ctx, store.Filter{Started: true, Unfinished: true})
 	var here, elsewhere []*record.Run
 	for _, r := range runs {
-		ownWorktree := r.Checkout != st.Repo.Root
 		switch {
-		case r.Plan != name && r.MovedFrom != name:
-		case options.Worktree && !ownWorktree, options.Branch != "" && options.Branch != r.Branch:
-		case options.Worktree, options.Branch != "", !ownWorktree && r.Branch == head.Branch:
+		case r.Plan != name && (r.Upgrade == nil || r.Upgrade.MovedPlan != name):
+		case options.Worktree && !r.Worktree, options.Branch != "" && options.Branch != r.Branch:
+		case options.Worktree, options.Branch != "", !r.Worktree && r.Branch == head.Branch:
 			here = append(here, r)
-		// After a crash the checkout is on whichever branch the agent left it on.
-		case !options.Again && (ownWorktree || r.State.Active() || !r.Delivery.Prepared):
+		case !options.Again && (r.Worktree || !r.Delivery.Prepared):
 			elsewhere = append(elsewhere, r)
 		}
 	}
 	return append(here, elsewhere...), err
 }
 
-// rejoinWorktree sends a run to the worktree in which git shows its plan half done, if the store
+// rejoinWorktree sends a run to the branch on which git shows its plan half done, if the store
 // has forgotten the plan's runs.
 func (st Starter) rejoinWorktree(ctx context.Context, name string, options StartOptions) (StartOptions, error) {
 	known, err := st.runs(ctx, store.Filter{Plan: name, Started: true, Limit: 1})
@@ -155,9 +152,9 @@ func NewRunID() string {
 }
 
 // draft describes a new run, and returns the commit that it would start from.
-func (st Starter) draft(ctx context.Context, name string, head git.Head, options StartOptions) (*record.Run, string, error) {
+func (st Starter) draft(ctx context.Context, name string, head git.Head, options StartOptions) (*record.Run, git.CommitID, error) {
 	r := &record.Run{
-		ID: NewRunID(), Origin: st.Repo.Root, Checkout: st.Repo.Root, Clone: st.clone,
+		ID: NewRunID(), Origin: st.Repo.Root, Clone: st.clone,
 		Branch: options.Branch, Plan: name, Again: options.Again,
 	}
 	policy.Draft(r)
@@ -179,13 +176,14 @@ func (st Starter) draft(ctx context.Context, name string, head git.Head, options
 		r.Branch, r.Delivery.Prepared = head.Branch, true
 		return r, head.Commit, nil
 	}
-	if err := workspace.CheckBranchName(ctx, st.Repo, r.Branch); err != nil {
+	if err := branch.CheckName(ctx, st.Repo, r.Branch); err != nil {
 		return nil, "", err
 	}
 	r.Delivery.Target = head.Branch
-	tip, err := st.Repo.Resolve(ctx, git.BranchRef(r.Branch))
-	if err == nil && options.Worktree {
-		r.Checkout, err = st.worktreeFor(ctx, r.Branch, head)
+	r.Worktree = options.Worktree
+	tip, err := st.Repo.Tip(ctx, git.BranchRef(r.Branch))
+	if err == nil && r.Worktree {
+		err = st.checkApart(ctx, r.Branch, head)
 	}
 	return r, cmp.Or(tip, head.Commit), err
 }
@@ -206,7 +204,7 @@ func BranchFor(planName string) string {
 // holds work that has not been merged.
 func (st Starter) ownBranch(ctx context.Context, r *record.Run, head git.Head) (string, error) {
 	branch := BranchFor(r.Plan)
-	tip, err := st.Repo.Resolve(ctx, git.BranchRef(branch))
+	tip, err := st.Repo.Tip(ctx, git.BranchRef(branch))
 	if err != nil || tip == "" || tip == head.Commit && !r.Again {
 		return branch, err
 	}
@@ -216,29 +214,20 @@ func (st Starter) ownBranch(ctx context.Context, r *record.Run, head git.Head) (
 	return branch + "-" + r.ID, nil
 }
 
-func (st Starter) worktreeFor(ctx context.Context, branch string, head git.Head) (string, error) {
+// checkApart says why a run cannot have a branch to itself, if it cannot.
+func (st Starter) checkApart(ctx context.Context, name string, head git.Head) error {
 	if head.Commit == "" {
-		return "", errors.New("--worktree needs a commit to start from; make a first commit, or run the plan in this checkout")
+		return errors.New("--worktree needs a commit to start from; make a first commit, or run the plan in this checkout")
 	}
-	parent, err := worktreesDir(st.Home)
-	if err != nil {
-		return "", err
+	dir, err := st.Repo.CheckoutOf(ctx, name)
+	if dir != "" && !isLinkedWorktree(st.Home, dir) {
+		return fmt.Errorf("the branch %s is checked out in %s, so a run cannot have it to itself; name another with --branch", name, dir)
 	}
-	dir, err := st.Repo.CheckoutOf(ctx, branch)
-	if err == nil && dir != "" && filepath.Dir(dir) != parent {
-		err = fmt.Errorf("the branch %s is checked out in %s, so it cannot have a worktree of its own; name another with --branch", branch, dir)
-	}
-	return cmp.Or(dir, filepath.Join(parent, filepath.Base(st.Repo.Root)+"-"+store.RepositoryID(st.Repo.CommonDir+st.clone+branch))), err
-}
-
-// worktreesDir resolves links, as git does in the paths that it reports.
-func worktreesDir(home config.Home) (string, error) {
-	data, err := filepath.EvalSymlinks(home.DataDir)
-	return config.HomeAt(data).WorktreesDir(), err
+	return err
 }
 
 // checkWorkRemains returns a FinishedError if a new run would have nothing to do.
-func (st Starter) checkWorkRemains(ctx context.Context, draft *record.Run, parsed *plan.Plan, start string, options StartOptions) error {
+func (st Starter) checkWorkRemains(ctx context.Context, draft *record.Run, parsed *plan.Plan, start git.CommitID, options StartOptions) error {
 	if draft.Again {
 		return nil
 	}
@@ -262,7 +251,7 @@ func (st Starter) checkWorkRemains(ctx context.Context, draft *record.Run, parse
 		}
 	}
 	branch := draft.Branch
-	if tip, _ := st.Repo.Resolve(ctx, git.BranchRef(branch)); tip == "" {
+	if tip, _ := st.Repo.Tip(ctx, git.BranchRef(branch)); tip == "" {
 		branch = draft.Delivery.Target
 	}
 	return &FinishedError{Plan: draft.Plan, Branch: branch, Steps: steps}
@@ -292,6 +281,8 @@ func (st Starter) Resume(ctx context.Context, id string, launch run.Launch) (*re
 	last, lookErr := st.Runs().Look(ctx, id)
 	switch {
 	case lookErr != nil:
+	case last.Run.Revision == 0 && last.Run.State.Active():
+		return nil, stillRunning(last.Run)
 	case last.Run.Revision == 0, last.Run.Stop != nil && last.Run.Stop.Cause == record.CauseLostCommit:
 		if last.Run.Revision == 0 && last.Run.State != record.RunCompleted {
 			st.tell(last.Run.ID, record.EventWarning, "The store has lost this run's flags. Any that it had, "+

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"gatekeeper/internal/agent"
+	"gatekeeper/internal/branch"
 	"gatekeeper/internal/errkind"
 	"gatekeeper/internal/policy"
 	"gatekeeper/internal/record"
@@ -70,7 +71,14 @@ func (st Steering) result(ctx context.Context, r *record.Run, queued bool, failu
 
 // abandon cancels a run without its checkout.
 func (st Steering) abandon(ctx context.Context, r *record.Run) error {
-	return run.Abandon(ctx, st.Host, r, "cancelled on request")
+	if err := run.Abandon(ctx, st.Host, r, "cancelled on request"); err != nil || st.Repo == nil {
+		return err
+	}
+	pool, err := workspace.NewPool(st.Home.DataDir, st.Repo)
+	if err != nil {
+		return err
+	}
+	return pool.Release(r.ID)
 }
 
 func (st Steering) steerStarted(ctx context.Context, r *record.Run, kind record.RequestKind, stepNames []string) (Steered, error) {
@@ -111,7 +119,7 @@ func (st Steering) runToSteer(ctx context.Context, id string, kind record.Reques
 	case lookErr != nil:
 	case last.Run.Revision == 0 && last.Run.State == record.RunPaused:
 		return nil, fmt.Errorf("the store has no record of the run of %s; `gatekeeper resume` rebuilds it from git, and then it can be steered", last.Run.Plan)
-	case last.Run.HasStarted() && run.Reopens(last.Run, kind):
+	case last.Run.HasStarted() && policy.Reopens(last.Run, kind):
 		return last.Run, nil
 	}
 	return nil, err
@@ -128,7 +136,7 @@ func (st Steering) steerStopped(ctx context.Context, r *record.Run, request reco
 func (st Steering) InCheckout(ctx context.Context, r *record.Run, request record.Request) error {
 	_, err := run.Steer(ctx, st.Host, r, request)
 	// A run can be given up even while another has its checkout.
-	if busy, ok := errors.AsType[*workspace.BusyError](err); ok && request.Kind == record.RequestCancel && busy.Owner.RunID != r.ID {
+	if busy, ok := errors.AsType[*branch.BusyError](err); ok && request.Kind == record.RequestCancel && busy.Owner.RunID != r.ID {
 		r, err = st.Store.Run(ctx, r.ID)
 		if err == nil {
 			return st.abandon(ctx, r)
@@ -179,7 +187,7 @@ func (st Steering) ask(ctx context.Context, target Standing, request record.Requ
 	}
 	for _, step := range target.Steps {
 		if slices.Contains(request.Steps, step.Key) {
-			if err := run.CheckRequest(request.Kind, step); err != nil {
+			if err := policy.CheckRequest(request.Kind, step); err != nil {
 				return acted, err
 			}
 		}
@@ -188,6 +196,7 @@ func (st Steering) ask(ctx context.Context, target Standing, request record.Requ
 	if err != nil || !urgent {
 		return queued, err
 	}
+	_, stops := policy.Withdrawal(request.Kind)
 	for began := time.Now(); time.Since(began) < answerTimeout && ctx.Err() == nil; time.Sleep(20 * time.Millisecond) {
 		live := st.IsLive(ctx, target.Run)
 		pending, err := st.Store.Requests(ctx, target.Run.ID)
@@ -198,7 +207,7 @@ func (st Steering) ask(ctx context.Context, target Standing, request record.Requ
 		switch {
 		case waiting && !live:
 			return unheard, nil
-		case !waiting && (!live || request.Kind == record.RequestSkip):
+		case !waiting && (!live || !stops):
 			return acted, nil
 		}
 	}

@@ -8,6 +8,7 @@ import (
 
 	"gatekeeper/internal/errkind"
 	"gatekeeper/internal/plan"
+	"gatekeeper/internal/policy"
 	"gatekeeper/internal/record"
 	"gatekeeper/internal/run"
 )
@@ -70,7 +71,7 @@ func (rs Runs) View(ctx context.Context, id string) (RunView, error) {
 
 func planDiffers(p *Project, r *record.Run, frozen *plan.Plan) bool {
 	if _, err := p.Confine(r.Plan); err != nil && !filepath.IsAbs(r.Plan) {
-		return !r.InWorktree()
+		return !r.Worktree
 	}
 	onDisk, err := plan.ReadText(plan.File(r.Origin, r.Plan), r.Plan)
 	return err != nil || onDisk != frozen.Text && plan.WithoutTicks(onDisk) != plan.WithoutTicks(frozen.Text)
@@ -78,8 +79,8 @@ func planDiffers(p *Project, r *record.Run, frozen *plan.Plan) bool {
 
 // Accepts reports whether a request about one of the run's steps would be carried out.
 func (v RunView) Accepts(kind record.RequestKind, step *record.Step) bool {
-	open := !v.Run.State.Finished() || run.Reopens(v.Run, kind)
-	return open && v.Run.HasStarted() && v.Unreachable == nil && run.CheckRequest(kind, step) == nil
+	open := !v.Run.State.Finished() || policy.Reopens(v.Run, kind)
+	return open && v.Run.HasStarted() && v.Unreachable == nil && policy.CheckRequest(kind, step) == nil
 }
 
 // AttemptsAt returns a step's attempts, oldest first.

@@ -64,7 +64,7 @@ func Create(ctx context.Context, agent string) (Demo, error) {
 	}
 	return d, d.git(ctx, [][]string{
 		{"init", "--quiet", "--template="},
-		{"symbolic-ref", "HEAD", git.BranchRef("main")},
+		{"symbolic-ref", "HEAD", string(git.BranchRef("main"))},
 		{"config", "user.name", "gatekeeper demo"},
 		{"config", "user.email", "demo@example.com"},
 		{"config", "commit.gpgsign", "false"},

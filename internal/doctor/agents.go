@@ -5,6 +5,7 @@ import (
 	"reflect"
 
 	"gatekeeper/internal/agent"
+	"gatekeeper/internal/agent/adapters"
 	"gatekeeper/internal/config"
 	"gatekeeper/internal/run"
 )
@@ -23,7 +24,7 @@ func (e examination) agents(ctx context.Context, settings config.Config, dir str
 }
 
 func (e examination) agent(ctx context.Context, name string, settings config.Agent, limits config.Run, dir string) {
-	who := run.NewAgent(settings)
+	who := adapters.New(settings)
 	profile, err := who.Check(ctx, dir)
 	if !e.passes(name, err) {
 		return

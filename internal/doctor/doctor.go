@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"gatekeeper/internal/branch"
 	"gatekeeper/internal/config"
 	"gatekeeper/internal/control"
 	"gatekeeper/internal/gate"
@@ -16,7 +17,6 @@ import (
 	"gatekeeper/internal/record"
 	"gatekeeper/internal/run"
 	"gatekeeper/internal/text"
-	"gatekeeper/internal/workspace"
 )
 
 // Level says how a check went.
@@ -75,8 +75,8 @@ func Examine(ctx context.Context, home config.Home, dir, planPath, agent string,
 		e.ok("store", "the database "+project.Store.Name()+" answers")
 	}
 	names := e.plans(ctx, project, planPath)
-	if owner, held := workspace.Holder(repo); held {
-		e.problem("checkout", Warn, (&workspace.BusyError{Owner: owner}).Error())
+	if owner, held := branch.CheckoutLane(repo).Holder(); held {
+		e.problem("checkout", Warn, (&branch.BusyError{Owner: owner}).Error())
 		return
 	}
 	e.tree(ctx, repo, names)
@@ -101,7 +101,7 @@ func (e examination) passes(name string, err error) bool {
 }
 
 func (e examination) identity(ctx context.Context, repo *git.Repo) {
-	signed, err := workspace.CheckIdentity(ctx, repo)
+	signed, err := branch.CheckIdentity(ctx, repo)
 	if !signed && !e.passes("identity", err) {
 		return
 	}
@@ -127,12 +127,12 @@ func (e examination) notifications(settings config.Notify, dir string) {
 }
 
 func (e examination) disk(dirs ...string) {
-	if !e.passes("disk", workspace.CheckDisk(dirs...)) {
+	if !e.passes("disk", branch.CheckDisk(dirs...)) {
 		return
 	}
 	var free []uint64
 	for _, dir := range dirs {
-		if bytes, err := workspace.FreeBytes(dir); err == nil {
+		if bytes, err := branch.FreeBytes(dir); err == nil {
 			free = append(free, bytes)
 		}
 	}

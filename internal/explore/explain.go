@@ -1,7 +1,6 @@
 package explore
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -13,10 +12,8 @@ import (
 	"gatekeeper/internal/advisor"
 	"gatekeeper/internal/agent"
 	"gatekeeper/internal/codebase"
-	"gatekeeper/internal/reader"
 	"gatekeeper/internal/record"
 	"gatekeeper/internal/text"
-	"gatekeeper/internal/workspace"
 )
 
 // explainTries is how often an agent is asked about one document before its answers are given up on.
@@ -35,42 +32,25 @@ type Explainers struct {
 	mu sync.Mutex
 }
 
-// Explain is a codebase.Explainer. It holds the checkout meanwhile, so that no run's work can be
-// taken for an explainer's.
+// Explain is a codebase.Explainer.
 func (e *Explainers) Explain(ctx context.Context, questions []codebase.Question) (map[string]string, error) {
-	settings, err := reader.Settings(e.Codebase.Home, e.Codebase.Repo, e.Agent, e.Model)
+	reader, err := advisor.OpenReader(ctx, e.Codebase.Home, e.Codebase.Repo, e.Agent, e.Model)
 	if err != nil {
 		return nil, err
 	}
-	lock, err := workspace.Acquire(ctx, e.Codebase.Repo, "", "")
-	if busy, ok := errors.AsType[*workspace.BusyError](err); ok && busy.Owner.RunID != "" {
-		return nil, fmt.Errorf("nothing was explained, since run %s is working in this checkout; try again when it has stopped", busy.Owner.RunID)
-	} else if err != nil {
-		return nil, err
-	}
-	defer lock.Release()
-	who, err := reader.New(ctx, e.Codebase.Repo, settings)
-	if err != nil {
-		return nil, err
-	}
-	watch, err := reader.StartWatch(ctx, e.Codebase.Repo)
-	if err != nil {
-		return nil, err
-	}
-	e.Notify(fmt.Sprintf("Asking %s to explain %s.", who.Traits().Name, text.Count(len(questions), "document")))
-	explanations, askErr := e.askAll(ctx, who, questions)
-	change, err := watch.DescribeChange(context.WithoutCancel(ctx))
-	switch {
-	case change == "":
-	case reader.CouldWrite(settings):
-		return nil, errors.Join(askErr, errors.New("no explanation was used, since the agent must only read, and "+change))
-	default:
-		e.Warn(change) // This agent had no way to write, so the change is the user's.
+	defer reader.Close()
+	e.Notify(fmt.Sprintf("Asking %s to explain %s.", reader.Agent.Traits().Name, text.Count(len(questions), "document")))
+	explanations, askErr := e.askAll(ctx, reader, questions)
+	// They share the workspace, so one that changes the code misleads them all.
+	changes, err := reader.Workspace.Look(context.WithoutCancel(ctx))
+	if len(changes.Tracked) > 0 {
+		return nil, errors.Join(askErr, fmt.Errorf("no explanation was used, since the agent must only read, and it changed its copy of %s; your files are as they were",
+			text.Paths(changes.Tracked)))
 	}
 	return explanations, errors.Join(askErr, err)
 }
 
-func (e *Explainers) askAll(ctx context.Context, who agent.Agent, questions []codebase.Question) (map[string]string, error) {
+func (e *Explainers) askAll(ctx context.Context, reader *advisor.Reader, questions []codebase.Question) (map[string]string, error) {
 	logs, err := os.MkdirTemp("", "gatekeeper-explain-")
 	if err != nil {
 		return nil, err
@@ -79,7 +59,7 @@ func (e *Explainers) askAll(ctx context.Context, who agent.Agent, questions []co
 	var agents sync.WaitGroup
 	for i, q := range questions {
 		agents.Go(func() {
-			explanation, usage, err := e.ask(ctx, who, q, logs)
+			explanation, usage, err := ask(ctx, reader, q, logs)
 			e.mu.Lock()
 			defer e.mu.Unlock()
 			e.Usage = e.Usage.Plus(usage)
@@ -117,33 +97,25 @@ func byCause(questions []codebase.Question, failures []error) string {
 	return strings.Join(causes, "\n")
 }
 
-func (e *Explainers) ask(ctx context.Context, who agent.Agent, q codebase.Question, logs string) (explanation string, usage record.Usage, err error) {
-	request := advisor.Explain{Name: q.Name, Document: q.Markdown, Focus: q.Focus, AnswerTool: who.Traits().ReportTool}
-	for try := 1; try <= explainTries; try++ {
-		prompt, err := request.Prompt()
-		if err != nil {
-			return "", usage, err
-		}
-		files := filepath.Join(logs, fmt.Sprint(q.Name, "-", try))
-		task := agent.Task{Role: agent.RoleExplain, Brief: prompt, Attempt: try, Env: []string{"GATEKEEPER_DOCUMENT=" + q.Name}}
-		result, err := reader.Call(ctx, e.Codebase.Repo, who, task, files, nil)
-		usage = usage.Plus(result.Usage)
-		switch {
-		case err != nil || result.Interrupted:
-			return "", usage, cmp.Or(err, context.Cause(ctx), context.Canceled)
-		case result.Fault != nil:
-			return "", usage, fmt.Errorf("the agent cannot work: %s; %s", result.Fault.Message, cmp.Or(result.Fault.Remedy, "try again later"))
-		case result.Failure != "":
-			return "", usage, errors.New(result.Failure)
-		}
-		explanation, err = advisor.ReadExplanation(files + ".json")
-		if err == nil {
-			err = q.Check(explanation)
-			if err == nil {
-				return explanation, usage, nil
+func ask(ctx context.Context, reader *advisor.Reader, q codebase.Question, logs string) (explanation string, usage record.Usage, err error) {
+	err = advisor.Ask(ctx, advisor.Inquiry{
+		Tries: explainTries, GiveUpOnFailure: true,
+		Prompt: func(complaint string) (string, error) {
+			hasTool := reader.Agent.Traits().ReportTool
+			return advisor.Explain{Name: q.Name, Document: q.Markdown, Focus: q.Focus, AnswerTool: hasTool, Complaint: complaint}.Prompt()
+		},
+		Call: func(ctx context.Context, prompt string, try int) (agent.Result, string, error) {
+			task := agent.Task{Role: agent.RoleExplain, Brief: prompt, Attempt: try, Env: []string{"GATEKEEPER_DOCUMENT=" + q.Name}}
+			result, answerFile, err := reader.Call(ctx, task, filepath.Join(logs, fmt.Sprint(q.Name, "-", try)), nil)
+			usage = usage.Plus(result.Usage)
+			return result, answerFile, err
+		},
+		Read: func(answerFile string) (err error) {
+			if explanation, err = advisor.ReadExplanation(answerFile); err != nil {
+				return err
 			}
-		}
-		request.Complaint = err.Error()
-	}
-	return "", usage, fmt.Errorf("the agent gave no usable answer in %d tries, the last because %s", explainTries, request.Complaint)
+			return q.Check(explanation)
+		},
+	})
+	return explanation, usage, err
 }

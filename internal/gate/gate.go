@@ -18,7 +18,6 @@ import (
 
 	"gatekeeper/internal/config"
 	"gatekeeper/internal/gate/finding"
-	"gatekeeper/internal/git"
 	"gatekeeper/internal/proc"
 	"gatekeeper/internal/record"
 	"gatekeeper/internal/text"
@@ -95,20 +94,8 @@ type Runner struct {
 }
 
 // NewRunner returns a runner whose gates see CI=true, which makes test tools run once and exit.
-func NewRunner(repo *git.Repo) Runner {
-	return Runner{Root: repo.Root, Processes: repo.Scope, Env: []string{"CI=true"}}
-}
-
-// SetUp returns what prepares a worktree that was made from the checkout at origin. Its Run is
-// empty if there is nothing to do.
-func SetUp(worktree *git.Repo, origin string, settings config.Worktree) (Runner, record.Gate) {
-	g := record.Gate{Name: "worktree set-up", Run: settings.Setup, Timeout: settings.Timeout.Duration, HasChecked: true}
-	if _, err := os.Stat(filepath.Join(worktree.Root, ".gitmodules")); err == nil {
-		g.Run = "git submodule update --init --recursive\n" + g.Run
-	}
-	runner := NewRunner(worktree)
-	runner.Env = append(runner.Env, "GATEKEEPER_ORIGIN="+origin)
-	return runner, g
+func NewRunner(root string, processes proc.Runner) Runner {
+	return Runner{Root: root, Processes: processes, Env: []string{"CI=true"}}
 }
 
 // Run runs a gate, copying its output to log. A red gate is a result; an error means that there

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"gatekeeper/internal/proc"
+	"gatekeeper/internal/record"
 )
 
 // timeout stops a git command that waits for something that will never come, such as a passphrase.
@@ -21,6 +22,16 @@ const timeout = 15 * time.Minute
 
 // ErrNoRepository means that a folder is not inside a git checkout.
 var ErrNoRepository = errors.New("not inside a git repository")
+
+// The kinds of name that git has.
+type (
+	// Tree is the id of a tree.
+	Tree = record.Tree
+	// CommitID is the id of a commit, or empty for none.
+	CommitID = record.CommitID
+	// Ref is the full name of a ref.
+	Ref = record.Ref
+)
 
 // Repo is one checkout: a repository's main one, or a linked worktree.
 type Repo struct {
@@ -32,6 +43,9 @@ type Repo struct {
 	// Scope, when set, ties git's processes to a run.
 	Scope *proc.Scope
 
+	// Disposable says that the repository is gatekeeper's own, and need not survive a power cut.
+	Disposable bool
+
 	env []string
 }
 
@@ -41,7 +55,7 @@ func Open(ctx context.Context, dir string) (*Repo, error) {
 	out, err := probe.Run(ctx, "rev-parse", "--path-format=absolute",
 		"--show-toplevel", "--git-dir", "--git-common-dir", "--git-path", "hooks")
 	if _, missing := errors.AsType[*proc.StartError](err); missing {
-		return nil, fmt.Errorf("%w; install git 2.31 or later", err)
+		return nil, fmt.Errorf("%w; install git 2.34 or later", err)
 	}
 	if failure, ok := errors.AsType[*Error](err); ok &&
 		(strings.Contains(failure.Stderr, "not a git repository") || strings.Contains(failure.Stderr, "must be run in a work tree")) {
@@ -52,7 +66,7 @@ func Open(ctx context.Context, dir string) (*Repo, error) {
 	}
 	paths := strings.Split(out, "\n")
 	if len(paths) != 4 {
-		return nil, errors.New("cannot locate the repository: gatekeeper needs git 2.31 or later, and a path with no line break in it")
+		return nil, errors.New("cannot locate the repository: gatekeeper needs git 2.34 or later, and a path with no line break in it")
 	}
 	return &Repo{Root: paths[0], GitDir: paths[1], CommonDir: paths[2], HooksDir: paths[3]}, nil
 }
@@ -62,6 +76,12 @@ func (r *Repo) WithIndex(path string) *Repo { return r.with("GIT_INDEX_FILE=" + 
 
 // Bare returns the same repository, named outright, as safe.bareRepository may demand of a bare one.
 func (r *Repo) Bare() *Repo { return r.with("GIT_DIR=" + r.GitDir) }
+
+// WithWorkTree returns a repository whose git folder lies apart from its files.
+func WithWorkTree(gitDir, root string) *Repo {
+	repo := &Repo{Root: root, GitDir: gitDir, CommonDir: gitDir}
+	return repo.with("GIT_DIR="+gitDir, "GIT_WORK_TREE="+root)
+}
 
 // WithIdentity returns the same checkout, with another author and committer than the user.
 func (r *Repo) WithIdentity(name, email string) *Repo {
@@ -106,24 +126,38 @@ func (r *Repo) Feed(ctx context.Context, input string, args ...string) (string, 
 	return strings.TrimSuffix(out.String(), "\n"), err
 }
 
-// settings make writes survive a power cut, keep the user's display options out of what is parsed,
-// and keep git from assuming that a file which it has just added will not change.
+// settings keep the user's display options out of what is parsed, and keep git from assuming that a
+// file which it has just added will not change.
 var settings = []string{
-	"git", "-c", "core.fsync=committed,reference", "-c", "core.splitIndex=false", "-c", "core.ignoreStat=false",
+	"git", "-c", "core.splitIndex=false", "-c", "core.ignoreStat=false",
 	"-c", "log.showSignature=false", "-c", "color.ui=false", "-c", "submodule.recurse=false",
 	"-c", "i18n.commitEncoding=UTF-8", "-c", "i18n.logOutputEncoding=UTF-8",
 }
 
+// durable makes writes survive a power cut. On macOS, git's default method leaves them in the disk's own cache.
+var durable = []string{"-c", "core.fsync=committed,reference,index", "-c", "core.fsyncMethod=fsync"}
+
 // Stream runs git and copies its output to out.
 func (r *Repo) Stream(ctx context.Context, input string, out io.Writer, args ...string) error {
+	if input == "" {
+		return r.pipe(ctx, nil, out, args...)
+	}
+	return r.pipe(ctx, strings.NewReader(input), out, args...)
+}
+
+func (r *Repo) pipe(ctx context.Context, in io.Reader, out io.Writer, args ...string) error {
+	argv := slices.Concat(settings, durable, args)
+	// A mere look at the user's checkout must not lock their index.
+	env := []string{"LANGUAGE=en", "GIT_TERMINAL_PROMPT=0", "GIT_OPTIONAL_LOCKS=0"}
+	if r.Disposable {
+		argv = slices.Concat(settings, []string{"-c", "core.fsync=none"}, args)
+		env = append(env, "GIT_OPTIONAL_LOCKS=1")
+	}
 	stderr := proc.NewExcerpt(4 << 10)
 	spec := proc.Spec{
-		Argv: slices.Concat(settings, args), Dir: r.Root, Stdout: out, Stderr: stderr,
-		Env:     append([]string{"LANGUAGE=en", "GIT_TERMINAL_PROMPT=0"}, r.env...),
+		Argv: argv, Dir: r.Root, Stdin: in, Stdout: out, Stderr: stderr,
+		Env:     append(env, r.env...),
 		Timeout: timeout, Scope: r.Scope, KeepDescendants: true,
-	}
-	if input != "" {
-		spec.Stdin = strings.NewReader(input)
 	}
 	result, err := proc.Run(ctx, spec)
 	switch {
@@ -157,6 +191,14 @@ func (r *Repo) Config(ctx context.Context, args ...string) (string, error) {
 func (r *Repo) Version(ctx context.Context) (string, error) {
 	out, err := r.Run(ctx, "version")
 	return strings.TrimPrefix(out, "git version "), err
+}
+
+// IsAtLeast reports whether git is of a version 2.minor or later.
+func (r *Repo) IsAtLeast(ctx context.Context, minor int) (bool, error) {
+	version, err := r.Version(ctx)
+	var major, found int
+	_, _ = fmt.Sscanf(version, "%d.%d", &major, &found) // What cannot be read is taken to be new.
+	return major != 2 || found >= minor, err
 }
 
 // Hook returns the path of a hook, or "" if the repository has none that can run.

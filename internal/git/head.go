@@ -10,11 +10,12 @@ import (
 
 // Head is where a checkout stands. Branch is empty when detached, and Commit before the first commit.
 type Head struct {
-	Branch, Commit string
+	Branch string
+	Commit CommitID
 }
 
 // Ref returns the ref that a commit on this head moves.
-func (h Head) Ref() string {
+func (h Head) Ref() Ref {
 	if h.Branch == "" {
 		return "HEAD"
 	}
@@ -32,13 +33,13 @@ func (r *Repo) Head(ctx context.Context) (Head, error) {
 		if lines[1] == "HEAD" {
 			branch = ""
 		}
-		return Head{Branch: branch, Commit: lines[0]}, nil
+		return Head{Branch: branch, Commit: CommitID(lines[0])}, nil
 	}
 	unborn, err := r.Run(ctx, "symbolic-ref", "HEAD")
 	if err != nil {
 		return Head{}, err
 	}
-	commit, err := r.Resolve(ctx, unborn)
+	commit, err := r.Tip(ctx, Ref(unborn))
 	return Head{Branch: strings.TrimPrefix(unborn, "refs/heads/"), Commit: commit}, err
 }
 
@@ -48,11 +49,15 @@ func (r *Repo) looseHead() (head Head, plain bool) {
 	usual := filepath.Join(r.Root, ".git")
 	value := readRef(filepath.Join(cmp.Or(r.GitDir, usual), "HEAD"))
 	if branch, attached := strings.CutPrefix(value, "ref: refs/heads/"); attached && !strings.Contains(branch, "..") {
-		head.Branch, value = branch, readRef(filepath.Join(cmp.Or(r.CommonDir, usual), BranchRef(branch)))
+		head.Branch, value = branch, readRef(filepath.Join(cmp.Or(r.CommonDir, usual), string(BranchRef(branch))))
 	}
+	head.Commit = CommitID(value)
+	return head, isObjectID(value)
+}
+
+func isObjectID(s string) bool {
 	const sha1, sha256 = 40, 64
-	head.Commit = value
-	return head, (len(value) == sha1 || len(value) == sha256) && strings.Trim(value, "0123456789abcdef") == ""
+	return (len(s) == sha1 || len(s) == sha256) && strings.Trim(s, "0123456789abcdef") == ""
 }
 
 func readRef(path string) string {

@@ -8,31 +8,51 @@ import (
 )
 
 // BranchRef returns a branch's full name.
-func BranchRef(branch string) string { return "refs/heads/" + branch }
+func BranchRef(branch string) Ref { return Ref("refs/heads/" + branch) }
 
 // Resolve returns the id of a revision, or "" if there is none.
 func (r *Repo) Resolve(ctx context.Context, revision string) (string, error) {
 	return r.lookup(ctx, "rev-parse", "--quiet", "--verify", "--end-of-options", revision)
 }
 
-// Tree returns a commit's tree. The tree of no commit is the empty one.
-func (r *Repo) Tree(ctx context.Context, commit string) (string, error) {
-	if commit == "" {
-		return r.Run(ctx, "mktree")
+// Tip returns the commit that a ref points at, or "" if there is no such ref.
+func (r *Repo) Tip(ctx context.Context, ref Ref) (CommitID, error) {
+	// A ref that is a plain file needs no process.
+	if r.CommonDir != "" && strings.HasPrefix(string(ref), "refs/") && !strings.Contains(string(ref), "..") {
+		if value := readRef(filepath.Join(r.CommonDir, string(ref))); isObjectID(value) {
+			return CommitID(value), nil
+		}
 	}
-	return r.Run(ctx, "rev-parse", "--verify", commit+"^{tree}")
+	id, err := r.Resolve(ctx, string(ref))
+	return CommitID(id), err
+}
+
+// Parent returns a commit's first parent, or "" if it has none.
+func (r *Repo) Parent(ctx context.Context, commit CommitID) (CommitID, error) {
+	id, err := r.Resolve(ctx, string(commit)+"^")
+	return CommitID(id), err
+}
+
+// Tree returns a commit's tree. The tree of no commit is the empty one.
+func (r *Repo) Tree(ctx context.Context, commit CommitID) (Tree, error) {
+	args := []string{"rev-parse", "--verify", string(commit) + "^{tree}"}
+	if commit == "" {
+		args = []string{"mktree"}
+	}
+	id, err := r.Run(ctx, args...)
+	return Tree(id), err
 }
 
 // Contains reports whether ancestor is commit or in its history. No commit is in every history,
 // and one that has been pruned is in none.
-func (r *Repo) Contains(ctx context.Context, commit, ancestor string) (bool, error) {
+func (r *Repo) Contains(ctx context.Context, commit, ancestor CommitID) (bool, error) {
 	if ancestor == "" || ancestor == commit {
 		return true, nil
 	}
-	if exists, err := r.Resolve(ctx, ancestor+"^{commit}"); exists == "" || commit == "" {
+	if exists, err := r.Resolve(ctx, string(ancestor)+"^{commit}"); exists == "" || commit == "" {
 		return false, err
 	}
-	_, err := r.Run(ctx, "merge-base", "--is-ancestor", ancestor, commit)
+	_, err := r.Run(ctx, "merge-base", "--is-ancestor", string(ancestor), string(commit))
 	if ExitedWith(err, 1) {
 		return false, nil
 	}
@@ -40,24 +60,36 @@ func (r *Repo) Contains(ctx context.Context, commit, ancestor string) (bool, err
 }
 
 // SwapRef moves a ref only if it still points at from. An empty id means that the ref does not exist.
-func (r *Repo) SwapRef(ctx context.Context, ref, from, to, reason string) error {
-	args := []string{"update-ref", "-m", reason, "--no-deref", ref, to, from}
+func (r *Repo) SwapRef(ctx context.Context, ref Ref, from, to CommitID, reason string) error {
+	args := []string{"update-ref", "-m", reason, "--no-deref", string(ref), string(to), string(from)}
 	if to == "" {
-		args = []string{"update-ref", "-m", reason, "--no-deref", "-d", ref, from}
+		args = []string{"update-ref", "-m", reason, "--no-deref", "-d", string(ref), string(from)}
 	}
 	_, err := r.Run(ctx, args...)
 	return err
 }
 
-// Refs lists the refs under some prefixes.
-func (r *Repo) Refs(ctx context.Context, prefixes ...string) ([]string, error) {
-	out, err := r.Run(ctx, append([]string{"for-each-ref", "--format=%(refname)"}, prefixes...)...)
-	return strings.Fields(out), err
+// NamedCommit is a ref, and where it points.
+type NamedCommit struct {
+	Ref    Ref
+	Commit CommitID
+}
+
+// Refs lists the refs that match some prefixes or patterns.
+func (r *Repo) Refs(ctx context.Context, patterns ...string) ([]NamedCommit, error) {
+	out, err := r.Run(ctx, append([]string{"for-each-ref", "--format=%(objectname) %(refname)"}, patterns...)...)
+	var refs []NamedCommit
+	for line := range strings.Lines(out) {
+		id, name, _ := strings.Cut(strings.TrimSpace(line), " ")
+		refs = append(refs, NamedCommit{Ref(name), CommitID(id)})
+	}
+	return refs, err
 }
 
 // Commit is a commit's id and message.
 type Commit struct {
-	ID, Message string
+	ID      CommitID
+	Message string
 }
 
 // Subject returns the message's first line.
@@ -73,25 +105,9 @@ func (r *Repo) Log(ctx context.Context, args ...string) ([]Commit, error) {
 	var commits []Commit
 	for _, entry := range splitNUL(out) {
 		id, message, _ := strings.Cut(entry, "\n")
-		commits = append(commits, Commit{ID: id, Message: message})
+		commits = append(commits, Commit{ID: CommitID(id), Message: message})
 	}
 	return commits, err
-}
-
-// Move is an entry of HEAD's reflog: the commit that HEAD came to, and why.
-type Move struct {
-	Commit, Reason string
-}
-
-// Moves returns HEAD's latest moves, newest first; none if the repository keeps no reflog.
-func (r *Repo) Moves(ctx context.Context) []Move {
-	out, _ := r.Run(ctx, "log", "-z", "--walk-reflogs", "--max-count=1000", "--format=%H %gs", "HEAD", "--")
-	var moves []Move
-	for _, entry := range splitNUL(out) {
-		commit, reason, _ := strings.Cut(entry, " ")
-		moves = append(moves, Move{Commit: commit, Reason: reason})
-	}
-	return moves
 }
 
 // Operation is a multi-step git command that has been started and not finished.
@@ -120,5 +136,5 @@ func (r *Repo) Operations() []Operation {
 
 // CheckoutOf returns the folder in which a branch is checked out, or "".
 func (r *Repo) CheckoutOf(ctx context.Context, branch string) (string, error) {
-	return r.Run(ctx, "for-each-ref", "--format=%(worktreepath)", BranchRef(branch))
+	return r.Run(ctx, "for-each-ref", "--format=%(worktreepath)", string(BranchRef(branch)))
 }

@@ -39,7 +39,7 @@ type commit struct {
 // history that cannot be read is no history: search does without.
 func loadHistory(ctx context.Context, repo *git.Repo, dir string) []commit {
 	now, err := repo.Head(ctx)
-	head := now.Commit
+	head := string(now.Commit)
 	if err != nil || head == "" {
 		return nil
 	}

@@ -5,6 +5,7 @@ package index
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/binary"
 	"encoding/hex"
@@ -35,6 +36,8 @@ type Options struct {
 	Dir string
 	// Repo, if its root is Dir, saves looking for the checkout.
 	Repo *git.Repo
+	// SharedWith is the git folder of the repository that Dir is a copy of, if any. The two share what is parsed.
+	SharedWith string
 	// Settings, when nil, are read from the config files.
 	Settings *config.Index
 	// NoSearch saves the work that only ranking by a text needs: terms, vectors and history.
@@ -118,7 +121,7 @@ func Open(ctx context.Context, o Options) (*Index, error) {
 	ix.settings = *o.Settings
 	repository := t.Root
 	if t.Repo != nil {
-		repository = t.Repo.CommonDir
+		repository = cmp.Or(o.SharedWith, t.Repo.CommonDir)
 	}
 	ix.shared = filepath.Join(o.Home.IndexDir(), folderName(repository))
 	ix.own = filepath.Join(ix.shared, folderName(t.Root))

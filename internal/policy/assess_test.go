@@ -20,7 +20,7 @@ func failing(tests ...string) (attempts []*record.Attempt) {
 		}
 		began := time.Unix(int64(i)*3600, 0)
 		attempts = append(attempts, &record.Attempt{
-			Seq: i + 1, Number: i + 1, Tree: fmt.Sprint("tree", i), Outcome: record.OutcomeGateFailed,
+			Seq: i + 1, Number: i + 1, Tree: record.Tree(fmt.Sprint("tree", i)), Outcome: record.OutcomeGateFailed,
 			Gates: []record.GateResult{result}, StartedAt: began, EndedAt: began.Add(time.Minute),
 		})
 	}
@@ -100,7 +100,9 @@ func TestEachThresholdFiresItsOwnTriggerAndCanBeSet(t *testing.T) {
 	} {
 		c, err := config.Parse(config.Source{Text: "[replan]\n" + setting})
 		var got record.TriggerKind
-		for _, fired := range Triggers(step, attempts, c.Replan) {
+		for _, fired := range Triggers(step, attempts, Thresholds{
+			TimeRatio: c.Replan.TimeRatio, AttemptsRatio: c.Replan.AttemptsRatio, UnexpectedFiles: c.Replan.UnexpectedFiles, Failures: c.Replan.Failures,
+		}) {
 			got += fired.Kind
 		}
 		if err != nil || got != want {

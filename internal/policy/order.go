@@ -7,13 +7,13 @@ import (
 	"gatekeeper/internal/record"
 )
 
-// Next returns the step to work on: the first that is open and has all that it needs, or nil. A
+// Current returns the step to work on: the first that is open and has all that it needs, or nil. A
 // step after a parked one needs it, unless it declares its dependencies.
-func Next(steps []*record.Step) *record.Step {
+func Current(steps []*record.Step) *record.Step {
 	behindParked := false
 	for _, step := range steps {
-		behindParked = behindParked || step.Parked
-		if !step.Settled() && !step.Parked && (step.Declared || !behindParked) && IsReady(steps, step) {
+		behindParked = behindParked || step.Phase == record.PhaseParked
+		if !step.Settled() && step.Phase != record.PhaseParked && (step.Declared || !behindParked) && IsReady(steps, step) {
 			return step
 		}
 	}
@@ -45,7 +45,7 @@ func NotTaken(steps []*record.Step, step *record.Step) string {
 		return "it depends only on a branch that was not taken"
 	}
 	for _, position := range step.DependsOn {
-		if needed := steps[position-1]; needed.Branched && position != step.When {
+		if needed := steps[position-1]; needed.Phase == record.PhaseBranched && position != step.When {
 			return fmt.Sprintf("it depends on step %d, which failed", position)
 		}
 	}
@@ -62,6 +62,6 @@ func HasFallback(steps []*record.Step, step *record.Step) bool {
 // IsLast reports whether no agent will work on another step once this one has passed.
 func IsLast(steps []*record.Step, step *record.Step) bool {
 	return !slices.ContainsFunc(steps, func(other *record.Step) bool {
-		return other != step && !other.Settled() && !other.Human && (other.When != step.Position || !other.WhenFailed)
+		return other.Key != step.Key && !other.Settled() && !other.Human && (other.When != step.Position || !other.WhenFailed)
 	})
 }

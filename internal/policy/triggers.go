@@ -8,14 +8,13 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
-	"gatekeeper/internal/config"
 	"gatekeeper/internal/record"
 	"gatekeeper/internal/text"
 )
 
 // Triggers returns the reasons to reconsider a step after its last attempt. Each fires once for a
 // step, except that a blocker or a request can come again.
-func Triggers(step *record.Step, attempts []*record.Attempt, limits config.Replan) (fired []record.Trigger) {
+func Triggers(step *record.Step, attempts []*record.Attempt, limits Thresholds) (fired []record.Trigger) {
 	failures := failuresOf(attempts)
 	if len(failures) == 0 {
 		return nil
@@ -31,7 +30,7 @@ func Triggers(step *record.Step, attempts []*record.Attempt, limits config.Repla
 			fired = append(fired, record.Trigger{Kind: kind, Detail: text.Line(fmt.Sprintf(format, args...), 400)})
 		}
 	}
-	if r := last.Report; r != nil && !last.ByHand {
+	if r := last.Report; r != nil && !last.ByHand() {
 		fire(record.TriggerRequest, last.Outcome == record.OutcomeReplan, "%s", last.Reason)
 		fire(record.TriggerComplexity, r.Complexity != "", "the agent finds it more complex than planned: %s", r.Complexity)
 		fire(record.TriggerDependency, len(r.Dependencies) > 0, "the agent finds that it depends on: %s", strings.Join(r.Dependencies, "; "))

@@ -78,9 +78,8 @@ func IsFor(c *checkpoint.Checkpoint, root, name string) bool {
 // and it is for q.Plan, under q.Name or q.FormerName. It never creates one. It returns the file's new
 // text, or "" if it left the file alone.
 //
-// The completed tasks become exactly the completed steps, plus any entries that name no step. So a
-// call after each accepted step, and one as the run stops, also takes out what an agent has claimed;
-// the file is then backed up first. Notes, mode, name and unknown fields stay, and the current phase
+// The completed tasks become exactly the completed steps, plus any entries that name no step. If that
+// takes any entry out, the file is backed up first. Notes, mode, name and unknown fields stay, and the current phase
 // in the phase stack gets the new progress.
 //
 // A damaged file is left as it is, with a *checkpoint.DamagedError. No error here need stop a run.
@@ -168,7 +167,7 @@ func Stamp(ctx context.Context, repo *git.Repo, c *checkpoint.Checkpoint, p *pla
 	if err != nil {
 		return err
 	}
-	stamp := checkpoint.Stamp{Plan: PlanDigest(p), Branch: head.Branch, Commit: head.Commit}
+	stamp := checkpoint.Stamp{Plan: PlanDigest(p), Branch: head.Branch, Commit: string(head.Commit)}
 	for _, step := range steps {
 		if step.State == record.StepCompleted && step.Commit != "" {
 			stamp.Committed = append(stamp.Committed, step.ID)

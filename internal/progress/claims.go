@@ -51,9 +51,6 @@ func Claimed(ctx context.Context, repo *git.Repo, q Query, steps []*record.Step,
 		}
 	}
 	maps.Copy(claims, ticked)
-	if unjudged, found := ReadUnjudged(repo, q.Name); found && unjudged.distrust(claims) {
-		warnings = append(warnings, "Some steps were ticked or checkpointed during an attempt that was never judged, so they are not counted.")
-	}
 	return claims, warnings, err
 }
 
@@ -74,16 +71,4 @@ func strayTicks(ctx context.Context, repo *git.Repo, q Query, steps []*record.St
 	everywhere, err := Read(ctx, repo, "--reflog")
 	records := everywhere.Steps(Query{Name: q.Name, Plan: q.Plan})
 	return slices.DeleteFunc(suspects, func(s *record.Step) bool { return records[s.ID].Commit == "" }), err
-}
-
-// Apply completes the claimed steps that git says nothing of, and reopens those whose claim has gone.
-func (c Claims) Apply(steps []*record.Step) {
-	for _, step := range steps {
-		open := !step.Settled() && step.Loss == "" || step.AwaitsPerson()
-		if basis := c[step.ID]; basis != "" && (open || step.Basis != "") {
-			step.State, step.Basis, step.Inherited, step.StartTree = record.StepCompleted, basis, true, ""
-		} else if step.Basis != "" {
-			step.State, step.Basis, step.Inherited = record.StepPending, "", false
-		}
-	}
 }

@@ -15,8 +15,9 @@ import (
 // entry is one set of trailers in the history.
 type entry struct {
 	Trailers
-	commit, summary string
-	loss            record.Loss
+	commit  git.CommitID
+	summary string
+	loss    record.Loss
 }
 
 // History is what a branch's commits say about every plan, newest first.
@@ -27,11 +28,11 @@ type History struct {
 const revertPhrase = "This reverts commit "
 
 // Read returns the history that leads to a commit.
-func Read(ctx context.Context, repo *git.Repo, commit string) (History, error) {
+func Read(ctx context.Context, repo *git.Repo, commit git.CommitID) (History, error) {
 	if commit == "" {
 		return History{}, nil
 	}
-	commits, err := repo.Log(ctx, "--fixed-strings", "--grep="+keyPlan+": ", "--grep="+revertPhrase, commit)
+	commits, err := repo.Log(ctx, "--fixed-strings", "--grep="+keyPlan+": ", "--grep="+revertPhrase, string(commit))
 	for i, c := range commits {
 		// Reverting a merge reverts every commit that it brought in.
 		if m := revertedMerge.FindStringSubmatch(c.Message); m != nil {
@@ -78,7 +79,7 @@ func historyOf(commits []git.Commit) History {
 func revertTargets(c git.Commit, older []git.Commit) []int {
 	var targets []int
 	for _, m := range revertedID.FindAllStringSubmatch(c.Message, -1) {
-		if i := slices.IndexFunc(older, func(o git.Commit) bool { return strings.HasPrefix(o.ID, m[1]) }); i >= 0 {
+		if i := slices.IndexFunc(older, func(o git.Commit) bool { return strings.HasPrefix(string(o.ID), m[1]) }); i >= 0 {
 			targets = append(targets, i)
 		}
 	}
@@ -119,15 +120,16 @@ func (h History) LatestPlan() (name, runID string) {
 	return h.entries[0].Plan, h.entries[0].RunID
 }
 
-// CommittedBy returns the ids of the steps that a run has commits for.
-func (h History) CommittedBy(runID string) map[string]bool {
-	ids := map[string]bool{}
+// StepOfRun names one run's go at a step.
+type StepOfRun struct{ RunID, StepID string }
+
+// Committed returns the steps that have commits, of every plan.
+func (h History) Committed() map[StepOfRun]bool {
+	steps := map[StepOfRun]bool{}
 	for _, e := range h.entries {
-		if e.RunID == runID {
-			ids[e.StepID] = true
-		}
+		steps[StepOfRun{e.RunID, e.StepID}] = true
 	}
-	return ids
+	return steps
 }
 
 // Debt returns what a plan's newest commit owes.
@@ -157,19 +159,6 @@ func MarksIn(commits []git.Commit) (marks []record.Mark) {
 	return marks
 }
 
-// Record is what the history says about one step.
-type Record struct {
-	// State is completed, manual, skipped or failed; or pending, with a Loss.
-	State   record.StepState
-	Loss    record.Loss
-	Commit  string
-	RunID   string
-	Summary string
-	Flags   []record.Flag
-	// Edited says that the step's text has changed since.
-	Edited bool
-}
-
 // Query names the plan whose progress is wanted.
 type Query struct {
 	// Name is the plan's path, and FormerName one whose change no commit records yet.
@@ -181,8 +170,8 @@ type Query struct {
 }
 
 // Steps returns a record for each step of a plan that has one, by id.
-func (h History) Steps(q Query) map[string]Record {
-	records := map[string]Record{}
+func (h History) Steps(q Query) map[string]record.Progress {
+	records := map[string]record.Progress{}
 	for _, e := range slices.Backward(h.entriesFor(q)) {
 		for _, mark := range e.Marks {
 			applyMark(records, mark, e.RunID)
@@ -190,7 +179,7 @@ func (h History) Steps(q Query) map[string]Record {
 		if e.StepID == "" {
 			continue
 		}
-		r := Record{State: record.StepCompleted, Loss: e.loss, Commit: e.commit, RunID: e.RunID, Summary: e.summary, Flags: e.Flags}
+		r := record.Progress{State: record.StepCompleted, Loss: e.loss, Commit: e.commit, RunID: e.RunID, Summary: e.summary, Flags: e.Flags}
 		if e.loss != "" {
 			r.State = record.StepPending
 		} else if slices.Contains(e.Flags, record.FlagManual) {
@@ -204,7 +193,7 @@ func (h History) Steps(q Query) map[string]Record {
 			records[revision.Replaces] = r
 		}
 	}
-	byCurrentID := map[string]Record{}
+	byCurrentID := map[string]record.Progress{}
 	for current, earlier := range plan.Match(slices.Collect(maps.Keys(records)), q.Plan.IDs()) {
 		r := records[earlier]
 		r.Edited = current != earlier
@@ -213,12 +202,12 @@ func (h History) Steps(q Query) map[string]Record {
 	return byCurrentID
 }
 
-func applyMark(records map[string]Record, mark record.Mark, runID string) {
+func applyMark(records map[string]record.Progress, mark record.Mark, runID string) {
 	switch r := records[mark.StepID]; mark.Kind {
 	case record.MarkSkipped:
-		records[mark.StepID] = Record{State: record.StepSkipped, RunID: runID}
+		records[mark.StepID] = record.Progress{State: record.StepSkipped, RunID: runID}
 	case record.MarkFailed:
-		records[mark.StepID] = Record{State: record.StepFailed, RunID: runID}
+		records[mark.StepID] = record.Progress{State: record.StepFailed, RunID: runID}
 	case record.MarkConfirmed:
 		r.State, r.Loss, r.RunID = record.StepCompleted, "", runID
 		records[mark.StepID] = r

@@ -57,7 +57,7 @@ func TestStepsFromHistory(t *testing.T) {
 	} {
 		var commits []git.Commit
 		for i, message := range slices.Backward(c.oldestFirst) {
-			commits = append(commits, git.Commit{ID: fmt.Sprintf("%07d", i), Message: message})
+			commits = append(commits, git.Commit{ID: git.CommitID(fmt.Sprintf("%07d", i)), Message: message})
 		}
 		records := historyOf(commits).Steps(Query{Name: "odd \"name\"\n.md", Plan: p})
 		var got []string

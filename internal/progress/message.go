@@ -89,9 +89,15 @@ func (t *Trailers) lists() []*[]string {
 // TrailersOf returns the trailers of a run's next commit, less the step's own.
 func TrailersOf(run *record.Run) Trailers {
 	return Trailers{
-		Plan: planKey(run.Plan), MovedFrom: planKey(run.MovedFrom), Title: Subject(run.Title),
+		Plan: planKey(run.Plan), Title: Subject(run.Title),
 		RunID: run.ID, Again: run.Again, Marks: run.Marks, Debt: run.Debt,
 	}
+}
+
+// Moving returns the trailers of a commit that moves the plan.
+func (t Trailers) Moving(to string) Trailers {
+	t.Plan, t.MovedFrom = planKey(to), t.Plan
+	return t
 }
 
 // planKey keeps the folders of a plan outside the checkout out of the history.

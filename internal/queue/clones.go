@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"gatekeeper/internal/branch"
 	"gatekeeper/internal/control"
 	"gatekeeper/internal/git"
 	"gatekeeper/internal/index"
@@ -29,8 +30,8 @@ func (x *executor) folder(part string) string {
 	return filepath.Join(dir, part)
 }
 
-func (x *executor) mirror(address string) workspace.Mirror {
-	return workspace.Mirror{URL: address, Dir: filepath.Join(x.folder("mirrors"), store.RepositoryID(address)+".git")}
+func (x *executor) mirror(address string) branch.Mirror {
+	return branch.Mirror{URL: address, Dir: filepath.Join(x.folder("mirrors"), store.RepositoryID(address)+".git")}
 }
 
 // projectFor returns the checkout in which this worker can work on a run, cloning one if need be.
@@ -39,14 +40,14 @@ func (x *executor) projectFor(ctx context.Context, g *control.Registry, r *recor
 	if r.Remote == nil {
 		return g.OriginOf(ctx, r)
 	}
-	site := &run.Site{Worker: x.name, Checkout: r.Checkout, Base: base}
+	site := &run.Site{Worker: x.name, Checkout: r.Origin, Base: base}
 	if r.HasStarted() {
 		site.Base = r.Delivery.Target
 	}
 	if !x.hasCloneOf(r) {
 		// A run that comes back gets a new folder, and so knows that its snapshots are not in it.
 		site.Checkout = filepath.Join(x.folder("checkouts"), r.ID+"-"+strings.ToLower(rand.Text()[:6]))
-		start := workspace.Start{Branch: r.Branch, Commit: r.Head, Base: site.Base}
+		start := branch.Start{Branch: r.Branch, Commit: r.Head, Base: site.Base}
 		var err error
 		_, site.Base, err = x.mirror(r.Remote.URL).Clone(ctx, site.Checkout, r.Clone, start)
 		if err != nil {
@@ -61,7 +62,7 @@ func (x *executor) projectFor(ctx context.Context, g *control.Registry, r *recor
 }
 
 func (x *executor) hasCloneOf(r *record.Run) bool {
-	return r.Remote != nil && r.Remote.Worker == x.name && filepath.Dir(r.Checkout) == x.folder("checkouts") && workspace.IsWholeClone(r.Checkout)
+	return r.Remote != nil && r.Remote.Worker == x.name && filepath.Dir(r.Origin) == x.folder("checkouts") && branch.IsWholeClone(r.Origin)
 }
 
 // tidy removes the checkouts of runs that have finished or moved away. What was never pushed from
@@ -84,16 +85,12 @@ func (x *executor) tidy(ctx context.Context) error {
 }
 
 func (x *executor) retire(ctx context.Context, runID, dir string) error {
-	if !workspace.IsWholeClone(dir) {
+	if !branch.IsWholeClone(dir) {
 		return os.RemoveAll(dir)
 	}
 	db := x.registry.Store
 	r, err := db.Run(ctx, runID)
-	if err != nil && !errors.Is(err, store.ErrNoRun) || err == nil && r.Checkout == dir && !r.State.Finished() {
-		return err
-	}
-	documents, err := db.Documents(ctx, runID)
-	if err != nil {
+	if err != nil && !errors.Is(err, store.ErrNoRun) || err == nil && r.Origin == dir && !r.State.Finished() {
 		return err
 	}
 	checkout, err := git.Open(ctx, dir)
@@ -104,10 +101,17 @@ func (x *executor) retire(ctx context.Context, runID, dir string) error {
 	if r != nil && r.Remote != nil {
 		address = r.Remote.URL
 	}
-	err = x.mirror(address).Retire(ctx, checkout, run.IgnoredBy(documents))
-	if _, busy := errors.AsType[*workspace.BusyError](err); busy {
+	err = x.mirror(address).Retire(ctx, checkout)
+	if _, busy := errors.AsType[*branch.BusyError](err); busy {
 		return nil
 	} else if err != nil {
+		return err
+	}
+	pool, err := workspace.NewPool(x.registry.Home.DataDir, checkout)
+	if err != nil {
+		return err
+	}
+	if err := pool.Remove(); err != nil {
 		return err
 	}
 	return index.Remove(x.registry.Home, checkout.CommonDir)

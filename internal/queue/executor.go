@@ -9,13 +9,13 @@ import (
 	"sync"
 	"time"
 
+	"gatekeeper/internal/branch"
 	"gatekeeper/internal/control"
 	"gatekeeper/internal/errkind"
 	"gatekeeper/internal/policy"
 	"gatekeeper/internal/record"
 	"gatekeeper/internal/run"
 	"gatekeeper/internal/store"
-	"gatekeeper/internal/workspace"
 )
 
 const (
@@ -95,8 +95,8 @@ func (x *executor) work(ctx context.Context, turn Turn) error {
 	for failedClones := 0; ; {
 		err = x.carryOut(ctx, &control.Registry{Home: g.Home, Store: g.Store.Fenced(job)}, job)
 		rest := lookInterval
-		_, busy := errors.AsType[*workspace.BusyError](err)
-		_, unreachable := errors.AsType[workspace.RemoteError](err)
+		_, busy := errors.AsType[*branch.BusyError](err)
+		_, unreachable := errors.AsType[branch.RemoteError](err)
 		if unreachable && failedClones < cloneTries-1 {
 			rest, failedClones = time.Second<<failedClones, failedClones+1
 		} else if !busy && !errors.Is(err, store.ErrStale) && ctx.Err() == nil {
@@ -152,12 +152,12 @@ func (x *executor) carryOut(ctx context.Context, g *control.Registry, job *recor
 	}
 	if r.Remote == nil && r.HasStarted() && r.State.Active() && p.IsLive(ctx, r) {
 		if job.Turn > 0 && job.State == record.RunRunning {
-			return &workspace.BusyError{} // A worker that is frozen still has the checkout.
+			return &branch.BusyError{} // A worker that is frozen still has the checkout.
 		}
 		return nil
 	}
-	if owner, held := workspace.Holder(p.Repo); held && job.Checkout == p.Repo.Root {
-		return &workspace.BusyError{Owner: owner}
+	if owner, held := run.LaneOf(p.Repo, r).Holder(); held && r.Remote == nil {
+		return &branch.BusyError{Owner: owner}
 	}
 	// The file may have become a link while the job waited. A missing one is the run's to report.
 	_, err = p.Confine(r.Plan)

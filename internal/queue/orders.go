@@ -146,11 +146,19 @@ func (o Orders) jobFor(r *record.Run) *record.Job {
 	case r.Remote != nil:
 		job.Checkout, job.Holder = remoteLane(r), r.Remote.Worker
 	case o.IsElsewhere(r):
-		job.Checkout, job.Machine = r.Checkout, r.Machine
+		job.Checkout, job.Machine = localLane(r), r.Machine
 	default:
-		job.Checkout, job.Machine = r.Checkout, o.Store.Machine
+		job.Checkout, job.Machine = localLane(r), o.Store.Machine
 	}
 	return job
+}
+
+// localLane is the same for the runs that have to take turns: those of one checkout, or of one branch of their own.
+func localLane(r *record.Run) string {
+	if r.Worktree {
+		return r.Origin + " " + r.Branch
+	}
+	return r.Origin
 }
 
 // issue makes a new job ready to be saved.
@@ -201,7 +209,7 @@ func (o Orders) resume(ctx context.Context, r *record.Run, order record.Order) (
 func checkResumeOrder(r *record.Run, order record.Order) error {
 	switch {
 	case order.Move && r.Remote == nil:
-		return errkind.Invalid("run %s works in a checkout, %s, and so cannot move; resume it where it is", r.ID, r.Checkout)
+		return errkind.Invalid("run %s works in a checkout, %s, and so cannot move; resume it where it is", r.ID, r.Origin)
 	case order.Merge && r.Remote != nil:
 		return errkind.Invalid("a run of a remote repository stays on its branch; leave out --merge, or use --pr")
 	}

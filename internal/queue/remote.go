@@ -6,13 +6,13 @@ import (
 	"path"
 	"path/filepath"
 
+	"gatekeeper/internal/branch"
 	"gatekeeper/internal/control"
 	"gatekeeper/internal/errkind"
 	"gatekeeper/internal/git"
 	"gatekeeper/internal/plan"
 	"gatekeeper/internal/record"
 	"gatekeeper/internal/store"
-	"gatekeeper/internal/workspace"
 )
 
 func (o Orders) startRemote(ctx context.Context, ref PlanRef, order record.Order) (*record.Job, error) {
@@ -43,11 +43,11 @@ func (o Orders) describeRemote(ctx context.Context, ref PlanRef, order record.Or
 	if err != nil {
 		return nil, err
 	}
-	for _, branch := range []string{order.Branch, order.Base} {
-		if branch == "" {
+	for _, name := range []string{order.Branch, order.Base} {
+		if name == "" {
 			continue
 		}
-		if err := workspace.CheckBranchName(ctx, &git.Repo{Root: "/"}, branch); err != nil {
+		if err := branch.CheckName(ctx, &git.Repo{Root: "/"}, name); err != nil {
 			return nil, errkind.Invalid("%w", err)
 		}
 	}

@@ -162,8 +162,11 @@ type Advice struct {
 	// Seq is AnsweredAt.
 	Answered   []TriggerKind `json:"answered,omitempty"`
 	AnsweredAt int           `json:"answered_at,omitempty"`
-	// Proposal is a revision that waits for the user's approval.
+	// DiagnosedAt is the Seq of the last attempt that the diagnosis is known to hold for.
+	DiagnosedAt int `json:"diagnosed_at,omitempty"`
+	// Proposal is a revision that waits for the user's approval, and Accepted one that is about to be made.
 	Proposal *Revision `json:"proposal,omitempty"`
+	Accepted *Revision `json:"accepted,omitempty"`
 }
 
 // ReplanOutcome is the answer to whether a step should be changed.
@@ -187,7 +190,7 @@ type Revision struct {
 	Steps    []NewStep     `json:"steps"`
 	// Discard are the paths whose partial work is not kept in the tree, and Kept the ref that has all of it.
 	Discard []string `json:"discard,omitempty"`
-	Kept    string   `json:"kept,omitempty"`
+	Kept    Ref      `json:"kept,omitempty"`
 }
 
 // NewStep is a step that a revision adds.

@@ -1,6 +1,9 @@
 package record
 
-import "time"
+import (
+	"fmt"
+	"time"
+)
 
 // EventKind names what happened.
 type EventKind string
@@ -38,4 +41,14 @@ type Event struct {
 	Status string `json:"status,omitempty"`
 	// Details are further lines, such as the end of a red gate's output.
 	Details []string `json:"details,omitempty"`
+}
+
+// Notice returns an event that tells the user something.
+func Notice(format string, args ...any) Event {
+	return Event{Kind: EventNotice, Text: fmt.Sprintf(format, args...)}
+}
+
+// Warning returns an event that the summary repeats.
+func Warning(format string, args ...any) Event {
+	return Event{Kind: EventWarning, Text: fmt.Sprintf(format, args...)}
 }

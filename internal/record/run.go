@@ -30,17 +30,19 @@ func (s RunState) Finished() bool { return s == RunCompleted || s == RunCancelle
 // checkout nobody holds has crashed.
 func (s RunState) Active() bool { return s == RunPending || s == RunRunning || s == RunWaiting }
 
-// Run is one execution of a plan in one checkout.
+// Run is one execution of a plan on one branch.
 type Run struct {
 	ID string `json:"id"`
 	// Revision counts saves; the store refuses one that is based on an older revision.
 	Revision int `json:"-"`
 
-	// Origin is the checkout that the run was started from. Checkout is where it works, which
-	// differs only for a run in its own worktree.
-	Origin   string `json:"origin"`
-	Checkout string `json:"checkout"`
-	// Machine has those two paths. It is empty in a store that no other machine shares.
+	// Origin is the checkout that the run was started from.
+	Origin string `json:"origin"`
+	// Workspace is the private copy of that checkout in which agents and gates work.
+	Workspace string `json:"workspace,omitempty"`
+	// Worktree says that the run has a branch of its own, and leaves the checkout as it is.
+	Worktree bool `json:"worktree,omitempty"`
+	// Machine has those paths. It is empty in a store that no other machine shares.
 	Machine string  `json:"machine,omitempty"`
 	Remote  *Remote `json:"remote,omitempty"`
 	// Clone tells the repository from another that is later made at the same path.
@@ -48,15 +50,13 @@ type Run struct {
 	// Branch is empty on a detached HEAD.
 	Branch string `json:"branch"`
 	// Head is the commit that the current step builds on, or empty before the first commit.
-	Head string `json:"head"`
+	Head CommitID `json:"head"`
+	// Aside is the ref that has Head while the branch cannot take it.
+	Aside Ref `json:"aside,omitempty"`
 
 	// Plan is relative to the checkout's root, or absolute for a plan outside it.
-	Plan string `json:"plan"`
-	// MovedFrom is the plan's former path, until a commit has recorded the move.
-	MovedFrom string `json:"moved_from,omitempty"`
-	// MoveTracked says that git tracks the former path, so that the move belongs in the commit.
-	MoveTracked bool   `json:"move_tracked,omitempty"`
-	Title       string `json:"title"`
+	Plan  string `json:"plan"`
+	Title string `json:"title"`
 
 	State RunState `json:"state"`
 	Stop  *Stop    `json:"stop,omitempty"`
@@ -87,8 +87,12 @@ type Run struct {
 	Debt Debt `json:"debt,omitzero"`
 	// Marks wait here for the next commit's message.
 	Marks []Mark `json:"marks,omitempty"`
-	// Journal names the work in hand, for recovery from a crash.
-	Journal Journal `json:"journal"`
+	// Rewinding says that a rollback has been decided, and is not finished.
+	Rewinding bool `json:"rewinding,omitempty"`
+	// Upgrade is set on a run from before workspaces, until its work has been moved into one.
+	Upgrade *Upgrade `json:"upgrade,omitempty"`
+	// LinkedWorktree is the git worktree that such a run had, if it had one.
+	LinkedWorktree string `json:"linked_worktree,omitempty"`
 
 	Usage     Usage         `json:"usage"`
 	Elapsed   time.Duration `json:"elapsed"`
@@ -98,24 +102,21 @@ type Run struct {
 
 // Rollback is a run's head and its count of attempts, just after a rollback.
 type Rollback struct {
-	Head     string `json:"head"`
-	Attempts int    `json:"attempts"`
+	Head     CommitID `json:"head"`
+	Attempts int      `json:"attempts"`
 }
 
 // CanUndo reports whether the run, with so many attempts, has not gone on since a rollback.
 func (r *Run) CanUndo(attempts int) bool {
-	return r.RolledBack != nil && !r.Journal.RollingBack && *r.RolledBack == Rollback{r.Head, attempts}
+	return r.RolledBack != nil && !r.Rewinding && *r.RolledBack == Rollback{r.Head, attempts}
 }
 
 // HasStarted reports whether a process has begun the run and saved that. Until then it has no frozen
 // plan, no attempts and no events.
 func (r *Run) HasStarted() bool { return r.Revision > 0 && !r.Unstarted }
 
-// InWorktree reports whether the run has a worktree of its own.
-func (r *Run) InWorktree() bool { return r.Origin != r.Checkout }
-
-// IsApart reports whether the run works in a checkout that was made for it.
-func (r *Run) IsApart() bool { return r.InWorktree() || r.Remote != nil }
+// IsApart reports whether the run leaves the user's checkout alone, so that others can run beside it.
+func (r *Run) IsApart() bool { return r.Worktree || r.Remote != nil }
 
 // Repository returns the remote's URL, or else the path of the checkout that the run was started from.
 func (r *Run) Repository() string {
@@ -135,6 +136,11 @@ func (r *Run) Command(subcommand string) string {
 		return "gatekeeper " + subcommand + " --run " + r.ID
 	}
 	return "gatekeeper " + subcommand + " " + r.ID
+}
+
+// Remedy returns a subcommand for this run, with what it achieves.
+func (r *Run) Remedy(subcommand, purpose string) Remedy {
+	return Remedy{Command: r.Command(subcommand), Purpose: purpose}
 }
 
 // Options are the flags that outlast the process they were given to.
@@ -175,24 +181,20 @@ func (o Options) With(given Options) Options {
 type Delivery struct {
 	// Target is the branch that was checked out when the run made its own.
 	Target string `json:"target,omitempty"`
-	// Prepared says that the run's branch is checked out and its worktree, if any, is set up.
-	Prepared    bool   `json:"prepared,omitempty"`
-	Merge       bool   `json:"merge,omitempty"`
-	Merged      string `json:"merged,omitempty"`
-	PullRequest bool   `json:"pull_request,omitempty"`
-	URL         string `json:"url,omitempty"`
+	// Prepared says that the checkout has been switched to the run's branch, if it is to be.
+	Prepared    bool     `json:"prepared,omitempty"`
+	Merge       bool     `json:"merge,omitempty"`
+	Merged      CommitID `json:"merged,omitempty"`
+	PullRequest bool     `json:"pull_request,omitempty"`
+	URL         string   `json:"url,omitempty"`
 }
 
-// Journal is written before an action that a crash could cut short.
-type Journal struct {
-	// Gating is the tree on which hooks and gates are running.
-	Gating string `json:"gating,omitempty"`
-	// Restoring says that the files are being put back to this tree; what they held is under a ref.
-	Restoring string `json:"restoring,omitempty"`
-	// RollingBack says that the run's last rollback is not finished.
-	RollingBack bool `json:"rolling_back,omitempty"`
-	// Landing is a gated commit that the branch is about to move to.
-	Landing string `json:"landing,omitempty"`
+// Upgrade says what a run from before workspaces has in its checkout.
+type Upgrade struct {
+	// Steps has the tree that each begun step started from, by key.
+	Steps map[int]Tree `json:"steps,omitempty"`
+	// MovedPlan is where an uncommitted step has moved the plan.
+	MovedPlan string `json:"moved_plan,omitempty"`
 }
 
 // Wait describes a run that is waiting for its agent to become available, or in the queue.

@@ -58,16 +58,17 @@ type Step struct {
 	// Human says that the plan gives the step to a person, and not to an agent.
 	Human bool `json:"human,omitempty"`
 
-	// Attempts counts those that were spent, and the one in progress. Allowance is the count at
-	// which the step fails.
+	// Attempts counts those that were spent, and the one in progress. It is derived from the step's
+	// attempts. Allowance is the count at which the step fails.
 	Attempts  int `json:"attempts"`
 	Allowance int `json:"allowance"`
-	// StartTree is the tree that the step began with; empty until it has begun.
-	StartTree string `json:"start_tree,omitempty"`
+	// Work is what the step has so far. It is nil before the step begins, and once it is settled.
+	Work  *Work `json:"work,omitempty"`
+	Phase Phase `json:"phase,omitempty"`
 
-	Commit  string `json:"commit,omitempty"`
-	Summary string `json:"summary,omitempty"`
-	Flags   []Flag `json:"flags,omitempty"`
+	Commit  CommitID `json:"commit,omitempty"`
+	Summary string   `json:"summary,omitempty"`
+	Flags   []Flag   `json:"flags,omitempty"`
 	// Inherited says that an earlier run settled the step.
 	Inherited bool  `json:"inherited,omitempty"`
 	Loss      Loss  `json:"loss,omitempty"`
@@ -75,18 +76,16 @@ type Step struct {
 	// Unchecked are its acceptance criteria, if it was committed with no review of them.
 	Unchecked []string `json:"unchecked,omitempty"`
 	// SetAside is the ref that holds a skipped step's changes.
-	SetAside string `json:"set_aside,omitempty"`
+	SetAside Ref `json:"set_aside,omitempty"`
 
 	// DependsOn and When are positions, as the plan's fields give them. Declared says that it states its dependencies.
 	DependsOn  []int `json:"depends_on,omitempty"`
 	Declared   bool  `json:"declared,omitempty"`
 	When       int   `json:"when,omitempty"`
 	WhenFailed bool  `json:"when_failed,omitempty"`
-	// Branched says that it failed and the plan has a step for that case; Parked that it failed and
-	// the run went on for now; Held that it waits for approval.
-	Branched bool `json:"branched,omitempty"`
-	Parked   bool `json:"parked,omitempty"`
-	Held     bool `json:"held,omitempty"`
+	// NeedsApproval and MaxAttempts are the plan's fields for this step.
+	NeedsApproval bool `json:"needs_approval,omitempty"`
+	MaxAttempts   int  `json:"max_attempts,omitempty"`
 	// Reason says why the run itself set it aside or skipped it.
 	Reason string `json:"reason,omitempty"`
 
@@ -105,12 +104,18 @@ type Step struct {
 }
 
 // Settled reports whether the step needs no more attempts.
-func (s *Step) Settled() bool { return s.State.Settled() || s.Branched }
+func (s *Step) Settled() bool { return s.State.Settled() || s.Phase == PhaseBranched }
+
+// Held reports whether the step has passed its checks, and waits for approval.
+func (s *Step) Held() bool { return s.Phase == PhaseHeld }
+
+// InProgress reports whether the step has been begun, and is neither settled nor parked.
+func (s *Step) InProgress() bool { return s.Work != nil && !s.Settled() && s.Phase != PhaseParked }
 
 // Own returns the attempts at the step, among some of its run's.
 func (s *Step) Own(attempts []*Attempt) (own []*Attempt) {
 	for _, a := range attempts {
-		if a.StepKey == s.Key && a.Consultation == "" {
+		if a.StepKey == s.Key && !a.Kind.IsConsultation() {
 			own = append(own, a)
 		}
 	}
@@ -122,39 +127,10 @@ func (s *Step) Reopened(key int) Step {
 	return Step{
 		Key: key, ID: s.ID, Position: s.Position, Title: s.Title, State: StepPending, Human: s.Human,
 		DependsOn: s.DependsOn, Declared: s.Declared, When: s.When, WhenFailed: s.WhenFailed,
+		NeedsApproval: s.NeedsApproval, MaxAttempts: s.MaxAttempts,
 		Files: s.Files, Estimate: s.Estimate, Expected: s.Expected, Advice: Advice{Notes: s.Advice.Notes},
 	}
 }
 
 // AwaitsPerson reports whether the run has reached a person's step, and waits there.
 func (s *Step) AwaitsPerson() bool { return s.Human && s.State == StepManual && s.Commit == "" }
-
-// Flag qualifies a step's commit.
-type Flag string
-
-// The flags of a commit.
-const (
-	FlagUnverified Flag = "unverified"
-	FlagUnchanged  Flag = "unchanged"
-	FlagManual     Flag = "manual"
-	FlagByHand     Flag = "fixed-by-hand"
-	FlagRedFirst   Flag = "red-first"
-)
-
-// Phrase returns the flag as the end of a sentence about a step.
-func (f Flag) Phrase() string {
-	switch f {
-	case FlagUnverified:
-		return "is unverified: no gate covers its changes"
-	case FlagUnchanged:
-		return "is unchanged: the agent found nothing to do"
-	case FlagManual:
-		return "is manual: part of it is a person's to do or check"
-	case FlagRedFirst:
-		return "is red-first: it adds tests that fail until a later step"
-	case FlagByHand:
-		return "was fixed by hand"
-	default:
-		return "is " + string(f)
-	}
-}

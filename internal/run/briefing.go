@@ -2,149 +2,173 @@ package run
 
 import (
 	"context"
-	"os"
+	"encoding/json"
 	"regexp"
 	"slices"
 	"strings"
 
 	"gatekeeper/internal/agent"
+	"gatekeeper/internal/agent/adapters"
 	"gatekeeper/internal/brief"
+	"gatekeeper/internal/check"
 	"gatekeeper/internal/checkpoint"
 	"gatekeeper/internal/config"
-	"gatekeeper/internal/gate"
 	"gatekeeper/internal/git"
 	"gatekeeper/internal/memory"
+	"gatekeeper/internal/policy"
 	"gatekeeper/internal/record"
-	"gatekeeper/internal/workspace"
 )
+
+// briefer gathers what an attempt is told.
+type briefer struct {
+	*session
+	env    *check.Env
+	root   string
+	source brief.Source
+}
+
+// sourceAt leaves out the plan, which a brief has in a better form.
+func sourceAt(s *session, dir string, repo *git.Repo) brief.Source {
+	settings := s.inputs.config
+	return brief.Source{
+		Home: s.Home, Dir: dir, Repo: repo, Settings: &settings.Index, Wait: settings.Context.Wait.Duration,
+		Hidden: []string{s.run().Plan, ".gatekeeper/plans/", ".gatekeeper/codebase/", config.ProjectFile, checkpoint.File},
+	}
+}
 
 var globCharacter = regexp.MustCompile(`[\\*?\[\]{}]`)
 
-// source leaves out the plan, which a brief has in a better form, and the files that were ignored
-// when the run began, whatever git says of them now.
-func (s *session) source() brief.Source {
-	settings := s.config.Index
-	if s.judged.change != nil {
-		// The index would keep a copy.
-		for _, secret := range s.judged.change.Secrets() {
-			settings.Exclude = append(slices.Clip(settings.Exclude), globCharacter.ReplaceAllString(secret.File, `\$0`))
-		}
+// source returns the workspace's code, which has some work in it. It learns the secrets that no prompt may
+// show, and leaves out their files and those that were copied in, whatever git says of them now.
+func (d *desk) source(work record.Work) (brief.Source, error) {
+	s := d.session
+	source := sourceAt(s, d.ws.Root, d.ws.Repo)
+	source.SharedWith = s.line.Repo.CommonDir
+	source.Hidden = append(source.Hidden, d.ws.Withheld()...)
+	base, err := s.line.Tree(s.ctx, work.Base)
+	if err != nil {
+		return source, err
 	}
-	return brief.Source{
-		Home: s.Home, Dir: s.run.Checkout, Repo: s.ws.Repo, Settings: &settings, Wait: s.config.Context.Wait.Duration,
-		Hidden: append(s.ws.Ignored(), s.run.Plan, ".gatekeeper/plans/", ".gatekeeper/codebase/", config.ProjectFile, checkpoint.File),
+	secrets, err := d.env.Secrets(s.ctx, base, work.Tree)
+	for _, found := range secrets {
+		source.Settings.Exclude = append(slices.Clip(source.Settings.Exclude), globCharacter.ReplaceAllString(found.File, `\$0`))
 	}
+	d.lastSource = source
+	return source, err
 }
 
-// writeBrief returns the prompt for the attempt that a step has just been given, which starts from tree.
-func (s *session) writeBrief(ctx context.Context, step *record.Step, tree string, traits agent.Traits) (brief.Brief, error) {
+// write returns the prompt for the attempt that a step has just been given, which starts from some work.
+func (b briefer) write(ctx context.Context, step *record.Step, earlier []*record.Attempt, work record.Work, traits agent.Traits) (brief.Brief, error) {
+	state, settings := b.state(), b.inputs.config
+	bound := checkStep(b.session, step)
 	in := brief.Input{
-		Plan: s.plan, PlanName: s.run.Plan, Steps: s.steps, Step: step, Gates: s.gatesOf(step), Earlier: s.attemptsAt(step, 0),
-		Debt: s.run.Debt, Last: s.isLast(step), Guards: s.config.Guards, Tolerates: s.toleratesOld, Notes: s.notesFor(step),
-		ReportTool: traits.ReportTool, AllowSharedChanges: s.config.Agent.AllowSharedChanges, Settings: s.config.Context,
+		Plan: b.inputs.plan.Plan, PlanName: state.Run.Plan, Steps: state.Steps, Step: step, Earlier: earlier,
+		Gates: bound.Gates(state.Run.Gates, b.root), Debt: state.Run.Debt, Last: bound.Last, Guards: settings.Guards,
+		Tolerates: b.env.ToleratesOld, Notes: notesFor(state, step), Needs: b.needs(step), Settings: settings.Context,
+		ReportTool: traits.ReportTool, AllowSharedChanges: settings.Agent.AllowSharedChanges,
 	}
-	var err error
-	if in.Diff, err = s.ws.Diff(s.ctx, step.StartTree, tree, brief.DiffLimit); err != nil {
+	if err := b.addDiffs(&in, work); err != nil {
 		return brief.Brief{}, err
 	}
-	judged := slices.DeleteFunc(slices.Clone(in.Earlier), func(a *record.Attempt) bool { return !a.Outcome.Spent() || a.Tree == "" })
-	if n := len(judged); n > 1 && step.Restored == 0 && judged[n-2].Base == judged[n-1].Base {
-		if in.LastDiff, err = s.ws.Diff(s.ctx, judged[n-2].Tree, judged[n-1].Tree, brief.DiffLimit/3); err != nil {
+	if b.Store != nil && settings.Context.Memories > 0 {
+		var err error
+		if in.Memories, err = b.Store.Memories(b.ctx, state.Run.Clone, memory.Considered); err != nil {
 			return brief.Brief{}, err
 		}
 	}
-	for _, position := range s.plan.Steps[step.Position-1].Needs() {
-		needed := brief.Needed{Step: s.steps[position-1]}
-		if commit := needed.Commit; commit != "" && len(in.Needs) < brief.NeedsShown {
-			files, _ := s.ws.Repo.Run(s.ctx, "diff-tree", "-r", "--root", "--no-commit-id", "--name-only", "-z", commit) // A brief can do without.
-			needed.Changed = slices.DeleteFunc(strings.Split(files, "\x00"), func(path string) bool { return path == "" || s.exempt(path) })
-		}
-		in.Needs = append(in.Needs, needed)
-	}
-	if s.Store != nil && s.config.Context.Memories > 0 {
-		if in.Memories, err = s.Store.Memories(s.ctx, s.run.Clone, memory.Considered); err != nil {
-			return brief.Brief{}, err
-		}
-	}
-	b, err := brief.Write(ctx, in, s.source())
-	s.mask.Hide(&b.Text)
-	return b, err
+	written, err := brief.Write(ctx, in, b.source)
+	b.evidence.mask.Hide(&written.Text)
+	return written, err
 }
 
-// openDesk writes what the MCP server needs in order to answer one agent's requests, and returns
-// that file and its ledger. Both are empty if requests are off.
-func (s *session) openDesk(a *record.Attempt, name string) (file, ledger string, err error) {
-	if !s.config.Context.Enabled || s.config.Context.RequestTokens == 0 {
-		return "", "", nil
+func (b briefer) addDiffs(in *brief.Input, work record.Work) (err error) {
+	repo := b.line.Repo
+	if in.Diff, err = repo.Diff(b.ctx, work.Start, work.Tree, brief.DiffLimit); err != nil {
+		return err
 	}
-	stem := s.logFile(a, strings.TrimSuffix(name, ".log"))
-	desk := brief.Desk{Source: s.source(), Allowance: s.config.Context.RequestTokens, Ledger: stem + "-requests.jsonl"}
-	desk.Hidden = s.ws.Ignored()
-	return stem + "-desk.json", desk.Ledger, agent.WriteAnswer(stem+"-desk.json", desk)
+	// The rest is a help, and is left out if its snapshots have been cleaned away.
+	kept := slices.DeleteFunc(slices.Clone(in.Earlier), func(a *record.Attempt) bool { return a.Tree == "" })
+	if n := len(kept); n > 0 && len(work.Conflicts) > 0 {
+		base, _ := b.line.Tree(b.ctx, kept[n-1].Base)
+		in.DroppedDiff, _ = repo.Diff(b.ctx, base, kept[n-1].Tree, brief.DiffLimit)
+	}
+	judged := slices.DeleteFunc(kept, func(a *record.Attempt) bool { return !a.Outcome.Spent() })
+	if n := len(judged); n > 1 && in.Step.Restored == 0 && judged[n-2].Base == judged[n-1].Base {
+		in.LastDiff, _ = repo.Diff(b.ctx, judged[n-2].Tree, judged[n-1].Tree, brief.DiffLimit/3)
+	}
+	return nil
+}
+
+// needs returns the steps that one names in its fields, with what the first few changed.
+func (b briefer) needs(step *record.Step) (needs []brief.Needed) {
+	state := b.state()
+	for _, position := range b.inputs.step(step).Needs() {
+		needed := brief.Needed{Step: state.Steps[position-1]}
+		if needed.Commit != "" && len(needs) < brief.NeedsShown {
+			// A brief can do without.
+			files, _ := b.line.Repo.Run(b.ctx, "diff-tree", "-r", "--root", "--no-commit-id", "--name-only", "-z", string(needed.Commit))
+			needed.Changed = slices.DeleteFunc(strings.Split(files, "\x00"), func(path string) bool { return path == "" || Exempt(state.Run.Plan, path) })
+		}
+		needs = append(needs, needed)
+	}
+	return needs
+}
+
+// notesFor returns the user's guidance for a step, as it now stands.
+func notesFor(state policy.State, step *record.Step) []string {
+	return slices.Concat(state.Run.Notes, state.Step(step.Key).Advice.Notes)
 }
 
 // NextBrief returns the brief for the next attempt at a step, and changes nothing. The run is one
 // that has been saved, or else a draft with its steps; repo is nil outside a git checkout.
 func NextBrief(ctx context.Context, host Host, repo *git.Repo, run *record.Run, steps []*record.Step, pick func([]*record.Step) (*record.Step, error)) (brief.Brief, error) {
-	s := newSession(ctx, host, run)
-	s.ws = workspace.Inspect(repo, s.exempt)
-	if err := s.imagine(steps); err != nil {
+	s := newSession(ctx, host, run, repo)
+	env := &check.Env{Baseline: run.Options.Baseline}
+	if err := imagine(s, env, steps); err != nil {
 		return brief.Brief{}, err
 	}
-	s.config = WithOptions(s.config, s.run.Options)
-	step, err := pick(s.steps)
+	step, err := pick(s.state().Steps)
 	if err != nil {
 		return brief.Brief{}, err
 	}
-	settings, err := s.agentFor(step)
+	earlier := s.state().AttemptsAt(step)
+	settings, err := agentFor(s, step, earlier)
 	if err != nil {
 		return brief.Brief{}, err
 	}
-	tree := step.StartTree
-	for _, a := range s.attemptsAt(step, 0) {
-		if a.Tree != "" && (a.Seq == step.Restored || step.Restored == 0) && !step.Settled() && tree != "" {
-			tree = a.Tree
-		}
+	var work record.Work
+	if step.Work != nil {
+		work = *step.Work
 	}
-	s.renewAllowance(step)
-	step.Attempts++
-	return s.writeBrief(ctx, step, tree, NewAgent(settings).Traits())
+	b := briefer{session: s, env: env, root: run.Origin, source: sourceAt(s, run.Origin, repo)}
+	return b.write(ctx, policy.AtNextAttempt(step, s.loop.limits), earlier, work, adapters.New(settings).Traits())
 }
 
 // imagine sets a session up as a run would find it, without taking hold of anything.
-func (s *session) imagine(steps []*record.Step) error {
-	if s.run.HasStarted() {
-		return s.load()
-	}
-	s.frozen, s.steps = frozenFiles{}, steps
-	for _, name := range frozenNames {
-		onDisk, err := s.readFrozen(name)
-		if err != nil {
+func imagine(s *session, env *check.Env, steps []*record.Step) error {
+	if s.run().HasStarted() {
+		if err := (recovery{s}).load(); err != nil {
 			return err
 		}
-		s.frozen[name] = frozenFile{text: onDisk}
+		_ = json.Unmarshal([]byte(s.documents[memoryDocument]), &env.Memory) // With none, nothing is tolerated.
+		return recovery{s}.loadInputs()
 	}
-	if err := s.parseFrozen(); err != nil {
+	s.journal.start(policy.State{Run: *s.run(), Steps: steps})
+	for _, name := range frozenNames {
+		var err error
+		if s.inputs.texts[name], err = s.inputs.read(name); err != nil {
+			return err
+		}
+	}
+	if err := s.inputs.parse(nil); err != nil {
 		return err
 	}
-	if s.adoptSteps(); s.ws.Repo == nil {
-		s.run.Gates = WithPlanGates(gate.Choose(s.config.Gates, s.run.Checkout, nil), s.plan, s.run.Checkout)
-		return nil
+	if err := s.record(policy.Planned{Outline: s.inputs.outline(nil)}); err != nil {
+		return err
 	}
-	return s.chooseGates()
-}
-
-// servers returns the further MCP servers that the config gives the agent of an attempt.
-func servers(configured []config.MCPServer) (all []agent.Server) {
-	for _, c := range configured {
-		server := agent.Server{Name: c.Name, Command: c.Command[0], Args: c.Command[1:], Env: map[string]string{}}
-		for _, entry := range c.Env {
-			name, value, given := strings.Cut(entry, "=")
-			if server.Env[name] = value; !given {
-				server.Env[name] = os.Getenv(name)
-			}
-		}
-		all = append(all, server)
+	gates, err := chooseGates(s, s.run().Origin, s.line.Repo)
+	if err != nil {
+		return err
 	}
-	return all
+	return s.record(policy.GatesChosen{Gates: gates})
 }

@@ -1,84 +1,116 @@
 package run
 
 import (
-	"context"
+	"path"
 	"slices"
+	"strings"
+	"unicode"
 
-	"gatekeeper/internal/agent"
 	"gatekeeper/internal/git"
 	"gatekeeper/internal/record"
 )
 
-// mayBeFixedByHand reports whether the user has changed a tree that failed a gate, and has not
-// merely thrown the attempt's changes away.
-func (s *session) mayBeFixedByHand(step *record.Step, tree string) (bool, error) {
-	last := s.lastAttempt(step)
-	if last == nil || last.Tree == "" || len(s.attempts) > s.resumedAt || step.Restored > 0 {
-		return false, nil
-	}
-	interruptedCheck := last.ByHand && !last.Outcome.Spent()
-	if !slices.Contains([]record.Outcome{record.OutcomeGateFailed, record.OutcomeHeld, record.OutcomeDeclined}, last.Outcome) && !interruptedCheck {
-		return false, nil
-	}
-	changed, err := s.ws.Differ(s.ctx, last.Tree, tree)
-	if err != nil || !changed && !interruptedCheck {
+// place says where the user has made a change.
+type place int
+
+const (
+	// inWorkspace is where they go only for the step's sake.
+	inWorkspace place = iota
+	// onBranch is where they do all of their other work too.
+	onBranch
+)
+
+// holdsWork reports whether the change between two trees has some of what a step is about: a file that
+// the step names, or a part of what its last agent did. A change that merely passes the gates is not
+// enough, since the step's start passed them too.
+func holdsWork(s *session, step *record.Step, from, to git.Tree, where place) (bool, error) {
+	changes, err := s.line.Repo.Changes(s.ctx, from, to)
+	if err != nil {
 		return false, err
 	}
-	return s.holdsWork(step, tree)
-}
-
-func (s *session) checkByHand(ctx context.Context, step *record.Step, a *record.Attempt) error {
-	last := s.lastAttempt(step)
-	a.ByHand, a.Number, a.Report, a.Tree = true, step.Attempts, last.Report, last.Tree
-	if err := s.beginAttempt(step, a, "checking your changes"); err != nil {
-		return err
-	}
-	return s.judge(ctx, step, a, agent.Result{})
-}
-
-// takeOverTree accounts for what the user did to a step's files while the run was stopped.
-func (s *session) takeOverTree(step *record.Step, a *record.Attempt, base, tree string) error {
-	earlier := s.attemptsAt(step, 0)
-	if len(earlier) == 0 {
-		return nil
-	}
-	if tree == base && len(s.attempts) == s.resumedAt {
-		s.dropGatesAddedBy(step.Key)
-		if err := s.detectGates(step.Key); err != nil {
-			return err
+	name := s.run().Plan
+	changes = slices.DeleteFunc(changes, func(c git.Change) bool { return Exempt(name, c.Path) })
+	named := filesNamed(step.Files, step.Title+" "+s.inputs.step(step).Body)
+	for _, c := range changes {
+		isNamed := named[c.Path] || named[path.Base(c.Path)]
+		if isNamed && c.To.Exists() && (where == inWorkspace || !c.From.Exists()) {
+			return true, nil
 		}
 	}
-	if tree != base && step.Restored == 0 && tree != earlier[len(earlier)-1].Tree {
-		if _, err := s.ws.Keep(s.ctx, s.refName(a, "before"), tree, a.Base); err != nil {
-			return err
+	for _, a := range slices.Backward(s.state().AttemptsAt(step)) {
+		if a.Snapshot != "" && !a.ByHand() {
+			return sharesWork(s, a, changes)
 		}
 	}
-	if base == step.StartTree {
-		return nil
+	return false, nil
+}
+
+// filesNamed returns every word of a step that could be a file's name.
+func filesNamed(listed []string, prose string) map[string]bool {
+	isSeparator := func(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune("`'\"()[]{}<>,;:*", r) }
+	named := map[string]bool{}
+	for _, word := range strings.FieldsFunc(prose, isSeparator) {
+		if word = strings.TrimRight(word, ".!?"); strings.ContainsAny(word, "./") {
+			named[path.Clean(word)] = true
+		}
 	}
-	// Commits that touch none of the files the attempts did are not this step's work, and must
-	// not let an attempt that does nothing pass for one that did something.
-	committed, err := s.ws.Changes(s.ctx, step.StartTree, base)
+	for _, file := range listed {
+		named[path.Clean(file)] = true
+	}
+	return named
+}
+
+// sharesWork reports whether some changes make a file that an attempt made, or add or remove a line that it did.
+func sharesWork(s *session, a *record.Attempt, changes []git.Change) (bool, error) {
+	const mostCompared = 30
+	repo := s.line.Repo
+	if kept, _ := repo.Resolve(s.ctx, string(a.Tree)+"^{tree}"); kept == "" {
+		return false, nil // Its snapshot has been cleaned away.
+	}
+	base, err := s.line.Tree(s.ctx, a.Base)
 	if err != nil {
-		return err
+		return false, err
 	}
-	for _, previous := range slices.Backward(earlier) {
-		if previous.ByHand || previous.Tree == "" {
-			continue
-		}
-		worked, err := s.ws.Changes(s.ctx, step.StartTree, previous.Tree)
-		if err != nil || overlap(committed, worked) {
-			return err
+	attempted, err := repo.Changes(s.ctx, base, a.Tree)
+	if err != nil {
+		return false, err
+	}
+	byPath := map[string]git.Change{}
+	for _, c := range attempted {
+		byPath[c.Path] = c
+	}
+	var both [][2]git.Change
+	for _, c := range changes {
+		switch theirs, touched := byPath[c.Path]; {
+		case !touched:
+		case theirs.To == c.To, !theirs.From.Exists() && c.To.Exists():
+			return true, nil
+		default:
+			both = append(both, [2]git.Change{c, theirs})
 		}
 	}
-	step.StartTree = base
-	return nil
+	for _, pair := range both[:min(len(both), mostCompared)] {
+		mine := changedLines(s, pair[0])
+		for line := range changedLines(s, pair[1]) {
+			if mine[line] {
+				return true, nil
+			}
+		}
+	}
+	return false, nil
 }
 
-func overlap(a, b []git.Change) bool {
-	paths := map[string]bool{}
-	for _, c := range a {
-		paths[c.Path] = true
+// changedLines returns the lines that a change adds or removes, each with its sign, less those with no word in them.
+func changedLines(s *session, c git.Change) map[string]bool {
+	// This fails for a file that was added or removed, which then has no line in common.
+	patch, _ := s.line.Repo.Run(s.ctx, "diff", "--unified=0", "--no-ext-diff", "--no-textconv", c.From.ID, c.To.ID)
+	_, hunks, _ := strings.Cut(patch, "\n@@")
+	lines := map[string]bool{}
+	for line := range strings.Lines(hunks) {
+		hasWord := strings.ContainsFunc(line, func(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) })
+		if hasWord && (line[0] == '+' || line[0] == '-') {
+			lines[line[:1]+strings.TrimSpace(line[1:])] = true
+		}
 	}
-	return slices.ContainsFunc(b, func(c git.Change) bool { return paths[c.Path] })
+	return lines
 }

@@ -1,148 +1,155 @@
 package run
 
 import (
-	"cmp"
 	"context"
 	"errors"
-	"sync"
-	"time"
+	"slices"
 
+	"gatekeeper/internal/advisor"
 	"gatekeeper/internal/agent"
+	"gatekeeper/internal/agent/adapters"
+	"gatekeeper/internal/check"
+	"gatekeeper/internal/git"
+	"gatekeeper/internal/policy"
 	"gatekeeper/internal/record"
-	"gatekeeper/internal/secret"
-	"gatekeeper/internal/text"
-	"gatekeeper/internal/workspace"
 )
 
-// judge keeps what an attempt left, decides its outcome, and saves it.
-func (s *session) judge(ctx context.Context, step *record.Step, a *record.Attempt, result agent.Result) error {
-	s.clearLocks(a)
-	if err := s.settleHistory(a); err != nil {
-		return err
+// judge puts trees to the checks.
+type judge struct{ *session }
+
+// checkStep says which gates bind a step.
+func checkStep(s *session, step *record.Step) check.Step {
+	state := s.state()
+	return check.Step{
+		Key: step.Key, Commands: s.inputs.step(step).Commands, Last: policy.IsLast(state.Steps, step),
+		Tolerant: !state.Run.Debt.Empty() || state.Run.Options.Baseline,
 	}
-	changes, err := s.snapshot(a)
-	if err != nil {
-		return err
-	}
-	s.takeBackAgentsTicks()
-	s.keepCheckpoint()
-	// Whatever the outcome, the change's secrets must be known before anything more is saved.
-	if _, err := s.changeIn(a.Tree); err != nil {
-		return err
-	}
-	s.noteIgnoredSources(a, changes.Ignored)
-	files, err := s.workIn(step, a.Tree)
-	if a.Files = files[:min(len(files), 300)]; err != nil {
-		return err
-	}
-	if a.Outcome == "" {
-		a.Outcome, a.Reason = s.judgeAgent(a, result, changes)
-	}
-	// Its words go into a commit and later briefs, and may quote a file that git ignores.
-	if words := append(cmp.Or(a.Report, &record.Report{}).Texts(), &result.FinalText); s.config.Guards.Secrets {
-		if err := s.learnSecrets(secret.Likely(words...)); err != nil {
-			return err
-		}
-	}
-	if a.Outcome == "" {
-		if err := s.judgeTree(ctx, step, a); errors.Is(err, errInterrupted) {
-			a.Outcome, a.Reason = record.OutcomeInterrupted, "it was interrupted"
-		} else if err != nil {
-			return err
-		}
-	}
-	if a.Outcome.Green() && result.FinalText != "" && (a.Report == nil || a.Report.Summary == "") {
-		a.Report = cmp.Or(a.Report, &record.Report{Status: record.ReportDone})
-		a.Report.Summary = text.Truncate(result.FinalText, 2000)
-	}
-	if s.maskAttempt(a); a.Outcome == record.OutcomePassed {
-		if err := s.prepareCommit(ctx, step, a); err != nil {
-			return err
-		}
-	}
-	s.watchFrozen(true)
-	if err := s.maskLogs(a); err != nil {
-		return err
-	}
-	return s.endAttempt(step, a, time.Now())
 }
 
-// judgeAgent returns the outcome of an attempt whose tree does not deserve a gate run, or none.
-func (s *session) judgeAgent(a *record.Attempt, result agent.Result, changes workspace.Changes) (record.Outcome, string) {
+// check judges a step's work, with its tick in it.
+func (j judge) check(ctx context.Context, _ policy.Action, step *record.Step) (policy.Event, error) {
+	a, work := j.state().OpenAttempt(), *step.Work
+	base, err := j.line.Tree(j.ctx, work.Base)
+	if err != nil {
+		return nil, err
+	}
+	if step.Phase == record.PhaseFixedOnBranch {
+		j.notice("Checking your commits alone, without the rest of the last attempt's changes.")
+		work.Tree, work.Ref, work.MovedPlan = base, "", ""
+	}
+	if err := j.desk.open(work, step); err != nil {
+		return nil, err
+	}
+	change := j.changeOf(step, a, work, base)
+	if !a.Report.Is(record.ReportManual) {
+		if change.Tree, err = j.planFile.tickInto(step); err != nil {
+			return nil, err
+		}
+	}
+	offered := change.Tree
+	if change.Review != nil {
+		if _, err := j.desk.source(work); err != nil {
+			return nil, err
+		}
+	}
+	e, err := verdictOf(change, j.desk.env.Judge(ctx, change))
+	if err != nil {
+		return nil, err
+	}
+	if change.Tree != offered {
+		if work, err = j.keepRewrites(a, work, change.Tree); err != nil {
+			return nil, err
+		}
+	}
+	e.Work, e.Tree, e.Snapshot = work, work.Tree, work.Ref
+	if e.Outcome != record.OutcomePassed {
+		return e, nil
+	}
+	j.passed = j.desk.env.MemoryAfter(change)
+	e.Tree = change.Tree
+	return e, j.line.Receive(j.ctx, j.desk.ws.Repo, work.Tree, change.Tree)
+}
+
+func (j judge) changeOf(step *record.Step, a *record.Attempt, work record.Work, base git.Tree) *check.Change {
+	state := j.state()
+	c := &check.Change{
+		Base: base, BaseCommit: work.Base, Tree: work.Tree, Start: work.Start, Report: a.Report,
+		Log: gateLog{j.session, a, work.Base}, Step: checkStep(j.session, step), Gates: state.Run.Gates,
+		Debt: state.Run.Debt, Leftovers: state.Run.Leftovers, Earlier: state.AttemptsAt(step),
+	}
+	for _, earlier := range state.Attempts {
+		if slices.Contains(step.Forebears, earlier.StepKey) {
+			c.Forebears = append(c.Forebears, earlier)
+		}
+	}
+	if !j.inputs.config.Review.Enabled {
+		return c
+	}
+	reviewer := adapters.New(j.inputs.config.Reviewer())
+	c.Review = &check.Review{
+		Inquiry: inquiryOf(j.session, step, a, work.Base, reviewer, agent.RoleReview),
+		Request: func() advisor.Review {
+			return advisor.Review{
+				Plan: j.inputs.plan.Plan, Step: j.inputs.step(step), Notes: notesFor(j.state(), step), VerdictTool: reviewer.Traits().ReportTool,
+			}
+		},
+	}
+	return c
+}
+
+// verdictOf takes a change that has been judged. A reviewer that gave no verdict is an outcome too.
+func verdictOf(c *check.Change, failure error) (policy.Checked, error) {
+	v := c.Verdict
+	e := policy.Checked{
+		Outcome: v.Outcome, Reason: v.Reason, Results: v.Results, Gates: c.Gates, Debt: v.Debt,
+		RemovedTests: v.RemovedTests, Rewrites: v.Rewrites, Files: v.Work, Notices: v.Notices,
+	}
+	if down, ok := errors.AsType[*advisor.FaultError](failure); ok {
+		e.Outcome, e.Reason, e.Fault = record.OutcomeUnavailable, down.Fault.Message, down.Fault
+		return e, nil
+	}
+	if unusable, ok := errors.AsType[*advisor.UnusableError](failure); ok {
+		e.Outcome, e.Reason = record.OutcomeUnreviewed, "its review gave no usable verdict: "+unusable.Complaint
+		return e, nil
+	}
+	return e, failure
+}
+
+// keepRewrites moves some work on to what hooks and gates have made of it, less the step's tick.
+func (j judge) keepRewrites(a *record.Attempt, work record.Work, checked git.Tree) (record.Work, error) {
+	ws := j.desk.ws
+	isPlan := func(path string) bool { return ws.IsExempt(path) || path == work.MovedPlan }
+	tree, err := ws.Repo.Graft(j.ctx, checked, work.Tree, isPlan)
+	if err != nil {
+		return work, err
+	}
+	what := "attempt"
+	if a.ByHand() {
+		what = "by-hand"
+	}
+	work.Tree = tree
+	work.Ref, err = j.desk.keep(j.refName(a, what), work.Base, tree)
+	return work, err
+}
+
+// isOutdated reports whether the verdict on a step's work no longer stands: the run has gates that the
+// work has not met, or its review has been waived.
+func (j judge) isOutdated(step *record.Step) bool {
+	state, reviews := j.state(), j.inputs.config.Review.Enabled
+	last := state.LastAttempt(step)
 	switch {
-	case result.Interrupted:
-		return record.OutcomeInterrupted, "it was interrupted"
-	case result.Fault != nil:
-		a.Fault = result.Fault
-		return record.OutcomeUnavailable, result.Fault.Message
-	case result.Failure != "":
-		a.Detail = text.Clean(result.Output)
-		return record.OutcomeAgentFailed, result.Failure
+	case last == nil || step.Work == nil || last.Tree == "":
+		return false
+	case step.Phase == "":
+		return !reviews && len(last.ReviewFindings()) > 0 && step.Restored == 0 && step.Work.Tree == last.Tree
+	case step.Phase != record.PhaseHeld && step.Phase != record.PhasePassed:
+		return false
+	case len(last.Files) == 0 && last.Report.Is(record.ReportManual):
+		return false
 	}
-	if !a.ByHand && !a.Recheck {
-		var err error
-		if a.Report, err = agent.ReadReport(s.logFile(a, reportFile)); err != nil {
-			a.Report = nil
-			return record.OutcomeAgentFailed, "its report cannot be used: " + err.Error()
-		}
-	}
-	switch {
-	case a.Report.Is(record.ReportBlocked):
-		return record.OutcomeBlocked, cmp.Or(a.Report.Question, a.Report.Summary, "the agent did not say why")
-	case a.Report.Is(record.ReportReplan):
-		return record.OutcomeReplan, "the agent asks for the plan to be changed: " + cmp.Or(a.Report.Summary, a.Report.Question, "it did not say how")
-	case len(changes.Nested) > 0:
-		return record.OutcomeRejected, "it left a nested git repository, which cannot be committed and has not been touched: " +
-			text.Paths(changes.Nested) + "; remove its .git folder, or have git ignore it"
-	case len(changes.DirtySubmodules) > 0:
-		return record.OutcomeRejected, "it left uncommitted changes inside a submodule, which this repository's commit cannot hold: " + text.Paths(changes.DirtySubmodules)
-	}
-	return "", ""
-}
-
-// snapshot keeps the work tree as the attempt's.
-func (s *session) snapshot(a *record.Attempt) (workspace.Changes, error) {
-	base, err := s.headTree()
-	if err != nil {
-		return workspace.Changes{}, err
-	}
-	tree, changes, err := s.ws.Snapshot(s.ctx, base)
-	if err == nil && s.followPlan(changes) {
-		tree, changes, err = s.ws.Snapshot(s.ctx, base)
-	}
-	if err != nil {
-		return changes, err
-	}
-	if len(changes.Withheld) > 0 {
-		s.warnOnce("These were ignored when the run began, so they stay out of its commits: %s.", text.Paths(changes.Withheld))
-	}
-	return changes, cmp.Or(s.keepTree(a, tree), s.guardExempt(a, changes))
-}
-
-func (s *session) keepTree(a *record.Attempt, tree string) error {
-	base, err := s.headTree()
-	if err != nil || tree == a.Tree && a.Snapshot != "" {
-		return err
-	}
-	if a.Tree, a.Snapshot = tree, ""; tree != base {
-		what := "attempt"
-		if a.ByHand {
-			what = "by-hand"
-		}
-		// Keeping waits on the disk, and the guards can read the change meanwhile.
-		var keeping sync.WaitGroup
-		var ref string
-		name, head := s.refName(a, what), s.run.Head
-		keeping.Go(func() { ref, err = s.ws.Keep(s.ctx, name, tree, head) })
-		_, readErr := s.changeIn(tree)
-		keeping.Wait()
-		a.Snapshot, err = ref, cmp.Or(err, readErr)
-	}
-	return err
-}
-
-func (s *session) clearLocks(a *record.Attempt) {
-	if locks := s.ws.ClearLocks(a.StartedAt); len(locks) > 0 {
-		s.notice("Removed a git lock that the attempt had left: %s.", text.Paths(locks))
-	}
+	ran := func(matches func(record.GateResult) bool) bool { return slices.ContainsFunc(last.Gates, matches) }
+	unmet := slices.ContainsFunc(checkStep(j.session, step).Gates(state.Run.Gates, j.desk.ws.Root), func(g record.Gate) bool {
+		return !ran(func(r record.GateResult) bool { return r.Name == g.Name && r.Run == g.Run })
+	})
+	return unmet || reviews && !ran(func(r record.GateResult) bool { return r.Kind == record.GateReview })
 }

@@ -1,67 +1,54 @@
 package run
 
 import (
-	"cmp"
 	"crypto/sha256"
-	"encoding/hex"
 	"fmt"
-	"maps"
 	"os"
-	"path/filepath"
-	"strings"
 
+	"gatekeeper/internal/branch"
 	"gatekeeper/internal/config"
-	"gatekeeper/internal/text"
 )
 
 // A config can hold credentials. A shared store therefore gets only the digest of a frozen one, and
 // its text stays in the git folder, where every process that works on the checkout finds it.
 
-var privateDocuments = []string{frozenUserConfig, frozenUserConfig + ".seen", frozenProjectConfig, frozenProjectConfig + ".seen"}
-
-func digest(body string) string {
-	sum := sha256.Sum256([]byte(body))
-	return hex.EncodeToString(sum[:])
+func (in *inputs) isPrivate(name, body string) bool {
+	return name != frozenPlan && body != "" && in.session.Store != nil && in.session.Store.Shared()
 }
 
-func (s *session) privateFile(digest string) string {
-	return filepath.Join(s.ws.Repo.CommonDir, "gatekeeper", "frozen", filepath.Base(digest))
-}
-
-// withhold returns documents as the store is to have them.
-func (s *session) withhold(documents map[string]string) (map[string]string, error) {
-	if !s.Store.Shared() {
-		return documents, nil
+// withhold returns a text as the store is to have it.
+func (in *inputs) withhold(name, body string) (string, error) {
+	if !in.isPrivate(name, body) {
+		return body, nil
 	}
-	shared := maps.Clone(documents)
-	for _, name := range privateDocuments {
-		if body := documents[name]; body != "" {
-			shared[name] = digest(body)
-			file := s.privateFile(shared[name])
-			if err := cmp.Or(os.MkdirAll(filepath.Dir(file), 0o700), text.WriteFile(file, []byte(body))); err != nil {
-				return nil, err
+	return branch.KeepPrivate(in.session.line.Repo, body)
+}
+
+// load reads some copies from a run's documents.
+func (in *inputs) load(documents map[string]string, names ...string) error {
+	for _, name := range names {
+		body := documents[name]
+		if in.isPrivate(name, body) {
+			var err error
+			if body, err = in.recall(name, body); err != nil {
+				return err
 			}
 		}
-	}
-	return shared, nil
-}
-
-// restoreWithheld undoes that.
-func (s *session) restoreWithheld(documents map[string]string) error {
-	for _, name := range privateDocuments {
-		wanted := documents[name]
-		if !s.Store.Shared() || wanted == "" {
-			continue
-		}
-		path := s.configPath(strings.TrimSuffix(name, ".seen"))
-		kept, _ := os.ReadFile(s.privateFile(wanted))
-		if documents[name] = string(kept); digest(documents[name]) != wanted {
-			onDisk, _ := config.Read(path)
-			documents[name] = onDisk.Text
-		}
-		if digest(documents[name]) != wanted {
-			return fmt.Errorf("the run's frozen copy of %s is gone from %s; put that config back as it was, or start a new run with --again", path, s.privateFile(wanted))
-		}
+		in.texts[name] = body
 	}
 	return nil
+}
+
+// recall returns the config that has a digest.
+func (in *inputs) recall(name, digest string) (string, error) {
+	file := branch.PrivateFile(in.session.line.Repo, digest)
+	kept, _ := os.ReadFile(file)
+	onDisk, _ := config.Read(in.path(name))
+	for _, body := range []string{string(kept), onDisk.Text} {
+		if fmt.Sprintf("%x", sha256.Sum256([]byte(body))) == digest {
+			return body, nil
+		}
+	}
+	return "", fmt.Errorf("the run's frozen copy of %s is gone from %s; put that config back as it was, or start a new run with --again",
+		in.path(name), file)
 }

@@ -1,208 +1,252 @@
 package run
 
 import (
-	"cmp"
-	"os"
-	"path/filepath"
-	"slices"
+	"context"
+	"fmt"
 	"strings"
 	"time"
 
-	"gatekeeper/internal/checkpoint"
-	"gatekeeper/internal/git"
-	"gatekeeper/internal/plan"
+	"gatekeeper/internal/attempt"
+	"gatekeeper/internal/policy"
 	"gatekeeper/internal/record"
+	"gatekeeper/internal/summary"
 	"gatekeeper/internal/text"
-	"gatekeeper/internal/workspace"
 )
 
-// recover finishes, or takes back, whatever the run's last process was in the middle of, and leaves
-// the run stopped as cleanly as if it had been interrupted. It is safe to crash in and repeat.
-func (s *session) recover() error {
-	crashed := s.run.State.Active()
-	death := s.run.UpdatedAt
-	if died := s.lock.Death(s.run.ID); crashed && died.After(death) {
-		death = died
+// recovery takes up a saved run, however its last process ended. It has two rules. For an open attempt,
+// it snapshots the workspace and marks the attempt interrupted. For a commit that may have landed, the
+// first look at the branch asks whether that has it.
+type recovery struct{ *session }
+
+// load reads the run as it was last saved.
+func (r recovery) load() error {
+	id := r.line.RunID
+	run, err := r.Store.Run(r.ctx, id)
+	if err != nil {
+		return err
 	}
-	var a *record.Attempt
-	if len(s.attempts) > 0 {
-		a = s.attempts[len(s.attempts)-1]
+	state := policy.State{Run: *run}
+	if state.Steps, err = r.Store.Steps(r.ctx, id); err != nil {
+		return err
 	}
-	inAttempt := a != nil && a.EndedAt.IsZero()
-	if !crashed && !inAttempt && s.run.Journal == (record.Journal{}) {
-		return nil
+	if state.Attempts, err = r.Store.Attempts(r.ctx, id); err != nil {
+		return err
 	}
-	if crashed {
-		s.notice("The run's last process died; recovering.")
-		s.recoverClaims(a, inAttempt, death)
-		s.watchFrozen(inAttempt)
+	r.journal.start(state)
+	r.documents, err = r.Store.Documents(r.ctx, id)
+	r.planFile.checkpointSeen = r.documents[checkpointDocument]
+	return err
+}
+
+func (r recovery) loadInputs() error {
+	if err := r.inputs.load(r.documents, frozenNames...); err != nil {
+		return err
+	}
+	return r.inputs.parse(r.run().Revisions)
+}
+
+// open reads the run and opens it for steering. It takes in the notes that were left for it, and drops the
+// other requests, which were made of a process that has gone.
+func (r recovery) open(request record.RequestKind) error {
+	if err := r.load(); err != nil {
+		return err
+	}
+	run := r.run()
+	if run.State.Finished() && !policy.Reopens(run, request) {
+		return fmt.Errorf("run %s is already %s", run.ID, run.State)
+	}
+	r.lastSaved = run.UpdatedAt
+	if err := r.record(policy.Opened{}); err != nil {
+		return err
 	}
 	var err error
-	s.removeScratchFiles()
-	switch {
-	case s.run.Journal.RollingBack:
-		s.notice("Recovering from an interrupted rollback.")
-		err = s.finishRollback()
-	case inAttempt:
-		err = s.recoverAttempt(a, death)
-	case s.run.Journal.Landing != "":
-		err = s.recoverLanding(a)
-	default:
-		err = s.recoverFiles(nil, death)
+	if r.Site != nil && run.Origin != r.Site.Checkout {
+		err = r.arrive()
+	} else {
+		err = r.loadInputs()
 	}
 	if err != nil {
 		return err
 	}
-	s.run.Journal = record.Journal{}
-	if crashed {
-		Halt(s.run, s.steps, record.RunPaused, Crashed(s.run))
-	}
-	return s.saveAll()
-}
-
-// removeScratchFiles takes away what a half-written plan or checkpoint has left.
-func (s *session) removeScratchFiles() {
-	for _, file := range []string{plan.File(s.run.Checkout, s.run.Plan), filepath.Join(s.run.Origin, checkpoint.File)} {
-		beside, _ := os.ReadDir(filepath.Dir(file))
-		for _, entry := range beside {
-			if strings.HasPrefix(entry.Name(), filepath.Base(file)+".") && strings.HasSuffix(entry.Name(), text.ScratchSuffix) {
-				_ = os.Remove(filepath.Join(filepath.Dir(file), entry.Name()))
-			}
-		}
-	}
-}
-
-// recoverClaims takes back the ticks and checkpoint entries of a dead attempt. A file that has been
-// written since may hold the user's too, so its claims stay there, and only do not count.
-func (s *session) recoverClaims(a *record.Attempt, inAttempt bool, death time.Time) {
-	writtenSince := func(path string) bool { return workspace.ChangedAt(path).After(death) }
-	edited := writtenSince(plan.File(s.run.Checkout, s.run.Plan))
-	if inAttempt {
-		s.takeBackTicks(func(step *record.Step) bool { return edited && step.Key != a.StepKey })
-	}
-	if inAttempt && !writtenSince(filepath.Join(s.run.Origin, checkpoint.File)) {
-		s.keepCheckpoint()
-	}
-	if s.watchCheckpoint() && inAttempt || edited {
-		s.warn("Steps that were ticked or checkpointed since the run died count only with `%s --reload`.", s.run.Command("resume"))
-	}
-}
-
-// recoverLanding settles a commit that passed its gates and may or may not have reached the branch.
-func (s *session) recoverLanding(a *record.Attempt) error {
-	step, commit := s.stepByKey(a.StepKey), s.run.Journal.Landing
-	tip, err := s.ws.Repo.Resolve(s.ctx, s.head().Ref())
+	requests, err := r.journal.Requests()
 	if err != nil {
 		return err
 	}
-	records, err := s.recordsAt(tip)
-	if err != nil {
-		return err
-	}
-	if r := records[step.ID]; r.RunID == s.run.ID && r.Commit != "" && tip != s.run.Head {
-		return s.complete(step, a, r.Commit) // By its trailers, since it may have been rebased.
-	}
-	drift, err := s.ws.Drift(s.ctx, s.head())
-	if err != nil {
-		return err
-	}
-	if drift.None() {
-		base, err := s.headTree()
-		if err != nil {
-			return err
-		}
-		tree, _, err := s.ws.Snapshot(s.ctx, base)
-		if err != nil {
-			return err
-		}
-		changed, err := s.ws.Differ(s.ctx, tree, a.Tree)
-		if err != nil {
-			return err
-		}
-		// git may have pruned a commit that no ref reached.
-		if known, _ := s.ws.Repo.Resolve(s.ctx, commit+"^{commit}"); known != "" && !changed {
-			if err := s.land(s.ctx, step, a); a.Unpushed == nil {
+	for _, left := range requests {
+		if left.Kind == record.RequestNote {
+			if err := r.record(policy.Requested{Request: left}); err != nil {
 				return err
 			}
-			return nil // The loop tries the push again, and says why if it fails.
+		}
+		if err := r.journal.Answer(left); err != nil {
+			return err
 		}
 	}
-	return s.withdraw(step, a, "the run's process died just before its commit")
+	return nil
 }
 
-func (s *session) recoverAttempt(a *record.Attempt, death time.Time) error {
-	drift, err := s.ws.Drift(s.ctx, s.head())
+// arrive moves a run to this worker's checkout.
+func (r recovery) arrive() error {
+	from, to := r.run().Remote.Worker, r.Site.Worker
+	if left := summary.LeftBehind(r.state().Steps); len(left) > 0 {
+		r.warn("The run has moved from the worker %s to %s, and goes on from its last pushed step. Left behind on %s: %s.",
+			from, to, from, strings.Join(left, "; "))
+	} else if from != to {
+		r.notice("The run has moved from the worker %s to %s.", from, to)
+	}
+	if err := r.record(policy.Arrived{Worker: to, Checkout: r.Site.Checkout, Machine: r.Store.Machine}); err != nil {
+		return err
+	}
+	if err := r.inputs.load(r.documents, frozenPlan); err != nil {
+		return err
+	}
+	// The configs are this worker's, and the branch's, which no attempt can commit a change to.
+	if err := r.inputs.freeze(false, frozenUserConfig, frozenProjectConfig); err != nil {
+		return err
+	}
+	if err := r.inputs.parse(r.run().Revisions); err != nil {
+		return err
+	}
+	return r.journal.Save()
+}
+
+// recover leases the run's workspace, and takes in whatever is there. It is safe to crash in and repeat.
+func (r recovery) recover(ctx context.Context) error {
+	r.planFile.removeScratchFiles()
+	if err := r.line.Repair(r.ctx); err != nil {
+		return err
+	}
+	if r.run().Upgrade != nil {
+		if err := upgrade(r.session); err != nil {
+			return err
+		}
+	}
+	had := r.run().Workspace != "" && !r.run().State.Finished()
+	if err := leaseDesk(r.session); err != nil {
+		return err
+	}
+	var err error
+	switch ws := r.desk.ws; {
+	case !ws.Resumed && had && r.run().Surveyed:
+		r.warn("The run's workspace was gone, so it is made again from the run's snapshots.")
+	case !ws.Resumed:
+	case ws.Left() != nil:
+		err = keeper{r.session}.takeEdits(*ws.Left())
+	default:
+		err = r.salvage()
+	}
 	if err != nil {
 		return err
 	}
-	if !drift.None() && (s.ws.CausedBy(s.ctx, drift, s.reflogTag(a), death) || s.wasBeingUndone(a, drift)) {
-		if err := s.undoDrift(a, drift); err != nil {
-			return err
-		}
-		drift = workspace.Drift{}
-	}
-	if drift.Damage == "" {
-		s.staged = s.staged || s.run.Journal.Gating != "" && drift.None()
-		if err := s.recoverFiles(a, death); err != nil {
-			return err
-		}
-		if !drift.None() {
-			s.run.Head = drift.Now.Commit
-		}
-		if _, err := s.snapshot(a); err != nil {
+	if r.state().OpenAttempt() != nil {
+		if err := r.record(policy.Recovered{Death: r.death()}); err != nil {
 			return err
 		}
 	}
-	if a.Outcome != record.OutcomeRejected {
-		a.Outcome, a.Reason = record.OutcomeInterrupted, "it was interrupted when the run's process died"
-	}
-	return s.endAttempt(s.stepByKey(a.StepKey), a, death)
-}
-
-// wasBeingUndone reports whether the dead process had already kept this drift, and so had seen it
-// happen during the attempt.
-func (s *session) wasBeingUndone(a *record.Attempt, drift workspace.Drift) bool {
-	if len(a.HistoryRefs) == 0 || drift.Damage != "" && s.run.Journal.Restoring == "" {
-		return false
-	}
-	kept := a.HistoryRefs[len(a.HistoryRefs)-1]
-	return !slices.ContainsFunc([]string{drift.Now.Commit, drift.Tip}, func(commit string) bool {
-		contained, _ := s.ws.Repo.Contains(s.ctx, kept, commit)
-		return !contained && commit != drift.From.Commit
-	})
-}
-
-// recoverFiles finishes a restore, or takes away what gates left. Files written after death are
-// the user's, and stay.
-func (s *session) recoverFiles(a *record.Attempt, death time.Time) error {
-	head, err := s.ws.Repo.Head(s.ctx)
-	if err != nil || head.Branch != s.run.Branch {
+	if err := r.forgetPruned(); err != nil {
 		return err
 	}
-	writtenSince := func(path string) bool { return s.ws.ChangedAt(path).After(death) }
-	if s.run.Journal.Restoring != "" && head == s.head() {
-		return s.finishRestoring(a, writtenSince)
+	if r.run().Rewinding {
+		r.notice("Recovering from an interrupted rollback.")
+		if _, err := r.do(ctx, policy.Action{Kind: policy.Rewind}); err != nil {
+			return err
+		}
 	}
-	if s.run.Journal.Gating == "" {
-		return nil
+	return r.journal.Save()
+}
+
+// death is the latest time at which the run's last process is known to have been alive.
+func (r recovery) death() time.Time {
+	if r.lock.Death.After(r.lastSaved) {
+		return r.lock.Death
 	}
-	changes, err := s.ws.Compare(s.ctx, s.run.Journal.Gating)
+	return r.lastSaved
+}
+
+// salvage keeps what is in a workspace that a process died in. If an agent was at work, that is its
+// attempt's. Otherwise it is what gates left, or half a reset, or the user's doing since.
+func (r recovery) salvage() error {
+	ws, state := r.desk.ws, r.state()
+	step := policy.Current(state.Steps)
+	a := state.OpenAttempt()
+	working := a != nil && a.Tree == "" && ws.HoldsAttempt(markOf(r.session, a))
+	if working {
+		step = state.Step(a.StepKey)
+	}
+	work, err := r.desk.workOf(step)
 	if err != nil {
 		return err
 	}
-	before, beforeErr := s.headTree()
-	now, nowErr := s.ws.Tree(s.ctx, head.Commit)
-	committed, err := s.ws.Changes(s.ctx, before, now)
-	if err := cmp.Or(beforeErr, nowErr, err); err != nil {
+	r.desk.setRules(&work)
+	view := r.desk.viewOf(work, step)
+	if err := ws.Assume(r.ctx, view); err != nil {
 		return err
 	}
-	usersOwn := func(path string) bool {
-		return writtenSince(path) || s.ws.ChangedAt(path).IsZero() || slices.ContainsFunc(committed, func(c git.Change) bool { return c.Path == path })
+	if !working {
+		return r.keepStrays(a, work)
 	}
-	changes.Added, changes.Nested = slices.DeleteFunc(changes.Added, usersOwn), nil
-	var rewritten []string
-	if a == nil {
-		rewritten = slices.DeleteFunc(changes.Tracked, usersOwn)
+	found, err := attempt.Collect(r.ctx, ws, view)
+	if err != nil {
+		return err
 	}
-	return s.discardLeftovers(a, changes, rewritten)
+	left, _, err := keeper{r.session}.take(a, work, found)
+	if err != nil {
+		return err
+	}
+	return r.record(policy.Recovered{Left: &left, Death: r.death()})
+}
+
+func (r recovery) keepStrays(a *record.Attempt, work record.Work) error {
+	ws := r.desk.ws
+	changes, err := ws.Look(r.ctx)
+	paths := changes.Paths()
+	if err != nil || len(paths) == 0 {
+		return err
+	}
+	if ws.TooBulkyToKeep(changes.Added) {
+		paths = changes.Tracked
+		if err := ws.Withhold(changes.Added...); err != nil {
+			return err
+		}
+	}
+	tree, err := ws.TreeWith(r.ctx, paths)
+	if err != nil {
+		return err
+	}
+	ref, err := r.desk.keep(r.refName(a, "found"), work.Base, tree)
+	if ref != "" {
+		r.notice("Set aside what else was in the workspace, as %s: %s.", ref, text.Paths(paths))
+	}
+	return err
+}
+
+// forgetPruned lets a step go on although git has pruned its trees, as it may after `clean --force`.
+func (r recovery) forgetPruned() error {
+	state := r.state()
+	isKept := func(tree record.Tree) bool {
+		id, _ := r.line.Repo.Resolve(r.ctx, string(tree)+"^{tree}")
+		return id != ""
+	}
+	for _, step := range state.Steps {
+		var event policy.Event
+		switch last := state.LastAttempt(step); {
+		case step.Work == nil || step.Settled():
+			continue
+		case !isKept(step.Work.Tree) || !isKept(step.Work.Start):
+			r.warn("git no longer has step %d's changes, so the step starts afresh.", step.Position)
+			fresh, err := r.desk.workOf(nil)
+			if err != nil {
+				return err
+			}
+			event = policy.Edited{Step: step.Key, Work: fresh}
+		case (step.Held() || step.Phase == record.PhasePassed) && !isKept(last.Tree):
+			event = policy.Outdated{Step: step.Key}
+		default:
+			continue
+		}
+		if err := r.record(event); err != nil {
+			return err
+		}
+	}
+	return nil
 }

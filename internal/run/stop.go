@@ -2,143 +2,129 @@ package run
 
 import (
 	"cmp"
-	"errors"
+	"context"
 	"fmt"
+	"slices"
 	"strings"
 
+	"gatekeeper/internal/brief"
+	"gatekeeper/internal/config"
 	"gatekeeper/internal/notify"
+	"gatekeeper/internal/policy"
 	"gatekeeper/internal/record"
+	"gatekeeper/internal/summary"
 	"gatekeeper/internal/text"
-	"gatekeeper/internal/workspace"
 )
 
-// halt is a deliberate stop. It travels up as an error, and is shown as one if it comes before
-// the run has started.
-type halt struct {
-	state record.RunState
-	record.Stop
+// stopper explains a stop, and leaves the workspace in order for a person.
+type stopper struct{ *session }
+
+func (s stopper) words(action policy.Action, step *record.Step) *record.Stop {
+	stopping := summary.Stopping{State: s.state(), Limits: s.loop.limits}
+	if step != nil {
+		stopping.Body, stopping.Tried = s.inputs.step(step).Body, brief.Tried(stopping.AttemptsAt(step))
+	}
+	stopping.OutlivedGates = action.Kind == policy.GiveUp && s.hasOutlivedGates()
+	stop := stopping.Words(action)
+	if stop == nil {
+		return nil
+	}
+	masked := record.Stop{Cause: stop.Cause, Reason: stop.Reason, Details: slices.Clone(stop.Details), Next: stop.Next}
+	s.evidence.mask.Hide(append(addresses(masked.Details), &masked.Reason)...)
+	return &masked
 }
 
-func (h *halt) Error() string { return strings.Join(StopLines(&h.Stop), "\n") }
-
-// StopLines words a stop: its reason, its details, and the commands to type next.
-func StopLines(stop *record.Stop) []string {
-	lines := []string{stop.Reason}
-	for _, detail := range stop.Details {
-		lines = append(lines, "  "+detail)
-	}
-	width := 0
-	for _, remedy := range stop.Next {
-		if len(remedy.Command) < 45 {
-			width = max(width, len(remedy.Command))
-		}
-	}
-	for i, remedy := range stop.Next {
-		if i == 0 {
-			lines = append(lines, "Next:")
-		}
-		lines = append(lines, fmt.Sprintf("  %-*s  # %s", width, remedy.Command, remedy.Purpose))
-	}
-	return lines
+// hasOutlivedGates reports whether the run keeps a detected gate whose manifest has gone.
+func (s stopper) hasOutlivedGates() bool {
+	detected, err := s.desk.env.Detect(s.ctx)
+	return err == nil && slices.ContainsFunc(s.run().Gates, func(g record.Gate) bool {
+		return g.Detected() && !slices.ContainsFunc(detected, func(d record.Gate) bool { return d.Name == g.Name })
+	})
 }
 
-func (s *session) pause(cause record.Cause, reason string, next ...record.Remedy) *halt {
-	if len(next) == 0 {
-		next = append(next, s.resumeRemedy("continue"))
+func (s stopper) giveUp(_ context.Context, action policy.Action, step *record.Step) (policy.Event, error) {
+	s.lessons.learn(step, false)
+	return policy.GaveUp{Stop: *s.words(action, step)}, nil
+}
+
+func (s stopper) stop(_ context.Context, action policy.Action, step *record.Step) (policy.Event, error) {
+	failed := slices.Contains([]record.Cause{record.CauseAttempts, record.CauseEscalated, record.CauseReview}, action.Cause)
+	if limits := s.loop.limits; failed && step != nil && s.state().LastAttempt(step).Outcome.Spent() && (limits.Assess || limits.Replan) {
+		s.planFile.startCheckpoint()
 	}
-	return &halt{state: record.RunPaused, Stop: record.Stop{Cause: cause, Reason: reason, Next: next}}
-}
-
-func (s *session) fail(cause record.Cause, reason string, next ...record.Remedy) *halt {
-	h := s.pause(cause, reason, next...)
-	h.state = record.RunFailed
-	return h
-}
-
-func (h *halt) with(details ...string) *halt {
-	h.Details = append(h.Details, details...)
-	return h
-}
-
-func (s *session) remedy(subcommand, purpose string) record.Remedy {
-	return record.Remedy{Command: s.run.Command(subcommand), Purpose: purpose}
-}
-
-func (s *session) resumeRemedy(purpose string) record.Remedy { return s.remedy("resume", purpose) }
-
-// stop records how the loop ended: complete if cause is nil.
-func (s *session) stop(cause error) error {
-	h, deliberate := errors.AsType[*halt](cause)
-	switch {
-	case cause == nil:
-		h = &halt{state: record.RunCompleted}
-	case !deliberate:
-		h = s.fail(record.CauseError, cause.Error(), s.resumeRemedy("continue once that is put right"))
-		// Each program has its own words for a full disk, so the disk itself is asked.
-		if full := workspace.CheckDisk(s.ws.Repo.CommonDir, s.Home.DataDir); full != nil && full.Error() != h.Reason {
-			h.Reason, h.Details = full.Error(), []string{cause.Error()}
-		}
+	if run := s.run(); run.Aside != "" {
+		s.journal.AddOnce(record.Warning("The run's commits are under the ref %s, and not on %s. `%s` takes them.",
+			run.Aside, cmp.Or(run.Branch, "your HEAD"), summary.TakeCommits(run).Command))
 	}
-	// A session that only steers a stopped run must not take the user's edits for the run's.
-	if !s.clock.IsZero() {
-		s.watchFrozen(!deliberate && cause != nil)
-	}
-	Halt(s.run, s.steps, h.state, &h.Stop)
-	return s.saveAll(stoppedEvent(s.run))
+	s.leaveWorkspace(action.State.Finished())
+	return policy.Stopped{Stop: s.words(action, step)}, nil
 }
 
-// Halt puts a run and its steps into a state in which no process works on them.
-func Halt(run *record.Run, steps []*record.Step, state record.RunState, stop *record.Stop) {
-	run.State, run.Stop, run.Wait = state, stop, nil
-	if state == record.RunCompleted {
-		run.Stop = nil
+// leaveWorkspace gives the workspace the current step's files. If it cannot, the next process finds it
+// as after a crash, and keeps whatever is there.
+func (s stopper) leaveWorkspace(release bool) {
+	if s.desk == nil {
+		return
 	}
-	for _, step := range steps {
-		if step.State == record.StepRunning {
-			step.State = record.StepPending
-		}
+	state := s.state()
+	if a := state.OpenAttempt(); a != nil && a.Tree == "" && s.desk.ws.HoldsAttempt(markOf(s.session, a)) {
+		return // It has the only copy of that attempt's work.
+	}
+	step := policy.Current(state.Steps)
+	work, err := s.desk.workOf(step)
+	if err == nil {
+		err = s.desk.show(work, step)
+	}
+	if err == nil {
+		err = s.desk.ws.Leave(release)
+	}
+	if err != nil {
+		s.warn("The workspace could not be put in order: %v.", err)
 	}
 }
 
-// Crashed is the stop of a run whose process died.
-func Crashed(run *record.Run) *record.Stop {
-	return &record.Stop{
-		Cause: record.CauseCrashed, Reason: "the run was interrupted: its process died",
-		Next: []record.Remedy{{Command: run.Command("resume"), Purpose: "continue; nothing was lost"}},
-	}
-}
-
-func stoppedEvent(run *record.Run) record.Event {
-	e := record.Event{Kind: record.EventRunStopped, Status: string(run.State), Text: "Run " + string(run.State)}
-	if run.Stop != nil {
-		lines := StopLines(run.Stop)
-		e.Text, e.Details = e.Text+": "+lines[0], lines[1:]
-	}
-	return e
-}
-
-func (s *session) notify() {
-	if s.run.State == record.RunCancelled {
+// notifyStop tells the user's channels that the run has stopped.
+func notifyStop(s *session) {
+	state := s.state()
+	run := &state.Run
+	if run.State == record.RunCancelled {
 		return
 	}
 	done := 0
-	for _, step := range s.steps {
+	for _, step := range state.Steps {
 		if step.State == record.StepCompleted {
 			done++
 		}
 	}
 	body := []string{fmt.Sprintf("%d/%d steps completed in %s, cost %s (run %s, %s)",
-		done, len(s.steps), text.Duration(s.run.Elapsed), s.run.Usage.CostPhrase(), s.run.ID, cmp.Or(s.run.Branch, "detached HEAD"))}
-	if s.run.Stop != nil {
-		body = append(body, StopLines(s.run.Stop)...)
+		done, len(state.Steps), text.Duration(run.Elapsed), run.Usage.CostPhrase(), run.ID, cmp.Or(run.Branch, "detached HEAD"))}
+	if run.Aside != "" {
+		body = append(body, "Its commits wait under a ref: "+summary.TakeCommits(run).Command)
 	}
-	if url := s.run.Delivery.URL; url != "" {
+	if run.Stop != nil {
+		body = append(body, summary.StopLines(run.Stop)...)
+	}
+	if url := run.Delivery.URL; url != "" {
 		body = append(body, url)
 	}
-	for _, err := range notify.Send(s.ctx, s.config.Notify, s.run.Origin, notification(s.run, body)) {
+	for _, err := range notify.Send(s.ctx, s.inputs.config.Notify, run.Origin, notification(run, body)) {
 		s.warn("A notification was not delivered: %v.", err)
 	}
-	_ = s.announce() // The run's result stands, whatever becomes of the news of it.
+	_ = s.journal.Save() // The run's result stands, whatever becomes of the news of it.
+}
+
+// TellRefusal tells of a queued run that has failed to start, since nobody may be watching. It uses
+// only the user's own notifications: the repository's config may be what was refused.
+func TellRefusal(ctx context.Context, host Host, run *record.Run) {
+	host.Observe(run.ID, summary.StoppedEvent(run))
+	source, err := config.Read(host.Home.ConfigFile())
+	if err != nil {
+		return
+	}
+	settings, _ := config.Parse(source) // If it is broken, it has no notifications, and the refusal names it.
+	for _, err := range notify.Send(ctx, settings.Notify, host.Home.DataDir, notification(run, summary.StopLines(run.Stop))) {
+		host.Observe(run.ID, record.Warning("A notification was not delivered: %v.", err))
+	}
 }
 
 func notification(run *record.Run, body []string) notify.Message {

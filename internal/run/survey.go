@@ -6,103 +6,124 @@ import (
 	"slices"
 	"time"
 
+	"gatekeeper/internal/check"
 	"gatekeeper/internal/gate"
+	"gatekeeper/internal/policy"
 	"gatekeeper/internal/record"
-	"gatekeeper/internal/store"
+	"gatekeeper/internal/summary"
 )
 
-// survey runs the gates on the last commit, to learn whether they can run at all, how long they
-// take, and what they find before a step has changed anything.
-func (s *session) survey(ctx context.Context) error {
-	if err := s.checkCleanAt(s.run.Head); err != nil {
-		return err
-	}
-	if s.run.Surveyed {
-		s.notice("Running the gates on the last commit, to measure the next step against.")
-	} else if len(s.run.Gates) > 0 {
-		s.notice("Running the gates once before the first step.")
-	}
-	results, err := s.gateLastCommit(ctx, &trial{debt: s.run.Debt, survey: true})
+// survey runs the gates on the last commit, to learn whether they can run at all, how long they take, and
+// what they find before a step has changed anything. It does so at the start, and again if that is out of date.
+func (j judge) survey(ctx context.Context, _ policy.Action, _ *record.Step) (policy.Event, error) {
+	run := j.run()
+	tree, err := j.line.Tree(j.ctx, run.Head)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	tree, err := s.headTree()
+	if len(run.Gates) == 0 || run.Surveyed && !j.desk.env.NeedsSurvey(run.Gates, tree) {
+		return policy.Surveyed{Gates: run.Gates}, nil
+	}
+	if run.Surveyed {
+		j.notice("Running the gates on the last commit, to measure the next step against.")
+	} else {
+		j.notice("Running the gates once before the first step.")
+	}
+	results, err := j.gateLastCommit(ctx, check.Trial{Debt: run.Debt, Survey: true})
 	if err != nil {
-		return err
+		return nil, err
 	}
-	s.bindPlanGates(results)
-	if s.remember(tree, memoryOf(results)); s.run.Surveyed {
-		return s.save(store.Change{})
+	gates := slices.Clone(run.Gates)
+	j.bindPlanGates(gates, results)
+	j.desk.remember(check.MemoryOf(tree, results))
+	if !run.Surveyed {
+		if err := j.firstSurvey(ctx, gates, results); err != nil {
+			return nil, err
+		}
 	}
+	return policy.Surveyed{Gates: gates, Ran: true}, nil
+}
+
+func (j judge) gateLastCommit(ctx context.Context, t check.Trial) ([]record.GateResult, error) {
+	// An attempt's work must be saved before the workspace stops holding it.
+	if err := j.journal.Save(); err != nil {
+		return nil, err
+	}
+	if err := j.desk.openLastCommit(); err != nil {
+		return nil, err
+	}
+	run := j.run()
+	t.Gates, t.Log = run.Gates, gateLog{j.session, nil, run.Head}
+	results, _, err := j.desk.env.RunGates(ctx, t)
+	return results, err
+}
+
+// bindPlanGates settles which steps each of the plan's commands binds, by its first result.
+func (j judge) bindPlanGates(gates []record.Gate, results []record.GateResult) {
 	for i, result := range results {
-		g := &s.run.Gates[i]
+		g := &gates[i]
+		if !check.IsUnsurveyed(*g) {
+			continue
+		}
+		g.FirstRun, g.LastOnly = max(result.Duration, time.Millisecond), result.Status.Red()
+		if g.LastOnly {
+			j.notice("The plan's command `%s` is red at the start, so only the last step must pass it.", g.Run)
+		}
+	}
+}
+
+// firstSurvey notes what it learned of each of the project's gates, and stops the run if it should not go on.
+func (j judge) firstSurvey(ctx context.Context, gates []record.Gate, results []record.GateResult) error {
+	for i, result := range results {
+		g := &gates[i]
 		if g.FromPlan {
 			continue
 		}
 		if g.Detected() && result.Status == record.GateCouldNotStart {
-			return s.fail(record.CauseGate, fmt.Sprintf("%s (%s); to fix it, %s", gate.Describe(result), gate.Command(*g), result.Fix),
-				s.resumeRemedy("continue once that is done"), record.Remedy{Command: "gatekeeper init", Purpose: "or choose the gates yourself"}).with(s.whereToInstall()...)
+			return fail(record.CauseGate, fmt.Sprintf("%s (%s); to fix it, %s", gate.Describe(result), gate.Command(*g), result.Fix),
+				j.remedy("resume", "continue once that is done"), record.Remedy{Command: "gatekeeper init", Purpose: "or choose the gates yourself"})
 		}
 		if result.Status == record.GateTolerated && gate.IsChain(*g) {
-			s.warn("The gate %q has old findings, and whatever follows the command that finds them does not run. Give each of its commands a gate of its own.", g.Name)
+			j.warn("The gate %q has old findings, and whatever follows the command that finds them does not run. "+
+				"Give each of its commands a gate of its own.", g.Name)
 		}
 		g.FirstRun = max(result.Duration, time.Millisecond)
-		g.HasChecked = result.Status == record.GatePassed || result.Status == record.GateFailed || result.Status == record.GateTolerated
+		g.HasChecked = slices.Contains([]record.GateStatus{record.GatePassed, record.GateFailed, record.GateTolerated}, result.Status)
 	}
-	results = slices.DeleteFunc(results, func(r record.GateResult) bool { return r.FromPlan })
-	if red := describeRed(results); red != "" {
-		option := "To tolerate what a gate already finds, use --baseline, or set baseline = true on it."
-		if !slices.ContainsFunc(record.RedGates(results), func(r record.GateResult) bool { return len(r.Findings) > 0 }) {
-			option = "--baseline (or baseline = true) tolerates old findings, but none could be read from this output."
-		}
-		s.warn("Before the first step, %s. No step is committed until every gate passes. %s", red, option)
-		if err := s.announce(); err != nil {
-			return err
-		}
-		if s.Confirm != nil && !s.Confirm(ctx, "Go on with red gates?") {
-			if ctx.Err() != nil {
-				return errInterrupted
-			}
-			return s.pause(record.CauseGate, "before the first step, "+red, s.resumeRemedy("run the gates again, and continue"))
-		}
-	}
-	s.run.Surveyed = true
-	return s.save(store.Change{})
-}
-
-// gateLastCommit runs the gates on a clean checkout, and takes away whatever they leave there.
-func (s *session) gateLastCommit(ctx context.Context, t *trial) ([]record.GateResult, error) {
-	tree, err := s.headTree()
-	if err != nil || len(s.run.Gates) == 0 {
-		return nil, err
-	}
-	s.run.Journal.Gating = tree
-	if err := s.save(store.Change{}); err != nil {
-		return nil, err
-	}
-	results, runErr := s.runGates(ctx, t)
-	// Measured from where HEAD is now, so that a commit made meanwhile is left whole.
-	head, err := s.ws.Repo.Head(s.ctx)
-	if err != nil {
-		return nil, err
-	}
-	if tree, err = s.ws.Tree(s.ctx, head.Commit); err != nil {
-		return nil, err
-	}
-	changes, err := s.ws.Compare(s.ctx, tree)
-	if err != nil {
-		return nil, err
-	}
-	if err := s.discardLeftovers(nil, changes, changes.Tracked); err != nil {
-		return nil, err
-	}
-	s.run.Journal.Gating = ""
-	return results, runErr
-}
-
-func (s *session) whereToInstall() []string {
-	if !s.run.InWorktree() {
+	red := slices.DeleteFunc(record.RedGates(results), func(r record.GateResult) bool { return r.FromPlan })
+	if len(red) == 0 {
 		return nil
 	}
-	return []string{"Do that in the run's worktree, " + s.run.Checkout + ".", "To have it done for later runs, give it as worktree.setup in the config."}
+	return j.confirmRed(ctx, red)
+}
+
+func (j judge) confirmRed(ctx context.Context, red []record.GateResult) error {
+	option := "To tolerate what a gate already finds, use --baseline, or set baseline = true on it."
+	if !slices.ContainsFunc(red, func(r record.GateResult) bool { return len(r.Findings) > 0 }) {
+		option = "--baseline (or baseline = true) tolerates old findings, but none could be read from this output."
+	}
+	j.warn("Before the first step, %s. No step is committed until every gate passes. %s", check.DescribeRed(red), option)
+	if err := j.journal.Save(); err != nil {
+		return err
+	}
+	if j.Confirm == nil || j.Confirm(ctx, "Go on with red gates?") {
+		return nil
+	}
+	if ctx.Err() != nil {
+		return ctx.Err()
+	}
+	return pause(record.CauseGate, "before the first step, "+check.DescribeRed(red), j.remedy("resume", "run the gates again, and continue"))
+}
+
+// checkDebt keeps a run from completing with owed failures, as it could if its last step was skipped or manual.
+func (j judge) checkDebt(ctx context.Context, _ policy.Action, _ *record.Step) (policy.Event, error) {
+	j.notice("Running the gates, since a red-first step left failing tests.")
+	results, err := j.gateLastCommit(ctx, check.Trial{})
+	if err != nil {
+		return nil, err
+	}
+	if red := record.RedGates(results); len(red) > 0 {
+		return nil, (&stopError{record.RunPaused, summary.Owed(j.run())}).with(red[0].Highlights(8)...)
+	}
+	return policy.DebtPaid{}, nil
 }

@@ -8,14 +8,18 @@ import (
 
 // Here a repository is named by its clone's id, which its worktrees share.
 
-// SaveOutcome records how a step ended, in place of any earlier ending, with what was learned in it.
-func (s *Store) SaveOutcome(ctx context.Context, repository string, o record.StepOutcome, learned []record.Memory) error {
-	return s.transact(ctx, func(w *writer) {
-		w.exec(`INSERT INTO outcomes (repository, run_id, step_key, ended_at, detail) VALUES ($1, $2, $3, $4, $5)
-			ON CONFLICT (run_id, step_key) DO UPDATE SET ended_at = excluded.ended_at, detail = excluded.detail`,
-			repository, o.RunID, o.StepKey, o.At.UnixMicro(), w.told(o))
-		w.memories(repository, learned)
-	})
+// Outcome is how a step ended, with what was learned in it.
+type Outcome struct {
+	record.StepOutcome
+	Learned []record.Memory
+}
+
+// outcome takes the place of any earlier ending of the same step.
+func (w *writer) outcome(repository string, o Outcome) {
+	w.exec(`INSERT INTO outcomes (repository, run_id, step_key, ended_at, detail) VALUES ($1, $2, $3, $4, $5)
+		ON CONFLICT (run_id, step_key) DO UPDATE SET ended_at = excluded.ended_at, detail = excluded.detail`,
+		repository, o.RunID, o.StepKey, o.At.UnixMicro(), w.told(o.StepOutcome))
+	w.memories(repository, o.Learned)
 }
 
 // Outcomes returns up to limit of a repository's outcomes, the latest first.

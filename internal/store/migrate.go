@@ -13,7 +13,7 @@ import (
 var embedded embed.FS
 
 // goMigrations counts those that SQL alone cannot do for both databases.
-const goMigrations = 1
+const goMigrations = 2
 
 // migrations returns those that are SQL, and the latest version.
 func migrations() (fs.FS, int) {
@@ -50,7 +50,8 @@ func (s *Store) migrate(ctx context.Context, kind goose.Dialect, backUp func(ver
 	}
 	folder, _ := migrations()
 	queuedRuns := goose.NewGoMigration(4, &goose.GoFunc{RunTx: s.saveQueuedRuns}, nil)
-	provider, err := goose.NewProvider(kind, s.db, folder, goose.WithGoMigrations(queuedRuns))
+	workspaces := goose.NewGoMigration(5, &goose.GoFunc{RunTx: s.giveRunsWorkspaces}, nil)
+	provider, err := goose.NewProvider(kind, s.db, folder, goose.WithGoMigrations(queuedRuns, workspaces))
 	if err == nil {
 		_, err = provider.Up(ctx)
 	}

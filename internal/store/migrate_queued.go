@@ -54,11 +54,11 @@ func (s *Store) saveQueuedRuns(ctx context.Context, tx *sql.Tx) error {
 }
 
 // details returns the rows of a query for an id and a detail.
-func (w *writer) details(statement string) map[string][]byte {
+func (w *writer) details(statement string, args ...any) map[string][]byte {
 	if w.err != nil {
 		return nil
 	}
-	rows, err := w.tx.QueryContext(w.ctx, statement)
+	rows, err := w.tx.QueryContext(w.ctx, statement, args...)
 	if err != nil {
 		w.err = err
 		return nil

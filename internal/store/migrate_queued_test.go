@@ -76,12 +76,12 @@ func TestSchema3sUnstartedJobsBecomeRuns(t *testing.T) {
 		if stop := got(s.Run(ctx, "failed")).Stop; !slices.Equal(stop.Details, []string{"a detail"}) || len(stop.Next) != 1 {
 			d.Errorf("the refusal is %+v", stop)
 		}
-		if r := got(s.Run(ctx, "remote")); r.Repository() != remoteV3 || r.Checkout != "" {
+		if r := got(s.Run(ctx, "remote")); r.Repository() != remoteV3 || r.Origin != "" {
 			d.Errorf("the remote run is %+v", r)
 		}
 
 		r, queuedAt := got(s.Run(ctx, "pending")), time.Date(2030, 1, 2, 3, 4, 5, 0, time.UTC)
-		if r.Title != "It's a plan" || r.Checkout != "/worktree" || r.Machine != "here" || !r.CreatedAt.Equal(queuedAt) {
+		if r.Title != "It's a plan" || !r.Worktree || r.Machine != "here" || !r.CreatedAt.Equal(queuedAt) {
 			d.Errorf("the pending run is %+v", r)
 		}
 		if steps := got(s.Steps(ctx, r.ID)); len(steps) != 2 || steps[0].Commit != "abc" || steps[1].Key != 2 {

@@ -14,13 +14,13 @@ type Change struct {
 	// Steps are written; with AllSteps, the run's other steps are removed.
 	Steps    []*record.Step
 	AllSteps bool
-	Attempt  *record.Attempt
-	// Earlier are other attempts that have changed.
-	Earlier []*record.Attempt
+	Attempts []*record.Attempt
 	// Documents maps names to their new texts.
 	Documents map[string]string
-	// AttemptEdits maps config paths to the text that an attempt left there.
+	// AttemptEdits maps the paths of configs and plans to the text that an attempt left there.
 	AttemptEdits map[string]string
+	// Outcomes are those of the steps that have just ended.
+	Outcomes []Outcome
 	// Handled lists requests that the change answers.
 	Handled []record.Request
 	// Events get their Seq and Time when they are saved.
@@ -32,10 +32,7 @@ func (s *Store) Save(ctx context.Context, run *record.Run, change Change) error 
 	err := s.transact(ctx, func(w *writer) {
 		w.run(run)
 		w.steps(run.ID, change.Steps, change.AllSteps)
-		if change.Attempt != nil {
-			w.attempt(run.ID, change.Attempt)
-		}
-		for _, a := range change.Earlier {
+		for _, a := range change.Attempts {
 			w.attempt(run.ID, a)
 		}
 		for name, body := range change.Documents {
@@ -46,6 +43,9 @@ func (s *Store) Save(ctx context.Context, run *record.Run, change Change) error 
 		for path, text := range change.AttemptEdits {
 			w.exec(`INSERT INTO attempt_edits (path, digest) VALUES ($1, $2)
 				ON CONFLICT (path) DO UPDATE SET digest = excluded.digest`, path, digest(text))
+		}
+		for _, outcome := range change.Outcomes {
+			w.outcome(run.Clone, outcome)
 		}
 		for _, request := range change.Handled {
 			w.exec(`DELETE FROM requests WHERE run_id = $1 AND id = $2`, run.ID, request.ID)
@@ -84,14 +84,14 @@ func (s *Store) ForgetAttemptEdit(ctx context.Context, path string) error {
 	return s.write(ctx, `DELETE FROM attempt_edits WHERE path = $1`, path)
 }
 
-// Redact replaces some texts in everything that a run's agents and gates have written. SQLite's files
+// Redact masks some texts in everything that a run's agents and gates have written. SQLite's files
 // keep no earlier copy.
-func (s *Store) Redact(ctx context.Context, runID string, texts []string, replacement string) error {
+func (s *Store) Redact(ctx context.Context, runID string, texts []string) error {
 	err := s.transact(ctx, func(w *writer) {
 		for _, table := range []string{"events", "attempts", "gate_results", "steps", "attempt_files"} {
 			for _, text := range texts {
 				w.exec(`UPDATE `+table+` SET detail = REPLACE(detail, $1, $2) WHERE run_id = $3 AND detail <> REPLACE(detail, $1, $2)`,
-					w.inJSON(text), replacement, runID)
+					w.inJSON(text), Masked, runID)
 			}
 		}
 	})
@@ -111,12 +111,12 @@ func (w *writer) run(r *record.Run) {
 		repository := w.repository(r.Repository(), r.Machine)
 		w.exec(`INSERT INTO runs (id, repository_id, clone, checkout, plan, state, revision, updated_at, detail, cost_usd, started)
 			VALUES ($1, $2, $3, $4, $5, $6, 1, $7, $8, $9, $10)`,
-			r.ID, repository, r.Clone, r.Checkout, r.Plan, string(r.State), r.UpdatedAt.UnixMicro(), w.told(r), r.Usage.Cost(), !r.Unstarted)
+			r.ID, repository, r.Clone, r.Origin, r.Plan, string(r.State), r.UpdatedAt.UnixMicro(), w.told(r), r.Usage.Cost(), !r.Unstarted)
 		return
 	}
 	w.mustChange(w.exec(`UPDATE runs SET plan = $1, state = $2, updated_at = $3, detail = $4, cost_usd = $5, checkout = $6,
 		started = $7, revision = revision + 1 WHERE id = $8 AND revision = $9`,
-		r.Plan, string(r.State), r.UpdatedAt.UnixMicro(), w.told(r), r.Usage.Cost(), r.Checkout, !r.Unstarted, r.ID, r.Revision))
+		r.Plan, string(r.State), r.UpdatedAt.UnixMicro(), w.told(r), r.Usage.Cost(), r.Origin, !r.Unstarted, r.ID, r.Revision))
 }
 
 func (w *writer) steps(runID string, steps []*record.Step, all bool) {

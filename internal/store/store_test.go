@@ -35,9 +35,9 @@ func TestARunComesBackAsItWasSaved(t *testing.T) {
 		steps := []*record.Step{{Key: 2, Position: 1, Title: "One \x00"}, {Key: 1, Position: 2, Title: "Two"}}
 		attempt := &record.Attempt{Seq: 1, StepKey: 2, Outcome: record.OutcomeGateFailed, Gates: []record.GateResult{{Name: "unit", Status: record.GateFailed, Duration: 2 * time.Second}}}
 		events := []record.Event{{Kind: record.EventWarning, Text: "a secret"}, {Kind: record.EventAgentText}, {Kind: record.EventAgentText}}
-		d.must(s.Save(ctx, run, Change{Steps: steps, Attempt: attempt, Events: events, AttemptEdits: map[string]string{"/config": "text"}}))
+		d.must(s.Save(ctx, run, Change{Steps: steps, Attempts: []*record.Attempt{attempt}, Events: events, AttemptEdits: map[string]string{"/config": "text"}}))
 		request := got(s.AddRequest(ctx, "a", record.Request{Kind: record.RequestNote, Text: "note"}))
-		d.must(s.SaveAttemptFiles(ctx, "a", 1, map[string]string{"log": "a secret \x00"}), s.Redact(ctx, "a", []string{"secret"}, "mask"))
+		d.must(s.SaveAttemptFiles(ctx, "a", 1, map[string]string{"log": "a secret \x00"}), s.Redact(ctx, "a", []string{"secret"}))
 		for name, pair := range map[string][2]any{
 			"run":        {got(s.Run(ctx, "a")), run},
 			"steps":      {got(s.Steps(ctx, "a")), steps},
@@ -68,7 +68,7 @@ func TestFilters(t *testing.T) {
 	onBoth(t, func(d database) {
 		s, ctx := d.open(), d.Context()
 		for i, run := range []*record.Run{
-			{ID: "ab", Origin: "/one", Checkout: "/tree", Clone: "x", Plan: "a.md", State: record.RunCompleted},
+			{ID: "ab", Origin: "/one", Clone: "x", Plan: "a.md", State: record.RunCompleted},
 			{ID: "ac", Origin: "/one", Clone: "y", Plan: "b.md", State: record.RunPaused},
 			{ID: "b", Origin: "/clone", Remote: &record.Remote{URL: "host:two"}, Plan: "a.md", State: record.RunRunning},
 		} {
@@ -76,7 +76,7 @@ func TestFilters(t *testing.T) {
 			d.must(s.Save(ctx, run, Change{}))
 		}
 		for filter, want := range map[Filter]string{
-			{}: "b ac ab", {Checkout: "/one"}: "ac ab", {Checkout: "/tree"}: "ab", {Checkout: "host:two"}: "b", {Clone: "y"}: "ac", {Plan: "a.md"}: "b ab",
+			{}: "b ac ab", {Checkout: "/one"}: "ac ab", {Checkout: "host:two"}: "b", {Clone: "y"}: "ac", {Plan: "a.md"}: "b ab",
 			{IDPrefix: "a"}: "ac ab", {IDPrefix: "%"}: "", {IDPrefix: "\xff\x00"}: "", {Unfinished: true}: "b ac", {Limit: 1, Offset: 1}: "ac",
 		} {
 			var ids []string

@@ -117,5 +117,10 @@ func (w *writer) told(value any) string {
 	for _, credential := range w.store.credentials {
 		detail = strings.ReplaceAll(detail, w.inJSON(credential), "[credential]")
 	}
+	if w.store.secrets != nil {
+		for _, secret := range w.store.secrets() {
+			detail = strings.ReplaceAll(detail, w.inJSON(secret), Masked)
+		}
+	}
 	return detail
 }

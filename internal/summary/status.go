@@ -1,6 +1,7 @@
 package summary
 
 import (
+	"cmp"
 	"fmt"
 	"time"
 
@@ -10,12 +11,17 @@ import (
 
 // Status is where a run stands.
 type Status struct {
-	ID       string          `json:"id"`
-	Plan     string          `json:"plan"`
-	Title    string          `json:"title"`
-	State    record.RunState `json:"state"`
-	Branch   string          `json:"branch"`
-	Checkout string          `json:"checkout"`
+	ID     string          `json:"id"`
+	Plan   string          `json:"plan"`
+	Title  string          `json:"title"`
+	State  record.RunState `json:"state"`
+	Branch string          `json:"branch"`
+	// Checkout has the branch's files: the user's checkout, or the workspace of a run given --worktree.
+	Checkout string `json:"checkout"`
+	// Workspace is the folder in which agents and gates work, and in which a step is fixed by hand.
+	Workspace string `json:"workspace,omitempty"`
+	// Ref has the run's commits while the branch cannot take them.
+	Ref string `json:"ref,omitempty"`
 	// Auto says that the run was given --auto.
 	Auto bool `json:"auto,omitempty"`
 	// Remote is the URL that a worker has cloned the checkout from. Machine has it, if the store is shared.
@@ -87,9 +93,14 @@ func StatusOf(run *record.Run, steps []*record.Step) Status {
 		elapsed += time.Since(run.UpdatedAt)
 	}
 	s := Status{
-		ID: run.ID, Plan: run.Plan, Title: run.Title, State: run.State, Branch: run.Branch, Checkout: run.Checkout,
-		Target: run.Delivery.Target, Merged: run.Delivery.Merged, PullRequest: run.Delivery.URL, StartedAt: run.CreatedAt, Seconds: seconds(elapsed), Usage: run.Usage,
+		ID: run.ID, Plan: run.Plan, Title: run.Title, State: run.State, Branch: run.Branch, Checkout: run.Origin,
+		Workspace: run.Workspace, Ref: string(run.Aside),
+		Target: run.Delivery.Target, Merged: string(run.Delivery.Merged), PullRequest: run.Delivery.URL,
+		StartedAt: run.CreatedAt, Seconds: seconds(elapsed), Usage: run.Usage,
 		Steps: make([]Step, len(steps)), ETA: seconds(timeLeft(run, steps)), Revisions: run.Revisions,
+	}
+	if run.Worktree {
+		s.Checkout = cmp.Or(run.Workspace, run.LinkedWorktree, run.Origin)
 	}
 	s.Auto = run.Options.Auto
 	if s.Machine = run.Machine; run.Remote != nil {
@@ -105,10 +116,11 @@ func StatusOf(run *record.Run, steps []*record.Step) Status {
 		s.Steps[i] = Step{
 			ID: step.ID, Position: step.Position, Title: step.Title, State: step.State, Attempts: step.Attempts, Allowance: step.Allowance,
 			Flags: step.Flags, Loss: step.Loss, Basis: step.Basis, Summary: step.Summary, Seconds: seconds(step.Elapsed), Usage: step.Usage,
-			Reason: step.Reason, Parked: step.Parked, Held: step.Held, Notes: step.Advice.Notes, Proposal: step.Advice.Proposal, Expected: seconds(step.Expected),
+			Reason: step.Reason, Parked: step.Phase == record.PhaseParked, Held: step.Held(),
+			Notes: step.Advice.Notes, Proposal: step.Advice.Proposal, Expected: seconds(step.Expected),
 		}
 		if step.Loss == "" {
-			s.Steps[i].Commit = step.Commit
+			s.Steps[i].Commit = string(step.Commit)
 		}
 		if s.Steps[i].Commit != "" && !step.Inherited {
 			s.Commits++

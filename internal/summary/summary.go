@@ -78,6 +78,9 @@ func Of(run *record.Run, steps []*record.Step, attempts []*record.Attempt, warni
 	if stop := run.Stop; stop != nil && run.State != record.RunCancelled {
 		s.NeedsYou = append(s.NeedsYou, Item{Text: stop.Reason, Details: stop.Details, Next: stop.Next})
 	}
+	if run.Aside != "" {
+		s.NeedsYou = append(s.NeedsYou, Item{Text: "the run's commits are under " + string(run.Aside), Next: []record.Remedy{TakeCommits(run)}})
+	}
 	if d := run.Delivery; run.State == record.RunCompleted && d.Target != "" && d.Merged == "" && d.URL == "" {
 		s.NeedsYou = append(s.NeedsYou, Item{Text: "the work is on the branch " + run.Branch,
 			Next: []record.Remedy{{Command: shellquote.Join("git", "merge", run.Branch), Purpose: "merge it, from " + d.Target}}})
@@ -139,13 +142,13 @@ func (s *Summary) addStep(run *record.Run, step *record.Step) {
 		s.NeedsYou = append(s.NeedsYou, Item{Text: fmt.Sprintf("a replan of step %d waits for your approval: %s", step.Position, step.Advice.Proposal.Reason),
 			Next: []record.Remedy{{Command: run.Command("approve"), Purpose: "adopt it"}, {Command: run.Command(`reject "why"`), Purpose: "drop it"}}})
 	}
-	if step.State == record.StepSkipped || step.Branched {
+	if step.State == record.StepSkipped || step.Phase == record.PhaseBranched {
 		item := Item{Text: strings.TrimSuffix(fmt.Sprintf("Step %d was skipped: %s", step.Position, step.Reason), ": ") + "."}
-		if step.Branched {
+		if step.Phase == record.PhaseBranched {
 			item.Text = strings.Replace(item.Text, "was skipped", "failed, and the run took the plan's other branch", 1)
 		}
 		if step.SetAside != "" {
-			item.Next = []record.Remedy{{Command: "git show " + step.SetAside, Purpose: "see the changes that were set aside"}}
+			item.Next = []record.Remedy{{Command: "git show " + string(step.SetAside), Purpose: "see the changes that were set aside"}}
 		}
 		s.Notes = append(s.Notes, item)
 	}
@@ -160,7 +163,7 @@ func (s *Summary) addAttempt(step *Step, a *record.Attempt) {
 			item = Item{Text: which + ": " + text.Count(len(a.Folded), "commit") + " made during it folded into the step's own.", Details: a.Folded}
 		}
 		for _, ref := range a.HistoryRefs {
-			item.Next = append(item.Next, record.Remedy{Command: "git log " + ref, Purpose: "see what was kept"})
+			item.Next = append(item.Next, record.Remedy{Command: "git log " + string(ref), Purpose: "see what was kept"})
 		}
 		s.Notes = append(s.Notes, item)
 	}

@@ -40,7 +40,7 @@ const OutcomeRunning record.Outcome = "running"
 
 // StintOf describes an attempt. One that a dead process left unfinished is interrupted.
 func StintOf(run *record.Run, steps []*record.Step, a *record.Attempt) Stint {
-	s := Stint{Seq: a.Seq, Number: a.Number, ByHand: a.ByHand, Consultation: a.Consultation, Outcome: a.Outcome, StartedAt: a.StartedAt, Usage: a.Usage}
+	s := Stint{Seq: a.Seq, Number: a.Number, ByHand: a.ByHand(), Consultation: a.Consultation(), Outcome: a.Outcome, StartedAt: a.StartedAt, Usage: a.Usage}
 	if i := slices.IndexFunc(steps, func(step *record.Step) bool { return step.Key == a.StepKey }); i >= 0 {
 		s.Step, s.Title = steps[i].Position, steps[i].Title
 	}

@@ -135,7 +135,7 @@ func Cost(usd *float64) string {
 }
 
 // ShortCommit abbreviates a commit id.
-func ShortCommit(id string) string { return id[:min(len(id), 8)] }
+func ShortCommit[ID ~string](id ID) string { return string(id[:min(len(id), 8)]) }
 
 // Moment words a time in the next or last few days, in the local zone.
 func Moment(t time.Time) string { return t.Local().Format("Mon 15:04:05") }

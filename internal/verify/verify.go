@@ -6,9 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"slices"
-	"strings"
 
 	"gatekeeper/internal/config"
 	"gatekeeper/internal/gate"
@@ -62,11 +60,11 @@ func Replay(ctx context.Context, home config.Home, dir, revisions string, report
 	if err != nil {
 		return err
 	}
-	w, err := newWorktree(ctx, origin, settings)
+	w, err := newReplayer(ctx, home, origin, settings)
 	if err != nil {
 		return err
 	}
-	defer w.remove(context.WithoutCancel(ctx))
+	defer w.close()
 	for _, c := range commits {
 		outcome, err := w.replay(ctx, c)
 		if err != nil {
@@ -101,8 +99,8 @@ func stepCommits(ctx context.Context, repo *git.Repo, revisions string) ([]stepC
 	return steps, nil
 }
 
-func (w *worktree) replay(ctx context.Context, c stepCommit) (Commit, error) {
-	outcome := Commit{ID: c.ID, Subject: c.Subject(), Step: c.trailers.StepID, Gates: []Gate{}, NotReplayed: c.trailers.Checked}
+func (w *replayer) replay(ctx context.Context, c stepCommit) (Commit, error) {
+	outcome := Commit{ID: string(c.ID), Subject: c.Subject(), Step: c.trailers.StepID, Gates: []Gate{}, NotReplayed: c.trailers.Checked}
 	before, err := w.findingsBefore(ctx, c)
 	if err != nil {
 		return outcome, err
@@ -124,7 +122,7 @@ func (w *worktree) replay(ctx context.Context, c stepCommit) (Commit, error) {
 		compared := Gate{Name: g.Name, Recorded: record.GatePassed}
 		if slices.Contains(c.trailers.Tolerated, g.Name) {
 			compared.Recorded = record.GateTolerated
-			gate.Tolerance{Before: before[g.Name], Baseline: true, Debt: c.trailers.Debt, Root: w.repo.Root}.Apply(&result)
+			gate.Tolerance{Before: before[g.Name], Baseline: true, Debt: c.trailers.Debt, Root: w.Workspace.Root}.Apply(&result)
 		}
 		w.found[g.Name] = gate.Remember(result)
 		if compared.Now, compared.Same = result.Status, !result.Status.Red(); !compared.Same {
@@ -148,9 +146,9 @@ func (w *worktree) replay(ctx context.Context, c stepCommit) (Commit, error) {
 }
 
 // findingsBefore returns what a commit's tolerated gates find on its parent.
-func (w *worktree) findingsBefore(ctx context.Context, c stepCommit) (map[string]record.GateMemory, error) {
+func (w *replayer) findingsBefore(ctx context.Context, c stepCommit) (map[string]record.GateMemory, error) {
 	unknown := func(name string) bool { _, ran := w.found[name]; return !ran }
-	parent, err := w.repo.Resolve(ctx, c.ID+"^")
+	parent, err := w.origin.Parent(ctx, c.ID)
 	if err != nil || parent == "" || len(c.trailers.Tolerated) == 0 {
 		return nil, err
 	}
@@ -169,11 +167,7 @@ func (w *worktree) findingsBefore(ctx context.Context, c stepCommit) (map[string
 	return before, err
 }
 
-func (w *worktree) run(ctx context.Context, g record.Gate) (record.GateResult, error) {
+func (w *replayer) run(ctx context.Context, g record.Gate) (record.GateResult, error) {
 	g.HasChecked = true // The commit says that it had something to check.
-	return gate.NewRunner(w.repo).Run(ctx, g, io.Discard)
-}
-
-func describeFailure(result record.GateResult) string {
-	return result.Status.Phrase() + ":\n  " + strings.Join(result.Highlights(8), "\n  ")
+	return w.Run(ctx, g)
 }

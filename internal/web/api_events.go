@@ -11,7 +11,7 @@ import (
 
 	"gatekeeper/internal/control"
 	"gatekeeper/internal/record"
-	"gatekeeper/internal/run"
+	"gatekeeper/internal/summary"
 	"gatekeeper/internal/web/page"
 )
 
@@ -102,7 +102,7 @@ func (s *Server) refusal(ctx context.Context, runID string, pulse control.Pulse)
 	if stop == nil {
 		return ""
 	}
-	lines := run.StopLines(stop)
+	lines := summary.StopLines(stop)
 	return encode(&record.Event{Kind: record.EventRunStopped, Time: time.Now(), Status: string(pulse.State), Text: lines[0], Details: lines[1:]})
 }
 

@@ -8,9 +8,9 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 
 	"gatekeeper/internal/control"
+	"gatekeeper/internal/git"
 	"gatekeeper/internal/record"
 	"gatekeeper/internal/summary"
-	"gatekeeper/internal/workspace"
 )
 
 func (s *Server) routeRuns(api huma.API) {
@@ -202,15 +202,15 @@ func (s *Server) getAttempt(ctx context.Context, in *ByAttempt) (attemptInfo, er
 		return attemptInfo{}, err
 	}
 	return attemptInfo{
-		Stint: summary.StintOf(view.Run, view.Steps, a), Reason: a.Reason, Report: a.Report, Snapshot: a.Snapshot,
+		Stint: summary.StintOf(view.Run, view.Steps, a), Reason: a.Reason, Report: a.Report, Snapshot: string(a.Snapshot),
 		Gates: summary.GatesOf(a.Gates), Files: s.runs().AttemptFiles(ctx, in.ID, a),
 	}, nil
 }
 
-func (s *Server) getDiff(ctx context.Context, in *ByAttempt) (workspace.Patch, error) {
+func (s *Server) getDiff(ctx context.Context, in *ByAttempt) (git.Patch, error) {
 	view, a, err := s.attempt(ctx, in)
 	if err != nil {
-		return workspace.Patch{}, err
+		return git.Patch{}, err
 	}
 	return s.runs().AttemptDiff(ctx, view.Run, a)
 }

@@ -7,10 +7,9 @@ import (
 	"strconv"
 
 	"gatekeeper/internal/control"
+	"gatekeeper/internal/git"
 	"gatekeeper/internal/record"
-	"gatekeeper/internal/run"
 	"gatekeeper/internal/web/page"
-	"gatekeeper/internal/workspace"
 )
 
 func (s *Server) senseRun(r *http.Request) (body, log any) {
@@ -60,7 +59,7 @@ func (s *Server) focusOn(ctx context.Context, v page.Run, step *record.Step) pag
 
 func (s *Server) focusOnAttempt(ctx context.Context, v page.Run, a *record.Attempt, tab page.Tab) page.Focus {
 	focus := page.Focus{Step: v.StepOf(a), Attempt: a, Tab: tab, Files: s.runs().AttemptFiles(ctx, v.Run.ID, a)}
-	focus.Brief, _ = s.runs().AttemptFile(ctx, v.Run.ID, a, run.BriefFile) // The page says that there is none.
+	focus.Brief, _ = s.runs().AttemptFile(ctx, v.Run.ID, a, control.BriefFile) // The page says that there is none.
 	return focus
 }
 
@@ -87,7 +86,7 @@ func (s *Server) loadAttempt(r *http.Request, v page.Run) (page.Screen, error) {
 // showPatch fills the diff tab, which is too costly to work out each time that the run changes.
 func (s *Server) showPatch(w http.ResponseWriter, r *http.Request) {
 	var a *record.Attempt
-	var diff workspace.Patch
+	var diff git.Patch
 	view, err := s.runs().View(r.Context(), r.PathValue("run"))
 	if err == nil {
 		a, err = attemptIn(r, view)

@@ -1,177 +1,183 @@
-// Package workspace is a run's hold on a checkout: the lock, snapshots, commits, restores,
-// worktrees and merges. It overwrites nothing that its caller has not first kept under a ref.
-//
-// It reads the work tree through an index of its own, so that nothing an agent or a user stages,
-// force-adds or marks as unchanged can alter what is snapshotted.
 package workspace
 
 import (
 	"context"
-	"errors"
-	"fmt"
-	"io/fs"
-	"maps"
 	"os"
-	"path"
-	"path/filepath"
 	"slices"
-	"time"
 
-	"golang.org/x/sys/unix"
+	"github.com/gofrs/flock"
 
 	"gatekeeper/internal/git"
+	"gatekeeper/internal/proc"
 )
 
-// Workspace is a checkout whose lock the caller holds.
+// Workspace is a private copy of a checkout. Only its Run and TempDir are safe for concurrent use.
 type Workspace struct {
+	Root string
+	// Repo is gatekeeper's own view of the files. Nothing that a process stages, ignores or configures
+	// in the workspace can alter it. It borrows the user's objects.
 	Repo *git.Repo
-	// Exempt reports the paths whose uncommitted changes belong to the user: they neither dirty
-	// the tree nor enter a step's commit.
+	// Git is the git folder that those processes see.
+	Git *GitFolder
+	// Resumed says that the run has worked in this workspace before.
+	Resumed bool
+	Rules   Rules
+
+	pool   *Pool
+	slot   slot
+	lock   *flock.Flock
+	terms  Terms
+	ledger ledger
+	// endScope is set where the workspace has a scope of its own.
+	endScope func()
+
+	// view is what the files were last made to be. Its tree is the one that Repo's index has.
+	view View
+	// tidy says that the files are known to be exactly that, with nothing else.
+	tidy bool
+	// ignored are the ignored paths, as of the last look.
+	ignored []string
+}
+
+// View is a state of a workspace.
+type View struct {
+	// Head is what its git folder shows as checked out, and Tree is its files.
+	Head git.Head `json:"head"`
+	Tree git.Tree `json:"tree"`
+	// Step is the key of the step whose files they are, if any.
+	Step int `json:"step,omitempty"`
+}
+
+// Rules say what stays out of a workspace's snapshots.
+type Rules struct {
+	// Exempt reports the paths that are the user's own business, such as the plan. It may be nil.
 	Exempt func(path string) bool
-
-	// ignored holds files, and folders with a final slash, that are never snapshotted.
-	ignored map[string]bool
-	// index mirrors indexTree, and keeps git's record of which files it need not read again.
-	index     *git.Repo
-	indexTree string
-	// draftTree is what the draft index holds, if it can take that one's place.
-	draftTree string
-	staging   staging
-	// signed is nil until the first commit.
-	signed *bool
-	// trees caches the tree of each commit.
-	trees         map[string]string
-	comparedTrees [2]string
-	comparison    []git.Change
+	// Overlay has the user's uncommitted versions of such files, which lie over every tree.
+	Overlay map[string]File
+	// TooLarge reports whether a new file is to be refused for its size. It may be nil.
+	TooLarge func(path string, size int64) bool
 }
 
-// Open prepares a locked checkout.
-func Open(repo *git.Repo, exempt func(string) bool) (*Workspace, error) {
-	w := Inspect(repo, exempt)
-	w.index = repo.WithIndex(w.scratch("index"))
-	return w, copyIndex(filepath.Join(repo.GitDir, "index"), w.scratch("index"))
-}
-
-// Inspect returns a workspace for a checkout that is not locked. It can only compare trees.
-func Inspect(repo *git.Repo, exempt func(string) bool) *Workspace {
-	return &Workspace{Repo: repo, Exempt: exempt, ignored: map[string]bool{}, trees: map[string]string{}}
-}
-
-// ProtectIgnored keeps the files that git ignores now, and that have changed since a given time,
-// out of every snapshot, even if the ignore rules change later.
-func (w *Workspace) ProtectIgnored(ctx context.Context, since time.Time) error {
-	ignored, err := w.index.Ignored(ctx)
-	for _, p := range ignored {
-		if since.IsZero() || w.ChangedAt(p).After(since) {
-			w.Ignore(p)
-		}
-	}
-	return err
-}
-
-// ChangedAt returns when a file was last written, moved or copied in, or zero if it does not exist.
-// Unlike its modification time, no program can set this back.
-func ChangedAt(path string) time.Time {
-	var stat unix.Stat_t
-	if unix.Lstat(path, &stat) != nil {
-		return time.Time{}
-	}
-	return time.Unix(stat.Ctim.Unix())
-}
-
-// ChangedAt is the function of that name, for a file of the checkout.
-func (w *Workspace) ChangedAt(file string) time.Time {
-	return ChangedAt(filepath.Join(w.Repo.Root, file))
-}
-
-// Ignore keeps files, and folders named with a final slash, out of every snapshot.
-func (w *Workspace) Ignore(paths ...string) {
-	for _, p := range paths {
-		w.ignored[p] = true
+func (p *Pool) workspaceIn(s slot, lock *flock.Flock, terms Terms) *Workspace {
+	root := s.path(folderName(p.checkout.Root))
+	repo := git.WithWorkTree(s.path(privateFolder), root)
+	repo.Scope, repo.Disposable = terms.Scope, true
+	return &Workspace{
+		Root: root, Repo: repo, Git: newGitFolder(root, repo, p.checkout),
+		pool: p, slot: s, lock: lock, terms: terms, ledger: s.read(),
 	}
 }
 
-// Ignored returns what ProtectIgnored and Ignore have set aside.
-func (w *Workspace) Ignored() []string { return slices.Sorted(maps.Keys(w.ignored)) }
-
-func (w *Workspace) isIgnored(file string) bool {
-	for dir := file; dir != "."; dir = path.Dir(dir) {
-		if w.ignored[dir+"/"] {
-			return true
-		}
+// renew forgets the workspace's last user. Its files stay, so that the next reset has little to do.
+func (w *Workspace) renew(ctx context.Context) error {
+	w.ledger = ledger{Checkout: w.pool.checkout.Root, Run: w.terms.RunID, Laid: w.ledger.Laid}
+	if err := w.slot.write(w.ledger); err != nil {
+		return err
 	}
-	return w.ignored[file]
+	if err := removeAll(w.slot.path(privateFolder + "/objects")); err != nil {
+		return err
+	}
+	if err := w.Git.wipe(); err != nil {
+		return err
+	}
+	w.tidy = false
+	return w.open(ctx)
 }
 
-func (w *Workspace) scratch(name string) string { return filepath.Join(scratchDir(w.Repo), name) }
-
-// copyIndex keeps the file's time, by which git tells whether an entry's own time can be trusted.
-func copyIndex(from, to string) error {
-	info, err := os.Stat(from)
-	if errors.Is(err, fs.ErrNotExist) {
-		return os.RemoveAll(to)
+// open brings both git folders up to date with the user's settings.
+func (w *Workspace) open(ctx context.Context) error {
+	if _, err := os.Stat(w.Root); err != nil {
+		w.Resumed, w.ledger.Left, w.ledger.SetUp, w.ledger.Filled = false, nil, false, false
 	}
-	var data []byte
-	if err == nil {
-		data, err = os.ReadFile(from)
+	if err := os.MkdirAll(w.Root, 0o755); err != nil {
+		return err
 	}
-	if err == nil {
-		err = errors.Join(os.WriteFile(to, data, 0o600), os.Chtimes(to, info.ModTime(), info.ModTime()))
-	}
-	if err != nil {
-		return fmt.Errorf("copy git's index: %w", err)
-	}
-	return nil
+	return w.Git.configure(ctx)
 }
 
-// Tree returns a commit's tree; that of no commit is the empty one.
-func (w *Workspace) Tree(ctx context.Context, commit string) (string, error) {
-	if tree, known := w.trees[commit]; known {
-		return tree, nil
+// Run runs a process in the workspace. Every agent, gate and hook starts here.
+func (w *Workspace) Run(ctx context.Context, spec proc.Spec) (proc.Result, error) {
+	if spec.Dir == "" {
+		spec.Dir = w.Root
 	}
-	tree, err := w.Repo.Tree(ctx, commit)
-	if err == nil {
-		w.trees[commit] = tree
-	}
-	return tree, err
+	spec.Env = slices.Concat(w.ledger.Env, spec.Env)
+	w.Git.used.Store(true)
+	return w.terms.Scope.Run(ctx, spec)
 }
 
-func (w *Workspace) loadIndex(ctx context.Context, tree string) error {
-	if w.indexTree == tree {
+// TempDir makes a temporary folder for the workspace's processes.
+func (w *Workspace) TempDir(purpose string) (string, error) { return w.terms.Scope.TempDir(purpose) }
+
+// Tree returns the tree that the files were last reset to, or found to be.
+func (w *Workspace) Tree() git.Tree { return w.view.Tree }
+
+// Changes compares two trees. The result must not be modified.
+func (w *Workspace) Changes(ctx context.Context, from, to git.Tree) ([]git.Change, error) {
+	return w.terms.Trees.Changes(ctx, w.Repo, from, to)
+}
+
+// Left returns what the last process left the files as, or nil if it died.
+func (w *Workspace) Left() *View { return w.ledger.Left }
+
+// IsSetUp reports whether the run's set-up command has succeeded here.
+func (w *Workspace) IsSetUp() bool { return w.ledger.SetUp }
+
+// MarkSetUp records that it has.
+func (w *Workspace) MarkSetUp() error {
+	w.ledger.SetUp = true
+	return w.slot.write(w.ledger)
+}
+
+// MarkAttempt records that from now until the next reset, whatever changes is an attempt's work.
+func (w *Workspace) MarkAttempt(name string) error {
+	return os.WriteFile(w.slot.path(attemptFile), []byte(name), 0o600)
+}
+
+// HoldsAttempt reports whether the files are that attempt's work.
+func (w *Workspace) HoldsAttempt(name string) bool {
+	marked, _ := os.ReadFile(w.slot.path(attemptFile))
+	return string(marked) == name
+}
+
+// Leave records that the files are as the last reset made them, so that any later change is the user's.
+// With release, the workspace is also free for another run.
+func (w *Workspace) Leave(release bool) error {
+	w.ledger.Left = new(w.view)
+	if release {
+		w.ledger.Run = ""
+	}
+	return w.slot.write(w.ledger)
+}
+
+// Close lets go of the workspace.
+func (w *Workspace) Close() error {
+	if w.endScope != nil {
+		w.endScope()
+	}
+	return w.lock.Unlock()
+}
+
+// unkept returns the paths in an idle workspace whose content may be nowhere else.
+func (w *Workspace) unkept(ctx context.Context) []string {
+	if _, err := os.Stat(w.Root); err != nil {
 		return nil
 	}
-	drafted := w.draftTree == tree && os.Rename(w.scratch("draft"), w.scratch("index")) == nil
-	w.indexTree, w.draftTree = "", ""
-	if !drafted {
-		if _, err := w.index.Run(ctx, "read-tree", "--reset", tree); err != nil {
-			return err
+	if w.ledger.Left == nil {
+		if w.ledger.Run == "" || !w.ledger.Filled {
+			return nil // It was only lent, or its run never got as far as its files.
 		}
+		return []string{"."}
 	}
-	w.indexTree = tree
-	return nil
-}
-
-// draftIndex returns a disposable index that holds tree.
-func (w *Workspace) draftIndex(ctx context.Context, tree string) (*git.Repo, error) {
-	w.draftTree = ""
-	if err := copyIndex(w.scratch("index"), w.scratch("draft")); err != nil {
-		return nil, err
+	if err := w.Git.configure(ctx); err != nil {
+		return []string{"."}
 	}
-	draft := w.Repo.WithIndex(w.scratch("draft"))
-	if tree == w.indexTree {
-		return draft, nil
+	changes, err := w.Look(ctx)
+	if err != nil {
+		return []string{"."}
 	}
-	_, err := draft.Run(ctx, "read-tree", "--reset", tree)
-	return draft, err
-}
-
-// Files lists the checkout's files that git does not ignore.
-func Files(ctx context.Context, repo *git.Repo) ([]string, error) {
-	return repo.Files(ctx, "--cached", "--others")
-}
-
-// ClearLocks removes the git locks that a process of ours left when it was killed.
-func (w *Workspace) ClearLocks(since time.Time) []string {
-	// Neither agents nor gates write among the kept refs, and those grow with every step.
-	return clearGitLocks(w.Repo, since, time.Now(), filepath.Join(w.Repo.CommonDir, RefPrefix))
+	paths := slices.Concat(changes.Paths(), changes.Exempt, changes.Nested, changes.DirtySubmodules)
+	if drift := w.Git.Drift(ctx, w.ledger.Left.Head); !drift.None() {
+		paths = append(paths, ".git")
+	}
+	return paths
 }

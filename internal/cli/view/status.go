@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"gatekeeper/internal/record"
-	"gatekeeper/internal/run"
 	"gatekeeper/internal/summary"
 	"gatekeeper/internal/text"
 )
@@ -64,7 +63,7 @@ func Status(o Output, s summary.Status) {
 }
 
 func (o Output) item(item summary.Item, prefix string) {
-	o.write(o.indent(plain, prefix, run.StopLines(&record.Stop{Reason: text.Line(item.Text, 4000), Details: item.Details, Next: item.Next})...)...)
+	o.write(o.indent(plain, prefix, summary.StopLines(&record.Stop{Reason: text.Line(item.Text, 4000), Details: item.Details, Next: item.Next})...)...)
 }
 
 // Summary prints a run's whole story.

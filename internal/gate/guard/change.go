@@ -44,10 +44,10 @@ type Change struct {
 }
 
 // Load reads the files that differ from the tree base.
-func Load(ctx context.Context, repo *git.Repo, settings config.Guards, base string, changes []git.Change) (*Change, error) {
+func Load(ctx context.Context, repo *git.Repo, settings config.Guards, base git.Tree, changes []git.Change) (*Change, error) {
 	c := &Change{Settings: settings}
 	for _, folder := range dependencyFolders(changes) {
-		if tracked, err := repo.Resolve(ctx, base+":"+folder); err != nil {
+		if tracked, err := repo.Resolve(ctx, string(base)+":"+folder); err != nil {
 			return nil, err
 		} else if tracked == "" {
 			c.Folders = append(c.Folders, folder)

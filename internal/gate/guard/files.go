@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"gatekeeper/internal/config"
 	"gatekeeper/internal/git"
 	"gatekeeper/internal/record"
 )
@@ -47,6 +48,11 @@ var (
 	envTemplate = regexp.MustCompile(`\.(?:example|sample|template|tmpl|dist|defaults?|schema)\b`)
 )
 
+// TooLarge reports whether a new file is refused for its size.
+func TooLarge(settings config.Guards, file string, size int64) bool {
+	return settings.MaxFileMB > 0 && float64(size) > settings.MaxFileMB*(1<<20) && !matches(settings.Allow, file)
+}
+
 // CheckFiles returns the failures of the guards that need no gate's result.
 func (c *Change) CheckFiles() []record.GateResult {
 	var secrets, files, protected []record.Finding
@@ -70,7 +76,7 @@ func (c *Change) CheckFiles() []record.GateResult {
 		case f.Existed, matches(c.Settings.Allow, f.Path):
 		case c.Settings.Secrets && envFile.MatchString(name) && !envTemplate.MatchString(name):
 			add(&secrets, f.Path, 0, "is a new environment file that git does not ignore")
-		case limit > 0 && !f.Moved && float64(f.Size) > limit*(1<<20):
+		case !f.Moved && TooLarge(c.Settings, f.Path, f.Size):
 			add(&files, f.Path, 0, fmt.Sprintf("is a new file of %.1f MB, over the limit of %g MB", float64(f.Size)/(1<<20), limit))
 		}
 	}

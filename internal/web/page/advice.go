@@ -51,7 +51,7 @@ func columnsOf(attempts []*record.Attempt) (columns []column) {
 // canReturnTo reports whether an attempt's files are other than those that the step has now.
 func (v Run) canReturnTo(step *record.Step, a *record.Attempt) bool {
 	own := step.Own(v.Attempts)
-	return a != nil && a.Consultation == "" && a.Tree != "" && a.Seq != step.Restored && (step.Restored > 0 || a != own[len(own)-1])
+	return a != nil && a.Consultation() == "" && a.Tree != "" && a.Seq != step.Restored && (step.Restored > 0 || a != own[len(own)-1])
 }
 
 // share is a part of a brief, in its bar.

@@ -713,7 +713,7 @@ func verdicts(v Run, step *record.Step) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		if own := step.Own(v.Attempts); step.Held && len(own) > 0 {
+		if own := step.Own(v.Attempts); step.Held() && len(own) > 0 {
 			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 37, "<a class=\"button\" href=\"")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err

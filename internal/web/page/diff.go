@@ -9,8 +9,8 @@ import (
 
 	"github.com/bluekeyes/go-gitdiff/gitdiff"
 
+	"gatekeeper/internal/git"
 	"gatekeeper/internal/text"
-	"gatekeeper/internal/workspace"
 )
 
 // fileDiff is one file's changes, ready to be shown.
@@ -31,7 +31,7 @@ type hunk struct {
 
 type row struct{ kind, sign, oldLine, newLine, code string }
 
-func parseDiff(file workspace.FileDiff) fileDiff {
+func parseDiff(file git.FileDiff) fileDiff {
 	parsed, _, err := gitdiff.Parse(strings.NewReader(file.Patch))
 	if err != nil || len(parsed) == 0 {
 		header, _, _ := strings.Cut(file.Patch, "\n")

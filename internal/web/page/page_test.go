@@ -7,8 +7,8 @@ import (
 
 	"github.com/a-h/templ"
 
+	"gatekeeper/internal/git"
 	"gatekeeper/internal/record"
-	"gatekeeper/internal/workspace"
 )
 
 func html(t *testing.T, component templ.Component) string {
@@ -61,7 +61,7 @@ func TestGateEventsFindTheirGates(t *testing.T) {
 }
 
 func TestADiffsRowsAreNumberedOnBothSides(t *testing.T) {
-	f := parseDiff(workspace.FileDiff{Patch: "diff --git a/a.py b/b.py\nsimilarity index 60%\nrename from a.py\nrename to b.py\n--- a/a.py\n+++ b/b.py\n" +
+	f := parseDiff(git.FileDiff{Patch: "diff --git a/a.py b/b.py\nsimilarity index 60%\nrename from a.py\nrename to b.py\n--- a/a.py\n+++ b/b.py\n" +
 		"@@ -7,2 +9,2 @@\n same\n-old\r\n+new\n\\ No newline at end of file\n"})
 	if got, want := fmt.Sprint(f.name, f.change, f.language, f.hunks[0].rows), "b.pyrenamed from a.pypy[{   7 9 same} {removed - 8  old} {added +  10 new}]"; got != want {
 		t.Errorf("got %s, want %s", got, want)

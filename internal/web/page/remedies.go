@@ -52,7 +52,7 @@ const noteCommand = `note "..."`
 func (v Run) attemptFor(remedy record.Remedy) *record.Attempt {
 	for _, a := range slices.Backward(v.Attempts) {
 		step := v.StepOf(a)
-		if step == nil || a.Consultation != "" || !a.Outcome.Spent() {
+		if step == nil || a.Consultation() != "" || !a.Outcome.Spent() {
 			continue
 		}
 		switch remedy.Command {

@@ -190,7 +190,7 @@ func (v Run) checks(a *record.Attempt) []check {
 	var all []check
 	for _, g := range v.Run.Gates {
 		// Whether the plan's own commands run at this step shows only when they do.
-		if !g.StepsOwn && !g.LastOnly && (a == nil || a.Consultation == "") {
+		if !g.StepsOwn && !g.LastOnly && (a == nil || a.Consultation() == "") {
 			all = append(all, check{name: g.Name})
 		}
 	}
@@ -227,7 +227,7 @@ func withGateEvent(all []check, e *record.Event) []check {
 }
 
 func (v Run) outcome(a *record.Attempt) record.Outcome {
-	if v.asked.Working && a.Consultation != "" && a.EndedAt.IsZero() && a == v.Attempts[len(v.Attempts)-1] {
+	if v.asked.Working && a.Consultation() != "" && a.EndedAt.IsZero() && a == v.Attempts[len(v.Attempts)-1] {
 		return summary.OutcomeRunning
 	}
 	return summary.StintOf(v.Run, v.Steps, a).Outcome
@@ -258,17 +258,17 @@ func attemptName(number int, byHand bool, consultation string) string {
 
 // chipName tells an attempt that did not count from the next, which has the same number.
 func (v Run) chipName(a *record.Attempt) string {
-	if outcome := v.outcome(a); a.Consultation == "" && (outcome == record.OutcomeInterrupted || outcome == record.OutcomeUnavailable) {
+	if outcome := v.outcome(a); a.Consultation() == "" && (outcome == record.OutcomeInterrupted || outcome == record.OutcomeUnavailable) {
 		return words(outcome)
 	}
 	return nameOf(a)
 }
 
-func nameOf(a *record.Attempt) string { return attemptName(a.Number, a.ByHand, a.Consultation) }
+func nameOf(a *record.Attempt) string { return attemptName(a.Number, a.ByHand(), a.Consultation()) }
 
 // attemptLabel adds how many attempts the step may have. A block takes away those that were left.
 func (v Run) attemptLabel(a *record.Attempt) string {
-	if step := v.StepOf(a); step != nil && step.Allowance >= a.Number && !a.ByHand && a.Consultation == "" && a.Outcome != record.OutcomeBlocked {
+	if step := v.StepOf(a); step != nil && step.Allowance >= a.Number && !a.ByHand() && a.Consultation() == "" && a.Outcome != record.OutcomeBlocked {
 		return fmt.Sprintf("%s/%d", nameOf(a), step.Allowance)
 	}
 	return nameOf(a)
@@ -277,7 +277,7 @@ func (v Run) attemptLabel(a *record.Attempt) string {
 // failureBefore returns the failed attempt that this one retries, if it is a retry.
 func (v Run) failureBefore(a *record.Attempt) *record.Attempt {
 	for _, earlier := range slices.Backward(v.Attempts) {
-		if earlier.Seq < a.Seq && earlier.StepKey == a.StepKey && earlier.Outcome.Spent() && !a.ByHand && a.Consultation == "" {
+		if earlier.Seq < a.Seq && earlier.StepKey == a.StepKey && earlier.Outcome.Spent() && !a.ByHand() && a.Consultation() == "" {
 			if earlier.Outcome.Green() {
 				return nil
 			}
@@ -368,9 +368,9 @@ func stepLabel(step *record.Step) string {
 	switch {
 	case step.Loss != "":
 		return "Commit " + string(step.Loss)
-	case step.Held:
+	case step.Held():
 		return "Waits for approval"
-	case step.Parked:
+	case step.Phase == record.PhaseParked:
 		return "Parked"
 	}
 	return cmp.Or(map[record.StepState]string{record.StepManual: "Needs a person"}[step.State], words(step.State))

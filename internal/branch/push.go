@@ -1,0 +1,82 @@
+package branch
+
+import (
+	"context"
+	"errors"
+	"strings"
+
+	"gatekeeper/internal/git"
+)
+
+// RemoteError means that git could not get from the remote what it was asked to.
+type RemoteError struct{ error }
+
+func (e RemoteError) Unwrap() error { return e.error }
+
+func (b *Branch) trackingRef() git.Ref { return git.Ref("refs/remotes/origin/" + b.Name) }
+
+// Pushed returns where the remote's branch was when last seen, or "" if it was not there.
+func (b *Branch) Pushed(ctx context.Context) (git.CommitID, error) {
+	return b.Repo.Tip(ctx, b.trackingRef())
+}
+
+// Fetch returns where the remote's branch is now, or "" if it is not there.
+func (b *Branch) Fetch(ctx context.Context, url string) (git.CommitID, error) {
+	ref, tracking := string(b.ref()), string(b.trackingRef())
+	listed, err := b.Repo.Run(ctx, "ls-remote", "--", url, ref)
+	switch {
+	case err != nil:
+	case strings.Contains(listed+"\n", "\t"+ref+"\n"):
+		_, err = b.Repo.Run(ctx, "fetch", "--quiet", "--no-tags", "--no-auto-gc", "--no-recurse-submodules", "--", url, "+"+ref+":"+tracking)
+	default:
+		_, err = b.Repo.Run(ctx, "update-ref", "-d", tracking)
+	}
+	if err != nil {
+		return "", RemoteError{err}
+	}
+	return b.Pushed(ctx)
+}
+
+// Push moves the remote's branch forward to commit, and only from lease, which is "" for a branch
+// that must not exist yet. Snapshots can hold what a gate rejected, and are never pushed.
+func (b *Branch) Push(ctx context.Context, url string, lease, commit git.CommitID) error {
+	forward, err := b.Repo.Contains(ctx, commit, lease)
+	if err != nil {
+		return err
+	}
+	if !forward {
+		return ErrMoved
+	}
+	ref := string(b.ref())
+	_, err = b.Repo.Run(ctx, "push", "--quiet", "--no-follow-tags", "--force-with-lease="+ref+":"+string(lease), "--", url, string(commit)+":"+ref)
+	if err != nil {
+		return RemoteError{err}
+	}
+	_, err = b.Repo.Run(context.WithoutCancel(ctx), "update-ref", string(b.trackingRef()), string(commit))
+	return err
+}
+
+// PushRemote returns the remote that a pull request into the branch is pushed to.
+func (b *Branch) PushRemote(ctx context.Context) (string, error) {
+	for _, key := range []string{"remote.pushDefault", "branch." + b.Name + ".remote"} {
+		remote, err := b.Repo.Config(ctx, key)
+		if err != nil || remote != "" && remote != "." {
+			return remote, err
+		}
+	}
+	url, err := b.Repo.Config(ctx, "remote.origin.url")
+	if err == nil && url == "" {
+		err = errors.New("--pr needs a remote to push to; add one with `git remote add origin URL`")
+	}
+	return "origin", err
+}
+
+// Publish pushes a run's commits to the branch of the same name on a remote, for a pull request.
+func (b *Branch) Publish(ctx context.Context, remote string, at Place) error {
+	source := b.ref()
+	if at.Aside != "" {
+		source = at.Aside
+	}
+	_, err := b.Repo.Run(ctx, "push", "--set-upstream", "--no-follow-tags", "--", remote, string(source)+":"+string(b.ref()))
+	return err
+}

@@ -1,0 +1,155 @@
+package policy
+
+import (
+	"cmp"
+	"math"
+	"slices"
+	"time"
+
+	"gatekeeper/internal/record"
+)
+
+const (
+	firstBackoff   = 2 * time.Second
+	longestBackoff = 10 * time.Minute
+	// resetMargin allows for a clock that is ahead of the service's.
+	resetMargin = 2 * time.Second
+)
+
+// afterFailure says what comes between a step's last attempt and its next, if anything does. Only
+// this session's attempts can stop the run: to resume it is to ask for another try.
+func afterFailure(s State, l Limits, step *record.Step) (Action, bool) {
+	recent := s.recent(step)
+	if n := len(recent); n > 0 && recent[n-1].Outcome == record.OutcomeUnavailable && recent[n-1].Seq > s.Session.waitedFor {
+		return afterFault(s, l, step, recent), true
+	}
+	if s.Session.escalation != "" {
+		return Action{Kind: GiveUp, Step: step.Key, Cause: record.CauseEscalated, Reason: s.Session.escalation}, true
+	}
+	last := &record.Attempt{}
+	if tried := step.Own(recent); len(tried) > 0 {
+		last = tried[len(tried)-1]
+	}
+	giveUp := func(cause record.Cause) (Action, bool) {
+		return Action{Kind: GiveUp, Step: step.Key, Cause: cause}, true
+	}
+	switch {
+	case last.Outcome == record.OutcomeUnreviewed:
+		return pause(record.CauseReview, step), true
+	case step.Phase != "":
+		return Action{}, false
+	case last.Outcome == record.OutcomeBlocked:
+		return giveUp(record.CauseBlocked)
+	case l.ReviewRounds > 0 && len(last.ReviewFindings()) > 0 && blockedReviews(recent) >= l.ReviewRounds:
+		return giveUp(record.CauseReview)
+	}
+	if action, found := reconsider(s, l, step); found {
+		return action, true
+	}
+	switch {
+	case last.Outcome == record.OutcomeReplan && last.Seq > step.Advice.AnsweredAt:
+		return giveUp(record.CauseReplan)
+	case last.Outcome.Spent() && step.Attempts >= step.Allowance:
+		return giveUp(record.CauseAttempts)
+	}
+	return Action{}, false
+}
+
+func blockedReviews(attempts []*record.Attempt) (n int) {
+	for _, a := range attempts {
+		if len(a.ReviewFindings()) > 0 {
+			n++
+		}
+	}
+	return n
+}
+
+// reconsider acts on the triggers that have fired for a step.
+func reconsider(s State, l Limits, step *record.Step) (Action, bool) {
+	if !l.Assess && !l.Replan || step.Work == nil {
+		return Action{}, false
+	}
+	triggers := Triggers(step, s.AttemptsAt(step), l.Thresholds)
+	if len(triggers) == 0 {
+		return Action{}, false
+	}
+	action := Action{Kind: TakeAdvice, Step: step.Key, Triggers: triggers}
+	switch {
+	case !l.Assess:
+		action.Kind = Replan
+	case step.Advice.Diagnosis == nil || step.Advice.DiagnosedAt != s.LastAttempt(step).Seq:
+		action.Kind = Diagnose
+	case l.Replan && step.Advice.Diagnosis.Recommendation == record.RecommendSplit:
+		action.Kind = Replan
+	}
+	return action, true
+}
+
+// afterFault follows an attempt in which the agent could not work.
+func afterFault(s State, l Limits, step *record.Step, recent []*record.Attempt) Action {
+	last := recent[len(recent)-1]
+	switch last.Fault.Kind {
+	case record.FaultSetup:
+		return pause(record.CauseAgent, step)
+	case record.FaultBudget:
+		_, cause := CapsOf(s, l, step).Tightest()
+		return pause(cmp.Or(cause, record.CauseAgent), step)
+	}
+	until, worthWaiting := endOfWait(recent, l.MaxBackoff)
+	if !worthWaiting {
+		return pause(record.CauseAgent, step)
+	}
+	if deadline := s.Run.Options.Until; !deadline.IsZero() && until.After(deadline) {
+		action := pause(record.CauseDeadline, step)
+		action.Until = until
+		return action
+	}
+	return Action{Kind: Wait, Step: step.Key, Until: until}
+}
+
+// endOfWait returns the service's own time of reset, or else backs off twice as long each time.
+func endOfWait(attempts []*record.Attempt, maxBackoff time.Duration) (until time.Time, worthWaiting bool) {
+	last := attempts[len(attempts)-1]
+	if knowsReset(last) {
+		return last.Fault.ResetAt.Add(resetMargin), true
+	}
+	var waited time.Duration
+	delay := firstBackoff
+	for _, earlier := range slices.Backward(attempts[:len(attempts)-1]) {
+		if earlier.Outcome != record.OutcomeUnavailable || knowsReset(earlier) {
+			break
+		}
+		waited += delay
+		delay = min(2*delay, longestBackoff)
+	}
+	return last.EndedAt.Add(min(delay, maxBackoff-waited)), waited < maxBackoff
+}
+
+// knowsReset is false for a reset that has already passed, which would otherwise be retried at once.
+func knowsReset(a *record.Attempt) bool {
+	return a.Fault.Kind == record.FaultLimit && a.Fault.ResetAt.After(a.EndedAt)
+}
+
+// Caps are the limits on cost, zero for none, and what has been spent against them, in US dollars.
+type Caps struct {
+	Run, RunSpent   float64
+	Step, StepSpent float64
+}
+
+// CapsOf returns the caps that bind a step.
+func CapsOf(s State, l Limits, step *record.Step) Caps {
+	return Caps{Run: l.MaxCost, RunSpent: s.Run.Usage.Cost(), Step: l.MaxStepCost, StepSpent: step.Usage.Cost()}
+}
+
+// Tightest returns what the nearer cap leaves to spend, and which it is. The cause is empty if
+// there is no cap.
+func (c Caps) Tightest() (left float64, cause record.Cause) {
+	if c.Run > 0 {
+		left, cause = c.Run-c.RunSpent, record.CauseCost
+	}
+	if c.Step > 0 && (cause == "" || c.Step-c.StepSpent < left) {
+		left, cause = c.Step-c.StepSpent, record.CauseStepCost
+	}
+	// Sums of cents are not exact in binary; a millionth of a dollar buys nothing.
+	return math.Round(left*1e6) / 1e6, cause
+}

@@ -1,0 +1,112 @@
+package run
+
+import (
+	"context"
+	"slices"
+
+	"github.com/kballard/go-shellquote"
+
+	"gatekeeper/internal/check"
+	"gatekeeper/internal/gate"
+	"gatekeeper/internal/git"
+	"gatekeeper/internal/policy"
+	"gatekeeper/internal/record"
+	"gatekeeper/internal/text"
+)
+
+// prepare switches the checkout to the run's branch if it is to be, and readies the workspace.
+func (j judge) prepare(ctx context.Context, _ policy.Action, _ *record.Step) (policy.Event, error) {
+	if err := j.switchBranch(); err != nil {
+		return nil, err
+	}
+	step := policy.Current(j.state().Steps)
+	work, err := j.desk.workOf(step)
+	if err != nil {
+		return nil, err
+	}
+	if err := j.desk.open(work, step); err != nil {
+		return nil, err
+	}
+	if err := j.setUp(ctx, work.Base); err != nil {
+		return nil, err
+	}
+	gates, err := chooseGates(j.session, j.desk.ws.Root, j.desk.ws.Repo)
+	return policy.Prepared{Gates: gates}, err
+}
+
+func (j judge) switchBranch() error {
+	run := j.run()
+	head, err := j.line.Repo.Head(j.ctx)
+	if err != nil || run.Delivery.Prepared || run.Worktree || head.Branch == run.Branch {
+		return err
+	}
+	// git would carry the user's uncommitted changes over to the other branch.
+	err = starter{j.session}.checkClean()
+	if err == nil {
+		err = j.line.Switch(j.ctx)
+	}
+	if err != nil {
+		j.warn("Your checkout stays where it is, and the run commits to %s all the same: %s.", run.Branch, Refusal(err).Reason)
+	}
+	return nil
+}
+
+// setUp runs the config's set-up command, once in each workspace that the run has.
+func (j judge) setUp(ctx context.Context, base git.CommitID) error {
+	ws := j.desk.ws
+	if ws.IsSetUp() {
+		return nil
+	}
+	line := j.inputs.config.Worktree.Setup
+	lacking, err := ws.LacksSubmodules(j.ctx)
+	if err != nil {
+		return err
+	}
+	// A run that is apart has every submodule, even those that the user has not checked out.
+	if lacking && j.run().Worktree {
+		url, _ := j.line.Repo.Config(j.ctx, "remote.origin.url") // Relative addresses start from it.
+		line = shellquote.Join("git", "-c", "remote.origin.url="+url, "submodule", "update", "--init", "--recursive") + "\n" + line
+	}
+	if line == "" {
+		return nil
+	}
+	result, err := j.desk.env.SetUp(ctx, line, j.run().Origin, gateLog{j.session, nil, base})
+	if err != nil {
+		return err
+	}
+	if result.Status.Red() {
+		return fail(record.CauseCheckout, "the workspace's set-up command "+result.Status.Phrase(),
+			j.remedy("resume", "try it again, once you have corrected worktree.setup")).with(text.LastLines(result.Output, 8)...)
+	}
+	return ws.MarkSetUp()
+}
+
+// chooseGates returns the run's gates, by its config and the files in a folder, which repo lists unless it is
+// nil. Gates that an earlier session detected stay, with what is known of them.
+func chooseGates(s *session, root string, repo *git.Repo) ([]record.Gate, error) {
+	state, configured := s.state(), s.inputs.config.Gates
+	var files []string
+	if repo != nil && len(configured) == 0 {
+		var err error
+		if files, err = repo.Files(s.ctx, "--cached", "--others"); err != nil {
+			return nil, err
+		}
+	}
+	chosen, known := gate.Choose(configured, root, files), state.Run.Gates
+	if len(configured) == 0 {
+		detected := slices.DeleteFunc(slices.Clone(known), func(g record.Gate) bool { return !g.Detected() || !state.Run.Surveyed })
+		key := 0
+		if step := policy.Current(state.Steps); step != nil && step.Work != nil {
+			key = step.Key
+		}
+		chosen, _ = gate.Extend(detected, chosen, key)
+	}
+	chosen = check.WithPlanGates(chosen, s.inputs.plan.Plan, root)
+	for i, g := range chosen {
+		j := slices.IndexFunc(known, func(other record.Gate) bool { return check.Identity(other) == check.Identity(g) })
+		if j >= 0 && !g.Detected() {
+			chosen[i].FirstRun, chosen[i].HasChecked, chosen[i].LastOnly = known[j].FirstRun, known[j].HasChecked, known[j].LastOnly
+		}
+	}
+	return chosen, nil
+}

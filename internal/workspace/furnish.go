@@ -1,0 +1,67 @@
+package workspace
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+
+	"gatekeeper/internal/git"
+	"gatekeeper/internal/workspace/untracked"
+)
+
+// Furnish gives a workspace that has its tracked files the rest: the checkout's ignored files, those
+// that some patterns name, and an environment that leads to the workspace's own code. None of them
+// ever enters a snapshot.
+func (w *Workspace) Furnish(ctx context.Context, patterns []string) (untracked.Result, error) {
+	checkout := w.pool.checkout
+	request := untracked.Request{
+		Checkout: checkout.Root, Workspace: w.Root, State: w.slot.path(memoryFolder), Tools: w.slot.path(toolsFolder),
+		Extra: patterns, Skip: []string{resolved(w.pool.dataDir), filepath.Dir(w.pool.Dir)},
+		Keep: w.Resumed, Environ: os.Environ(), Runner: w.terms.Scope,
+	}
+	var err error
+	if request.Ignored, err = ignoredIn(ctx, checkout); err != nil {
+		return untracked.Result{}, err
+	}
+	if request.Stale, err = ignoredIn(ctx, w.Repo); err != nil {
+		return untracked.Result{}, err
+	}
+	if request.Tracked, err = w.Repo.Files(ctx, "--cached"); err != nil {
+		return untracked.Result{}, err
+	}
+	result, err := untracked.Copy(ctx, request)
+	if err != nil {
+		return result, err
+	}
+	w.ledger.Env, w.tidy = result.Env, false
+	if err := w.Withhold(result.Copied...); err != nil {
+		return result, err
+	}
+	return result, w.slot.write(w.ledger)
+}
+
+// ignoredIn lists what a repository and its submodules ignore.
+func ignoredIn(ctx context.Context, repo *git.Repo) ([]string, error) {
+	ignored, err := repo.Ignored(ctx)
+	if err != nil {
+		return nil, err
+	}
+	links, err := submodules(ctx, repo)
+	if err != nil {
+		return nil, err
+	}
+	for dir := range links {
+		sub := &git.Repo{Root: filepath.Join(repo.Root, dir), Scope: repo.Scope}
+		if !hasGit(sub.Root) {
+			continue
+		}
+		inner, err := ignoredIn(ctx, sub)
+		if err != nil {
+			return nil, err
+		}
+		for _, name := range inner {
+			ignored = append(ignored, dir+"/"+name)
+		}
+	}
+	return ignored, nil
+}
