@@ -25,7 +25,9 @@ func TestRunSurvivesRandomKills(t *testing.T) {
 	}
 	random := rand.New(rand.NewPCG(seed, 0))
 	for total := 0; total < wantKills; {
-		kills, err := trial().Run(random, whole/3)
+		next := trial()
+		next.WithUser = total >= wantKills/2
+		kills, err := next.Run(random, whole/3)
 		if err != nil {
 			t.Fatalf("after %d kills: %v", total+kills, err)
 		}

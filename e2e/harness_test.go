@@ -64,6 +64,9 @@ func isolatedEnv(work string) ([]string, error) {
 		"GOCACHE=" + goCache(), "GOFLAGS=-buildvcs=false", "GOTOOLCHAIN=local", "GOPROXY=off",
 		"GORACE=atexit_sleep_ms=0", "npm_config_update_notifier=false", "UV_OFFLINE=1",
 	}
+	// The newest git that .ci/tools installs, beside the system's.
+	currentGit, _ := filepath.Abs("../.tools/git-current/bin")
+	env = append(env, "CURRENT_GIT="+currentGit)
 	for name, fallback := range map[string]string{"RUSTUP_HOME": ".rustup", "PYENV_ROOT": ".pyenv"} {
 		dir := os.Getenv(name)
 		if dir == "" {

@@ -4,15 +4,18 @@ package crash
 
 import (
 	"bytes"
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"math/rand/v2"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 )
 
@@ -21,9 +24,12 @@ const steps = 4
 // The agent's first attempt at step 2 fails its gate, and at step 3 it commits by itself. Each
 // process adds a line to the tree, and to a list outside it once that is done.
 const agent = `cat > /dev/null
-echo "$GATEKEEPER_STEP $$" >> lines.txt && echo "$GATEKEEPER_STEP $$" >> ../lines-written
+echo "$GATEKEEPER_STEP $$" >> lines.txt && echo "$GATEKEEPER_STEP $$" >> "$TRIAL/lines-written"
 if [ "$GATEKEEPER_STEP.$GATEKEEPER_ATTEMPT" = 2.1 ]; then echo bad; else echo good; fi > "step$GATEKEEPER_STEP.txt"
-if [ "$GATEKEEPER_STEP" = 3 ]; then git add lines.txt step3.txt && git commit --quiet --no-verify --message="The agent's own"; fi
+if [ "$GATEKEEPER_STEP" = 3 ]; then
+	sed s/^first/FIRST/ shared.txt > "$TRIAL/shared.$$" && mv "$TRIAL/shared.$$" shared.txt
+	git add lines.txt step3.txt && git commit --quiet --no-verify --message="The agent's own"
+fi
 `
 
 const config = `[agent]
@@ -43,13 +49,15 @@ type Trial struct {
 	Program, Dir string
 	// Env is the whole environment, with a git identity and a GATEKEEPER_HOME.
 	Env []string
+	// WithUser has someone edit, stage and commit in the checkout all along.
+	WithUser bool
 }
 
 func (t Trial) repo() string { return filepath.Join(t.Dir, "repo") }
 
 func (t Trial) command(program string, args ...string) *exec.Cmd {
 	cmd := exec.Command(program, args...)
-	cmd.Dir, cmd.Env = t.repo(), t.Env
+	cmd.Dir, cmd.Env = t.repo(), append(slices.Clip(t.Env), "TRIAL="+t.Dir)
 	return cmd
 }
 
@@ -68,6 +76,7 @@ func (t Trial) setUp() error {
 	}
 	for name, body := range map[string]string{
 		"agent.sh": agent, "repo/plan.md": plan, "repo/.gatekeeper/config.toml": config, "hooks/pre-commit": "#!/bin/sh\ngit diff --cached --check\n",
+		"repo/notes.txt": "", "repo/shared.txt": "first\n2\n3\n4\n5\n",
 	} {
 		path := filepath.Join(t.Dir, name)
 		if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o755), os.WriteFile(path, []byte(body), 0o755)); err != nil {
@@ -94,19 +103,39 @@ func (t Trial) Run(random *rand.Rand, window time.Duration) (kills int, err erro
 	if err := t.setUp(); err != nil {
 		return 0, err
 	}
+	ctx, stopUser := context.WithCancel(context.Background())
+	defer stopUser()
+	u := &user{Trial: t, random: rand.New(rand.NewPCG(random.Uint64(), 0)), clashes: random.IntN(3) == 0}
+	var userErr error
+	var working sync.WaitGroup
+	if t.WithUser {
+		working.Go(func() { userErr = u.work(ctx, window/5) })
+	}
 	var transcript bytes.Buffer
-	defer func() {
-		if err != nil {
-			err = fmt.Errorf("%w\n\n%s", err, &transcript)
-		}
-	}()
+	kills, err = t.killUntilDone(random, window, &transcript)
+	stopUser()
+	working.Wait()
+	err = errors.Join(err, userErr)
+	if err == nil && t.WithUser {
+		err = u.finish()
+	}
+	if err == nil {
+		err = t.check()
+	}
+	if err != nil {
+		return kills, fmt.Errorf("%w\n\n%s", err, &transcript)
+	}
+	return kills, nil
+}
+
+func (t Trial) killUntilDone(random *rand.Rand, window time.Duration, transcript io.Writer) (kills int, err error) {
 	for started := false; ; kills++ {
 		args := []string{"run", "plan.md"}
 		if random.IntN(2) == 0 && started {
 			args = []string{"resume"}
 		}
 		cmd := t.command(t.Program, args...)
-		cmd.Stdout, cmd.Stderr = &transcript, &transcript
+		cmd.Stdout, cmd.Stderr = transcript, transcript
 		if err := cmd.Start(); err != nil {
 			return kills, err
 		}
@@ -125,9 +154,9 @@ func (t Trial) Run(random *rand.Rand, window time.Duration) (kills int, err erro
 			err = <-ended
 		}
 		if cmd.ProcessState.Exited() {
-			return kills, errors.Join(err, t.check())
+			return kills, err
 		}
-		fmt.Fprintf(&transcript, "--- killed after %s (every process: %t)\n", delay, everything)
+		fmt.Fprintf(transcript, "--- killed after %s (every process: %t)\n", delay, everything)
 		status, err := t.status()
 		if started = err == nil; started && status.State != "paused" && status.State != "completed" {
 			return kills, fmt.Errorf("a dead run is shown as %s", status.State)
@@ -136,8 +165,8 @@ func (t Trial) Run(random *rand.Rand, window time.Duration) (kills int, err erro
 }
 
 type status struct {
-	State string
-	Steps []struct {
+	State, Ref string
+	Steps      []struct {
 		ID, State, Commit string
 		Attempts          int
 	}
@@ -156,7 +185,7 @@ func (t Trial) check() error {
 	if err != nil || s.State != "completed" || len(s.Steps) != steps {
 		return errors.Join(err, fmt.Errorf("the run ended as %+v", s))
 	}
-	log, err := t.output("git", "log", "--reverse", "--grep=^Gatekeeper-Step: ", "--format=%H %(trailers:key=Gatekeeper-Step,valueonly,separator=%x20)")
+	log, err := t.output("git", "log", "--reverse", "--topo-order", "--grep=^Gatekeeper-Step: ", "--format=%H %(trailers:key=Gatekeeper-Step,valueonly,separator=%x20)")
 	var problems []error
 	var want []string
 	for i, step := range s.Steps {
@@ -178,7 +207,7 @@ func (t Trial) check() error {
 
 // checkCommit holds a step's commit to exactly the files that the gate passed.
 func (t Trial) checkCommit(commit string, step int) error {
-	want := []string{".gatekeeper/config.toml", "lines.txt", "plan.md"}
+	want := []string{".gatekeeper/config.toml", "lines.txt", "notes.txt", "plan.md", "shared.txt"}
 	for i := 1; i <= step; i++ {
 		want = append(want, fmt.Sprintf("step%d.txt", i))
 		if body, err := t.output("git", "show", commit+":"+want[len(want)-1]); body != "good" {
@@ -187,7 +216,11 @@ func (t Trial) checkCommit(commit string, step int) error {
 	}
 	files, err := t.output("git", "ls-tree", "-r", "--name-only", commit)
 	if !slices.Equal(strings.Fields(files), want) {
-		err = fmt.Errorf("step %d's commit has the files %q, want %q", step, strings.Fields(files), want)
+		return errors.Join(err, fmt.Errorf("step %d's commit has the files %q, want %q", step, strings.Fields(files), want))
+	}
+	patch, err := t.output("git", "show", "--unified=0", "--format=", commit)
+	if strings.Contains(patch, "\n+USER") || strings.Contains(patch, "\n-USER") {
+		return fmt.Errorf("step %d's commit changes the user's lines:\n%s", step, patch)
 	}
 	return err
 }

@@ -60,6 +60,11 @@ func Ask(ctx context.Context, q Inquiry) error {
 		if err != nil {
 			return err
 		}
+		if q.Workspace != nil {
+			if err := q.Workspace.Git.Stage(); err != nil {
+				return err
+			}
+		}
 		result, answerFile, err := q.Call(ctx, prompt, try)
 		if err != nil {
 			return err

@@ -41,7 +41,7 @@ func OpenReader(ctx context.Context, home config.Home, checkout *git.Repo, name,
 	}
 	reader := &Reader{Agent: who, Workspace: ws}
 	// The agent's own command may be among the ignored files.
-	if _, err := ws.Furnish(ctx, settings.Worktree.Copy); err != nil {
+	if _, err := ws.Furnish(ctx, settings); err != nil {
 		reader.Close()
 		return nil, err
 	}

@@ -23,7 +23,7 @@ type Loan struct {
 
 // Prepare readies the workspace as a run would: it gets the checkout's ignored files, and is set up.
 func (l Loan) Prepare(ctx context.Context) error {
-	if _, err := l.Workspace.Furnish(ctx, l.Config.Worktree.Copy); err != nil {
+	if _, err := l.Workspace.Furnish(ctx, l.Config); err != nil {
 		return err
 	}
 	if l.Config.Worktree.Setup != "" {

@@ -2,6 +2,7 @@
 package demo
 
 import (
+	"cmp"
 	"context"
 	"embed"
 	"errors"
@@ -31,14 +32,14 @@ type Demo struct {
 	Home config.Home
 }
 
-const scriptConfig = `[agent]
-kind = "command"
-command = ["sh", "../agent.sh"]
-`
+// scriptConfig has the script beside a repository play the agent, at so many seconds a line.
+func scriptConfig(dir, pace string) string {
+	return fmt.Sprintf("[agent]\nkind = \"command\"\ncommand = [\"sh\", %q, %q]\n", filepath.Join(dir, "agent.sh"), pace)
+}
 
 // Create makes the demo in a new temporary folder. Its agent is the one named, or else a script.
 func Create(ctx context.Context, agent string) (Demo, error) {
-	settings := scriptConfig
+	settings := ""
 	if agent != "" {
 		named, err := config.Defaults().AgentNamed(agent)
 		if err != nil {
@@ -56,6 +57,7 @@ func Create(ctx context.Context, agent string) (Demo, error) {
 		return Demo{}, err
 	}
 	d := Demo{Repo: filepath.Join(dir, "wordfreq"), Home: config.HomeAt(filepath.Join(dir, "home"))}
+	settings = cmp.Or(settings, scriptConfig(dir, "0"))
 	if err := unpack(dir); err != nil {
 		return d, fmt.Errorf("write the demo: %w", err)
 	}
@@ -78,7 +80,7 @@ func Create(ctx context.Context, agent string) (Demo, error) {
 // for them to start.
 func (d Demo) PrepareToBeWatched(ctx context.Context) error {
 	second, _ := files.ReadFile("files/docs-plan.md")
-	paced := strings.Replace(scriptConfig, `agent.sh"`, `agent.sh", "1"`, 1)
+	paced := scriptConfig(filepath.Dir(d.Repo), "1")
 	if err := errors.Join(write(filepath.Join(d.Repo, "plans", "docs.md"), second), write(filepath.Join(d.Repo, config.ProjectFile), []byte(paced))); err != nil {
 		return err
 	}

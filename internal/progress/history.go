@@ -259,3 +259,21 @@ func withoutPredecessors(entries []entry, q Query) []entry {
 	}
 	return slices.DeleteFunc(entries, func(e entry) bool { return otherPlan[e.Title] && e.RunID != q.RunID })
 }
+
+// ChangedByOthers returns the paths that commits other than steps' have changed, in the history of head
+// and not in that of since, which may be empty or gone.
+func ChangedByOthers(ctx context.Context, repo *git.Repo, since, head git.CommitID) (map[string]bool, error) {
+	if head == "" {
+		return nil, nil
+	}
+	args := []string{"log", "--ignore-missing", "--invert-grep", "--grep=^" + keyStep + ": ", "--no-renames", "--no-show-signature", "--name-only", "--format=", "-z", string(head)}
+	if since != "" {
+		args = append(args, "^"+string(since))
+	}
+	list, err := repo.Run(ctx, append(args, "--")...)
+	paths := map[string]bool{}
+	for path := range strings.SplitSeq(list, "\x00") {
+		paths[path] = true
+	}
+	return paths, err
+}

@@ -7,6 +7,7 @@ import (
 	"unicode"
 
 	"gatekeeper/internal/git"
+	"gatekeeper/internal/progress"
 	"gatekeeper/internal/record"
 )
 
@@ -28,6 +29,31 @@ func holdsWork(s *session, step *record.Step, from, to git.Tree, where place) (b
 	if err != nil {
 		return false, err
 	}
+	return hasWork(s, step, changes, where)
+}
+
+// isOnBranch reports whether the user has committed some of a step's work, by the time of a commit.
+// What other steps have committed does not count.
+func isOnBranch(s *session, step *record.Step, work record.Work, head git.CommitID) (bool, error) {
+	onto, err := s.line.Tree(s.ctx, head)
+	if err != nil {
+		return false, err
+	}
+	changes, err := s.line.Repo.Changes(s.ctx, work.Start, onto)
+	if err != nil {
+		return false, err
+	}
+	if !work.OnBranch {
+		byUser, err := progress.ChangedByOthers(s.ctx, s.line.Repo, work.Base, head)
+		if err != nil {
+			return false, err
+		}
+		changes = slices.DeleteFunc(changes, func(c git.Change) bool { return !byUser[c.Path] })
+	}
+	return hasWork(s, step, changes, onBranch)
+}
+
+func hasWork(s *session, step *record.Step, changes []git.Change, where place) (bool, error) {
 	name := s.run().Plan
 	changes = slices.DeleteFunc(changes, func(c git.Change) bool { return Exempt(name, c.Path) })
 	named := filesNamed(step.Files, step.Title+" "+s.inputs.step(step).Body)

@@ -46,7 +46,7 @@ func inquiryOf(s *session, step *record.Step, a *record.Attempt, base git.Commit
 			return err
 		}
 		ref, err := s.desk.keep(s.refName(a, string(role)), base, tree)
-		s.warn("The agent that was asked to %s changed %s. That is undone, and kept as %s.", role, text.Paths(paths), cmp.Or(string(ref), "the last commit"))
+		s.journal.AddOnce(record.Warning("The agent that was asked to %s changed %s. That is undone, and kept as %s.", role, text.Paths(paths), cmp.Or(string(ref), "the last commit")))
 		return err
 	}
 	return q

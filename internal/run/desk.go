@@ -147,11 +147,11 @@ func (d *desk) open(work record.Work, step *record.Step) error {
 		return err
 	}
 	s := d.session
-	patterns := d.env.Config.Worktree.Copy
+	settings := d.env.Config
 	if s.run().Remote != nil {
-		patterns = nil // A worker has no checkout of the user's to copy from.
+		settings.Worktree.Copy = nil // A worker has no checkout of the user's to copy from.
 	}
-	result, err := d.ws.Furnish(s.ctx, patterns)
+	result, err := d.ws.Furnish(s.ctx, settings)
 	if err != nil {
 		return err
 	}

@@ -136,8 +136,8 @@ func (k keeper) keepExempt(a *record.Attempt, base git.CommitID, changes workspa
 			kept = ", and kept as " + string(ref)
 		}
 	}
-	k.warn("The workspace's copies of these files of yours were changed %s: %s. Only those in your checkout count, "+
-		"so the change is undone%s.", when, text.Paths(paths), kept)
+	k.journal.AddOnce(record.Warning("The workspace's copies of these files of yours were changed %s: %s. "+
+		"Only those in your checkout count, so the change is undone%s.", when, text.Paths(paths), kept))
 	return nil
 }
 
@@ -217,6 +217,43 @@ func (k keeper) takeEdits(left workspace.View) error {
 	return k.record(policy.Edited{Step: step.Key, Work: edited, HoldsWork: holds})
 }
 
+// oversized returns the files in the workspace that no snapshot has, because of their size.
+func (k keeper) oversized() ([]workspace.Oversized, error) {
+	if k.desk.ws.Tree() == "" {
+		return nil, nil
+	}
+	changes, err := k.desk.ws.Look(k.ctx)
+	return changes.Oversized, err
+}
+
+// takeAllowed makes those of them that the config now allows part of the current step's work.
+func (k keeper) takeAllowed(refused []workspace.Oversized) error {
+	ws, step := k.desk.ws, policy.Current(k.state().Steps)
+	if len(refused) == 0 || step == nil || step.Work == nil {
+		return nil
+	}
+	work := *step.Work
+	k.desk.setRules(&work)
+	var allowed []string
+	for _, file := range refused {
+		if !ws.Rules.TooLarge(file.Path, file.Size) {
+			allowed = append(allowed, file.Path)
+		}
+	}
+	if len(allowed) == 0 {
+		return nil
+	}
+	var err error
+	work.Tree, err = ws.Repo.Draft(k.ctx, work.Tree, func(index *git.Repo) error { return index.Add(k.ctx, allowed) })
+	if err != nil {
+		return err
+	}
+	if work.Ref, err = k.desk.keep(k.refName(k.state().LastAttempt(step), "attempt"), work.Base, work.Tree); err != nil {
+		return err
+	}
+	return k.record(policy.Edited{Step: step.Key, Work: work, HoldsWork: true})
+}
+
 // merge carries a step's work over to the last commit.
 func (k keeper) merge(_ context.Context, _ policy.Action, step *record.Step) (policy.Event, error) {
 	work, head := *step.Work, k.run().Head
@@ -234,7 +271,7 @@ func (k keeper) merge(_ context.Context, _ policy.Action, step *record.Step) (po
 	if err != nil {
 		return nil, err
 	}
-	if work.OnBranch, err = holdsWork(k.session, step, work.Start, onto, onBranch); err != nil {
+	if work.OnBranch, err = isOnBranch(k.session, step, work, head); err != nil {
 		return nil, err
 	}
 	if !work.OnBranch {

@@ -183,12 +183,19 @@ func (s starter) resume(ctx context.Context, launch Launch, switchBranch bool) e
 	if err := s.follow(ctx); err != nil {
 		return err
 	}
+	refused, err := keeper{s.session}.oversized()
+	if err != nil {
+		return err
+	}
 	atStop, away := s.planFile.claimFiles(), s.planFile.isAway()
 	if err := s.inputs.refreeze(launch.Reload, away); err != nil {
 		return err
 	}
 	profile, err := s.launch(launch, switchBranch)
 	if err != nil {
+		return err
+	}
+	if err := (keeper{s.session}).takeAllowed(refused); err != nil {
 		return err
 	}
 	if err := s.record(policy.Planned{Outline: s.inputs.outline(s.run().Revisions)}); err != nil {

@@ -5,18 +5,20 @@ import (
 	"os"
 	"path/filepath"
 
+	"gatekeeper/internal/config"
 	"gatekeeper/internal/git"
 	"gatekeeper/internal/workspace/untracked"
 )
 
 // Furnish gives a workspace that has its tracked files the rest: the checkout's ignored files, those
-// that some patterns name, and an environment that leads to the workspace's own code. None of them
+// that worktree.copy names, and an environment that leads to the workspace's own code. None of them
 // ever enters a snapshot.
-func (w *Workspace) Furnish(ctx context.Context, patterns []string) (untracked.Result, error) {
+func (w *Workspace) Furnish(ctx context.Context, settings config.Config) (untracked.Result, error) {
 	checkout := w.pool.checkout
 	request := untracked.Request{
 		Checkout: checkout.Root, Workspace: w.Root, State: w.slot.path(memoryFolder), Tools: w.slot.path(toolsFolder),
-		Extra: patterns, Skip: []string{resolved(w.pool.dataDir), filepath.Dir(w.pool.Dir)},
+		Extra: settings.Worktree.Copy, Commands: settings.Commands(),
+		Skip: []string{resolved(w.pool.dataDir), filepath.Dir(w.pool.Dir)},
 		Keep: w.Resumed, Environ: os.Environ(), Runner: w.terms.Scope,
 	}
 	var err error

@@ -1,5 +1,5 @@
 #!/bin/sh
-# The demo's agent: a script, not a model. It copies prepared files into the checkout. Its first
+# The demo's agent: a script, not a model. It copies prepared files into the workspace. Its first
 # try at step 2 has a bug, which it corrects only if the brief shows it the failing test.
 # Its argument, if any, is how many seconds to take over each line, so that a person can follow it.
 set -eu

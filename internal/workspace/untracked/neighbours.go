@@ -15,7 +15,7 @@ import (
 
 var upwardPath = text.Pattern(`(?:^|[\s"'=:>(])((?:\./)?\.\./[^\s"'<>(),;#\[\]]+)`)
 
-// linkNeighbours keeps a manifest's paths such as ../lib working, through links beside the workspace.
+// linkNeighbours keeps paths such as ../lib working, through links beside the workspace.
 func (j *job) linkNeighbours() error {
 	neighbours, tooFar := j.neighbours()
 	parent := filepath.Dir(j.Workspace)
@@ -54,30 +54,41 @@ func (j *job) linkNeighbours() error {
 	return nil
 }
 
-// neighbours returns the names beside the checkout that manifests lead to, and the paths that lead further up.
+// neighbours returns the names beside the checkout that manifests and commands lead to, and the paths that lead further up.
 func (j *job) neighbours() (names map[string]bool, tooFar []string) {
-	names = map[string]bool{}
+	var targets []string
 	for _, manifests := range j.project.manifests {
 		for _, manifest := range manifests {
-			content := readText(filepath.Join(j.Workspace, manifest))
-			if !strings.Contains(content, "../") {
-				continue
-			}
-			for _, match := range upwardPath().FindAllStringSubmatch(content, -1) {
-				target := path.Join(path.Dir(manifest), match[1])
-				above, leaves := strings.CutPrefix(target, "../")
-				name, _, _ := strings.Cut(above, "/")
-				switch {
-				case !leaves:
-				case name != ".." && exists(filepath.Join(j.Checkout, "..", name)):
-					names[name] = true
-				case name == ".." && exists(filepath.Join(j.Checkout, target)):
-					tooFar = append(tooFar, target)
-				}
-			}
+			targets = append(targets, upwardPaths(path.Dir(manifest), readText(filepath.Join(j.Workspace, manifest)))...)
+		}
+	}
+	for _, command := range j.Commands {
+		targets = append(targets, upwardPaths(".", command)...)
+	}
+	names = map[string]bool{}
+	for _, target := range targets {
+		above, leaves := strings.CutPrefix(target, "../")
+		name, _, _ := strings.Cut(above, "/")
+		switch {
+		case !leaves:
+		case name != ".." && exists(filepath.Join(j.Checkout, "..", name)):
+			names[name] = true
+		case name == ".." && exists(filepath.Join(j.Checkout, target)):
+			tooFar = append(tooFar, target)
 		}
 	}
 	return names, tooFar
+}
+
+// upwardPaths returns where a text's paths that start with ../ lead from a folder.
+func upwardPaths(dir, content string) (targets []string) {
+	if !strings.Contains(content, "../") {
+		return nil
+	}
+	for _, match := range upwardPath().FindAllStringSubmatch(content, -1) {
+		targets = append(targets, path.Join(dir, match[1]))
+	}
+	return targets
 }
 
 // copyGoWork writes a go.work above the workspace if one outside the checkout applies to it. The copy names the

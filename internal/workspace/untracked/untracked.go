@@ -32,6 +32,8 @@ type Request struct {
 	Tracked []string
 	// Extra has glob patterns for what is always copied, ignored or not.
 	Extra []string
+	// Commands are those that will run at the workspace's root. They may name what lies beside the checkout.
+	Commands []string
 	// Skip has absolute folders that are never copied.
 	Skip []string
 	// Keep is for a run that resumes. What its agent installed or changed stays, and only what is missing,
