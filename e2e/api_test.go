@@ -127,7 +127,7 @@ func TestAPINeedsTheTokenOnEveryRoute(t *testing.T) {
 
 func TestAPIChecksHostOriginAndSize(t *testing.T) {
 	t.Parallel()
-	p := newProject(t, map[string]string{configFile: commandAgent(heldAgent) + "[[gate]]\nrun = 'env > ../gate.env'\n"})
+	p := newProject(t, map[string]string{configFile: commandAgent(heldAgent) + "[[gate]]\nrun = 'env > $WORK/gate.env'\n"})
 	p.env = append(p.env, "GATEKEEPER_TOKEN=chosen-token")
 	s := p.serve("serve", "--host", "dash.invalid")
 	add := func(status int, headers ...string) {

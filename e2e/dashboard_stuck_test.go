@@ -10,12 +10,12 @@ import (
 
 const stuckAgent = `cat >/dev/null
 answer() { printf '%s' "$1" > "$GATEKEEPER_REPORT"; exit; }
-[ -e ../slow ] && sleep 600
+[ -e $WORK/slow ] && sleep 600
 case $GATEKEEPER_ROLE in
 assess) answer '{"cause": "It adds <b>lines</b>.", "recommendation": "split", "alternatives": [{"description": "Start again.", "pros": ["Clean"], "cons": ["Slow"]}]}' ;;
 replan) answer '{"outcome": "split", "reason": "It is two jobs.", "steps": [{"title": "First half", "body": "A."}, {"title": "Second half", "body": "B."}]}' ;;
 esac
-if [ -e ../mended ]; then echo $GATEKEEPER_STEP > a.txt; else echo "bad $GATEKEEPER_ATTEMPT" >> a.txt; fi`
+if [ -e $WORK/mended ]; then echo $GATEKEEPER_STEP > a.txt; else echo "bad $GATEKEEPER_ATTEMPT" >> a.txt; fi`
 
 func TestDashboardShowsAStuckStepAndRollsItBack(t *testing.T) {
 	gate := "[[gate]]\nname = \"lint\"\nrun = \"! grep -sHn bad a.txt | sed 's/:bad/: bad/' | grep .\"\n"

@@ -131,7 +131,7 @@ name = "lint"
 run = "true"
 [[gate]]
 name = "unit"
-run = "while [ -e ../holdgate ]; do sleep 0.05; done; ! grep -sq wrong two.go || { echo 'two.go:1: Two is mistaken'; exit 1; }"
+run = "while [ -e $WORK/holdgate ]; do sleep 0.05; done; ! grep -sq wrong two.go || { echo 'two.go:1: Two is mistaken'; exit 1; }"
 `
 	for _, width := range []int{desk, phone} {
 		t.Run(fmt.Sprint(width), func(t *testing.T) {
@@ -221,7 +221,7 @@ func TestDashboardSteersATerminalsRunByKeyboard(t *testing.T) {
 }
 
 func TestDashboardTakesNotesAndApprovals(t *testing.T) {
-	v := newServer(t, map[string]string{"plan.md": oneStepPlan, configFile: commandAgent("cat > ../brief\n" + heldAgent)}).visitor(phone)
+	v := newServer(t, map[string]string{"plan.md": oneStepPlan, configFile: commandAgent("cat > $WORK/brief\n" + heldAgent)}).visitor(phone)
 	v.hold("1.1")
 	v.clicks(button, "Execute")
 	v.clicks("summary", "Options")

@@ -15,11 +15,11 @@ const untidyStep = "## Step 1: Add the store   \nKeep  <b>notes</b> in a file.\t
 const notesPlan = "# Notes\n\n" + untidyStep + "## Step 2: List the notes\nPrint them.\n\n## Step 3: Search the notes\nMatch any word.\n\nDepends on: Step 9\n"
 
 // draftingAgent asks a question, then writes a plan, and then revises it. It waits while ../holddraft exists.
-const draftingAgent = `cat > ../brief; echo $$ > ../agent.pid; echo reading the code
-while [ -e ../holddraft ]; do touch ../holdingdraft; sleep 0.05; done
-title=Greet; grep -q 'Shout it' ../brief && title=Shout
-if [ -e ../asked ]; then printf %s '{"plan": "# Greeting\n\n## Step 1: '$title'\nSay <i>hello</i>.\n\nFiles: a.c\nEstimate: 5 min\n- [ ] It greets"}'
-else touch ../asked; printf %s '{"questions": [{"question": "Which language?", "suggestions": ["English", "French"]}, {"question": "To whom?", "suggestions": ["Everyone"]}]}'
+const draftingAgent = `cat > $WORK/brief; echo $$ > $WORK/agent.pid; echo reading the code
+while [ -e $WORK/holddraft ]; do touch $WORK/holdingdraft; sleep 0.05; done
+title=Greet; grep -q 'Shout it' $WORK/brief && title=Shout
+if [ -e $WORK/asked ]; then printf %s '{"plan": "# Greeting\n\n## Step 1: '$title'\nSay <i>hello</i>.\n\nFiles: a.c\nEstimate: 5 min\n- [ ] It greets"}'
+else touch $WORK/asked; printf %s '{"questions": [{"question": "Which language?", "suggestions": ["English", "French"]}, {"question": "To whom?", "suggestions": ["Everyone"]}]}'
 fi > "$GATEKEEPER_REPORT"`
 
 func (v *visitor) holds(expression string) {

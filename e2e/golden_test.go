@@ -91,7 +91,7 @@ const tour = `
 	phase resume
 	phase end
 	3 run plan.md --attempts 2
-	1 gates
+	gates
 	status
 	runs
 	summary

@@ -112,7 +112,7 @@ func TestQueueDoesNotReloadAnAgentsConfigAfterACrash(t *testing.T) {
 	order["reload"] = true
 	id := answer[struct{ Execution summary.Status }](s, "POST /api/plans/execute", order).Execution.ID
 	s.held("1.1")
-	s.write(configFile, commandAgent("touch ../adopted"))
+	s.write("../gatekeeper-home/config.toml", "[[gate]]\nrun = 'touch $WORK/adopted'\n")
 	s.end(syscall.SIGKILL)
 	s = s.serve("serve")
 	s.release("1.1")

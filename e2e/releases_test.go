@@ -19,6 +19,8 @@ var release = flag.String("release", "", "record what this version leaves on dis
 const (
 	releases  = "testdata/compat/releases/"
 	storeFile = "gatekeeper-home/gatekeeper.db"
+	// apart ends the name of a record whose run was given --worktree.
+	apart = "-worktree.txtar"
 	// unended follows the name of a file to which the archive has added a final newline.
 	unended = " (no final newline)"
 )
@@ -49,12 +51,17 @@ func TestCompatReleases(t *testing.T) {
 	t.Parallel()
 	if *release != "" {
 		recordRelease(t, releases+*release+".txtar")
+		recordRelease(t, releases+*release+apart, "--worktree")
 	}
 	records, _ := filepath.Glob(releases + "*.txtar")
 	if len(records) == 0 {
 		t.Fatal("no release is recorded; run `make golden RELEASE=VERSION`")
 	}
 	for _, file := range records {
+		if strings.HasSuffix(file, apart) {
+			t.Run(filepath.Base(file), func(t *testing.T) { resumeReleaseApart(restoreRelease(t, file)) })
+			continue
+		}
 		t.Run(filepath.Base(file), func(t *testing.T) { resumeRelease(restoreRelease(t, file)) })
 		t.Run(filepath.Base(file)+" without its store", func(t *testing.T) {
 			p := restoreRelease(t, file)
@@ -75,16 +82,32 @@ func resumeRelease(p *project) {
 	p.matches(p.exits(0, "checkpoint", "show"), `Phase 1 - Files`, `executing-plans`, `Begun before the upgrade`, `Next step: \d`)
 	p.matches(p.exits(0, "phase", "list"), `active +Phase 1 - Files`)
 
-	p.exits(0, "resume")
+	p.write("mine.txt", "mine")
+	finishRelease(p)
+	p.matches(p.sh("git status --porcelain -- . :!docs"), `\A\?\? mine.txt\n\z`)
+	p.matches(p.sh("git log --format=%H%n%B"), `^`+first+`$`, `^Gatekeeper-Skipped: two-`, `^Gatekeeper-Run: `+before.ID)
+	p.matches(p.sh("cat docs/plans/.checkpoint.json"), `Begun before the upgrade`, `Step 4: Four`)
+	p.matches(p.exits(0, "verify"), `3 confirmed, 0 different`)
+}
+
+func resumeReleaseApart(p *project) {
+	p.matches(states(p), `^paused completed/1 skipped/0 failed/2 pending/0$`)
+	finishRelease(p, "--merge")
+	p.matches(p.sh("git log --format=%s main"), `\AFour\nThree\nOne\nStart\n\z`)
+	p.matches(p.exits(0, "clean"), `Removed worktree`, `Removed branch`)
+	p.matches(p.sh("git worktree list; git branch"), `\A.*\n\* main\n\z`)
+}
+
+// finishRelease resumes the run, which must have its partial work, its note and its count of attempts.
+func finishRelease(p *project, flags ...string) {
+	before := p.summary()
+	p.exits(0, append([]string{"resume"}, flags...)...)
 	p.matches(states(p), `^completed completed/1 skipped/0 completed/3 completed/1$`)
 	if after := p.summary(); after.ID != before.ID {
 		p.Errorf("run %s was continued as %s", before.ID, after.ID)
 	}
 	p.matches(p.sh("cat ../calls"), `\A3\.3\n4\.1\n\z`)
-	p.matches(p.sh("cat ../brief3"), `Write "right" instead`, `step3.txt:1: wrong 2`)
-	p.matches(p.sh("git log --format=%H%n%B"), `^`+first+`$`, `^Gatekeeper-Skipped: two-`, `^Gatekeeper-Run: `+before.ID)
-	p.matches(p.sh("cat docs/plans/.checkpoint.json"), `Begun before the upgrade`, `Step 4: Four`)
-	p.matches(p.exits(0, "verify"), `3 confirmed, 0 different`)
+	p.matches(p.sh("cat $GATEKEEPER_HOME/logs/*/0004/brief.md"), `Write "right" instead`, `step3.txt:1: wrong 2`, `(?s)The changes so far.*\+wrong 2`)
 }
 
 func states(p *project) string {
@@ -102,21 +125,22 @@ func (p *project) placeholders() [][2]string {
 	return [][2]string{{p.work, "{{work}}"}, {fmt.Sprintf("%x", sha256.Sum256([]byte(p.dir)))[:12], "{{repository}}"}}
 }
 
-func recordRelease(t *testing.T, file string) {
+func recordRelease(t *testing.T, file string, flags ...string) {
 	p := newProject(t, map[string]string{
 		"plan.md": releasePlan, configFile: findingGate + "[run]\nattempts = 2\n[guards]\nprotected = ['LICENSE']\n",
 		"../gatekeeper-home/config.toml": commandAgent(releaseAgent) + "timeout = '5m'\n",
 	})
 	p.exits(0, "phase", "start", "Phase 1 - Files")
 	p.exits(0, "checkpoint", "plan.md", "--mode", "executing-plans", "--notes", "Begun before the upgrade")
-	p.exits(0, "run", "plan.md", "--steps", "1")
+	p.exits(0, append([]string{"run", "plan.md", "--steps", "1"}, flags...)...)
 	p.exits(0, "skip", "2")
 	p.exits(3, "resume")
 	p.exits(0, "note", `Write "right" instead`)
 
 	files := []txtar.File{{Name: "history", Data: []byte(p.sh("git fast-export --all"))}, {Name: "store.sql", Data: []byte(p.dumpStore())}}
 	for name := range strings.Lines(p.sh(`cd .. && { find repo -name .git -prune -o -type f -print
-		find repo/.git/gatekeeper gatekeeper-home/config.toml gatekeeper-home/logs -type f; } | sort`)) {
+		find repo/.git/gatekeeper gatekeeper-home/config.toml gatekeeper-home/logs -type f
+		[ ! -e gatekeeper-home/worktrees ] || find gatekeeper-home/worktrees -type f ! -name .git; } | sort`)) {
 		name = strings.TrimSpace(name)
 		body := p.sh("cat ../" + name)
 		if body != "" && !strings.HasSuffix(body, "\n") {
@@ -146,7 +170,7 @@ func restoreRelease(t *testing.T, file string) *project {
 	if err != nil {
 		t.Fatal(err)
 	}
-	p, record := newProject(t, map[string]string{"../upgraded": ""}), string(data)
+	p, record := newProject(t, map[string]string{"../upgraded": "", "../calls": ""}), string(data)
 	for _, pair := range p.placeholders() {
 		record = strings.ReplaceAll(record, pair[1], pair[0])
 	}
@@ -158,7 +182,10 @@ func restoreRelease(t *testing.T, file string) *project {
 		}
 		p.write("../"+name, string(f.Data))
 	}
-	p.sh("git fast-import --quiet < ../history && git reset --quiet && chmod -x step*.txt")
+	p.sh("git fast-import --quiet < ../history && git reset --quiet && find .. -name 'step?.txt' -exec chmod -x {} +")
+	// A linked worktree is made anew, around the files that were recorded for it.
+	p.sh(`for dir in "$GATEKEEPER_HOME"/worktrees/*; do [ -d "$dir" ] || continue
+		mv "$dir" ../files; git worktree add --quiet "$dir" gatekeeper/plan; cp -R ../files/. "$dir"; done`)
 	if _, err := p.openStore().Exec("PRAGMA journal_mode=WAL;\n" + p.sh("cat ../store.sql")); err != nil {
 		t.Fatal(err)
 	}

@@ -18,7 +18,7 @@ func TestClaudeIsStuckAssessedSplitKilledAndResumed(t *testing.T) {
 		tool("replan", map[string]any{"outcome": "split", "reason": "Two jobs.", "discard": []string{"step1.txt"}, "steps": []map[string]any{
 			{"title": "Lay the ground", "body": "Write ground.txt."}, {"title": "Build on it", "body": "Write step1.txt."},
 		}}))
-	server.Script("Your step: Lay the ground", model.Bash("touch ../started; sleep 300"))
+	server.Script("Your step: Lay the ground", model.Bash("touch $WORK/started; sleep 300"))
 	server.Script("Your step: Lay the ground", model.Write("ground.txt", "ground\n"))
 	server.Script("Your step: Build on it", model.Write("step1.txt", "one\n"))
 	for range 2 {

@@ -19,8 +19,8 @@ import (
 
 // heldAgent waits at each call that has a hold file beside the repository, such as ../hold2.1.
 const heldAgent = `call=$GATEKEEPER_STEP.$GATEKEEPER_ATTEMPT
-echo "working on $call"; echo $$ > ../agent.pid; echo $call >> ../calls; env > ../agent.env
-while [ -e ../hold$call ]; do touch ../holding$call; sleep 0.05; done
+echo "working on $call"; echo $$ > $WORK/agent.pid; echo $call >> $WORK/calls; env > $WORK/agent.env
+while [ -e $WORK/hold$call ]; do touch $WORK/holding$call; sleep 0.05; done
 echo $$ >> step$GATEKEEPER_STEP.txt`
 
 // server is a running `gatekeeper serve`.

@@ -52,7 +52,7 @@ func (term terminal) shows(pattern string) {
 func TestTerminalPicksAPlanAndShowsItLive(t *testing.T) {
 	term := newTerminal(t, map[string]string{
 		"docs/plans/other.md": oneStepPlan,
-		configFile: commandAgent(`touch step$GATEKEEPER_STEP.txt; printf '\033]2;hijacked\007thinking hard\n'; [ $GATEKEEPER_STEP = 1 ] || [ -e ../go ] || sleep 300`) +
+		configFile: commandAgent(`touch step$GATEKEEPER_STEP.txt; printf '\033]2;hijacked\007thinking hard\n'; [ $GATEKEEPER_STEP = 1 ] || [ -e $WORK/go ] || sleep 300`) +
 			"[[gate]]\nname = \"unit\"\nrun = \"test -e step1.txt\"\n",
 	})
 	term.enter("gatekeeper run; echo exit $?")

@@ -127,7 +127,7 @@ func TestWorkerIsSteeredFromAnotherMachine(t *testing.T) {
 	one.agentEnds()
 	m.matches(m.calls(), `\Aone1 one1 one2\z`)
 	m.eventually("the checkout is removed", func() bool { return m.sh("ls ../one/workers/one/checkouts") == "" })
-	m.matches(m.sh("cd ../one/workers/one/mirrors/*.git && git show $(git for-each-ref --format='%(refname)' 'refs/gatekeeper/*/left'):step2.txt"), `written by one`)
+	m.matches(m.sh("cd ../one/workers/one/mirrors/*.git && git show $(git for-each-ref --format='%(refname)' --count=1 'refs/gatekeeper/*/*/step-2/attempt-*'):step2.txt"), `written by one`)
 }
 
 func TestWorkerKeepsAPausedRunUntilItIsMoved(t *testing.T) {
@@ -152,7 +152,7 @@ func TestWorkerKeepsAPausedRunUntilItIsMoved(t *testing.T) {
 
 	m.worker("one")
 	m.eventually("the checkout is removed", func() bool { return m.sh("ls ../one/workers/one/checkouts") == "" })
-	m.matches(m.sh("cd ../one/workers/one/mirrors/*.git && git show $(git for-each-ref --format='%(refname)' 'refs/gatekeeper/*/left'):step2.txt"), `written by one`)
+	m.matches(m.sh("cd ../one/workers/one/mirrors/*.git && git show $(git for-each-ref --format='%(refname)' --count=1 'refs/gatekeeper/*/*/step-2/attempt-*'):step2.txt"), `written by one`)
 }
 
 func TestWorkerSaysWhyARemoteRunCannotStart(t *testing.T) {

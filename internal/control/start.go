@@ -9,14 +9,12 @@ import (
 	"fmt"
 	"path"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"gatekeeper/internal/branch"
 	"gatekeeper/internal/git"
 	"gatekeeper/internal/plan"
 	"gatekeeper/internal/policy"
-	"gatekeeper/internal/progress"
 	"gatekeeper/internal/record"
 	"gatekeeper/internal/run"
 	"gatekeeper/internal/store"
@@ -38,33 +36,6 @@ type StartOptions struct {
 	Worktree bool
 	// queued is the saved run to start or to describe anew, if the queue has one.
 	queued *record.Run
-}
-
-// FinishedError means that a plan has nothing left to do. It is news, and not a failure.
-type FinishedError struct {
-	Plan, Branch string
-	Steps        []*record.Step
-}
-
-func (e *FinishedError) Error() string {
-	skipped := ""
-	if n := countState(e.Steps, record.StepSkipped); n > 0 {
-		skipped = fmt.Sprintf(", %d skipped", n)
-	}
-	if slices.ContainsFunc(e.Steps, func(s *record.Step) bool { return s.Basis == record.BasisCheckpoint }) {
-		skipped += ", counting those that the checkpoint records"
-	}
-	return fmt.Sprintf("%s is already complete on %s (%d/%d steps done%s), so there is nothing to do; --again runs it afresh",
-		e.Plan, cmp.Or(e.Branch, "this commit"), countState(e.Steps, record.StepCompleted), len(e.Steps), skipped)
-}
-
-func countState(steps []*record.Step, state record.StepState) (n int) {
-	for _, step := range steps {
-		if step.State == state {
-			n++
-		}
-	}
-	return n
 }
 
 // Start runs a plan until it stops: its unfinished run if it has one, and otherwise a new one.
@@ -226,51 +197,6 @@ func (st Starter) checkApart(ctx context.Context, name string, head git.Head) er
 	return err
 }
 
-// checkWorkRemains returns a FinishedError if a new run would have nothing to do.
-func (st Starter) checkWorkRemains(ctx context.Context, draft *record.Run, parsed *plan.Plan, start git.CommitID, options StartOptions) error {
-	if draft.Again {
-		return nil
-	}
-	history, err := progress.Read(ctx, st.Repo, start)
-	if err != nil {
-		return err
-	}
-	steps := stepsFrom(history, draft.Plan, parsed)
-	if err := st.applyUncommittedMarks(ctx, draft, steps); err != nil {
-		return err
-	}
-	if err := applyClaims(ctx, st.Project, draft.Plan, parsed, steps); err != nil {
-		return err
-	}
-	if !isFinished(steps) || !history.Debt(progress.Query{Name: draft.Plan, Plan: parsed}).Empty() {
-		return nil
-	}
-	if options.Merge || options.PullRequest {
-		if delivered, err := st.Repo.Contains(ctx, "HEAD", start); err != nil || !delivered {
-			return err
-		}
-	}
-	branch := draft.Branch
-	if tip, _ := st.Repo.Tip(ctx, git.BranchRef(branch)); tip == "" {
-		branch = draft.Delivery.Target
-	}
-	return &FinishedError{Plan: draft.Plan, Branch: branch, Steps: steps}
-}
-
-// applyUncommittedMarks honours the last run's skips and confirmations where a hook kept them out of git.
-func (st Starter) applyUncommittedMarks(ctx context.Context, draft *record.Run, steps []*record.Step) error {
-	runs, err := st.runs(ctx, store.Filter{Plan: draft.Plan, Started: true, Limit: 1})
-	if err != nil || len(runs) == 0 || runs[0].State != record.RunCompleted || runs[0].Branch != draft.Branch {
-		return err
-	}
-	for _, mark := range runs[0].Marks {
-		if i := slices.IndexFunc(steps, func(s *record.Step) bool { return s.ID == mark.StepID }); i >= 0 {
-			policy.ShowMarked(steps[i], mark.Kind)
-		}
-	}
-	return nil
-}
-
 // Resume continues the run with the given id, or with none the latest unfinished one. If the store
 // has lost its runs, it continues the plan that git's history was last working on.
 func (st Starter) Resume(ctx context.Context, id string, launch run.Launch) (*record.Run, error) {
@@ -290,7 +216,7 @@ func (st Starter) Resume(ctx context.Context, id string, launch run.Launch) (*re
 		}
 		return st.Start(ctx, plan.File(st.Repo.Root, last.Run.Plan), StartOptions{Launch: launch})
 	case last.Run.State == record.RunCompleted:
-		return nil, &FinishedError{Plan: last.Run.Plan, Branch: last.Run.Branch, Steps: last.Steps}
+		return nil, &FinishedError{Plan: last.Run.Plan, Branch: last.Run.Branch, Steps: last.Steps, Ref: last.Run.Aside}
 	}
 	return nil, err
 }

@@ -213,8 +213,8 @@ func (in *inputs) refreeze(accept, away bool) error {
 
 func (in *inputs) warnFrozen(name string) {
 	s := in.session
-	s.warn("The %s was changed during an attempt. The run keeps to its frozen copy; `%s --reload` adopts the file as it stands.",
-		in.describe(name), s.run().Command("resume"))
+	s.journal.AddOnce(record.Warning("The %s was changed during an attempt. The run keeps to its frozen copy; `%s --reload` adopts the file as it stands.",
+		in.describe(name), s.run().Command("resume")))
 }
 
 func (in *inputs) isInCheckout(name string) bool {
@@ -230,19 +230,25 @@ func (in *inputs) watch() (after func()) {
 			before[name], _ = in.read(name)
 		}
 	}
-	return func() {
-		for name, was := range before {
-			now, err := in.read(name)
-			if err != nil || now == was {
-				continue
-			}
-			if name == frozenPlan {
-				in.session.planFile.takeBackTicks()
-			}
-			if meaning(name, now) != meaning(name, was) {
-				in.session.journal.SuspectEdit(in.path(name), meaning(name, now))
-				in.warnFrozen(name)
-			}
+	return func() { in.suspectEditsSince(before) }
+}
+
+// suspectEditsSince takes the texts that some inputs had before an agent ran.
+func (in *inputs) suspectEditsSince(before map[string]string) {
+	for name, was := range before {
+		if in.isInCheckout(name) {
+			continue
+		}
+		now, err := in.read(name)
+		if err != nil || now == was {
+			continue
+		}
+		if name == frozenPlan {
+			in.session.planFile.takeBackTicks()
+		}
+		if meaning(name, now) != meaning(name, was) {
+			in.session.journal.SuspectEdit(in.path(name), meaning(name, now))
+			in.warnFrozen(name)
 		}
 	}
 }

@@ -185,6 +185,7 @@ func (r recovery) salvage() error {
 	if !working {
 		return r.keepStrays(a, work)
 	}
+	r.inputs.suspectEditsSince(r.inputs.texts)
 	found, err := attempt.Collect(r.ctx, ws, view)
 	if err != nil {
 		return err

@@ -45,8 +45,11 @@ func schemaName(t reflect.Type, hint string) string {
 		return name
 	}
 	// Generated clients have these names, which are from before the types had packages of their own.
-	if from == "author" || from == "explore" {
+	switch from {
+	case "author", "explore":
 		from = "control"
+	case "git":
+		from = "workspace"
 	}
 	return strings.ToUpper(from[:1]) + from[1:] + name
 }

@@ -159,7 +159,8 @@ func (p *Pool) take(ctx context.Context, s slot, terms Terms) (*Workspace, error
 		return nil, err
 	}
 	w := p.workspaceIn(s, lock, terms)
-	if w.ledger.Run != "" || len(w.unkept(ctx)) > 0 {
+	// A run that never got as far as its files has nothing here, and may never have been saved.
+	if w.ledger.Run != "" && w.ledger.Filled || len(w.unkept(ctx)) > 0 {
 		return nil, lock.Unlock()
 	}
 	if err := w.renew(ctx); err != nil {
