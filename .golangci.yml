@@ -23,8 +23,7 @@ linters:
       require-explanation: true
       require-specific: true
     depguard:
-      # Imports point down the floors of docs/architecture.md. A below- rule keeps a floor from those
-      # under it, and a beside- rule names what a package may not import from its own floor.
+      # Each package has an allow list of the project's other packages, in the order of docs/architecture.md.
       rules:
         only-proc-starts-processes:
           files: ["**/internal/**", "**/cmd/**", "!**/internal/proc/*", "!**/bench/**", "!$test"]
@@ -33,143 +32,262 @@ linters:
         only-queue-imports-dbos:
           files: ["**/internal/**", "!**/internal/queue/*"]
           deny: [{pkg: github.com/dbos-inc/}]
-        below-faces:
-          files: ["**/internal/**", "!**/internal/cli/**", "!**/internal/web/**", "!**/internal/mcp/**", "!**/bench/**",
-            "!$test"]
-          deny: [{pkg: gatekeeper/internal/cli}, {pkg: gatekeeper/internal/web}, {pkg: gatekeeper/internal/mcp}]
-        below-operations:
-          files: ["**/internal/**", "!**/internal/cli/**", "!**/internal/web/**", "!**/internal/mcp/**",
-            "!**/internal/control/**", "!**/internal/queue/**", "!**/internal/summary/**", "!**/internal/verify/**",
-            "!**/internal/doctor/**", "!**/internal/demo/**", "!**/bench/**", "!$test"]
-          deny: [{pkg: gatekeeper/internal/control}, {pkg: gatekeeper/internal/queue},
-            {pkg: gatekeeper/internal/summary}, {pkg: gatekeeper/internal/verify}, {pkg: gatekeeper/internal/doctor},
-            {pkg: gatekeeper/internal/demo}]
-        below-loop:
-          files: ["**/internal/**", "!**/internal/cli/**", "!**/internal/web/**", "!**/internal/mcp/**",
-            "!**/internal/control/**", "!**/internal/queue/**", "!**/internal/summary/**", "!**/internal/verify/**",
-            "!**/internal/doctor/**", "!**/internal/demo/**", "!**/internal/run/**", "!**/internal/policy/**",
-            "!**/internal/progress/**", "!**/bench/**", "!$test"]
-          deny: [{pkg: gatekeeper/internal/run}, {pkg: gatekeeper/internal/policy}, {pkg: gatekeeper/internal/progress}]
-        below-context:
-          files: ["**/internal/**", "!**/internal/cli/**", "!**/internal/web/**", "!**/internal/mcp/**",
-            "!**/internal/control/**", "!**/internal/queue/**", "!**/internal/summary/**", "!**/internal/verify/**",
-            "!**/internal/doctor/**", "!**/internal/demo/**", "!**/internal/run/**", "!**/internal/policy/**",
-            "!**/internal/progress/**", "!**/internal/advisor/**", "!**/internal/brief/**", "!**/internal/codebase/**",
-            "!**/internal/memory/**", "!**/bench/**", "!$test"]
-          deny: [{pkg: gatekeeper/internal/advisor}, {pkg: gatekeeper/internal/brief},
-            {pkg: gatekeeper/internal/codebase}, {pkg: gatekeeper/internal/memory}]
-        below-parts:
-          files: ["**/internal/**", "!**/internal/cli/**", "!**/internal/web/**", "!**/internal/mcp/**",
-            "!**/internal/control/**", "!**/internal/queue/**", "!**/internal/summary/**", "!**/internal/verify/**",
-            "!**/internal/doctor/**", "!**/internal/demo/**", "!**/internal/run/**", "!**/internal/policy/**",
-            "!**/internal/progress/**", "!**/internal/advisor/**", "!**/internal/brief/**", "!**/internal/codebase/**",
-            "!**/internal/memory/**", "!**/internal/plan/**", "!**/internal/checkpoint/**", "!**/internal/workspace/**",
-            "!**/internal/gate/**", "!**/internal/agent/**", "!**/internal/index/**", "!**/bench/**", "!$test"]
-          deny: [{pkg: gatekeeper/internal/plan}, {pkg: gatekeeper/internal/checkpoint},
-            {pkg: gatekeeper/internal/workspace}, {pkg: gatekeeper/internal/gate}, {pkg: gatekeeper/internal/agent},
-            {pkg: gatekeeper/internal/index}]
-        beside-web:
-          files: ["**/internal/web/**", "!**/bench/**", "!$test"]
-          deny: [{pkg: gatekeeper/internal/cli}, {pkg: gatekeeper/internal/mcp}]
-        beside-mcp:
-          files: ["**/internal/mcp/**", "!**/bench/**", "!$test"]
-          deny: [{pkg: gatekeeper/internal/cli}, {pkg: gatekeeper/internal/web}]
-        beside-control:
-          files: ["**/internal/control/**", "!**/bench/**", "!$test"]
-          deny: [{pkg: gatekeeper/internal/queue}, {pkg: gatekeeper/internal/summary},
-            {pkg: gatekeeper/internal/verify}, {pkg: gatekeeper/internal/doctor}, {pkg: gatekeeper/internal/demo}]
-        beside-queue:
-          files: ["**/internal/queue/**", "!**/bench/**", "!$test"]
-          deny: [{pkg: gatekeeper/internal/summary}, {pkg: gatekeeper/internal/verify},
-            {pkg: gatekeeper/internal/doctor}, {pkg: gatekeeper/internal/demo}]
-        beside-summary:
-          files: ["**/internal/summary/**", "!**/bench/**", "!$test"]
-          deny: [{pkg: gatekeeper/internal/control}, {pkg: gatekeeper/internal/queue},
-            {pkg: gatekeeper/internal/verify}, {pkg: gatekeeper/internal/doctor}, {pkg: gatekeeper/internal/demo}]
-        beside-verify:
-          files: ["**/internal/verify/**", "!**/bench/**", "!$test"]
-          deny: [{pkg: gatekeeper/internal/control}, {pkg: gatekeeper/internal/queue},
-            {pkg: gatekeeper/internal/summary}, {pkg: gatekeeper/internal/doctor}, {pkg: gatekeeper/internal/demo}]
-        beside-doctor:
-          files: ["**/internal/doctor/**", "!**/bench/**", "!$test"]
-          deny: [{pkg: gatekeeper/internal/queue}, {pkg: gatekeeper/internal/summary},
-            {pkg: gatekeeper/internal/verify}, {pkg: gatekeeper/internal/demo}]
-        beside-demo:
-          files: ["**/internal/demo/**", "!**/bench/**", "!$test"]
-          deny: [{pkg: gatekeeper/internal/control}, {pkg: gatekeeper/internal/queue},
-            {pkg: gatekeeper/internal/summary}, {pkg: gatekeeper/internal/verify}, {pkg: gatekeeper/internal/doctor}]
-        beside-policy:
-          files: ["**/internal/policy/**", "!**/bench/**", "!$test"]
-          deny: [{pkg: gatekeeper/internal/run}, {pkg: gatekeeper/internal/progress}]
-        beside-progress:
-          files: ["**/internal/progress/**", "!**/bench/**", "!$test"]
-          deny: [{pkg: gatekeeper/internal/run}, {pkg: gatekeeper/internal/policy}]
-        beside-advisor:
-          files: ["**/internal/advisor/**", "!**/bench/**", "!$test"]
-          deny: [{pkg: gatekeeper/internal/brief}, {pkg: gatekeeper/internal/codebase},
-            {pkg: gatekeeper/internal/memory}]
-        beside-brief:
-          files: ["**/internal/brief/**", "!**/bench/**", "!$test"]
-          deny: [{pkg: gatekeeper/internal/advisor}]
-        beside-codebase:
-          files: ["**/internal/codebase/**", "!**/bench/**", "!$test"]
-          deny: [{pkg: gatekeeper/internal/advisor}, {pkg: gatekeeper/internal/brief},
-            {pkg: gatekeeper/internal/memory}]
-        beside-memory:
-          files: ["**/internal/memory/**", "!**/bench/**", "!$test"]
-          deny: [{pkg: gatekeeper/internal/advisor}, {pkg: gatekeeper/internal/brief},
-            {pkg: gatekeeper/internal/codebase}]
-        beside-plan:
-          files: ["**/internal/plan/**", "!**/bench/**", "!$test"]
-          deny: [{pkg: gatekeeper/internal/checkpoint}, {pkg: gatekeeper/internal/workspace},
-            {pkg: gatekeeper/internal/gate}, {pkg: gatekeeper/internal/agent}, {pkg: gatekeeper/internal/index}]
-        beside-checkpoint:
-          files: ["**/internal/checkpoint/**", "!**/bench/**", "!$test"]
-          deny: [{pkg: gatekeeper/internal/plan}, {pkg: gatekeeper/internal/workspace}, {pkg: gatekeeper/internal/gate},
-            {pkg: gatekeeper/internal/agent}, {pkg: gatekeeper/internal/index}]
-        beside-workspace:
-          files: ["**/internal/workspace/**", "!**/bench/**", "!$test"]
-          deny: [{pkg: gatekeeper/internal/plan}, {pkg: gatekeeper/internal/checkpoint},
-            {pkg: gatekeeper/internal/gate}, {pkg: gatekeeper/internal/agent}, {pkg: gatekeeper/internal/index}]
-        beside-gate:
-          files: ["**/internal/gate/**", "!**/bench/**", "!$test"]
-          deny: [{pkg: gatekeeper/internal/plan}, {pkg: gatekeeper/internal/checkpoint},
-            {pkg: gatekeeper/internal/workspace}, {pkg: gatekeeper/internal/agent}, {pkg: gatekeeper/internal/index}]
-        beside-agent:
-          files: ["**/internal/agent/**", "!**/bench/**", "!$test"]
-          deny: [{pkg: gatekeeper/internal/plan}, {pkg: gatekeeper/internal/checkpoint},
-            {pkg: gatekeeper/internal/workspace}, {pkg: gatekeeper/internal/gate}, {pkg: gatekeeper/internal/index}]
-        beside-index:
-          files: ["**/internal/index/**", "!**/bench/**", "!$test"]
-          deny: [{pkg: gatekeeper/internal/plan}, {pkg: gatekeeper/internal/checkpoint},
-            {pkg: gatekeeper/internal/workspace}, {pkg: gatekeeper/internal/gate}, {pkg: gatekeeper/internal/agent}]
-        beside-store:
-          files: ["**/internal/store/**", "!**/bench/**", "!$test"]
-          deny: [{pkg: gatekeeper/internal/git}, {pkg: gatekeeper/internal/proc}, {pkg: gatekeeper/internal/config},
-            {pkg: gatekeeper/internal/notify}, {pkg: gatekeeper/internal/text}]
-        beside-git:
-          files: ["**/internal/git/**", "!**/bench/**", "!$test"]
-          deny: [{pkg: gatekeeper/internal/store}, {pkg: gatekeeper/internal/config}, {pkg: gatekeeper/internal/notify},
-            {pkg: gatekeeper/internal/record}, {pkg: gatekeeper/internal/text}]
-        beside-proc:
-          files: ["**/internal/proc/**", "!**/bench/**", "!$test"]
-          deny: [{pkg: gatekeeper/internal/store}, {pkg: gatekeeper/internal/git}, {pkg: gatekeeper/internal/config},
-            {pkg: gatekeeper/internal/notify}, {pkg: gatekeeper/internal/record}]
-        beside-config:
-          files: ["**/internal/config/**", "!**/bench/**", "!$test"]
-          deny: [{pkg: gatekeeper/internal/store}, {pkg: gatekeeper/internal/git}, {pkg: gatekeeper/internal/proc},
-            {pkg: gatekeeper/internal/notify}, {pkg: gatekeeper/internal/record}]
-        beside-notify:
-          files: ["**/internal/notify/**", "!**/bench/**", "!$test"]
-          deny: [{pkg: gatekeeper/internal/store}, {pkg: gatekeeper/internal/git}, {pkg: gatekeeper/internal/record}]
-        beside-record:
-          files: ["**/internal/record/**", "!**/bench/**", "!$test"]
-          deny: [{pkg: gatekeeper/internal/store}, {pkg: gatekeeper/internal/git}, {pkg: gatekeeper/internal/proc},
-            {pkg: gatekeeper/internal/config}, {pkg: gatekeeper/internal/notify}]
-        beside-text-and-calendar:
-          files: ["**/internal/text/**", "**/internal/calendar/**", "!**/bench/**", "!$test"]
-          deny: [{pkg: gatekeeper/internal/store}, {pkg: gatekeeper/internal/git}, {pkg: gatekeeper/internal/proc},
-            {pkg: gatekeeper/internal/config}, {pkg: gatekeeper/internal/notify}, {pkg: gatekeeper/internal/record}]
+        cli:
+          files: ["**/internal/cli/**", "!$test"]
+          list-mode: lax
+          deny: &project [{pkg: gatekeeper/}]
+          allow: [gatekeeper/internal/advisor, gatekeeper/internal/author, gatekeeper/internal/calendar,
+            gatekeeper/internal/checkpoint, gatekeeper/internal/cli, gatekeeper/internal/codebase,
+            gatekeeper/internal/config, gatekeeper/internal/control, gatekeeper/internal/demo,
+            gatekeeper/internal/doctor, gatekeeper/internal/errkind, gatekeeper/internal/explore,
+            gatekeeper/internal/git, gatekeeper/internal/index, gatekeeper/internal/mcp, gatekeeper/internal/plan,
+            gatekeeper/internal/proc, gatekeeper/internal/queue, gatekeeper/internal/record, gatekeeper/internal/run,
+            gatekeeper/internal/summary, gatekeeper/internal/text, gatekeeper/internal/verify, gatekeeper/internal/web]
+        web:
+          files: ["**/internal/web/**", "!$test"]
+          list-mode: lax
+          deny: *project
+          allow: [gatekeeper/internal/author, gatekeeper/internal/calendar, gatekeeper/internal/codebase,
+            gatekeeper/internal/config, gatekeeper/internal/control, gatekeeper/internal/errkind,
+            gatekeeper/internal/explore, gatekeeper/internal/gate, gatekeeper/internal/git, gatekeeper/internal/index,
+            gatekeeper/internal/plan, gatekeeper/internal/policy, gatekeeper/internal/queue, gatekeeper/internal/record,
+            gatekeeper/internal/summary, gatekeeper/internal/text, gatekeeper/internal/web]
+        mcp:
+          files: ["**/internal/mcp/**", "!$test"]
+          list-mode: lax
+          deny: *project
+          allow: [gatekeeper/internal/advisor, gatekeeper/internal/agent, gatekeeper/internal/brief,
+            gatekeeper/internal/config, gatekeeper/internal/mcp, gatekeeper/internal/record, gatekeeper/internal/text]
+        queue:
+          files: ["**/internal/queue/**", "!$test"]
+          list-mode: lax
+          deny: *project
+          allow: [gatekeeper/internal/branch, gatekeeper/internal/calendar, gatekeeper/internal/config,
+            gatekeeper/internal/control, gatekeeper/internal/errkind, gatekeeper/internal/git,
+            gatekeeper/internal/index, gatekeeper/internal/plan, gatekeeper/internal/policy, gatekeeper/internal/queue,
+            gatekeeper/internal/record, gatekeeper/internal/run, gatekeeper/internal/store, gatekeeper/internal/text,
+            gatekeeper/internal/workspace]
+        author:
+          files: ["**/internal/author/**", "!$test"]
+          list-mode: lax
+          deny: *project
+          allow: [gatekeeper/internal/advisor, gatekeeper/internal/agent, gatekeeper/internal/author,
+            gatekeeper/internal/branch, gatekeeper/internal/checkpoint, gatekeeper/internal/config,
+            gatekeeper/internal/control, gatekeeper/internal/errkind, gatekeeper/internal/git,
+            gatekeeper/internal/index, gatekeeper/internal/plan, gatekeeper/internal/policy,
+            gatekeeper/internal/progress, gatekeeper/internal/record, gatekeeper/internal/text]
+        explore:
+          files: ["**/internal/explore/**", "!$test"]
+          list-mode: lax
+          deny: *project
+          allow: [gatekeeper/internal/advisor, gatekeeper/internal/agent, gatekeeper/internal/codebase,
+            gatekeeper/internal/config, gatekeeper/internal/errkind, gatekeeper/internal/explore,
+            gatekeeper/internal/git, gatekeeper/internal/index, gatekeeper/internal/record, gatekeeper/internal/text]
+        doctor:
+          files: ["**/internal/doctor/**", "!$test"]
+          list-mode: lax
+          deny: *project
+          allow: [gatekeeper/internal/agent, gatekeeper/internal/branch, gatekeeper/internal/config,
+            gatekeeper/internal/control, gatekeeper/internal/doctor, gatekeeper/internal/gate, gatekeeper/internal/git,
+            gatekeeper/internal/notify, gatekeeper/internal/record, gatekeeper/internal/run, gatekeeper/internal/text]
+        verify:
+          files: ["**/internal/verify/**", "!$test"]
+          list-mode: lax
+          deny: *project
+          allow: [gatekeeper/internal/check, gatekeeper/internal/config, gatekeeper/internal/gate,
+            gatekeeper/internal/git, gatekeeper/internal/progress, gatekeeper/internal/record, gatekeeper/internal/text,
+            gatekeeper/internal/verify, gatekeeper/internal/workspace]
+        demo:
+          files: ["**/internal/demo/**", "!$test"]
+          list-mode: lax
+          deny: *project
+          allow: [gatekeeper/internal/config, gatekeeper/internal/demo, gatekeeper/internal/git,
+            gatekeeper/internal/proc, gatekeeper/internal/record, gatekeeper/internal/text]
+        control:
+          files: ["**/internal/control/**", "!$test"]
+          list-mode: lax
+          deny: *project
+          allow: [gatekeeper/internal/agent, gatekeeper/internal/attempt, gatekeeper/internal/branch,
+            gatekeeper/internal/brief, gatekeeper/internal/check, gatekeeper/internal/checkpoint,
+            gatekeeper/internal/config, gatekeeper/internal/control, gatekeeper/internal/errkind,
+            gatekeeper/internal/gate, gatekeeper/internal/git, gatekeeper/internal/memory, gatekeeper/internal/plan,
+            gatekeeper/internal/policy, gatekeeper/internal/proc, gatekeeper/internal/progress,
+            gatekeeper/internal/record, gatekeeper/internal/run, gatekeeper/internal/secret, gatekeeper/internal/store,
+            gatekeeper/internal/summary, gatekeeper/internal/text, gatekeeper/internal/workspace]
+        run:
+          files: ["**/internal/run/**", "!$test"]
+          list-mode: lax
+          deny: *project
+          allow: [gatekeeper/internal/advisor, gatekeeper/internal/agent, gatekeeper/internal/attempt,
+            gatekeeper/internal/branch, gatekeeper/internal/brief, gatekeeper/internal/check,
+            gatekeeper/internal/checkpoint, gatekeeper/internal/config, gatekeeper/internal/forge,
+            gatekeeper/internal/gate, gatekeeper/internal/git, gatekeeper/internal/index, gatekeeper/internal/memory,
+            gatekeeper/internal/notify, gatekeeper/internal/plan, gatekeeper/internal/policy, gatekeeper/internal/proc,
+            gatekeeper/internal/progress, gatekeeper/internal/record, gatekeeper/internal/run,
+            gatekeeper/internal/secret, gatekeeper/internal/store, gatekeeper/internal/summary,
+            gatekeeper/internal/text, gatekeeper/internal/workspace]
+        summary:
+          files: ["**/internal/summary/**", "!$test"]
+          list-mode: lax
+          deny: *project
+          allow: [gatekeeper/internal/calendar, gatekeeper/internal/config, gatekeeper/internal/policy,
+            gatekeeper/internal/record, gatekeeper/internal/summary, gatekeeper/internal/text]
+        policy:
+          files: ["**/internal/policy/**", "!$test"]
+          list-mode: lax
+          deny: *project
+          allow: [gatekeeper/internal/policy, gatekeeper/internal/record, gatekeeper/internal/text]
+        progress:
+          files: ["**/internal/progress/**", "!$test"]
+          list-mode: lax
+          deny: *project
+          allow: [gatekeeper/internal/checkpoint, gatekeeper/internal/config, gatekeeper/internal/git,
+            gatekeeper/internal/plan, gatekeeper/internal/progress, gatekeeper/internal/record,
+            gatekeeper/internal/text]
+        attempt:
+          files: ["**/internal/attempt/**", "!$test"]
+          list-mode: lax
+          deny: *project
+          allow: [gatekeeper/internal/agent, gatekeeper/internal/attempt, gatekeeper/internal/config,
+            gatekeeper/internal/proc, gatekeeper/internal/record, gatekeeper/internal/secret, gatekeeper/internal/text,
+            gatekeeper/internal/workspace]
+        check:
+          files: ["**/internal/check/**", "!$test"]
+          list-mode: lax
+          deny: *project
+          allow: [gatekeeper/internal/advisor, gatekeeper/internal/check, gatekeeper/internal/config,
+            gatekeeper/internal/gate, gatekeeper/internal/git, gatekeeper/internal/plan, gatekeeper/internal/proc,
+            gatekeeper/internal/record, gatekeeper/internal/secret, gatekeeper/internal/text,
+            gatekeeper/internal/workspace]
+        advisor:
+          files: ["**/internal/advisor/**", "!$test"]
+          list-mode: lax
+          deny: *project
+          allow: [gatekeeper/internal/advisor, gatekeeper/internal/agent, gatekeeper/internal/config,
+            gatekeeper/internal/git, gatekeeper/internal/plan, gatekeeper/internal/proc, gatekeeper/internal/record,
+            gatekeeper/internal/text, gatekeeper/internal/workspace]
+        brief:
+          files: ["**/internal/brief/**", "!$test"]
+          list-mode: lax
+          deny: *project
+          allow: [gatekeeper/internal/brief, gatekeeper/internal/codebase, gatekeeper/internal/config,
+            gatekeeper/internal/gate, gatekeeper/internal/git, gatekeeper/internal/index, gatekeeper/internal/memory,
+            gatekeeper/internal/plan, gatekeeper/internal/record, gatekeeper/internal/secret, gatekeeper/internal/text]
+        codebase:
+          files: ["**/internal/codebase/**", "!$test"]
+          list-mode: lax
+          deny: *project
+          allow: [gatekeeper/internal/codebase, gatekeeper/internal/config, gatekeeper/internal/git,
+            gatekeeper/internal/index, gatekeeper/internal/record, gatekeeper/internal/text]
+        memory:
+          files: ["**/internal/memory/**", "!$test"]
+          list-mode: lax
+          deny: *project
+          allow: [gatekeeper/internal/config, gatekeeper/internal/index, gatekeeper/internal/memory,
+            gatekeeper/internal/record, gatekeeper/internal/text]
+        workspace:
+          files: ["**/internal/workspace/**", "!$test"]
+          list-mode: lax
+          deny: *project
+          allow: [gatekeeper/internal/config, gatekeeper/internal/git, gatekeeper/internal/proc,
+            gatekeeper/internal/record, gatekeeper/internal/text, gatekeeper/internal/workspace]
+        branch:
+          files: ["**/internal/branch/**", "!$test"]
+          list-mode: lax
+          deny: *project
+          allow: [gatekeeper/internal/branch, gatekeeper/internal/config, gatekeeper/internal/git,
+            gatekeeper/internal/proc, gatekeeper/internal/record, gatekeeper/internal/text]
+        forge:
+          files: ["**/internal/forge/**", "!$test"]
+          list-mode: lax
+          deny: *project
+          allow: [gatekeeper/internal/config, gatekeeper/internal/forge, gatekeeper/internal/proc,
+            gatekeeper/internal/record, gatekeeper/internal/text]
+        gate:
+          files: ["**/internal/gate/**", "!$test"]
+          list-mode: lax
+          deny: *project
+          allow: [gatekeeper/internal/config, gatekeeper/internal/gate, gatekeeper/internal/git,
+            gatekeeper/internal/proc, gatekeeper/internal/record, gatekeeper/internal/secret, gatekeeper/internal/text]
+        agent:
+          files: ["**/internal/agent/**", "!$test"]
+          list-mode: lax
+          deny: *project
+          allow: [gatekeeper/internal/agent, gatekeeper/internal/config, gatekeeper/internal/proc,
+            gatekeeper/internal/record, gatekeeper/internal/text]
+        index:
+          files: ["**/internal/index/**", "!$test"]
+          list-mode: lax
+          deny: *project
+          allow: [gatekeeper/internal/config, gatekeeper/internal/git, gatekeeper/internal/index,
+            gatekeeper/internal/proc, gatekeeper/internal/record, gatekeeper/internal/text]
+        git:
+          files: ["**/internal/git/**", "!$test"]
+          list-mode: lax
+          deny: *project
+          allow: [gatekeeper/internal/config, gatekeeper/internal/git, gatekeeper/internal/proc,
+            gatekeeper/internal/record, gatekeeper/internal/text]
+        notify:
+          files: ["**/internal/notify/**", "!$test"]
+          list-mode: lax
+          deny: *project
+          allow: [gatekeeper/internal/config, gatekeeper/internal/notify, gatekeeper/internal/proc,
+            gatekeeper/internal/record, gatekeeper/internal/text]
+        plan:
+          files: ["**/internal/plan/**", "!$test"]
+          list-mode: lax
+          deny: *project
+          allow: [gatekeeper/internal/config, gatekeeper/internal/plan, gatekeeper/internal/record,
+            gatekeeper/internal/text]
+        checkpoint:
+          files: ["**/internal/checkpoint/**", "!$test"]
+          list-mode: lax
+          deny: *project
+          allow: [gatekeeper/internal/checkpoint, gatekeeper/internal/config, gatekeeper/internal/record,
+            gatekeeper/internal/text]
+        store:
+          files: ["**/internal/store/**", "!$test"]
+          list-mode: lax
+          deny: *project
+          allow: [gatekeeper/internal/config, gatekeeper/internal/record, gatekeeper/internal/store,
+            gatekeeper/internal/text]
+        proc:
+          files: ["**/internal/proc/**", "!$test"]
+          list-mode: lax
+          deny: *project
+          allow: [gatekeeper/internal/proc, gatekeeper/internal/text]
+        secret:
+          files: ["**/internal/secret/**", "!$test"]
+          list-mode: lax
+          deny: *project
+          allow: [gatekeeper/internal/secret]
+        config:
+          files: ["**/internal/config/**", "!$test"]
+          list-mode: lax
+          deny: *project
+          allow: [gatekeeper/internal/config, gatekeeper/internal/text]
+        calendar:
+          files: ["**/internal/calendar/**", "!$test"]
+          list-mode: lax
+          deny: *project
+          allow: [gatekeeper/internal/calendar, gatekeeper/internal/config, gatekeeper/internal/record,
+            gatekeeper/internal/text]
+        errkind:
+          files: ["**/internal/errkind/**", "!$test"]
+          list-mode: lax
+          deny: *project
+          allow: [gatekeeper/internal/config, gatekeeper/internal/errkind, gatekeeper/internal/record,
+            gatekeeper/internal/text]
+        record:
+          files: ["**/internal/record/**", "!$test"]
+          list-mode: lax
+          deny: *project
+          allow: [gatekeeper/internal/record, gatekeeper/internal/text]
+        text:
+          files: ["**/internal/text/**", "!$test"]
+          list-mode: lax
+          deny: *project
+          allow: [gatekeeper/internal/text]
 
 formatters:
   enable: [gofmt, goimports]
