@@ -17,7 +17,7 @@ dist:
 	cd "$(stage)" && bin/gatekeeper completion zsh >share/zsh/site-functions/_gatekeeper
 	cd "$(stage)" && bin/gatekeeper completion fish >share/fish/vendor_completions.d/gatekeeper.fish
 	mkdir "$(stage)/docs" && cp docs/*.md docs/*.png "$(stage)/docs"
-	cp -R LICENSE README.md $(wildcard contrib) "$(stage)"
+	cp -R LICENSE README.md CHANGELOG.md $(wildcard contrib) "$(stage)"
 	tar -czf "$(stage).tar.gz" -C "$(DIST)" "$(name)"
 	rm -rf "$(stage)"
 	@echo "Wrote $(stage).tar.gz"

@@ -46,7 +46,6 @@ type Drafted struct {
 	Questions []advisor.Question `json:"questions,omitempty"`
 	Unsaved
 	Assumptions []string     `json:"assumptions,omitempty"`
-	Warnings    []string     `json:"warnings,omitempty"`
 	Usage       record.Usage `json:"usage"`
 }
 

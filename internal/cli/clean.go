@@ -14,7 +14,7 @@ import (
 func (a *app) cleanCommand() *cobra.Command {
 	options := control.CleanOptions{LogAge: 14 * 24 * time.Hour}
 	cmd := &cobra.Command{
-		Use: "clean", Short: "Remove old logs, finished steps' snapshots and merged worktrees",
+		Use: "clean", Short: "Remove old logs, finished steps' snapshots, idle workspaces and merged branches",
 		Example: "  gatekeeper clean --dry-run\n  gatekeeper clean --older-than 3d", Args: cobra.NoArgs,
 		RunE: anywhere(func(ctx context.Context, p *control.Project, _ []string) error {
 			items, err := p.Clean(ctx, options)
@@ -26,7 +26,7 @@ func (a *app) cleanCommand() *cobra.Command {
 		}),
 	}
 	cmd.Flags().Var(parsed[time.Duration]{&options.LogAge, "AGE", parseAge}, "older-than", "remove the logs of runs that finished longer ago than this (default 14d)")
-	cmd.Flags().BoolVar(&options.Force, "force", false, "remove every log, snapshot and worktree of stopped runs, even the only copy of some work")
+	cmd.Flags().BoolVar(&options.Force, "force", false, "remove every log, snapshot and workspace of stopped runs, even the only copy of some work")
 	cmd.Flags().BoolVar(&options.DryRun, "dry-run", false, "list what would be removed")
 	return a.withJSON(cmd)
 }

@@ -76,9 +76,6 @@ func (d *drafting) round(ctx context.Context, doing string) (author.Drafted, err
 	d.err.Heading(doing)
 	drafted, err := author.NewWriter(d.project).Draft(ctx, d.request)
 	d.usage = d.usage.Plus(drafted.Usage)
-	for _, warning := range drafted.Warnings {
-		d.err.Warning(warning)
-	}
 	return drafted, err
 }
 

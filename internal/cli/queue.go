@@ -46,7 +46,7 @@ type placing struct{ remote, base string }
 
 func (p *placing) bind(cmd *cobra.Command, options *control.StartOptions) {
 	cmd.Flags().StringVar(&options.Branch, "branch", "", "work on the branch `NAME`, making it if need be")
-	cmd.Flags().BoolVar(&options.Worktree, "worktree", false, "work on a branch in a worktree of its own, leaving this checkout free")
+	cmd.Flags().BoolVar(&options.Worktree, "worktree", false, "commit to a branch of its own, and leave this checkout as it is")
 	cmd.Flags().StringVar(&p.remote, "repo", "", "have a worker clone this `URL` or remote, and push each step to the run's own branch")
 	cmd.Flags().StringVar(&p.base, "base", "", "with --repo, start from the branch `NAME` and not the default one")
 	cmd.MarkFlagsMutuallyExclusive("repo", "worktree")

@@ -90,7 +90,7 @@ func (a *app) resumeCommand() *cobra.Command {
 		Use:   "resume [RUN]",
 		Short: "Continue the latest unfinished run",
 		Long: `Continue the checkout's latest unfinished run, however it stopped. If a gate failed and you have
-fixed the files since, they are checked and committed with no agent call. A run that is a worker's,
+fixed the files in the workspace, they are checked and committed with no agent call. A run that is a worker's,
 or another machine's, goes back into the queue.`,
 		Example: "  gatekeeper resume\n  gatekeeper resume --max-cost 40\n  gatekeeper resume --move 4f2a9c1e",
 		Args:    cobra.MaximumNArgs(1),

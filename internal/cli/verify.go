@@ -12,7 +12,7 @@ import (
 func (a *app) verifyCommand() *cobra.Command {
 	return a.withJSON(&cobra.Command{
 		Use: "verify [RANGE]", Short: "Run each step's gates again on its commit",
-		Long: `Run the gates that each step's commit records, in a temporary worktree, and exit 1 if any no longer
+		Long: `Run the gates that each step's commit records, in a workspace, and exit 1 if any no longer
 passes. The commands come from your config, never from a commit. RANGE is a git revision range;
 without one, it checks the latest plan's commits on this branch.`,
 		Example: "  gatekeeper verify\n  gatekeeper verify main..HEAD", Args: cobra.MaximumNArgs(1),

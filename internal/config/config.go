@@ -24,7 +24,7 @@ type Config struct {
 	Assess Assess `toml:"assess"`
 	// When a step is assessed, and how far it may be replanned. See running.md#triggers.
 	Replan Replan `toml:"replan"`
-	// What a new worktree gets. See running.md#branches-and-worktrees.
+	// What a workspace gets beyond your ignored files. See workspaces.md#what-a-workspace-has.
 	Worktree Worktree `toml:"worktree"`
 	// Sizes are in tokens, and 0 leaves that part out. See context.md#the-brief.
 	Context Context `toml:"context"`
