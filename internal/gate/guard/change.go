@@ -27,6 +27,8 @@ type File struct {
 	Size            int64
 	// Moved says that a new file is a removed one, byte for byte.
 	Moved bool
+	// data is the new side as it is stored, binary or not.
+	data []byte
 }
 
 // Change is the difference between the last commit and an attempt's tree.
@@ -37,6 +39,8 @@ type Change struct {
 	Folders []string
 	// Unread are the files that were too large to look into.
 	Unread []string
+	// Own are the user's own secrets, which the caller sets: see OwnSecrets.
+	Own []secret.Own
 
 	oldLines map[string]bool
 	secrets  *[]secret.Secret
@@ -71,7 +75,7 @@ func Load(ctx context.Context, repo *git.Repo, settings config.Guards, base git.
 		before, after := blobs[change.From.ID], blobs[change.To.ID]
 		c.Files = append(c.Files, File{
 			Path: change.Path, Existed: change.From.Exists(), Exists: change.To.Exists(), Old: textOf(before.Data), New: textOf(after.Data), Size: after.Size,
-			Moved: removed[change.To.ID],
+			Moved: removed[change.To.ID], data: after.Data,
 		})
 		if after.Size > int64(len(after.Data)) {
 			c.Unread = append(c.Unread, change.Path)

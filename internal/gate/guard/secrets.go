@@ -18,7 +18,12 @@ func (c *Change) Secrets() []secret.Secret {
 		if !c.Settings.Secrets || matches(c.Settings.Allow, f.Path) {
 			continue
 		}
+		own := c.ownSecretsIn(f)
+		secrets = append(secrets, own...)
 		for _, found := range secret.Scan(f.Path, c.addedText(f)) {
+			if slices.ContainsFunc(own, func(known secret.Secret) bool { return known.Value == found.Value }) {
+				continue
+			}
 			if found.Value == "" || !slices.ContainsFunc(c.Files, func(other File) bool { return strings.Contains(other.Old, found.Value) }) {
 				found.Line = 1 + strings.Count(f.New[:max(strings.Index(f.New, found.Value), 0)], "\n")
 				secrets = append(secrets, found)
