@@ -41,7 +41,7 @@ var adapters = []adapter{
 		limit: func(time.Time) model.Turn {
 			return model.Fail(http.StatusBadRequest, "invalid_request_error", "You have reached your specified API usage limits.")
 		},
-		cost: true, slow: true,
+		cost: true, caps: true, tokens: true, slow: true,
 	},
 	{
 		name: "gemini", program: "gemini", settings: "kind = 'acp'\npreset = 'gemini'\nmodel = 'gemini-2.5-pro'", model: "gemini-2.5-pro",

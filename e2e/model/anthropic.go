@@ -86,6 +86,9 @@ func answerAnthropic(w http.ResponseWriter, t Turn, request Request) {
 			"usage": object{"input_tokens": t.read(), "output_tokens": 1},
 		}},
 		{"type": "content_block_start", "index": 0, "content_block": block},
+	}...)
+	t.trickle(w, object{"type": "content_block_delta", "index": 0, "delta": object{"type": "text_delta", "text": "."}})
+	send(w, []object{
 		{"type": "content_block_delta", "index": 0, "delta": delta},
 		{"type": "content_block_stop", "index": 0},
 		{"type": "message_delta", "delta": object{"stop_reason": stop}, "usage": object{"output_tokens": OutputTokens}},

@@ -9,6 +9,7 @@
 package model
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"net/http"
@@ -17,6 +18,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 )
 
 // Request is one call that an agent made.
@@ -29,6 +31,8 @@ type Request struct {
 	// Prompt is the text of the first user message, and Body the whole request.
 	Prompt, Body string
 	Tools        []string
+	// Credential is the key or token that pays for it.
+	Credential string
 }
 
 type script struct {
@@ -48,6 +52,8 @@ type Server struct {
 	requests []Request
 	// unnamed counts the sessions of agents that give theirs no name.
 	unnamed int
+	// planResets is when a ChatGPT plan that is used up resets, and zero for one that is not.
+	planResets time.Time
 }
 
 // Start serves on loopback until the test ends, and fails the test if a script is left unused.
@@ -96,6 +102,12 @@ type dialect struct {
 func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
 	var api dialect
 	switch {
+	case r.URL.Path == "/api/codex/usage":
+		s.answerPlanUsage(w)
+		return
+	case r.Header.Get("Upgrade") == "websocket": // Codex then falls back on HTTP at once.
+		w.WriteHeader(http.StatusUpgradeRequired)
+		return
 	case r.URL.Path == "/v1/messages":
 		api = dialect{parseAnthropic, answerAnthropic}
 	case r.URL.Path == "/v1/responses":
@@ -114,9 +126,13 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	request.Body = string(body)
+	request.Credential = cmp.Or(r.Header.Get("X-Api-Key"), strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer "))
 	turn := Say("A title") // A request with no tools is a CLI's own, and no part of a script.
 	if len(request.Tools) > 0 {
 		turn = s.turnFor(request)
+	}
+	for name, value := range turn.headers {
+		w.Header().Set(name, value)
 	}
 	if turn.status != 0 {
 		turn.fail(w)

@@ -32,6 +32,16 @@ func CodexUsageLimit(reset time.Time) Turn {
 	return Turn{status: http.StatusTooManyRequests, problem: object{"error": object{"type": "usage_limit_reached", "plan_type": "plus", "resets_at": reset.Unix()}}}
 }
 
+// CodexRefusal answers with one of OpenAI's errors about an account. Reached is the kind of limit, if it is one.
+func CodexRefusal(kind, reached string) Turn {
+	t := Turn{status: http.StatusTooManyRequests, problem: object{"error": object{"type": kind, "plan_type": "business"}}}
+	t.headers = map[string]string{"x-codex-rate-limit-reached-type": reached}
+	return t
+}
+
+// CodexScript has Codex run some JavaScript, which calls its tools.
+func CodexScript(script string) Turn { return Call("exec", object{"script": script}) }
+
 func parseOpenAI(_ *http.Request, body []byte) (Request, error) {
 	type tool struct{ Name string }
 	var payload struct {
@@ -66,6 +76,8 @@ func parseOpenAI(_ *http.Request, body []byte) (Request, error) {
 func codexCall(t Turn) string {
 	var input any = t.input
 	switch t.tool {
+	case "exec":
+		return fmt.Sprint(t.input["script"])
 	case "Bash":
 		input = object{"cmd": t.input["command"], "login": false, "yield_time_ms": 30_000}
 	case "Write":
@@ -83,7 +95,11 @@ func answerOpenAI(w http.ResponseWriter, t Turn, request Request) {
 		item = object{"type": "custom_tool_call", "call_id": "call_" + id, "name": "exec", "input": codexCall(t)}
 	}
 	usage := object{"input_tokens": t.read(), "output_tokens": OutputTokens, "total_tokens": t.read() + OutputTokens}
-	send(w, object{"type": "response.created", "response": object{"id": id}},
-		object{"type": "response.output_item.done", "item": item},
+	send(w, object{"type": "response.created", "response": object{"id": id}})
+	if t.writing > 0 {
+		send(w, object{"type": "response.output_item.added", "item": item})
+		t.trickle(w, object{"type": "response.output_text.delta", "item_id": item["id"], "delta": "."})
+	}
+	send(w, object{"type": "response.output_item.done", "item": item},
 		object{"type": "response.completed", "response": object{"id": id, "usage": usage}})
 }

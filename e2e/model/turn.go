@@ -22,6 +22,8 @@ type Turn struct {
 	input      object
 	// inputTokens is what the answer claims to have read, from which the CLI works out the cost.
 	inputTokens int
+	// writing is how long the answer takes to arrive, piece by piece.
+	writing time.Duration
 
 	status  int
 	problem object
@@ -74,6 +76,27 @@ func UsageLimit(reset time.Time) Turn {
 	return t
 }
 
+// OnOverage answers as Anthropic does to a subscriber who is past their allowance, and pays for more.
+func (t Turn) OnOverage(reset time.Time) Turn {
+	t.headers = UsageLimit(reset).headers
+	t.headers["anthropic-ratelimit-unified-overage-status"] = "allowed"
+	return t
+}
+
+// Slowly makes a turn of Say take that long, in which Anthropic's and OpenAI's answers never pause for long.
+func (t Turn) Slowly(writing time.Duration) Turn {
+	t.writing = writing
+	return t
+}
+
+// trickle sends a piece of an answer over and over, for as long as the turn is meant to take.
+func (t Turn) trickle(w http.ResponseWriter, piece object) {
+	for end := time.Now().Add(t.writing); time.Now().Before(end); time.Sleep(100 * time.Millisecond) {
+		send(w, piece)
+		_ = http.NewResponseController(w).Flush()
+	}
+}
+
 // Using makes a turn cost as much as reading that many tokens.
 func (t Turn) Using(inputTokens int) Turn {
 	t.inputTokens = inputTokens
@@ -111,9 +134,6 @@ func Shell(turns ...Turn) string {
 }
 
 func (t Turn) fail(w http.ResponseWriter) {
-	for name, value := range t.headers {
-		w.Header().Set(name, value)
-	}
 	w.Header().Set("Content-Type", "application/json")
 	w.WriteHeader(t.status)
 	_ = json.NewEncoder(w).Encode(t.problem)

@@ -31,8 +31,9 @@ type Traits struct {
 	// Name says which agent this is, and with which model.
 	Name string
 	// ReportTool says that the agent reports through an MCP tool rather than by writing a file.
-	ReportTool  bool
-	ReportsCost bool
+	ReportTool bool
+	// These say what it reports while it works, and so which caps it can be held to.
+	ReportsCost, ReportsTokens bool
 }
 
 // Profile is what Check learned about an installed agent.
@@ -42,6 +43,8 @@ type Profile struct {
 	Account string
 	// Metered says that each token is billed, rather than covered by a subscription.
 	Metered bool
+	// Prepaid says that a subscription covers all that it uses. With neither, it may be billed.
+	Prepaid bool
 }
 
 // Role is what an agent is asked to do.
@@ -70,6 +73,13 @@ type Task struct {
 	MoreServers []Server
 	// Budget is the most that the attempt may spend, in US dollars, or zero for no cap.
 	Budget float64
+	// TokenBudget is the same in tokens.
+	TokenBudget int64
+	// Prepaid is the Profile's. It holds the agent to its subscription, even if that is logged out.
+	Prepaid bool
+	// Used, if set, is told all that the process has used, each time that grows. Calls come one at a
+	// time, from any goroutine, and the last has the Result's Usage.
+	Used func(total record.Usage)
 
 	Env []string
 	// Runner starts the agent.

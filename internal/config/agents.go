@@ -126,8 +126,11 @@ type Agent struct {
 	Command []string `toml:"command"`
 	Model   string   `toml:"model"` // The model, if not the agent's own choice.
 	// Models from weakest to strongest, for a struggling step. See running.md#assessment.
-	Models      []string `toml:"models"`
-	Args        []string `toml:"args"`         // Extra arguments.
+	Models []string `toml:"models"`
+	Args   []string `toml:"args"` // Extra arguments.
+	// "subscription" uses one before a key, and waits at its limits. "overage" pays to go past them, and
+	// "key" uses the key. See agents.md#who-pays.
+	Billing     string   `toml:"billing"`
 	Timeout     Duration `toml:"timeout"`      // For one attempt.
 	IdleTimeout Duration `toml:"idle_timeout"` // With no output at all.
 	// Turns on the agent's sandbox, and requires it. See security.md#the-sandbox.

@@ -15,6 +15,9 @@ func (c *Config) validate() error {
 	if err := cmp.Or(c.Agent.checkKind("agent"), c.Reviewer().checkKind("review")); err != nil {
 		return err
 	}
+	if err := c.Agent.checkBilling(); err != nil {
+		return err
+	}
 	switch {
 	case len(c.Agent.Command) > 0 && c.Agent.Command[0] == "":
 		return errors.New("agent.command starts with an empty string; name a program")

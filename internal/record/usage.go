@@ -32,6 +32,11 @@ func (u Usage) Cost() float64 {
 	return *u.CostUSD
 }
 
+// Tokens counts all that was read and written, from a cache or not.
+func (u Usage) Tokens() int64 {
+	return u.InputTokens + u.OutputTokens + u.CacheReadTokens + u.CacheWriteTokens
+}
+
 // Plus returns the sum of two usages.
 func (u Usage) Plus(v Usage) Usage {
 	u.InputTokens += v.InputTokens

@@ -26,10 +26,14 @@ type Agent struct {
 	Settings config.Agent
 }
 
-// Traits implements agent.Agent. The protocol has no budget, and an agent that knows its cost need
-// not say so before its turn ends, so no cap can be kept.
+// Traits implements agent.Agent. The protocol lets an agent keep its usage to itself until its turn
+// ends, so only a preset is known to keep a cap.
 func (a Agent) Traits() agent.Traits {
-	return agent.Traits{Name: agent.WithModel(a.preset().name, a.Settings), ReportTool: true}
+	preset := a.preset()
+	return agent.Traits{
+		Name: agent.WithModel(preset.name, a.Settings), ReportTool: true,
+		ReportsCost: preset.polled, ReportsTokens: preset.polled || preset.tokensPerResponse,
+	}
 }
 
 func (a Agent) preset() preset {
@@ -63,7 +67,13 @@ func (a Agent) Check(ctx context.Context, dir string) (agent.Profile, error) {
 	case result.Fault != nil && result.Fault.Kind == record.FaultSetup:
 		return agent.Profile{}, fmt.Errorf("the agent cannot work: %s; %s", result.Fault.Message, result.Fault.Remedy)
 	}
-	return agent.Profile{Version: s.version}, nil // An outage now is for the run to wait out.
+	// An outage now is for the run to wait out.
+	var profile agent.Profile
+	if s.preset.profile != nil {
+		profile = s.preset.profile(dir)
+	}
+	profile.Version = s.version
+	return profile, nil
 }
 
 // Attempt implements agent.Agent.
@@ -81,6 +91,9 @@ func (a Agent) drive(ctx context.Context, s *session, converse func(context.Cont
 	if ctx.Err() != nil {
 		return agent.Result{Interrupted: true}, nil
 	}
+	ctx, s.watch = agent.NewWatch(ctx, s.task)
+	defer s.watch.Close()
+	s.meter = &meter{watch: s.watch, perResponse: s.preset.tokensPerResponse}
 	scratch, err := s.task.Runner.TempDir("acp")
 	if err != nil {
 		return agent.Result{}, err
@@ -92,14 +105,24 @@ func (a Agent) drive(ctx context.Context, s *session, converse func(context.Cont
 			return agent.Result{}, err
 		}
 	}
+	if s.preset.serversOff != nil {
+		off := s.preset.serversOff(ctx, s)
+		start.args, start.env = append(start.args, off.args...), append(start.env, off.env...)
+	}
+	if s.preset.polled {
+		if s.api, err = newOpencodeAPI(); err != nil {
+			return agent.Result{}, err
+		}
+		s.api.addTo(&start)
+	}
 	spec := s.task.Spec(a.Settings, append(agent.Argv(a.Settings, s.preset.program, start.args...), a.Settings.Args...))
 	spec.Env = append(spec.Env, start.env...)
 	ending, err := s.run(ctx, spec, converse)
 	if err != nil {
 		return agent.NotStarted(err)
 	}
-	if ctx.Err() != nil {
+	if finished := s.answeredFreely && ending.err == nil; ctx.Err() != nil && !finished {
 		ending.process.Ending = proc.Cancelled
 	}
-	return s.conclude(ending), nil
+	return s.watch.Conclude(s.conclude(ending)), nil
 }

@@ -2,6 +2,7 @@ package acp
 
 import (
 	"cmp"
+	"encoding/json"
 	"regexp"
 	"slices"
 	"strings"
@@ -22,8 +23,12 @@ const (
 
 // activity follows what an agent says and does. Its requests arrive beside its updates.
 type activity struct {
-	emit func(record.EventKind, string) bool
-	dir  string
+	emit  func(record.EventKind, string) bool
+	dir   string
+	watch *agent.Watch
+	meter *meter
+	// hidesFailures is the preset's.
+	hidesFailures bool
 
 	mu sync.Mutex
 	// message gathers the chunks of what the agent is saying, and finalText is the last whole one.
@@ -31,17 +36,22 @@ type activity struct {
 	finalText string
 	calls     map[string]toolCall
 	refused   []string
-	cost      *float64
+	// awaitsCall says that a response has ended, and no call has followed it yet.
+	awaitsCall bool
 }
 
 // toolCall holds the fields that gatekeeper reads from a call, or from a change to one.
 type toolCall struct {
 	ToolCallID, Name, Title string
 
-	Kind      sdk.ToolKind
-	Status    sdk.ToolCallStatus
-	Locations []struct{ Path string }
-	shown     bool
+	Kind              sdk.ToolKind
+	Status            sdk.ToolCallStatus
+	Locations         []struct{ Path string }
+	RawInput, Content json.RawMessage
+	// RawOutput is opencode's, which calls a command that fails "completed".
+	RawOutput struct{ Metadata struct{ Exit int } }
+
+	shown bool
 }
 
 // readUpdate takes a line that is a session's update, and reports whether it was one.
@@ -51,12 +61,8 @@ func (a *activity) readUpdate(line []byte) bool {
 		Params struct {
 			Update struct {
 				toolCall
+				usageUpdate
 				SessionUpdate string
-				Content       struct{ Text string }
-				Cost          struct {
-					Amount   float64
-					Currency string
-				}
 			}
 		}
 	}
@@ -68,16 +74,30 @@ func (a *activity) readUpdate(line []byte) bool {
 		a.noteCall(update.toolCall)
 		return true
 	}
+	if update.SessionUpdate == "usage_update" {
+		a.meter.readUpdate(update.usageUpdate)
+		a.noteResponse()
+		return true
+	}
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	switch {
-	case update.SessionUpdate == "agent_message_chunk" && a.message.Len() < maxMessage:
-		a.message.WriteString(update.Content.Text)
-	// An agent that has no price for a model says that it costs nothing.
-	case update.SessionUpdate == "usage_update" && update.Cost.Currency == "USD" && update.Cost.Amount > 0:
-		a.cost = &update.Cost.Amount
+	if update.SessionUpdate == "agent_message_chunk" && a.message.Len() < maxMessage {
+		var chunk struct{ Text string }
+		agent.DecodeEvent(update.Content, &chunk)
+		a.message.WriteString(chunk.Text)
 	}
 	return true
+}
+
+// noteResponse finds the calls that an agent hides. A response that makes no call is the last, so
+// one that is followed by another made a call that failed.
+func (a *activity) noteResponse() {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if a.hidesFailures && a.awaitsCall {
+		a.watch.Called(agent.Call{Description: "a tool that it does not have", Failed: true})
+	}
+	a.awaitsCall = true
 }
 
 func (a *activity) flushText() {
@@ -99,6 +119,7 @@ func (a *activity) noteCall(news toolCall) toolCall {
 	if a.calls == nil || len(a.calls) > maxCalls {
 		a.calls = map[string]toolCall{}
 	}
+	a.awaitsCall = false
 	call := a.calls[news.ToolCallID]
 	call.ToolCallID, call.Name, call.Title, call.Kind = news.ToolCallID, cmp.Or(news.Name, call.Name), cmp.Or(news.Title, call.Title), cmp.Or(news.Kind, call.Kind)
 	if len(news.Locations) > 0 {
@@ -108,7 +129,14 @@ func (a *activity) noteCall(news toolCall) toolCall {
 		call.shown = true
 		a.emit(record.EventToolCall, call.describe(a.dir))
 	}
+	if len(news.RawInput) > 0 {
+		call.RawInput = news.RawInput
+	}
 	a.calls[call.ToolCallID] = call
+	if news.Status == sdk.ToolCallStatusCompleted || news.Status == sdk.ToolCallStatusFailed {
+		delete(a.calls, call.ToolCallID)
+		a.watch.Called(a.ended(call, news))
+	}
 	return call
 }
 
@@ -119,6 +147,24 @@ func (a *activity) noteRefusal(call toolCall) {
 		a.refused = append(a.refused, call.describe(a.dir))
 	}
 	a.emit(record.EventToolRefused, call.describe(a.dir))
+}
+
+// ended returns a call for the watch, given the news of its end.
+func (a *activity) ended(c, news toolCall) agent.Call {
+	call := agent.Call{Description: c.describe(a.dir)}
+	// opencode turns a call that it cannot make into one of a tool for that, which completes.
+	call.Failed = news.Status == sdk.ToolCallStatusFailed || news.RawOutput.Metadata.Exit != 0 || c.Title == "Invalid Tool"
+	switch {
+	case a.hidesFailures:
+		call.Identity, call.MayHaveFailed = call.Description+string(news.Content), true
+	case c.Kind == sdk.ToolKindExecute:
+		call.Identity = call.Description
+	case len(c.RawInput) > 0:
+		call.Identity = call.Description + string(c.RawInput)
+	default: // With no arguments to go by, its diff or its error tells one call from another.
+		call.Identity = call.Description + string(news.Content)
+	}
+	return call
 }
 
 func (c toolCall) describe(dir string) string {

@@ -48,7 +48,7 @@ func (s *session) conclude(end ending) agent.Result {
 	result := agent.Ended(s.settings, end.process)
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	result.Usage, result.Refused = s.usage(), s.refused
+	result.Refused = s.refused
 	switch {
 	case result.Interrupted:
 	case end.hungUp && !s.prompted:
@@ -66,15 +66,6 @@ func (s *session) conclude(end ending) agent.Result {
 		result.FinalText = s.finalText
 	}
 	return result
-}
-
-func (s *session) usage() record.Usage {
-	usage := record.Usage{CostUSD: s.cost}
-	if counted := s.answer.Usage; counted != nil && !s.preset.lastCallTokens {
-		usage.InputTokens, usage.OutputTokens = counted.InputTokens, counted.OutputTokens
-		usage.CacheReadTokens, usage.CacheWriteTokens = *cmp.Or(counted.CachedReadTokens, new(int64)), *cmp.Or(counted.CachedWriteTokens, new(int64))
-	}
-	return usage
 }
 
 // explain returns an error's code, which for some agents is the service's HTTP status, and its text.

@@ -1,10 +1,12 @@
 package acp
 
 import (
+	"context"
 	"fmt"
 	"os"
 	"path/filepath"
 
+	"gatekeeper/internal/agent"
 	"gatekeeper/internal/config"
 )
 
@@ -17,8 +19,15 @@ type preset struct {
 	launch func(s *session, scratch string) (launch, error)
 	// modelFlag says that launch chooses the model, so the session need not.
 	modelFlag bool
-	// lastCallTokens says that the agent counts only the tokens of its last request, which are no total.
-	lastCallTokens bool
+	// serversOff returns what keeps the agent from starting the MCP servers of its own config.
+	serversOff func(ctx context.Context, s *session) launch
+	// profile says who pays.
+	profile func(dir string) agent.Profile
+	// These say how usage is learned while the agent works: see meter and opencodeAPI.
+	tokensPerResponse, polled bool
+	// hidesFailures says that the agent calls any command "completed", and says nothing at all of a
+	// call to a tool that it does not have.
+	hidesFailures bool
 }
 
 // launch is what a preset adds to its program's command line and environment.
@@ -27,11 +36,13 @@ type launch struct{ args, env []string }
 var presets = map[string]preset{
 	config.PresetGemini: {
 		name: "Gemini CLI", program: "gemini", launch: launchGemini, modelFlag: true,
+		serversOff: geminiServersOff, profile: geminiProfile, tokensPerResponse: true, hidesFailures: true,
 		install: "install Gemini CLI with `npm install -g @google/gemini-cli`, or set agent.command in the config",
 		login:   "start `gemini` and log in, or correct GEMINI_API_KEY",
 	},
 	config.PresetOpencode: {
-		name: "opencode", program: "opencode", launch: launchOpencode, lastCallTokens: true,
+		name: "opencode", program: "opencode", launch: launchOpencode,
+		serversOff: opencodeServersOff, polled: true,
 		install: "install opencode with `npm install -g opencode-ai`, or set agent.command in the config",
 		login:   "log in with `opencode auth login`, or correct the provider's API key",
 	},

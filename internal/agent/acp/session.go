@@ -27,17 +27,26 @@ type session struct {
 	task     agent.Task
 	servers  []agent.Server
 
+	// api is opencode's, and nil for any other agent.
+	api *opencodeAPI
+
 	conn    *sdk.Connection
 	id      atomic.Pointer[sdk.SessionId]
 	version string
 	// prompted says that the agent got as far as being sent its brief.
 	prompted bool
 	answer   sdk.PromptResponse
+	// cancelled says that the agent was asked to stop, and answeredFreely that its answer came before that.
+	cancelled      atomic.Bool
+	answeredFreely bool
 	activity
 }
 
 func (a Agent) newSession(task agent.Task, servers []agent.Server) *session {
-	return &session{settings: a.Settings, preset: a.preset(), task: task, servers: servers, activity: activity{emit: task.Emit, dir: task.Dir}}
+	return &session{
+		settings: a.Settings, preset: a.preset(), task: task, servers: servers,
+		activity: activity{emit: task.Emit, dir: task.Dir, hidesFailures: a.preset().hidesFailures},
+	}
 }
 
 func (s *session) readOnly() bool { return s.task.Role != agent.RoleImplement }
@@ -73,6 +82,7 @@ func (s *session) run(ctx context.Context, spec proc.Spec, converse func(context
 	life, stop := context.WithCancel(context.WithoutCancel(ctx))
 	defer stop()
 	defer context.AfterFunc(ctx, func() {
+		s.cancelled.Store(true)
 		time.AfterFunc(farewell, stop)
 		if id := s.id.Load(); id != nil {
 			_ = s.conn.SendNotification(life, sdk.AgentMethodSessionCancel, sdk.CancelNotification{SessionId: *id})
@@ -169,8 +179,14 @@ func (s *session) work(ctx context.Context) (err error) {
 		return err
 	}
 	s.prompted = true
+	if s.api != nil {
+		finish := s.meter.poll(ctx, s.api, string(*s.id.Load()))
+		defer finish()
+	}
 	s.answer, err = sdk.SendRequest[sdk.PromptResponse](s.conn, ctx, sdk.AgentMethodSessionPrompt,
 		sdk.PromptRequest{SessionId: *s.id.Load(), Prompt: []sdk.ContentBlock{sdk.TextBlock(agent.Preface + s.task.Brief)}})
+	s.answeredFreely = !s.cancelled.Load()
+	s.meter.readAnswer(s.answer.Usage)
 	return err
 }
 

@@ -20,12 +20,12 @@ type Agent struct {
 
 // Traits implements agent.Agent.
 func (a Agent) Traits() agent.Traits {
-	return agent.Traits{Name: agent.WithModel("Claude Code", a.Settings), ReportTool: true, ReportsCost: true}
+	return agent.Traits{Name: agent.WithModel("Claude Code", a.Settings), ReportTool: true, ReportsCost: true, ReportsTokens: true}
 }
 
 func (a Agent) program(args ...string) []string { return agent.Argv(a.Settings, "claude", args...) }
 
-func (a Agent) argv(task agent.Task) ([]string, error) {
+func (a Agent) argv(task agent.Task, hideKey bool) ([]string, error) {
 	servers, err := task.Servers()
 	if err != nil {
 		return nil, err
@@ -54,6 +54,11 @@ func (a Agent) argv(task agent.Task) ([]string, error) {
 		"--permission-mode", "acceptEdits", "--permission-prompts", "none",
 		"--tools", tools, "--allowedTools", strings.Join(allowed, ","), "--disallowedTools", strings.Join(denied, ","),
 		"--strict-mcp-config", "--mcp-config", string(mcpConfig), "--no-session-persistence")
+	// Partial messages are a sign of life while the model writes, and count its tokens.
+	argv = append(argv, "--input-format", "stream-json", "--include-partial-messages")
+	if hideKey {
+		argv = append(argv, noKeyArgs...)
+	}
 	if a.Settings.Model != "" {
 		argv = append(argv, "--model", a.Settings.Model)
 	}
@@ -68,27 +73,37 @@ func (a Agent) argv(task agent.Task) ([]string, error) {
 
 // Attempt implements agent.Agent.
 func (a Agent) Attempt(ctx context.Context, task agent.Task) (agent.Result, error) {
-	argv, err := a.argv(task)
+	hideKey := a.hidesKey(ctx, task)
+	argv, err := a.argv(task, hideKey)
 	if err != nil {
 		return agent.Result{}, err
 	}
-	ctx, abort := context.WithCancel(ctx)
-	defer abort()
-	events := &stream{emit: task.Emit, abort: abort, dir: task.Dir, needSandbox: a.Settings.Sandbox}
+	task.Budget = 0 // The CLI keeps to it, and knows its cost more exactly.
+	ctx, watch := agent.NewWatch(ctx, task)
+	defer watch.Close()
+	stdin := newInput(agent.Preface + task.Brief)
+	defer stdin.close()
+	events := &stream{emit: task.Emit, watch: watch, input: stdin, dir: task.Dir, needSandbox: a.Settings.Sandbox}
+	events.allowOverage = a.Settings.Billing == config.BillingOverage
 	lines, flush := agent.JSONLines(events.read)
 	stderr := proc.NewExcerpt(4 << 10)
 
-	task.Brief = agent.Preface + task.Brief
 	spec := task.Spec(a.Settings, argv)
 	// A background task keeps the CLI alive for ten minutes after its result, and its memory
 	// would carry one attempt's conversation into the next.
 	spec.Env = append(spec.Env, "CLAUDE_CODE_DISABLE_BACKGROUND_TASKS=1", "CLAUDE_CODE_DISABLE_AUTO_MEMORY=1")
-	spec.Stdout = io.MultiWriter(task.Log, lines)
+	if hideKey {
+		spec.Env = append(spec.Env, noKeyEnv...)
+	}
+	log := &quietLog{out: task.Log}
+	spec.Stdin = stdin
+	spec.Stdout = io.MultiWriter(log, lines)
 	spec.Stderr = io.MultiWriter(task.Log, stderr)
 	end, err := task.Runner.Run(ctx, spec)
 	if err != nil {
 		return agent.NotStarted(err)
 	}
 	flush()
-	return events.conclude(agent.Ended(a.Settings, end), end, stderr.String()), nil
+	end = watch.Ending(end)
+	return watch.Conclude(events.conclude(agent.Ended(a.Settings, end), end, stderr.String())), log.flush()
 }

@@ -18,15 +18,12 @@ const classLogin = "authentication_failed"
 // result, and no error in that result: the CLI exits 0 when it is interrupted, and calls an API
 // error a "success".
 func (s *stream) conclude(result agent.Result, end proc.Result, stderr string) agent.Result {
-	result.Usage = s.usage
 	if s.result != nil {
 		for _, denial := range s.result.Denials {
 			result.Refused = append(result.Refused, s.describe(denial.Name, denial.Input))
 		}
 	}
 	switch {
-	case s.fatal != nil:
-		result.Interrupted, result.Fault = false, s.fatal
 	case end.Ending != proc.Exited:
 	case !s.started && end.ExitCode == 1:
 		result.Fault = &record.Fault{

@@ -2,6 +2,7 @@ package claude
 
 import (
 	"cmp"
+	"encoding/json"
 	"strings"
 	"time"
 
@@ -29,22 +30,30 @@ type event struct {
 	RateLimit struct {
 		Status   string  `json:"status"`
 		ResetsAt float64 `json:"resetsAt"`
+		Overage  bool    `json:"isUsingOverage"`
 	} `json:"rate_limit_info"`
 
-	IsError        bool     `json:"is_error"`
-	Result         string   `json:"result"`
-	Errors         []string `json:"errors"`
-	TerminalReason string   `json:"terminal_reason"`
-	APIError       string   `json:"api_error"`
-	APIStatus      int      `json:"api_error_status"`
-	Cost           *float64 `json:"total_cost_usd"`
-	Usage          struct {
-		Input      int64 `json:"input_tokens"`
-		Output     int64 `json:"output_tokens"`
-		CacheRead  int64 `json:"cache_read_input_tokens"`
-		CacheWrite int64 `json:"cache_creation_input_tokens"`
-	} `json:"usage"`
-	Denials []struct {
+	// Partial is a piece of a response, as the service sent it.
+	Partial struct {
+		Type    string
+		Message struct{ Usage tokens }
+		Usage   tokens
+	} `json:"event"`
+	// Control is the answer to a request for the cost.
+	Control struct {
+		Response struct{ Text string }
+	} `json:"response"`
+
+	IsError        bool                   `json:"is_error"`
+	Result         string                 `json:"result"`
+	Errors         []string               `json:"errors"`
+	TerminalReason string                 `json:"terminal_reason"`
+	APIError       string                 `json:"api_error"`
+	APIStatus      int                    `json:"api_error_status"`
+	Cost           *float64               `json:"total_cost_usd"`
+	Usage          tokens                 `json:"usage"`
+	ModelUsage     map[string]modelTokens `json:"modelUsage"`
+	Denials        []struct {
 		Name  string    `json:"tool_name"`
 		Input toolInput `json:"tool_input"`
 	} `json:"permission_denials"`
@@ -52,7 +61,11 @@ type event struct {
 
 type block struct {
 	Type, Text, ID, Name string
-	Input                toolInput
+	Input                json.RawMessage
+
+	// These are for the result of a call.
+	CallID  string `json:"tool_use_id"`
+	IsError bool   `json:"is_error"`
 }
 
 type toolInput struct {
@@ -62,22 +75,22 @@ type toolInput struct {
 
 // stream follows one process's events.
 type stream struct {
-	emit        func(record.EventKind, string) bool
-	abort       func()
-	dir         string
-	needSandbox bool
+	emit         func(record.EventKind, string) bool
+	watch        *agent.Watch
+	input        *input
+	dir          string
+	needSandbox  bool
+	allowOverage bool
 
 	started bool
-	// calls describes the latest tool calls by id, since a refusal names only the id.
-	calls map[string]string
+	// calls are the open tool calls by id, since a result or a refusal names only the id.
+	calls map[string]agent.Call
 	// result is the last one: a process can print several, and their cost is cumulative.
 	result       *event
-	usage        record.Usage
+	meter        meter
 	errorClass   string
 	limitResets  time.Time
 	loginRetries int
-	// fatal is a fault for which the process was stopped early.
-	fatal *record.Fault
 }
 
 func (s *stream) read(line []byte) {
@@ -86,31 +99,59 @@ func (s *stream) read(line []byte) {
 		return
 	}
 	s.started = s.started || e.Type != ""
+	s.input.heard()
 	switch e.Type {
 	case "system":
 		s.system(&e)
+	case "stream_event":
+		s.partial(&e)
 	case "assistant":
 		s.assistant(&e)
+	case "user":
+		s.toolResults(&e)
 	case "rate_limit_event":
-		s.limitResets = time.Time{}
-		if e.RateLimit.Status == "rejected" && e.RateLimit.ResetsAt > 0 {
-			s.limitResets = time.Unix(int64(e.RateLimit.ResetsAt), 0)
-		}
+		s.rateLimit(&e)
+	case "control_response":
+		s.meter.readCost(e.Control.Response.Text)
+		s.watch.Used(s.meter.total())
 	case "result":
 		s.result = &e
-		s.usage.CostUSD = cmp.Or(e.Cost, s.usage.CostUSD)
-		s.usage = s.usage.Plus(record.Usage{
-			InputTokens: e.Usage.Input, OutputTokens: e.Usage.Output,
-			CacheReadTokens: e.Usage.CacheRead, CacheWriteTokens: e.Usage.CacheWrite,
-		})
+		s.input.close()
+		s.watch.Finished()
+		s.meter.readResult(&e)
+		s.watch.Used(s.meter.total())
+	}
+}
+
+func (s *stream) partial(e *event) {
+	switch e.Partial.Type {
+	case "message_start":
+		s.watch.Working()
+		s.meter.startResponse(e.Partial.Message.Usage)
+	case "message_delta":
+		s.meter.updateResponse(e.Partial.Usage)
+	case "message_stop":
+		s.input.askCost()
+		s.watch.Used(s.meter.total())
+	}
+}
+
+func (s *stream) rateLimit(e *event) {
+	s.limitResets = time.Time{}
+	if e.RateLimit.Status == "rejected" && e.RateLimit.ResetsAt > 0 {
+		s.limitResets = time.Unix(int64(e.RateLimit.ResetsAt), 0)
+	}
+	if e.RateLimit.Overage && !s.allowOverage {
+		s.watch.Stop(agent.OverageFault(s.limitResets))
 	}
 }
 
 func (s *stream) system(e *event) {
 	switch e.Subtype {
 	case "init":
+		s.watch.Working()
 		if s.needSandbox && e.SandboxEnabled != nil && !*e.SandboxEnabled {
-			s.stop(sandboxFault("Claude Code started without its sandbox"))
+			s.watch.Stop(sandboxFault("Claude Code started without its sandbox"))
 		}
 		for _, server := range e.MCPServers {
 			if server.Name == "gatekeeper" && server.Status == "failed" {
@@ -118,20 +159,15 @@ func (s *stream) system(e *event) {
 			}
 		}
 	case "permission_denied":
-		s.emit(record.EventToolRefused, cmp.Or(s.calls[e.ToolUseID], e.ToolName))
+		s.emit(record.EventToolRefused, cmp.Or(s.calls[e.ToolUseID].Description, e.ToolName))
 	case "api_retry":
 		// The CLI retries a bad login for three minutes. One retry is allowed, for a token refresh.
 		if e.Error == classLogin {
 			if s.loginRetries++; s.loginRetries == 2 {
-				s.stop(loginFault("the service rejected Claude Code's credentials"))
+				s.watch.Stop(loginFault("the service rejected Claude Code's credentials"))
 			}
 		}
 	}
-}
-
-func (s *stream) stop(fault *record.Fault) {
-	s.fatal = fault
-	s.abort()
 }
 
 func (s *stream) assistant(e *event) {
@@ -141,11 +177,30 @@ func (s *stream) assistant(e *event) {
 		case "text":
 			s.emit(record.EventAgentText, b.Text)
 		case "tool_use":
-			if s.calls == nil || len(s.calls) > 1000 {
-				s.calls = map[string]string{}
-			}
-			s.calls[b.ID] = s.describe(b.Name, b.Input)
-			s.emit(record.EventToolCall, s.calls[b.ID])
+			s.toolCall(b)
+		}
+	}
+}
+
+func (s *stream) toolCall(b block) {
+	var input toolInput
+	agent.DecodeEvent(b.Input, &input)
+	// A command is the same whatever description the model gives it.
+	call := agent.Call{Identity: b.Name + cmp.Or(input.Command, string(b.Input)), Description: s.describe(b.Name, input)}
+	if s.calls == nil || len(s.calls) > 1000 {
+		s.calls = map[string]agent.Call{}
+	}
+	s.calls[b.ID] = call
+	s.emit(record.EventToolCall, call.Description)
+}
+
+func (s *stream) toolResults(e *event) {
+	s.input.askCost() // A subagent's responses come with no partial messages.
+	for _, b := range e.Message.Content {
+		if call, open := s.calls[b.CallID]; open {
+			delete(s.calls, b.CallID)
+			call.Failed = b.IsError
+			s.watch.Called(call)
 		}
 	}
 }

@@ -1,6 +1,7 @@
 package claude
 
 import (
+	"context"
 	"strings"
 	"testing"
 
@@ -39,10 +40,24 @@ func TestSuccessTakesExitZeroAndAResultWithNoError(t *testing.T) {
 }
 
 func conclude(lines string, exitCode int) agent.Result {
-	s := &stream{emit: func(record.EventKind, string) bool { return true }}
+	_, watch := agent.NewWatch(context.Background(), agent.Task{})
+	defer watch.Close()
+	s := &stream{emit: func(record.EventKind, string) bool { return true }, watch: watch, input: newInput("")}
 	for line := range strings.Lines(lines) {
 		s.read([]byte(line))
 	}
 	end := proc.Result{ExitCode: exitCode}
-	return s.conclude(agent.Ended(config.Agent{}, end), end, "")
+	return watch.Conclude(s.conclude(agent.Ended(config.Agent{}, end), end, ""))
+}
+
+func TestAProcessThatGivesNoResultStillHasItsUsage(t *testing.T) {
+	const response = `{"type":"stream_event","event":{"type":"message_start","message":{"usage":{"input_tokens":10,"output_tokens":1}}}}
+{"type":"stream_event","event":{"type":"message_delta","usage":{"output_tokens":7}}}
+{"type":"stream_event","event":{"type":"message_stop"}}
+`
+	const cost = `{"type":"control_response","response":{"response":{"text":"Estimated cost: $1.25\nsonnet: ($0.25)"}}}`
+	got := conclude(response+response+cost, 137).Usage
+	if got.Cost() != 1.25 || got.InputTokens != 20 || got.OutputTokens != 14 {
+		t.Errorf("got $%v and %+v", got.Cost(), got)
+	}
 }

@@ -8,6 +8,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"sync"
 
 	"gatekeeper/internal/agent"
 	"gatekeeper/internal/config"
@@ -21,7 +22,7 @@ type Agent struct {
 
 // Traits implements agent.Agent.
 func (a Agent) Traits() agent.Traits {
-	return agent.Traits{Name: agent.WithModel("Codex", a.Settings), ReportTool: true}
+	return agent.Traits{Name: agent.WithModel("Codex", a.Settings), ReportTool: true, ReportsTokens: true}
 }
 
 func (a Agent) program(args ...string) []string { return agent.Argv(a.Settings, "codex", args...) }
@@ -36,7 +37,7 @@ func (a Agent) sandbox(role agent.Role) string {
 	return "danger-full-access"
 }
 
-func (a Agent) argv(task agent.Task) ([]string, error) {
+func (a Agent) argv(ctx context.Context, task agent.Task) ([]string, error) {
 	servers, err := task.Servers()
 	if err != nil {
 		return nil, err
@@ -44,9 +45,7 @@ func (a Agent) argv(task agent.Task) ([]string, error) {
 	// Its memories would carry one attempt's conversation into the next.
 	argv := a.program("exec", "--json", "--ephemeral", "--sandbox", a.sandbox(task.Role),
 		"-c", `approval_policy="never"`, "-c", "features.memories=false")
-	for _, server := range servers {
-		argv = append(argv, "-c", "mcp_servers."+server.Name+"="+serverTable(server))
-	}
+	argv = slices.Concat(argv, traceArgs(), serverArgs(servers, a.ownServers(ctx, task)))
 	if a.Settings.Model != "" {
 		argv = append(argv, "--model", a.Settings.Model)
 	}
@@ -65,7 +64,7 @@ func serverTable(server agent.Server) string {
 		env = append(env, quote(name)+"="+quote(server.Env[name]))
 	}
 	return "{command=" + quote(server.Command) + ",args=[" + strings.Join(args, ",") + "],env={" + strings.Join(env, ",") +
-		`},required=true,startup_timeout_sec=60,default_tools_approval_mode="approve",omit_tools_from=["deferred"]}`
+		`},enabled=true,required=true,startup_timeout_sec=60,default_tools_approval_mode="approve",omit_tools_from=["deferred"]}`
 }
 
 // quote writes a TOML string, whose escapes include all that Go's JSON uses.
@@ -76,22 +75,39 @@ func quote(s string) string {
 
 // Attempt implements agent.Agent.
 func (a Agent) Attempt(ctx context.Context, task agent.Task) (agent.Result, error) {
-	argv, err := a.argv(task)
+	onPlan := task.Prepaid || a.chooseLogin(ctx, task.Dir) == loginPlan
+	var watching sync.WaitGroup
+	defer watching.Wait()
+	ctx, watch := agent.NewWatch(ctx, task)
+	defer watch.Close()
+	if onPlan && a.Settings.Billing != config.BillingOverage {
+		if fault := a.askLimits(ctx, task).overage(); fault != nil {
+			return agent.Result{Fault: fault}, nil
+		}
+		watching.Go(func() { a.watchOverage(ctx, task, watch) })
+	}
+	argv, err := a.argv(ctx, task)
 	if err != nil {
 		return agent.Result{}, err
 	}
-	ctx, abort := context.WithCancel(ctx)
-	defer abort()
-	events := &stream{emit: task.Emit, abort: abort, dir: task.Dir}
+	spec := task.Spec(a.Settings, argv)
+	spec.Env = append(spec.Env, traceEnv)
+	if onPlan {
+		spec.Env = append(spec.Env, noKeyEnv...)
+	}
+
+	used := &meter{watch: watch}
+	events := &stream{emit: task.Emit, watch: watch, meter: used, dir: task.Dir}
 	lines, flush := agent.JSONLines(events.read)
 	stderr := proc.NewExcerpt(4 << 10)
-
-	spec := task.Spec(a.Settings, argv)
-	spec.Stdout, spec.Stderr = io.MultiWriter(task.Log, lines), io.MultiWriter(task.Log, stderr)
+	traced := &proc.Lines{Limit: 64 << 10, Emit: trace{used, watch, io.MultiWriter(stderr, task.Log)}.read}
+	spec.Stdout, spec.Stderr = io.MultiWriter(task.Log, lines), traced
 	end, err := task.Runner.Run(ctx, spec)
 	if err != nil {
 		return agent.NotStarted(err)
 	}
 	flush()
-	return events.conclude(agent.Ended(a.Settings, end), end, stderr.String()), nil
+	traced.Flush()
+	end = watch.Ending(end)
+	return watch.Conclude(events.conclude(agent.Ended(a.Settings, end), end, stderr.String())), nil
 }

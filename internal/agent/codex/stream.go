@@ -2,8 +2,7 @@ package codex
 
 import (
 	"cmp"
-	"regexp"
-	"strconv"
+	"encoding/json"
 	"strings"
 	"time"
 
@@ -22,25 +21,21 @@ type event struct {
 	Type, Message string
 	Error         struct{ Message string }
 	Item          item
-	Usage         struct {
-		Input      int64 `json:"input_tokens"`
-		Output     int64 `json:"output_tokens"`
-		CacheRead  int64 `json:"cached_input_tokens"`
-		CacheWrite int64 `json:"cache_write_input_tokens"`
-	}
+	Usage         tokens
 }
 
 type item struct {
-	Type, Text, Command, Server, Tool, Query, Status string
+	ID, Type, Text, Command, Server, Tool, Query, Status string
 
-	Arguments struct{ Status string }
+	Arguments json.RawMessage
 	Changes   []struct{ Path string }
 }
 
 // stream follows one process's events.
 type stream struct {
 	emit  func(record.EventKind, string) bool
-	abort func()
+	watch *agent.Watch
+	meter *meter
 	dir   string
 
 	started, completed bool
@@ -48,10 +43,7 @@ type stream struct {
 	failure   string
 	finalText string
 	refused   []string
-	usage     record.Usage
 	waits     int
-	// fatal is a fault for which the process was stopped early.
-	fatal *record.Fault
 }
 
 func (s *stream) read(line []byte) {
@@ -61,12 +53,15 @@ func (s *stream) read(line []byte) {
 	}
 	s.started = s.started || e.Type != ""
 	switch e.Type {
+	case "turn.started":
+		s.watch.Working()
 	case "item.started":
 		if call := s.describe(e.Item); call != "" {
 			s.emit(record.EventToolCall, call)
 		}
 	case "item.completed":
 		s.waits = 0
+		s.noteCall(e.Item)
 		if e.Item.Type == "agent_message" {
 			s.finalText = e.Item.Text
 			s.emit(record.EventAgentText, e.Item.Text)
@@ -77,20 +72,31 @@ func (s *stream) read(line []byte) {
 	case "error":
 		if strings.Contains(e.Message, "waiting for network") {
 			if s.waits++; s.waits == networkWaits {
-				s.fatal = &record.Fault{Kind: record.FaultTransient, Message: "Codex cannot reach its service: " + text.Line(e.Message, 500)}
-				s.abort()
+				message := "Codex cannot reach its service: " + text.Line(e.Message, 500)
+				s.watch.Stop(&record.Fault{Kind: record.FaultTransient, Message: message})
 			}
 		}
 	case "turn.failed":
 		s.failure = cmp.Or(text.Line(e.Error.Message, 500), "it gave no reason")
+		s.watch.Finished()
 	case "turn.completed":
 		s.completed = true
-		// Codex counts cached tokens among the input, and gatekeeper beside it.
-		s.usage = s.usage.Plus(record.Usage{
-			InputTokens: max(0, e.Usage.Input-e.Usage.CacheRead-e.Usage.CacheWrite), OutputTokens: e.Usage.Output,
-			CacheReadTokens: e.Usage.CacheRead, CacheWriteTokens: e.Usage.CacheWrite,
-		})
+		s.watch.Finished()
+		s.meter.addTurn(e.Usage)
 	}
+}
+
+// noteCall tells the watch of an item that has ended, if it is a tool call.
+func (s *stream) noteCall(it item) {
+	call := agent.Call{Description: s.describe(it), Failed: it.Status == "failed" || it.Status == "declined"}
+	if call.Description == "" {
+		return
+	}
+	call.Identity = call.Description + it.Command + string(it.Arguments)
+	if it.Type == "file_change" && !call.Failed {
+		call.Identity = it.ID // The event does not say what changed, so every edit counts as a new one.
+	}
+	s.watch.Called(call)
 }
 
 // describe words a tool call, and returns nothing for any other item.
@@ -102,7 +108,9 @@ func (s *stream) describe(it item) string {
 	case "web_search":
 		words = []string{"Search", it.Query}
 	case "mcp_tool_call":
-		words = []string{strings.TrimPrefix(it.Server+"."+it.Tool, agent.ToolServer+"."), it.Arguments.Status}
+		var arguments struct{ Status string }
+		agent.DecodeEvent(it.Arguments, &arguments)
+		words = []string{strings.TrimPrefix(it.Server+"."+it.Tool, agent.ToolServer+"."), arguments.Status}
 	case "file_change":
 		words = []string{"Edit"}
 		for _, change := range it.Changes {
@@ -115,10 +123,8 @@ func (s *stream) describe(it item) string {
 // conclude adds what the events say to what the process's end says. Success takes exit 0 and a
 // completed turn.
 func (s *stream) conclude(result agent.Result, end proc.Result, stderr string) agent.Result {
-	result.Usage, result.Refused = s.usage, s.refused
+	result.Refused = s.refused
 	switch {
-	case s.fatal != nil:
-		result.Interrupted, result.Fault = false, s.fatal
 	case end.Ending != proc.Exited:
 	case !s.started && (end.ExitCode == 1 || end.ExitCode == 2):
 		result.Fault = &record.Fault{
@@ -128,19 +134,11 @@ func (s *stream) conclude(result agent.Result, end proc.Result, stderr string) a
 		}
 	case s.failure != "":
 		result.Failure = "the agent stopped with an error: " + s.failure
-		result.Fault = agent.SortError(statusIn(s.failure), s.failure, loginRemedy, time.Now())
+		result.Fault = sortError(s.failure, time.Now())
 	case !s.completed:
 		result.Failure, result.Output = cmp.Or(result.Failure, "the agent ended without a result"), stderr
 	default:
 		result.FinalText = s.finalText
 	}
 	return result
-}
-
-// statusIn returns the HTTP status that an error's text names, or zero.
-func statusIn(message string) (status int) {
-	if m := regexp.MustCompile(`status:? (\d{3})\b`).FindStringSubmatch(message); m != nil {
-		status, _ = strconv.Atoi(m[1])
-	}
-	return status
 }

@@ -1,6 +1,7 @@
 package codex
 
 import (
+	"context"
 	"reflect"
 	"strings"
 	"testing"
@@ -15,11 +16,16 @@ import (
 
 func conclude(lines string, exitCode int) agent.Result {
 	end := proc.Result{ExitCode: exitCode}
-	s := &stream{emit: func(record.EventKind, string) bool { return true }, abort: func() { end.Ending = proc.Cancelled }}
+	ctx, watch := agent.NewWatch(context.Background(), agent.Task{})
+	defer watch.Close()
+	s := &stream{emit: func(record.EventKind, string) bool { return true }, watch: watch, meter: &meter{watch: watch}}
 	for line := range strings.Lines(lines) {
 		s.read([]byte(line))
 	}
-	return s.conclude(agent.Ended(config.Agent{}, end), end, "")
+	if ctx.Err() != nil {
+		end.Ending = proc.Cancelled
+	}
+	return watch.Conclude(s.conclude(agent.Ended(config.Agent{}, end), end, ""))
 }
 
 // The real CLI is tested in e2e. These are the endings that a scripted model brings about slowly or not at all.

@@ -1,0 +1,25 @@
+package agent
+
+import (
+	"time"
+
+	"gatekeeper/internal/config"
+	"gatekeeper/internal/record"
+)
+
+// Subscription returns the profile of an agent that a subscription pays for.
+func Subscription(account string, settings config.Agent) Profile {
+	if settings.Billing == config.BillingOverage {
+		return Profile{Account: account + ", with paid usage beyond its limits"}
+	}
+	return Profile{Account: account, Prepaid: true}
+}
+
+// OverageFault is the limit of a subscription that would go on as paid usage. Reset may be zero.
+func OverageFault(reset time.Time) *record.Fault {
+	return &record.Fault{
+		Kind:    record.FaultLimit,
+		Message: `the subscription is used up, and more would be billed (agent.billing = "overage" allows that)`,
+		ResetAt: reset,
+	}
+}
