@@ -62,6 +62,7 @@ func TestClaudeUsesItsSubscriptionUnlessTheConfigChoosesTheKey(t *testing.T) {
 		"a key in the environment": {"", `{}`, "dummy-plan", "subscription .*not the API key"},
 		"a key in its settings":    {"", `{"env": {"ANTHROPIC_API_KEY": "dummy"}}`, "dummy-plan", "subscription"},
 		"a helper for a key":       {"", `{"apiKeyHelper": "echo dummy"}`, "dummy-plan", "subscription"},
+		"a key in agent.args":      {`args = ['--settings', '{"apiKeyHelper": "echo dummy"}']`, `{}`, "dummy", "the API key"},
 		"the key is chosen":        {"billing = 'key'", `{}`, "dummy", "the API key"},
 	} {
 		t.Run(name, func(t *testing.T) {

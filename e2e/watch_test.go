@@ -47,7 +47,9 @@ func TestEveryAgentGetsOnlyTheServersInTheConfig(t *testing.T) {
 			tr.write("../home/.claude.json", `{"mcpServers": `+servers(`{"command": %q, "args": [%q]}`)+`}`)
 		case "codex":
 			tr.write("../home/.codex/config.toml", tr.server.CodexConfig()+
-				fmt.Sprintf("[mcp_servers.mine]\ncommand = %q\n[mcp_servers.docs]\nurl = %q\n", own, tr.server.URL+"/mcp"))
+				fmt.Sprintf("[mcp_servers.mine]\ncommand = %q\nargs = ['mine']\n[mcp_servers.docs]\nurl = %q\n", own, tr.server.URL+"/mcp"))
+			tr.write("../home/.codex/work.config.toml", fmt.Sprintf("[mcp_servers.also_mine]\ncommand = %q\nargs = ['mine']\n", own))
+			tr.write("../gatekeeper-home/config.toml", "[agent]\nkind = 'codex'\nargs = ['--profile', 'work']\n")
 		case "gemini":
 			entry := `{"mcpServers": ` + servers(`{"command": %q, "args": [%q]}`) + ","
 			tr.write("../home/.gemini/settings.json", strings.Replace(model.GeminiSettings, "{", entry, 1))

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
+	"strings"
 	"time"
 
 	"gatekeeper/internal/config"
@@ -20,6 +21,21 @@ func Argv(settings config.Agent, program string, args ...string) []string {
 		return append([]string{program}, args...)
 	}
 	return slices.Concat(settings.Command, args)
+}
+
+// Option returns the arguments among args that give an option under one of its names, if any do.
+func Option(args []string, names ...string) []string {
+	for i, arg := range args {
+		name, _, joined := strings.Cut(arg, "=")
+		switch {
+		case !slices.Contains(names, name):
+		case joined:
+			return args[i : i+1]
+		case i+1 < len(args):
+			return args[i : i+2]
+		}
+	}
+	return nil
 }
 
 // WithModel adds to an agent's name the model that the settings choose, if they do.

@@ -70,8 +70,8 @@ func (v variable) isSecret(inFile bool) bool {
 	switch {
 	case !couldBeSecret(v.value), publicName.MatchString(v.name), address.MatchString(v.value):
 		return false
-	case filePath.MatchString(v.value) && !(v.saysSecret() && isRandom(v.value) && !strings.Contains(v.value, ".")):
-		return false
+	case filePath.MatchString(v.value): // A key in base64 may start with a slash too, but has no dot.
+		return v.saysSecret() && isRandom(v.value) && !strings.Contains(v.value, ".")
 	case v.saysSecret():
 		return true
 	case settingName.MatchString(v.name), len(v.value) < minUnnamed, plainValue.MatchString(v.value):

@@ -8,6 +8,7 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"gatekeeper/internal/agent"
@@ -58,7 +59,8 @@ func (a Agent) hidesKey(ctx context.Context, task agent.Task) bool {
 
 func (a Agent) askLogin(ctx context.Context, dir string, args, env []string) login {
 	var l login
-	status, _ := agent.Ask(ctx, dir, append(a.program(args...), "auth", "status"), env...)
+	args = slices.Concat(args, agent.Option(a.Settings.Args, "--settings"), []string{"auth", "status"})
+	status, _ := agent.Ask(ctx, dir, a.program(args...), env...)
 	_ = json.Unmarshal([]byte(status), &l) // A wrapper need not answer.
 	l.gateway = variable("ANTHROPIC_AUTH_TOKEN", dir) != ""
 	return l

@@ -28,17 +28,7 @@ func (a Agent) ownServers(ctx context.Context, task agent.Task) []ownServer {
 }
 
 // profileArgs returns the option among args that adds a file to Codex's config, if there is one.
-func profileArgs(args []string) []string {
-	for i, arg := range args {
-		switch {
-		case (arg == "-p" || arg == "--profile") && i+1 < len(args):
-			return args[i : i+2]
-		case strings.HasPrefix(arg, "--profile="):
-			return args[i : i+1]
-		}
-	}
-	return nil
-}
+func profileArgs(args []string) []string { return agent.Option(args, "-p", "--profile") }
 
 // serverArgs give Codex the wanted servers and no others. It merges these settings into its config,
 // so each of its own has to be turned off by name.
