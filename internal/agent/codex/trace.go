@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"regexp"
 	"strconv"
 	"strings"
 
@@ -11,13 +12,17 @@ import (
 )
 
 // Codex's events say nothing while its model streams or polls a command, count tokens only at the
-// very end, and leave out a call that fails before it starts. Two of its logs fill those gaps. They
-// hold names and numbers only, and go to standard error, where they count as a sign of life.
+// very end, and leave out a call that fails before it starts. Three of its logs fill those gaps.
+// They go to standard error, where they count as a sign of life, and are not kept.
 const (
 	telemetryLog = "codex_otel.trace_safe"
 	activityLog  = "codex_app_server::outgoing_message"
-	traceEnv     = "RUST_LOG=error," + telemetryLog + "=info," + activityLog + "=trace"
+	responseLog  = "codex_api::sse::responses"
+	traceEnv     = "RUST_LOG=error," + telemetryLog + "=info," + activityLog + "=trace," + responseLog + "=trace"
 )
+
+// traceLine finds the first log that a line names, since what follows may be the model's own words.
+var traceLine = regexp.MustCompile(` (` + telemetryLog + `|` + activityLog + `|` + responseLog + `): (.*)`)
 
 // traceArgs keep traceEnv from the commands that Codex runs, whose own logging it would change.
 func traceArgs() []string {
@@ -31,17 +36,17 @@ func traceArgs() []string {
 type trace struct {
 	meter *meter
 	watch *agent.Watch
-	// rest takes the lines that are not from those two logs.
+	// rest takes the lines that are not from those logs.
 	rest io.Writer
 }
 
 func (t trace) read(line []byte) bool {
-	_, entry, isTelemetry := strings.Cut(string(line), " "+telemetryLog+": ")
+	match := traceLine.FindSubmatch(line)
 	switch {
-	case isTelemetry:
-		t.readTelemetry(fieldsOf(entry))
-	case !strings.Contains(string(line), " "+activityLog+": "):
+	case match == nil:
 		_, _ = fmt.Fprintf(t.rest, "%s\n", line)
+	case string(match[1]) == telemetryLog:
+		t.readTelemetry(fieldsOf(string(match[2])))
 	}
 	return true
 }
