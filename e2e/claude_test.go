@@ -126,7 +126,7 @@ func TestClaudeInterruptedKeepsItsCostAndItsAttempt(t *testing.T) {
 
 func TestClaudeLoggedOutIsRefusedBeforeItRuns(t *testing.T) {
 	p, _ := newClaudeProject(t, nil)
-	p.matches(p.exits(0, "doctor"), `! account +runs are paid by the API key from ANTHROPIC_API_KEY`, `fix: .*unset ANTHROPIC_API_KEY`)
+	p.matches(p.exits(0, "doctor"), `! account +runs are paid by the API key from ANTHROPIC_API_KEY`, `fix: .*claude auth login`)
 	p.unsetEnv("ANTHROPIC_API_KEY")
 	p.matches(p.exits(1, "run", "plan.md"), `\Agatekeeper: the agent is not logged in.*claude auth login.*\n\z`)
 	p.matches(p.exits(1, "demo", "--agent", "claude"), `not logged in`)
@@ -214,7 +214,8 @@ func TestClaudeKeepsToItsCostCaps(t *testing.T) {
 
 	server.Script("Your step: Two", model.Write("step2.txt", "two"))
 	server.Script("Your step: Three", model.Write("step3.txt", "three"))
-	p.matches(p.exits(0, "resume"), `Caps +\$5.00 in all$`, "--max-step-cost .* no longer applies")
+	p.matches(p.exits(3, "resume"), `Caps +\$5.00 in all, \$0.10 a step$`, `step 2 has reached its cost cap`)
+	p.matches(p.exits(0, "resume", "--max-step-cost", "none"), `Caps +\$5.00 in all$`)
 	if s := p.summary(); math.Abs(s.Cost()-0.40) > 0.01 || s.Steps[1].Attempts != 1 {
 		t.Errorf("cost $%f, with %d attempts at step 2", s.Cost(), s.Steps[1].Attempts)
 	}

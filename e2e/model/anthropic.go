@@ -91,7 +91,7 @@ func answerAnthropic(w http.ResponseWriter, t Turn, request Request) {
 	send(w, []object{
 		{"type": "content_block_delta", "index": 0, "delta": delta},
 		{"type": "content_block_stop", "index": 0},
-		{"type": "message_delta", "delta": object{"stop_reason": stop}, "usage": object{"output_tokens": OutputTokens}},
+		{"type": "message_delta", "delta": object{"stop_reason": stop}, "usage": object{"output_tokens": t.wrote()}},
 		{"type": "message_stop"},
 	}...)
 }

@@ -61,8 +61,9 @@ func answerGoogle(w http.ResponseWriter, t Turn, _ Request) {
 	if t = t.as("run_shell_command", "write_file", "mcp_gatekeeper_"); t.tool != "" {
 		part = object{"functionCall": object{"name": t.tool, "args": t.input}}
 	}
+	t.trickle(w, object{"candidates": []object{{"content": object{"role": "model", "parts": []object{{"text": "."}}}}}})
 	send(w, object{
 		"candidates":    []object{{"content": object{"role": "model", "parts": []object{part}}, "finishReason": "STOP"}},
-		"usageMetadata": object{"promptTokenCount": t.read(), "candidatesTokenCount": OutputTokens, "totalTokenCount": t.read() + OutputTokens},
+		"usageMetadata": object{"promptTokenCount": t.read(), "candidatesTokenCount": t.wrote(), "totalTokenCount": t.read() + t.wrote()},
 	})
 }

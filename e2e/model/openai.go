@@ -94,9 +94,9 @@ func answerOpenAI(w http.ResponseWriter, t Turn, request Request) {
 	if t.tool != "" {
 		item = object{"type": "custom_tool_call", "call_id": "call_" + id, "name": "exec", "input": codexCall(t)}
 	}
-	usage := object{"input_tokens": t.read(), "output_tokens": OutputTokens, "total_tokens": t.read() + OutputTokens}
+	usage := object{"input_tokens": t.read(), "output_tokens": t.wrote(), "total_tokens": t.read() + t.wrote()}
 	send(w, object{"type": "response.created", "response": object{"id": id}})
-	if t.writing > 0 {
+	if t.duration > 0 {
 		send(w, object{"type": "response.output_item.added", "item": item})
 		t.trickle(w, object{"type": "response.output_text.delta", "item_id": item["id"], "delta": "."})
 	}

@@ -20,10 +20,10 @@ const toolPrefix = "mcp__gatekeeper__"
 type Turn struct {
 	text, tool string
 	input      object
-	// inputTokens is what the answer claims to have read, from which the CLI works out the cost.
-	inputTokens int
-	// writing is how long the answer takes to arrive, piece by piece.
-	writing time.Duration
+	// These are what the answer claims to have read and written, from which the CLI works out the cost.
+	inputTokens, outputTokens int
+	// duration is how long the answer takes to arrive, piece by piece.
+	duration time.Duration
 
 	status  int
 	problem object
@@ -83,23 +83,31 @@ func (t Turn) OnOverage(reset time.Time) Turn {
 	return t
 }
 
-// Slowly makes a turn of Say take that long, in which Anthropic's and OpenAI's answers never pause for long.
-func (t Turn) Slowly(writing time.Duration) Turn {
-	t.writing = writing
+// Slowly makes a turn of Say take that long, in which the answer never pauses for long.
+func (t Turn) Slowly(duration time.Duration) Turn {
+	t.duration = duration
 	return t
 }
 
 // trickle sends a piece of an answer over and over, for as long as the turn is meant to take.
 func (t Turn) trickle(w http.ResponseWriter, piece object) {
-	for end := time.Now().Add(t.writing); time.Now().Before(end); time.Sleep(100 * time.Millisecond) {
+	for end := time.Now().Add(t.duration); time.Now().Before(end); time.Sleep(100 * time.Millisecond) {
 		send(w, piece)
-		_ = http.NewResponseController(w).Flush()
+		if http.NewResponseController(w).Flush() != nil {
+			return // The agent has gone.
+		}
 	}
 }
 
 // Using makes a turn cost as much as reading that many tokens.
 func (t Turn) Using(inputTokens int) Turn {
 	t.inputTokens = inputTokens
+	return t
+}
+
+// Writing makes a turn cost as much as writing that many tokens.
+func (t Turn) Writing(outputTokens int) Turn {
+	t.outputTokens = outputTokens
 	return t
 }
 
@@ -139,13 +147,15 @@ func (t Turn) fail(w http.ResponseWriter) {
 	_ = json.NewEncoder(w).Encode(t.problem)
 }
 
-// Every answer claims to have read and written this much, unless Using says otherwise.
+// Every answer claims to have read and written this much, unless Using or Writing says otherwise.
 const (
 	InputTokens  = 100
 	OutputTokens = 20
 )
 
 func (t Turn) read() int { return cmp.Or(t.inputTokens, InputTokens) }
+
+func (t Turn) wrote() int { return cmp.Or(t.outputTokens, OutputTokens) }
 
 func send(w http.ResponseWriter, events ...object) {
 	for _, event := range events {

@@ -1,11 +1,17 @@
 package agent
 
 import (
+	"fmt"
 	"time"
 
 	"gatekeeper/internal/config"
 	"gatekeeper/internal/record"
 )
+
+// LoginOf returns the Login trait of an agent, whose command line may choose its account.
+func LoginOf(settings config.Agent) string {
+	return fmt.Sprintf("%s %q %q", settings.Kind, settings.Command, settings.Args)
+}
 
 // Subscription returns the profile of an agent that a subscription pays for.
 func Subscription(account string, settings config.Agent) Profile {

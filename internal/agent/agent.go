@@ -30,10 +30,15 @@ type Agent interface {
 type Traits struct {
 	// Name says which agent this is, and with which model.
 	Name string
+	// Login is the same for agents that are paid for in the same way, whatever their models. It is
+	// empty for an agent that has no use for Task.Prepaid.
+	Login string
 	// ReportTool says that the agent reports through an MCP tool rather than by writing a file.
 	ReportTool bool
 	// These say what it reports while it works, and so which caps it can be held to.
 	ReportsCost, ReportsTokens bool
+	// MayLackPrice says that it gives a cost for some models, and only tokens for others.
+	MayLackPrice bool
 }
 
 // Profile is what Check learned about an installed agent.

@@ -59,10 +59,21 @@ func Version(ctx context.Context, dir string, argv []string) string {
 	return regexp.MustCompile(`\d+\.\d+\.\d+`).FindString(out)
 }
 
-// CheckCaps refuses a cost cap that an agent could run past unnoticed.
+// CheckCaps refuses a cap of the user's that an agent could run past unnoticed.
 func CheckCaps(who Agent, limits config.Run) error {
-	if traits := who.Traits(); (limits.MaxCost > 0 || limits.MaxStepCost > 0) && !traits.ReportsCost {
-		return fmt.Errorf("%s does not report what it costs as it works, so a cost cap cannot be kept; remove the cap, and limit the run with --until or --steps", traits.Name)
+	const remedy = `remove it from the config or give its flag the value "none", and limit the run with `
+	traits := who.Traits()
+	instead := "--until or --steps"
+	if traits.ReportsTokens {
+		instead = "--max-step-tokens"
+	}
+	switch {
+	case limits.CapsCost() && !traits.ReportsCost:
+		return fmt.Errorf("%s does not report what it costs as it works, so a cost cap cannot be kept; %s",
+			traits.Name, remedy+instead)
+	case limits.CapsTokens() && !traits.ReportsTokens:
+		return fmt.Errorf("%s does not report its tokens as it works, so a token cap cannot be kept; %s",
+			traits.Name, remedy+instead)
 	}
 	return nil
 }

@@ -32,15 +32,19 @@ type Host interface {
 	// Publish takes what the agent says and does. It is called from another goroutine.
 	Publish(events []record.Event) error
 	// Admit is called once the prompt is written, just before the agent starts.
-	Admit(files Files) (Admission, error)
-	// Charge is given what the agent has used, and the tool calls that it was refused.
+	Admit(who agent.Traits, files Files) (Admission, error)
+	// Charge is given what the agent has used since the last charge, and at its end the tool calls that
+	// it was refused. It is called from another goroutine.
 	Charge(usage record.Usage, refused []string) error
 }
 
 // Admission is what an agent may have.
 type Admission struct {
-	// Budget is in US dollars, or zero for no cap.
-	Budget float64
+	// Budget is in US dollars. Either is zero for no cap.
+	Budget      float64
+	TokenBudget int64
+	// Prepaid holds the agent to the subscription that it had when the run began.
+	Prepaid bool
 	// DeskFile has the settings for its requests for context, and Requests returns those that it has
 	// made since the last call. Both may be empty.
 	DeskFile string
@@ -72,7 +76,7 @@ func (c Caller) Call(ctx context.Context, who agent.Agent, role agent.Role, prom
 	if err := c.writePrompt(prompt, files); err != nil {
 		return agent.Result{}, err
 	}
-	admission, err := c.Host.Admit(files)
+	admission, err := c.Host.Admit(who.Traits(), files)
 	if err != nil {
 		return agent.Result{}, err
 	}
@@ -81,17 +85,22 @@ func (c Caller) Call(ctx context.Context, who agent.Agent, role agent.Role, prom
 		return agent.Result{}, err
 	}
 	transcript := startTranscript(c, c.File(files.Log), admission.Requests)
+	tab := &tab{host: c.Host, traits: who.Traits()}
 	task := agent.Task{
 		Role: role, Brief: prompt, Dir: c.Workspace.Root, Runner: c.Workspace, Step: c.Step, Attempt: c.Number,
-		ReportFile: c.File(files.Answer), DeskFile: admission.DeskFile, Budget: admission.Budget,
+		ReportFile: c.File(files.Answer), DeskFile: admission.DeskFile,
+		Budget: admission.Budget, TokenBudget: admission.TokenBudget, Prepaid: admission.Prepaid, Used: tab.used,
 		Log: log, Emit: transcript.add,
 	}
 	if role == agent.RoleImplement { // Their tools may write.
 		task.MoreServers = servers(c.Config.MCP)
 	}
 	result, err := who.Attempt(ctx, task)
-	result.Usage.Uncosted = result.Usage.CostUSD == nil && !who.Traits().ReportsCost
-	return result, errors.Join(err, transcript.close(), log.Close(), c.Host.Charge(result.Usage, result.Refused))
+	chargeErr := tab.close(&result)
+	if result.Usage.Uncosted && who.Traits().MayLackPrice && c.Config.Run.CapsCost() {
+		transcript.add(record.EventWarning, who.Traits().Name+" has no price for its model, so the cost cap does not bind it.")
+	}
+	return result, errors.Join(err, transcript.close(), log.Close(), chargeErr)
 }
 
 func (c Caller) writePrompt(prompt string, files Files) error {

@@ -25,6 +25,8 @@ type Env struct {
 	Baseline bool
 	// Memory is what the gates found on the last commit.
 	Memory Memory
+	// OwnSecrets returns the user's, which no change may add.
+	OwnSecrets func() ([]secret.Own, error)
 	// FoundSecrets is told of each that a change adds, before anything that may quote it is logged.
 	FoundSecrets func([]secret.Secret) error
 

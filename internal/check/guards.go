@@ -84,6 +84,9 @@ func (e *Env) readChange(ctx context.Context, base, tree record.Tree) (*guard.Ch
 	if err != nil {
 		return nil, err
 	}
+	if change.Own, err = e.OwnSecrets(); err != nil {
+		return nil, err
+	}
 	e.read = readChange{base: base, tree: tree, files: changes, change: change}
 	return change, e.FoundSecrets(change.Secrets())
 }

@@ -13,7 +13,9 @@ import (
 
 	"gatekeeper/internal/calendar"
 	"gatekeeper/internal/config"
+	"gatekeeper/internal/record"
 	"gatekeeper/internal/run"
+	"gatekeeper/internal/text"
 )
 
 // parsed is a flag whose text is checked as it is read, so that a bad value is a usage error.
@@ -39,12 +41,29 @@ func parseCount(value string) (int, error) {
 	return n, nil
 }
 
+// noCap is the value of a cap's flag that lifts the cap.
+const noCap = "none"
+
 func parseDollars(value string) (float64, error) {
+	if value == noCap {
+		return record.NoCap, nil
+	}
 	usd, err := strconv.ParseFloat(strings.TrimPrefix(value, "$"), 64)
 	if err != nil || !(usd > 0) || math.IsInf(usd, 0) {
-		return 0, errors.New("give an amount of US dollars above zero, such as 5 or 0.50")
+		return 0, errors.New("give an amount of US dollars above zero, such as 5 or 0.50, or none")
 	}
 	return usd, nil
+}
+
+func parseTokens(value string) (int64, error) {
+	if value == noCap {
+		return record.NoCap, nil
+	}
+	tokens, err := text.ParseTokens(value)
+	if err != nil {
+		return 0, fmt.Errorf("%w, or none", err)
+	}
+	return tokens, nil
 }
 
 // parseAge reads a length of time, or a number of days such as 14d.
@@ -67,7 +86,8 @@ func launchFlags(cmd *cobra.Command, l *run.Launch, until *string) {
 	agentFlag(cmd, &l.Options.Agent, "the AGENT that works on the steps")
 	f.StringVar(&l.Options.Model, "model", "", "the agent's `MODEL`")
 	f.Var(parsed[float64]{&l.Options.MaxCost, "USD", parseDollars}, "max-cost", "pause when the run has cost this much in all")
-	f.Var(parsed[float64]{&l.Options.MaxStepCost, "USD", parseDollars}, "max-step-cost", "pause when one step has cost this much")
+	f.Var(parsed[float64]{&l.Options.MaxStepCost, "USD", parseDollars}, "max-step-cost", "pause when one step has cost this much (default 20 if billed)")
+	f.Var(parsed[int64]{&l.Options.MaxStepTokens, "N", parseTokens}, "max-step-tokens", "pause when one step has used this many tokens, such as 40M")
 	f.Var(parsed[time.Time]{&l.Options.Until, "TIME", func(value string) (time.Time, error) {
 		*until = value
 		return calendar.Moment(value, time.Now())

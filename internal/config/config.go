@@ -38,10 +38,13 @@ type Config struct {
 
 // Run is the [run] table.
 type Run struct {
-	Attempts    int      `toml:"attempts"`      // In all, for each step.
-	MaxCost     float64  `toml:"max_cost"`      // US dollars for a run; 0 is no cap.
-	MaxStepCost float64  `toml:"max_step_cost"` // US dollars for a step; 0 is no cap.
-	MaxBackoff  Duration `toml:"max_backoff"`   // The total wait for an overloaded or unreachable service.
+	Attempts int     `toml:"attempts"` // In all, for each step.
+	MaxCost  float64 `toml:"max_cost"` // US dollars for a run; 0 is no cap.
+	// US dollars for a step; 0 is no cap. If not set, it is 20 where usage is billed.
+	MaxStepCost *float64 `toml:"max_step_cost"`
+	// Tokens for a step; 0 is no cap. If not set, it is 20 million where usage is billed and its cost may be unknown.
+	MaxStepTokens *int64   `toml:"max_step_tokens"`
+	MaxBackoff    Duration `toml:"max_backoff"` // The total wait for an overloaded or unreachable service.
 }
 
 // Gate is one [[gate]] table.

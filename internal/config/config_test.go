@@ -40,6 +40,9 @@ func TestErrorsNameTheCauseAndTheRemedy(t *testing.T) {
 		"[agent]\ntimeout = 60":                      `"60" is not a length of time`,
 		"[agent]\ntimeout = '-1m'":                   "is not a length of time",
 		"[run]\nattempts = 0":                        "at least 1",
+		"[run]\nmax_step_tokens = '20M'":             "must be a whole number",
+		"[run]\nmax_step_tokens = -1":                "cannot be negative",
+		"[agent]\nbilling = 'free'":                  `use "subscription", "overage" or "key"`,
 		"[run]\nmax_cost = nan":                      "cannot be negative",
 		"[agent]\nkind = 'robot'":                    `use "claude", "codex", "acp" or "command"`,
 		"[agent]\nkind = 'command'":                  "agent.command is not set",
@@ -47,7 +50,7 @@ func TestErrorsNameTheCauseAndTheRemedy(t *testing.T) {
 		"[[gate]]\nrun = 'x'\n[[gate]]\nrun = 'x'":   `two gates are named "x"`,
 		"[[gate]]\nrun = 'x'\ndir = '../elsewhere'":  "outside the checkout",
 		"[worktree]\ncopy = ['/etc/something.conf']": "outside the checkout",
-		"[agent\n":                                   "config.toml: line ",
+		"[agent\n": "config.toml: line ",
 	} {
 		if _, err := Parse(Source{Path: "config.toml", Text: source}); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q: got %v, want %s", source, err, want)

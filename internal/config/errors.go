@@ -69,10 +69,13 @@ func explain(err error) error {
 }
 
 func describe(key Key) string {
+	if key.Type.Kind() == reflect.Pointer {
+		key.Type = key.Type.Elem()
+	}
 	switch key.Type.Kind() {
 	case reflect.String:
 		return "text in quotes"
-	case reflect.Int:
+	case reflect.Int, reflect.Int64:
 		return "a whole number"
 	case reflect.Float64:
 		return "a number"

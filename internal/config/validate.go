@@ -27,8 +27,9 @@ func (c *Config) validate() error {
 		return errors.New("guards.max_file_mb cannot be negative; give megabytes, or 0 for no limit")
 	case c.Run.Attempts < 1:
 		return fmt.Errorf("run.attempts is %d; it must be at least 1", c.Run.Attempts)
-	case !(c.Run.MaxCost >= 0 && c.Run.MaxStepCost >= 0):
-		return errors.New("run.max_cost and run.max_step_cost cannot be negative; give US dollars, or 0 for no cap")
+	}
+	if err := c.Run.checkCaps(); err != nil {
+		return err
 	}
 	for _, pattern := range slices.Concat(c.Guards.Allow, c.Guards.Protected) {
 		if !doublestar.ValidatePattern(pattern) {

@@ -12,8 +12,8 @@ import (
 
 // meteredFixes say, for each kind of agent that can tell who pays, how to keep the bill down.
 var meteredFixes = map[string]string{
-	config.KindClaude: "to use a subscription instead, unset ANTHROPIC_API_KEY; otherwise cap the bill with --max-cost",
-	config.KindCodex:  "to use a subscription instead, unset CODEX_API_KEY and run `codex login`; otherwise limit the run with --until or --steps",
+	config.KindClaude: "to use a subscription instead, run `claude auth login`, and leave agent.billing unset; otherwise cap the bill with --max-cost",
+	config.KindCodex:  "to use a subscription instead, run `codex login`, and leave agent.billing unset; otherwise cap each step with --max-step-tokens",
 }
 
 func (e examination) agents(ctx context.Context, settings config.Config, dir string) {

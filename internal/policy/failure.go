@@ -2,7 +2,6 @@ package policy
 
 import (
 	"cmp"
-	"math"
 	"slices"
 	"time"
 
@@ -92,8 +91,10 @@ func afterFault(s State, l Limits, step *record.Step, recent []*record.Attempt) 
 	case record.FaultSetup:
 		return pause(record.CauseAgent, step)
 	case record.FaultBudget:
-		_, cause := CapsOf(s, l, step).Tightest()
-		return pause(cmp.Or(cause, record.CauseAgent), step)
+		// An agent may stop just short of the cost cap that it was given.
+		caps := CapsOf(s, l, step)
+		_, nearest := caps.Tightest()
+		return pause(cmp.Or(caps.Reached(), nearest, record.CauseAgent), step)
 	}
 	until, worthWaiting := endOfWait(recent, l.MaxBackoff)
 	if !worthWaiting {
@@ -128,28 +129,4 @@ func endOfWait(attempts []*record.Attempt, maxBackoff time.Duration) (until time
 // knowsReset is false for a reset that has already passed, which would otherwise be retried at once.
 func knowsReset(a *record.Attempt) bool {
 	return a.Fault.Kind == record.FaultLimit && a.Fault.ResetAt.After(a.EndedAt)
-}
-
-// Caps are the limits on cost, zero for none, and what has been spent against them, in US dollars.
-type Caps struct {
-	Run, RunSpent   float64
-	Step, StepSpent float64
-}
-
-// CapsOf returns the caps that bind a step.
-func CapsOf(s State, l Limits, step *record.Step) Caps {
-	return Caps{Run: l.MaxCost, RunSpent: s.Run.Usage.Cost(), Step: l.MaxStepCost, StepSpent: step.Usage.Cost()}
-}
-
-// Tightest returns what the nearer cap leaves to spend, and which it is. The cause is empty if
-// there is no cap.
-func (c Caps) Tightest() (left float64, cause record.Cause) {
-	if c.Run > 0 {
-		left, cause = c.Run-c.RunSpent, record.CauseCost
-	}
-	if c.Step > 0 && (cause == "" || c.Step-c.StepSpent < left) {
-		left, cause = c.Step-c.StepSpent, record.CauseStepCost
-	}
-	// Sums of cents are not exact in binary; a millionth of a dollar buys nothing.
-	return math.Round(left*1e6) / 1e6, cause
 }

@@ -118,7 +118,7 @@ func nextForStep(s State, l Limits, step *record.Step, now time.Time) Action {
 		action.Kind = Check
 		return action
 	}
-	if left, cause := CapsOf(s, l, step).Tightest(); cause != "" && left <= 0 {
+	if cause := CapsOf(s, l, step).Reached(); cause != "" {
 		return pause(cause, step)
 	}
 	return action

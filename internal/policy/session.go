@@ -161,7 +161,7 @@ type Launched struct {
 }
 
 func (e Launched) apply(d *draft) error {
-	d.liftReachedCaps(e.Options)
+	d.dropEndedDeadline()
 	d.Run.Options = d.Run.Options.With(e.Options)
 	d.Run.Delivery.Merge = d.Run.Delivery.Merge || e.Merge
 	d.Run.Delivery.PullRequest = d.Run.Delivery.PullRequest || e.PullRequest
@@ -169,25 +169,11 @@ func (e Launched) apply(d *draft) error {
 	return nil
 }
 
-// liftReachedCaps drops a cap that was given as a flag and has stopped the run, so that `resume`
-// continues it. A cap that has not been reached outlives any stop or crash.
-func (d *draft) liftReachedCaps(given record.Options) {
-	const lifted = "The run had reached its %s and was resumed without one, so that cap no longer applies."
-	kept := &d.Run.Options
-	var cause record.Cause
-	if d.Run.Stop != nil {
-		cause = d.Run.Stop.Cause
-	}
-	if cause == record.CauseCost && kept.MaxCost > 0 && given.MaxCost == 0 {
-		kept.MaxCost = 0
-		d.tell(record.Warning(lifted, "--max-cost"))
-	}
-	if cause == record.CauseStepCost && kept.MaxStepCost > 0 && given.MaxStepCost == 0 {
-		kept.MaxStepCost = 0
-		d.tell(record.Warning(lifted, "--max-step-cost"))
-	}
-	if cause == record.CauseDeadline || kept.Until.Before(d.now) {
-		kept.Until = time.Time{}
+// dropEndedDeadline lets a run go on after its deadline. A cap on what it uses stays until it is given another.
+func (d *draft) dropEndedDeadline() {
+	stopped := d.Run.Stop != nil && d.Run.Stop.Cause == record.CauseDeadline
+	if stopped || d.Run.Options.Until.Before(d.now) {
+		d.Run.Options.Until = time.Time{}
 	}
 }
 

@@ -128,6 +128,8 @@ type Limits struct {
 	MaxBackoff time.Duration
 	// MaxCost and MaxStepCost are in US dollars, and zero for no cap.
 	MaxCost, MaxStepCost float64
+	// MaxStepTokens is zero for no cap.
+	MaxStepTokens int64
 	// ReviewRounds is how many times a review may send a step back, or zero for any number.
 	ReviewRounds int
 	// Assess and Replan say which agents may be asked about a step that passes the Thresholds.

@@ -36,6 +36,8 @@ type Spec struct {
 
 	// Timeout bounds the whole process, and IdleTimeout the time between two outputs.
 	Timeout, IdleTimeout time.Duration
+	// Busy, if set, says when a silent child is not idle. It is called from another goroutine.
+	Busy func() bool
 	// Scope marks the child as belonging to a run. Without one it gets a scope of its own.
 	Scope *Scope
 	// KeepDescendants leaves what the child started (a signing agent, say) to the scope's end.
@@ -186,7 +188,7 @@ func awaitEnding(ctx context.Context, spec Spec, exited <-chan struct{}, lastOut
 		}
 		elapsed += wait
 		silence += wait
-		if latest := lastOutput.Load(); latest != heard {
+		if latest := lastOutput.Load(); latest != heard || spec.Busy != nil && spec.Busy() {
 			heard, silence = latest, 0
 		}
 		if spec.Timeout > 0 && elapsed >= spec.Timeout {

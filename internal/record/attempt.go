@@ -157,7 +157,7 @@ const (
 	FaultTransient FaultKind = "transient"
 	// FaultSetup needs a person: login, billing, model name, sandbox.
 	FaultSetup FaultKind = "setup"
-	// FaultBudget means that the agent reached the cost cap that it was given.
+	// FaultBudget means that the agent reached the cap on cost or tokens that it was given.
 	FaultBudget FaultKind = "budget"
 )
 

@@ -145,12 +145,13 @@ func (r *Run) Remedy(subcommand, purpose string) Remedy {
 
 // Options are the flags that outlast the process they were given to.
 type Options struct {
-	Agent       string    `json:"agent,omitempty"`
-	Model       string    `json:"model,omitempty"`
-	Attempts    int       `json:"attempts,omitempty"`
-	MaxCost     float64   `json:"max_cost,omitempty"`
-	MaxStepCost float64   `json:"max_step_cost,omitempty"`
-	Until       time.Time `json:"until,omitzero"`
+	Agent         string    `json:"agent,omitempty"`
+	Model         string    `json:"model,omitempty"`
+	Attempts      int       `json:"attempts,omitempty"`
+	MaxCost       float64   `json:"max_cost,omitempty"`
+	MaxStepCost   float64   `json:"max_step_cost,omitempty"`
+	MaxStepTokens int64     `json:"max_step_tokens,omitempty"`
+	Until         time.Time `json:"until,omitzero"`
 	// Baseline has every gate tolerate its old findings. Review, if set, overrides the config.
 	Baseline bool  `json:"baseline,omitempty"`
 	Review   *bool `json:"review,omitempty"`
@@ -159,6 +160,9 @@ type Options struct {
 	KeepGoing bool `json:"keep_going,omitempty"`
 	Approve   bool `json:"approve,omitempty"`
 }
+
+// NoCap is the value of a cap among Options that the user has lifted. Zero leaves a cap as it was.
+const NoCap = -1
 
 // With adds the flags that were given later.
 func (o Options) With(given Options) Options {
@@ -169,6 +173,7 @@ func (o Options) With(given Options) Options {
 	o.Attempts = cmp.Or(given.Attempts, o.Attempts)
 	o.MaxCost = cmp.Or(given.MaxCost, o.MaxCost)
 	o.MaxStepCost = cmp.Or(given.MaxStepCost, o.MaxStepCost)
+	o.MaxStepTokens = cmp.Or(given.MaxStepTokens, o.MaxStepTokens)
 	o.Baseline, o.Review = o.Baseline || given.Baseline, cmp.Or(given.Review, o.Review)
 	o.Auto, o.KeepGoing, o.Approve = o.Auto || given.Auto, o.KeepGoing || given.KeepGoing, o.Approve || given.Approve
 	if !given.Until.IsZero() {
@@ -217,6 +222,7 @@ const (
 	CauseCrashed     Cause = "crashed"
 	CauseCost        Cause = "cost"
 	CauseStepCost    Cause = "step_cost"
+	CauseStepTokens  Cause = "step_tokens"
 	CauseDeadline    Cause = "deadline"
 	CauseAgent       Cause = "agent"
 	CauseGate        Cause = "gate"

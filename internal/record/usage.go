@@ -48,3 +48,15 @@ func (u Usage) Plus(v Usage) Usage {
 	}
 	return u
 }
+
+// Since returns what has to be added to an earlier usage in order to get this one.
+func (u Usage) Since(earlier Usage) Usage {
+	u.InputTokens -= earlier.InputTokens
+	u.OutputTokens -= earlier.OutputTokens
+	u.CacheReadTokens -= earlier.CacheReadTokens
+	u.CacheWriteTokens -= earlier.CacheWriteTokens
+	if u.CostUSD != nil {
+		u.CostUSD = new(u.Cost() - earlier.Cost())
+	}
+	return u
+}

@@ -28,8 +28,8 @@ func inquiryOf(s *session, step *record.Step, a *record.Attempt, base git.Commit
 	q := advisor.Inquiry{Tries: 2, Workspace: ws}
 	q.Call = func(ctx context.Context, prompt string, try int) (agent.Result, string, error) {
 		state := s.state()
-		if left, cause := policy.CapsOf(state, s.loop.limits, state.Step(step.Key)).Tightest(); cause != "" && left <= 0 {
-			message := fmt.Sprintf("the cost cap leaves nothing to %s it with", role)
+		if policy.CapsOf(state, s.loop.limits, state.Step(step.Key)).Reached() != "" {
+			message := fmt.Sprintf("a cap leaves nothing to %s it with", role)
 			return agent.Result{Fault: &record.Fault{Kind: record.FaultBudget, Message: message}}, "", nil
 		}
 		files := attempt.FilesNamed(fmt.Sprint(role, "-", try))

@@ -37,7 +37,8 @@ func leaseDesk(s *session) error {
 	if err != nil {
 		return err
 	}
-	d := &desk{session: s, ws: ws, env: &check.Env{Workspace: ws, FoundSecrets: s.evidence.learn}}
+	own := &ownSecrets{session: s}
+	d := &desk{session: s, ws: ws, env: &check.Env{Workspace: ws, OwnSecrets: own.get, FoundSecrets: s.evidence.learn}}
 	s.desk = d
 	_ = json.Unmarshal([]byte(s.documents[memoryDocument]), &d.env.Memory) // With none, nothing is tolerated.
 	d.configure()
@@ -143,6 +144,9 @@ func (d *desk) show(work record.Work, step *record.Step) error {
 
 // open is show, for files that a process is about to work on.
 func (d *desk) open(work record.Work, step *record.Step) error {
+	if _, err := d.env.OwnSecrets(); err != nil { // Before any process can print one.
+		return err
+	}
 	if err := d.show(work, step); err != nil || d.furnished {
 		return err
 	}

@@ -21,14 +21,17 @@ import (
 type evidence struct {
 	*session
 	mask *secret.Mask
+	// seen has the secrets that have turned up in the run's work. The mask also has those that might.
+	seen secret.Mask
 }
 
 // learn takes in secrets. A value is never stored, so each process learns it afresh from the tree. By
 // then the agent may have printed it, and what was already written has to be gone over.
 func (e *evidence) learn(secrets []secret.Secret) error {
-	if !e.mask.Learn(secrets) {
+	if !e.seen.Learn(secrets) {
 		return nil
 	}
+	e.mask.Learn(secrets)
 	known := e.mask.Spellings()
 	return errors.Join(e.Store.Redact(e.ctx, e.line.RunID, known), e.maskLogs(nil), index.Forget(e.Home, e.line.Repo.CommonDir, known))
 }
@@ -48,7 +51,7 @@ func (e *evidence) seal(attempts []*record.Attempt) error {
 
 // maskLogs goes over the files of an attempt, or of the whole run.
 func (e *evidence) maskLogs(a *record.Attempt) error {
-	if len(e.mask.Spellings()) == 0 {
+	if e.mask.IsEmpty() {
 		return nil
 	}
 	return filepath.WalkDir(e.logFile(a, ""), func(path string, entry fs.DirEntry, _ error) error {
@@ -61,7 +64,7 @@ func (e *evidence) maskLogs(a *record.Attempt) error {
 
 // maskFile goes over one of the run's files, if it is there.
 func (e *evidence) maskFile(path string) error {
-	if info, _ := os.Lstat(path); info == nil || !info.Mode().IsRegular() || len(e.mask.Spellings()) == 0 {
+	if info, _ := os.Lstat(path); info == nil || !info.Mode().IsRegular() || e.mask.IsEmpty() {
 		return nil
 	}
 	data, err := os.ReadFile(path)

@@ -78,7 +78,7 @@ func header(s policy.State, in *inputs, verb string, profile agent.Profile) reco
 	}
 	row("If stuck", describeAdvice(settings))
 	row("Paid by", cmp.Or(profile.Account, "whichever account the agent itself uses"))
-	row("Caps", describeCaps(settings.Run, run.Options))
+	row("Caps", describeCaps(in.session.loop.limits, run.Options))
 	if run.Remote == nil {
 		e.Details = append(e.Details, "The run works in that workspace. You can go on working in your own checkout.")
 	}
@@ -97,13 +97,16 @@ func describeAdvice(settings config.Config) string {
 	return ""
 }
 
-func describeCaps(limits config.Run, options record.Options) string {
+func describeCaps(limits policy.Limits, options record.Options) string {
 	var caps []string
 	if limits.MaxCost > 0 {
 		caps = append(caps, text.Cost(&limits.MaxCost)+" in all")
 	}
 	if limits.MaxStepCost > 0 {
 		caps = append(caps, text.Cost(&limits.MaxStepCost)+" a step")
+	}
+	if limits.MaxStepTokens > 0 {
+		caps = append(caps, text.Tokens(limits.MaxStepTokens)+" tokens a step")
 	}
 	if !options.Until.IsZero() {
 		caps = append(caps, "until "+text.Moment(options.Until))

@@ -37,6 +37,8 @@ type inputs struct {
 	plan progress.Revised
 	// config has the run's flags laid over it.
 	config config.Config
+	// accounts decide the caps that the config leaves open.
+	accounts accounts
 }
 
 // FrozenPlan returns the plan that a run works from, given its documents.
@@ -56,18 +58,26 @@ func WithOptions(c config.Config, o record.Options) config.Config {
 	c = c.WithAgent(o.Agent)
 	c.Agent.Model = cmp.Or(o.Model, c.Agent.Model)
 	c.Run.Attempts = cmp.Or(o.Attempts, c.Run.Attempts)
-	c.Run.MaxCost = cmp.Or(o.MaxCost, c.Run.MaxCost)
-	c.Run.MaxStepCost = cmp.Or(o.MaxStepCost, c.Run.MaxStepCost)
+	// A cap that a flag has lifted is negative, and in a config it is zero.
+	if o.MaxCost != 0 {
+		c.Run.MaxCost = max(0, o.MaxCost)
+	}
+	if o.MaxStepCost != 0 {
+		c.Run.MaxStepCost = new(max(0, o.MaxStepCost))
+	}
+	if o.MaxStepTokens != 0 {
+		c.Run.MaxStepTokens = new(max(0, o.MaxStepTokens))
+	}
 	if o.Review != nil {
 		c.Review.Enabled = *o.Review
 	}
 	return c
 }
 
-// LimitsOf returns what bounds a run with a config.
+// LimitsOf returns what bounds a run with a config, but for the caps of a step: see accounts.
 func LimitsOf(c config.Config) policy.Limits {
 	return policy.Limits{
-		Attempts: c.Run.Attempts, MaxBackoff: c.Run.MaxBackoff.Duration, MaxCost: c.Run.MaxCost, MaxStepCost: c.Run.MaxStepCost,
+		Attempts: c.Run.Attempts, MaxBackoff: c.Run.MaxBackoff.Duration, MaxCost: c.Run.MaxCost,
 		ReviewRounds: c.Review.Rounds, Assess: c.Assess.Enabled, Replan: c.Replan.Enabled,
 		Thresholds: policy.Thresholds{
 			TimeRatio: c.Replan.TimeRatio, AttemptsRatio: c.Replan.AttemptsRatio,
@@ -128,6 +138,7 @@ func (in *inputs) parse(revisions []record.Revision) error {
 	}
 	in.plan, in.config = progress.Revise(written, revisions), WithOptions(settings, run.Options)
 	in.session.loop.limits = LimitsOf(in.config)
+	in.accounts.capSteps(&in.session.loop.limits, in.config.Run)
 	if desk := in.session.desk; desk != nil {
 		desk.configure()
 	}

@@ -71,7 +71,13 @@ func (s starter) checkAgent(settings config.Agent) (agent.Profile, error) {
 	if err := agent.CheckCaps(who, s.inputs.config.Run); err != nil {
 		return agent.Profile{}, err
 	}
-	return who.Check(s.ctx, s.run().Origin)
+	profile, err := who.Check(s.ctx, s.run().Origin)
+	if err != nil {
+		return profile, err
+	}
+	s.inputs.accounts.add(who.Traits(), profile)
+	s.inputs.accounts.capSteps(&s.loop.limits, s.inputs.config.Run)
+	return profile, nil
 }
 
 // checkStepAgents makes sure, before the first step, that each agent which a step names can run.

@@ -141,12 +141,15 @@ func callerFor(s *session, step *record.Step, a *record.Attempt) attempt.Caller 
 
 func (h agentHost) Publish(events []record.Event) error { return h.journal.Publish(events) }
 
-func (h agentHost) Admit(files attempt.Files) (admission attempt.Admission, err error) {
+func (h agentHost) Admit(who agent.Traits, files attempt.Files) (admission attempt.Admission, err error) {
 	if err := h.evidence.copyOut(h.attempt); err != nil {
 		return admission, err
 	}
 	state := h.state()
-	admission.Budget, _ = policy.CapsOf(state, h.loop.limits, state.Step(h.attempt.StepKey)).Tightest()
+	caps := policy.CapsOf(state, h.loop.limits, state.Step(h.attempt.StepKey))
+	admission.Budget, _ = caps.Tightest()
+	admission.TokenBudget = caps.TokensLeft()
+	admission.Prepaid = h.inputs.accounts.prepaid[who.Login]
 	settings := h.inputs.config.Context
 	if !settings.Enabled || settings.RequestTokens == 0 {
 		return admission, nil
@@ -172,7 +175,7 @@ func (h agentHost) Charge(usage record.Usage, refused []string) error {
 	if err := h.record(policy.Spent{Usage: usage, Refused: refused}); err != nil {
 		return err
 	}
-	if usage.CostUSD == nil && usage.OutputTokens == 0 {
+	if usage.Cost() == 0 && usage.Tokens() == 0 {
 		return nil
 	}
 	return h.journal.Save()

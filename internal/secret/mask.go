@@ -3,6 +3,7 @@ package secret
 
 import (
 	"encoding/json"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -15,6 +16,8 @@ const Masked = "[masked]"
 type Secret struct {
 	File, Rule, Value string
 	Line              int
+	// Own says that it is one of the user's own, and so may look like anything.
+	Own bool
 }
 
 // Mask hides the values of secrets. Its zero value hides nothing, and it is safe for concurrent use.
@@ -22,7 +25,12 @@ type Mask struct {
 	mu sync.Mutex
 	// spellings are ordered longest first, so that no part of a longer one is left showing.
 	spellings []string
+	// words are the values that could be there by chance. They are hidden only where they stand by
+	// themselves, and are not among Spellings, whose users also replace inside names and numbers.
+	words []string
 }
+
+var couldBeChance = regexp.MustCompile(`^(.{1,5}|[a-z_]{1,15}|[\da-f.:-]{1,11})$`)
 
 // minSpelling keeps the short lines of a key, such as its padding, from being masked everywhere.
 const minSpelling = 6
@@ -32,6 +40,12 @@ func (m *Mask) Learn(secrets []Secret) (news bool) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	for _, secret := range secrets {
+		if secret.Own && couldBeChance.MatchString(secret.Value) {
+			if !slices.Contains(m.words, secret.Value) {
+				m.words, news = append(m.words, secret.Value), true
+			}
+			continue
+		}
 		// Line by line, since a diff or a log breaks a longer key up.
 		for line := range strings.Lines(secret.Value) {
 			line = strings.TrimSpace(line)
@@ -61,6 +75,30 @@ func (m *Mask) Hide(texts ...*string) {
 			*s = strings.ReplaceAll(*s, spelling, Masked)
 		}
 	}
+	m.mu.Lock()
+	words := slices.Clone(m.words)
+	m.mu.Unlock()
+	for _, word := range words {
+		for _, s := range texts {
+			*s = hideWord(*s, word)
+		}
+	}
+}
+
+// IsEmpty reports whether it hides nothing.
+func (m *Mask) IsEmpty() bool {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return len(m.spellings)+len(m.words) == 0
+}
+
+func hideWord(text, word string) string {
+	var hidden strings.Builder
+	for i := indexWhole(text, word); i >= 0; i = indexWhole(text, word) {
+		hidden.WriteString(text[:i] + Masked)
+		text = text[i+len(word):]
+	}
+	return hidden.String() + text
 }
 
 // Likely returns what looks like a secret in some texts.

@@ -39,8 +39,17 @@ func FromEnvFile(path, content string) []Own {
 	return found
 }
 
-// Secret returns it as a Mask learns it.
-func (o Own) Secret() Secret { return Secret{Rule: o.Name + " from " + o.Source, Value: o.Value} }
+// Origin says where it is set.
+func (o Own) Origin() string { return o.Name + " from " + o.Source }
+
+// Secrets returns each of its spellings, for a Mask to learn.
+func (o Own) Secrets() []Secret {
+	var all []Secret
+	for _, spelling := range spellings(o.Value) {
+		all = append(all, Secret{Rule: o.Origin(), Value: spelling, Own: true})
+	}
+	return all
+}
 
 // Find returns the secret as a text spells it, and where that is. The offset is -1 if it is not there.
 func (o Own) Find(text string) (spelling string, offset int) {

@@ -105,3 +105,18 @@ func TestASecretIsFoundHoweverItIsSpelled(t *testing.T) {
 		}
 	}
 }
+
+func TestAValueThatCouldBeChanceIsMaskedOnlyWhereItStandsAlone(t *testing.T) {
+	var mask Mask
+	for _, value := range []string{"123456", "x7!", "Oak-Lantern-73"} {
+		mask.Learn(Own{Value: value}.Secrets())
+	}
+	text := "123456 took 91234567ns, x7! xOak-Lantern-73 T2FrLUxhbnRlcm4tNzM="
+	mask.Hide(&text)
+	if want := "[masked] took 91234567ns, [masked] x[masked] [masked]="; text != want {
+		t.Errorf("got %q, want %q", text, want)
+	}
+	if slices.Contains(mask.Spellings(), "123456") {
+		t.Error("a number would be replaced inside the store's JSON")
+	}
+}

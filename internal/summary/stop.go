@@ -137,6 +137,8 @@ func (s Stopping) aboutStep(action policy.Action, step *record.Step) record.Stop
 		return s.held(step, last)
 	case record.CauseCost, record.CauseStepCost:
 		return s.capReached(action.Cause, step)
+	case record.CauseStepTokens:
+		return s.tokenCapReached(step)
 	case record.CauseAgent:
 		return s.agentDown()
 	case record.CauseDeadline:
@@ -271,6 +273,15 @@ func (s Stopping) capReached(cause record.Cause, step *record.Step) record.Stop 
 		Reason: fmt.Sprintf("%s has reached its cost cap: %s spent of %s", whose, text.Cost(&spent), text.Cost(&limit)),
 		Next:   []record.Remedy{raise},
 	}
+}
+
+func (s Stopping) tokenCapReached(step *record.Step) record.Stop {
+	caps := policy.CapsOf(s.State, s.Limits, step)
+	raise := s.remedy("resume", "continue, with a higher cap")
+	raise.Command += " --max-step-tokens " + text.Tokens(caps.StepTokensUsed+caps.StepTokens)
+	reason := fmt.Sprintf("step %d has reached its token cap: %s used of %s",
+		step.Position, text.Tokens(caps.StepTokensUsed), text.Tokens(caps.StepTokens))
+	return record.Stop{Reason: reason, Next: []record.Remedy{raise}}
 }
 
 func (s Stopping) agentDown() record.Stop {

@@ -2,6 +2,7 @@
 package text
 
 import (
+	"errors"
 	"fmt"
 	"regexp"
 	"strconv"
@@ -132,6 +133,26 @@ func Cost(usd *float64) string {
 	default:
 		return fmt.Sprintf("$%.2f", *usd)
 	}
+}
+
+// Tokens words a count of tokens as a flag takes it: 950, 12.5k or 20M.
+func Tokens(n int64) string {
+	switch {
+	case n >= 1e6:
+		return fmt.Sprintf("%gM", float64(n/1e5)/10)
+	case n >= 1e3:
+		return fmt.Sprintf("%gk", float64(n/1e2)/10)
+	}
+	return fmt.Sprint(n)
+}
+
+// ParseTokens reads a count of tokens above zero, as Tokens words it.
+func ParseTokens(written string) (int64, error) {
+	n, err := strconv.ParseFloat(strings.NewReplacer("k", "e3", "m", "e6").Replace(strings.ToLower(written)), 64)
+	if err != nil || !(n >= 1 && n < 1e15) {
+		return 0, errors.New("give a number of tokens above zero, such as 500k or 40M")
+	}
+	return int64(n), nil
 }
 
 // ShortCommit abbreviates a commit id.

@@ -25,3 +25,17 @@ func TestWording(t *testing.T) {
 		}
 	}
 }
+
+func TestTokensAreReadAsTheyAreWritten(t *testing.T) {
+	for n, written := range map[int64]string{950: "950", 12_500: "12.5k", 20_000_000: "20M"} {
+		got, err := ParseTokens(written)
+		if Tokens(n) != written || got != n || err != nil {
+			t.Errorf("%d is written %q, and %q is read as %d, %v", n, Tokens(n), written, got, err)
+		}
+	}
+	for _, bad := range []string{"", "0", "-5k", "NaN", "1e99", "5kk", "lots"} {
+		if got, err := ParseTokens(bad); err == nil {
+			t.Errorf("%q is read as %d", bad, got)
+		}
+	}
+}

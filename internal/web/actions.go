@@ -14,6 +14,7 @@ import (
 	"gatekeeper/internal/control"
 	"gatekeeper/internal/errkind"
 	"gatekeeper/internal/record"
+	"gatekeeper/internal/text"
 	"gatekeeper/internal/web/page"
 )
 
@@ -144,6 +145,13 @@ func orderIn(r *http.Request) (record.Order, error) {
 			MaxCost: positive("max_cost", "the cost cap"), MaxStepCost: positive("max_step_cost", "the cost cap for a step"), Approve: r.PostForm.Has("approve"),
 			Auto: r.PostForm.Has("auto"), KeepGoing: r.PostForm.Has("keep_going"),
 		},
+	}
+	if given := strings.TrimSpace(r.PostFormValue("max_step_tokens")); given != "" {
+		tokens, err := text.ParseTokens(given)
+		if err != nil {
+			errs = append(errs, badField{fmt.Errorf("the token cap cannot be read; %w", err)})
+		}
+		order.Options.MaxStepTokens = tokens
 	}
 	if r.PostForm.Has("no_review") {
 		order.Options.Review = new(false)

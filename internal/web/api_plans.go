@@ -124,20 +124,22 @@ func (s *Server) getPreview(ctx context.Context, in *struct {
 
 // LaunchOptions are those that a start and a resume share.
 type LaunchOptions struct {
-	Agent       string  `json:"agent,omitempty" enum:"claude,codex,gemini,opencode" doc:"In place of the config's."`
-	Model       string  `json:"model,omitempty" maxLength:"200" pattern:"^[^-]"`
-	Attempts    int     `json:"attempts,omitempty" minimum:"1" doc:"For each step."`
-	MaxCost     float64 `json:"maxCost,omitempty" exclusiveMinimum:"0" doc:"US dollars, for the whole run."`
-	MaxStepCost float64 `json:"maxStepCost,omitempty" exclusiveMinimum:"0"`
-	Review      *bool   `json:"review,omitempty" doc:"Overrides the config."`
-	Auto        bool    `json:"auto,omitempty" doc:"Turn on review, assessment and replanning, with more attempts."`
-	Approve     bool    `json:"approve,omitempty" doc:"Hold each step for approval before its commit."`
-	Reload      bool    `json:"reload,omitempty" doc:"Adopt the plan and config as they are on disk, whoever changed them."`
+	Agent         string  `json:"agent,omitempty" enum:"claude,codex,gemini,opencode" doc:"In place of the config's."`
+	Model         string  `json:"model,omitempty" maxLength:"200" pattern:"^[^-]"`
+	Attempts      int     `json:"attempts,omitempty" minimum:"1" doc:"For each step."`
+	MaxCost       float64 `json:"maxCost,omitempty" exclusiveMinimum:"0" doc:"US dollars, for the whole run."`
+	MaxStepCost   float64 `json:"maxStepCost,omitempty" exclusiveMinimum:"0"`
+	MaxStepTokens int64   `json:"maxStepTokens,omitempty" minimum:"1"`
+	Review        *bool   `json:"review,omitempty" doc:"Overrides the config."`
+	Auto          bool    `json:"auto,omitempty" doc:"Turn on review, assessment and replanning, with more attempts."`
+	Approve       bool    `json:"approve,omitempty" doc:"Hold each step for approval before its commit."`
+	Reload        bool    `json:"reload,omitempty" doc:"Adopt the plan and config as they are on disk, whoever changed them."`
 }
 
 func (o LaunchOptions) order() record.Order {
 	return record.Order{Reload: o.Reload, Options: record.Options{
-		Agent: o.Agent, Model: o.Model, Attempts: o.Attempts, MaxCost: o.MaxCost, MaxStepCost: o.MaxStepCost, Review: o.Review, Auto: o.Auto, Approve: o.Approve,
+		Agent: o.Agent, Model: o.Model, Attempts: o.Attempts, Review: o.Review, Auto: o.Auto, Approve: o.Approve,
+		MaxCost: o.MaxCost, MaxStepCost: o.MaxStepCost, MaxStepTokens: o.MaxStepTokens,
 	}}
 }
 

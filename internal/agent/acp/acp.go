@@ -33,6 +33,7 @@ func (a Agent) Traits() agent.Traits {
 	return agent.Traits{
 		Name: agent.WithModel(preset.name, a.Settings), ReportTool: true,
 		ReportsCost: preset.polled, ReportsTokens: preset.polled || preset.tokensPerResponse,
+		MayLackPrice: !preset.tokensPerResponse,
 	}
 }
 
@@ -117,6 +118,9 @@ func (a Agent) drive(ctx context.Context, s *session, converse func(context.Cont
 	}
 	spec := s.task.Spec(a.Settings, append(agent.Argv(a.Settings, s.preset.program, start.args...), a.Settings.Args...))
 	spec.Env = append(spec.Env, start.env...)
+	if a.Settings.Preset != "" { // These end a command that hangs by themselves.
+		spec.Busy = s.runsCommand
+	}
 	ending, err := s.run(ctx, spec, converse)
 	if err != nil {
 		return agent.NotStarted(err)

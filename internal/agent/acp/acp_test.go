@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"gatekeeper/internal/agent"
 	"gatekeeper/internal/config"
@@ -100,6 +101,25 @@ func TestAnInterruptedAgentMaySayWhatItSpent(t *testing.T) {
 		got := attempt(ctx, t, script, agent.Task{Emit: func(record.EventKind, string) bool { interrupt(); return true }}, "")
 		if !got.Interrupted || got.Usage.Cost() != want || (got.Usage.CostUSD == nil) != (want == 0) {
 			t.Errorf("%s: got %+v", amount, got)
+		}
+	}
+}
+
+func TestAPresetIsNotIdleWhileItsCommandRuns(t *testing.T) {
+	call := func(status string) string {
+		return `update '"tool_call","toolCallId":"1","kind":"execute","status":"` + status + `"'; `
+	}
+	for script, wantIdle := range map[string]bool{
+		call("pending") + "sleep 2; finish":                      false,
+		call("pending") + call("completed") + "sleep 60; finish": true,
+	} {
+		settings := config.Agent{Preset: config.PresetGemini, Command: []string{"sh", "-c", library + open + script}}
+		settings.IdleTimeout.Duration = time.Second
+		task := agent.Task{Dir: t.TempDir(), Log: io.Discard, Runner: proc.NewScope()}
+		task.Emit = func(record.EventKind, string) bool { return true }
+		got, err := Agent{settings}.Attempt(t.Context(), task)
+		if err != nil || strings.Contains(got.Failure, "idle_timeout") != wantIdle {
+			t.Errorf("%s: got %+v, %v", script, got, err)
 		}
 	}
 }

@@ -140,6 +140,18 @@ func (a *activity) noteCall(news toolCall) toolCall {
 	return call
 }
 
+// runsCommand reports whether a command has begun and not ended. An agent may say nothing in between.
+func (a *activity) runsCommand() bool {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	for _, call := range a.calls {
+		if call.Kind == sdk.ToolKindExecute {
+			return true
+		}
+	}
+	return false
+}
+
 func (a *activity) noteRefusal(call toolCall) {
 	a.mu.Lock()
 	defer a.mu.Unlock()

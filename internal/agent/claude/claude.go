@@ -20,7 +20,10 @@ type Agent struct {
 
 // Traits implements agent.Agent.
 func (a Agent) Traits() agent.Traits {
-	return agent.Traits{Name: agent.WithModel("Claude Code", a.Settings), ReportTool: true, ReportsCost: true, ReportsTokens: true}
+	return agent.Traits{
+		Name: agent.WithModel("Claude Code", a.Settings), Login: agent.LoginOf(a.Settings),
+		ReportTool: true, ReportsCost: true, ReportsTokens: true,
+	}
 }
 
 func (a Agent) program(args ...string) []string { return agent.Argv(a.Settings, "claude", args...) }

@@ -22,7 +22,10 @@ type Agent struct {
 
 // Traits implements agent.Agent.
 func (a Agent) Traits() agent.Traits {
-	return agent.Traits{Name: agent.WithModel("Codex", a.Settings), ReportTool: true, ReportsTokens: true}
+	return agent.Traits{
+		Name: agent.WithModel("Codex", a.Settings), Login: agent.LoginOf(a.Settings),
+		ReportTool: true, ReportsTokens: true,
+	}
 }
 
 func (a Agent) program(args ...string) []string { return agent.Argv(a.Settings, "codex", args...) }

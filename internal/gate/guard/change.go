@@ -39,7 +39,7 @@ type Change struct {
 	Folders []string
 	// Unread are the files that were too large to look into.
 	Unread []string
-	// Own are the user's own secrets, which the caller sets: see OwnSecrets.
+	// Own are the user's own secrets, which the caller sets before it asks for any.
 	Own []secret.Own
 
 	oldLines map[string]bool

@@ -20,9 +20,8 @@ var variablesFile = regexp.MustCompile(`^\.env([._-].+)?$|\.env$|^\.envrc(\..+)?
 
 const maxVariablesBytes = 1 << 20
 
-// OwnSecrets returns the secrets in an environment, and in the files of variables in the user's
-// checkout. A value that the tree already holds is left out: it is no secret, whatever its name.
-func OwnSecrets(ctx context.Context, checkout *git.Repo, tree string, environment []string) ([]secret.Own, error) {
+// SecretsInCheckout returns the secrets in the files of variables in the user's checkout.
+func SecretsInCheckout(ctx context.Context, checkout *git.Repo) ([]secret.Own, error) {
 	files, err := variablesFiles(ctx, checkout)
 	if err != nil {
 		return nil, fmt.Errorf("look for .env files: %w", err)
@@ -31,8 +30,7 @@ func OwnSecrets(ctx context.Context, checkout *git.Repo, tree string, environmen
 	for _, file := range files {
 		own = append(own, secret.FromEnvFile(file, readVariables(filepath.Join(checkout.Root, file)))...)
 	}
-	own = append(own, secret.FromEnvironment(environment)...)
-	return withoutCommitted(ctx, checkout, tree, own)
+	return own, nil
 }
 
 // variablesFiles lists those in every folder that has tracked files, and in the folders directly
@@ -73,7 +71,8 @@ func readVariables(file string) string {
 	return text.Decode(data)
 }
 
-func withoutCommitted(ctx context.Context, repo *git.Repo, tree string, own []secret.Own) ([]secret.Own, error) {
+// Uncommitted leaves out the values that a commit already holds. They are no secret, whatever their names.
+func Uncommitted(ctx context.Context, repo *git.Repo, commit git.CommitID, own []secret.Own) ([]secret.Own, error) {
 	// The values go to git on its input, where no other process sees them.
 	var patterns strings.Builder
 	for _, candidate := range own {
@@ -85,7 +84,7 @@ func withoutCommitted(ctx context.Context, repo *git.Repo, tree string, own []se
 		return own, nil
 	}
 	lines, err := repo.Feed(ctx, patterns.String(),
-		"grep", "-I", "-h", "--no-color", "--no-recurse-submodules", "--fixed-strings", "-f", "-", tree, "--")
+		"grep", "-I", "-h", "--no-color", "--no-recurse-submodules", "--fixed-strings", "-f", "-", string(commit), "--")
 	if err != nil && !git.ExitedWith(err, 1) {
 		return nil, fmt.Errorf("look for values that are already committed: %w", err)
 	}
@@ -111,7 +110,7 @@ func (c *Change) ownSecretsIn(f File) []secret.Secret {
 			continue
 		}
 		line := 1 + strings.Count(content[:offset], "\n")
-		found = append(found, secret.Secret{File: f.Path, Rule: own.Secret().Rule, Value: spelling, Line: line})
+		found = append(found, secret.Secret{File: f.Path, Rule: own.Origin(), Value: spelling, Line: line, Own: true})
 	}
 	return found
 }

@@ -32,10 +32,15 @@ func TestOwnSecretsAreThoseThatTheRepositoryDoesNotHold(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	own, err := OwnSecrets(t.Context(), repo, "HEAD", []string{"G_TOKEN=in-the-shell", "H_TOKEN=known-to-all"})
+	own, err := SecretsInCheckout(t.Context(), repo)
+	if err != nil {
+		t.Fatal(err)
+	}
+	own = append(own, secret.FromEnvironment([]string{"G_TOKEN=in-the-shell", "H_TOKEN=known-to-all"})...)
+	own, err = Uncommitted(t.Context(), repo, "HEAD", own)
 	var got []string
 	for _, found := range own {
-		got = append(got, found.Secret().Rule)
+		got = append(got, found.Origin())
 	}
 	want := []string{
 		"B_PASSWORD from .env", "C_PASSWORD from api/.env.local", "D_PASSWORD from private/prod.env", "G_TOKEN from the environment",
@@ -55,8 +60,8 @@ func TestAnOwnSecretIsFoundInTextAndInBinaryFiles(t *testing.T) {
 		},
 	}
 	want := []secret.Secret{
-		{File: "a.lock", Rule: "PASS from .env", Value: "sunflower", Line: 2},
-		{File: "b.db", Rule: "PASS from .env", Value: "sunflower", Line: 1},
+		{File: "a.lock", Rule: "PASS from .env", Value: "sunflower", Line: 2, Own: true},
+		{File: "b.db", Rule: "PASS from .env", Value: "sunflower", Line: 1, Own: true},
 	}
 	if got := c.Secrets(); !slices.Equal(got, want) {
 		t.Errorf("got %+v", got)

@@ -341,9 +341,17 @@ func (v Run) isResumable() bool {
 	return !v.Run.State.Active() && !v.Run.State.Finished() && v.Unreachable == nil && !v.asked.Working
 }
 
-// capField names the form's field for the cost cap that stopped the run, if one did.
-func (v Run) capField() string {
-	return map[record.Cause]string{record.CauseCost: "max_cost", record.CauseStepCost: "max_step_cost"}[v.summary.Cause]
+// capField returns the name and the unit of the form's field for the cap that stopped the run, if one did.
+func (v Run) capField() (name, unit string) {
+	switch v.summary.Cause {
+	case record.CauseCost:
+		return "max_cost", "US$"
+	case record.CauseStepCost:
+		return "max_step_cost", "US$"
+	case record.CauseStepTokens:
+		return "max_step_tokens", "tokens"
+	}
+	return "", ""
 }
 
 // otherNeeds are what needs a person, beside the stop itself.
