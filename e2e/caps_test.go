@@ -2,6 +2,8 @@ package e2e
 
 import (
 	"fmt"
+	"net/http"
+	"strings"
 	"testing"
 
 	"gatekeeper/e2e/model"
@@ -22,7 +24,7 @@ func TestEveryBilledAgentIsPausedAtADefaultCap(t *testing.T) {
 			flag, cause = "--max-step-cost", record.CauseStepCost
 		}
 		// Its first response is over either default, and the attempt would not end by itself.
-		tr.script("One", model.Bash("sleep 300").Writing(30_000_000))
+		tr.script("One", model.Bash("true").Writing(30_000_000), model.Say("Done.").Slowly(patience))
 		out := tr.exits(3, "run", "plan.md")
 		tr.matches(out, `Caps +(\$20.00|20M tokens) a step`, `step 1 has reached its \w+ cap`, `gatekeeper resume `+flag+` \d`)
 		if s := tr.summary(); s.Cause != cause || s.Steps[0].Attempts != 0 || s.Tokens() < 30_000_000 {
@@ -38,8 +40,20 @@ func TestATokenCapStaysUntilItIsRaised(t *testing.T) {
 	p.matches(p.exits(3, "resume"), `5k used of 4k`)
 	p.matches(p.exits(2, "resume", "--max-step-tokens", "lots"), `such as 500k or 40M, or none`)
 
+	dashboard, id := p.serve(), p.summary().ID
+	resume := func(status int, form string) {
+		const encoding = "application/x-www-form-urlencoded"
+		dashboard.expect(status, "POST /runs/"+id+"/resume", strings.NewReader(form), "Content-Type", encoding)
+	}
+	resume(http.StatusSeeOther, "")
+	p.eventually("the run has paused a third time", func() bool {
+		return strings.Count(p.exits(0, "log"), "reached its token cap") == 3 && dashboard.run(id).State == record.RunPaused
+	})
+	dashboard.says(http.StatusOK, "GET /runs/"+id, nil, `New cap \(tokens\) <input name="max_step_tokens"`)
+
 	server.Script("One", model.Write("step1.txt", "one"))
-	p.exits(0, "resume", "--max-step-tokens", "9k")
+	resume(http.StatusSeeOther, "max_step_tokens=9k")
+	dashboard.await(id, record.RunCompleted)
 }
 
 func TestWhatAnAttemptUsedOutlivesACrash(t *testing.T) {

@@ -15,11 +15,12 @@ case $GATEKEEPER_ATTEMPT in
 esac`
 	p := newProject(t, map[string]string{
 		"plan.md": oneStepPlan, ".gitignore": ".env\n", "compose.yml": "password: shared-in-compose\n",
-		configFile:  commandAgent(agent) + "[[gate]]\nrun = 'cat .env'\n",
+		configFile:  commandAgent(`. "$WORK/agent.sh"`) + "[[gate]]\nrun = 'cat .env'\n",
 		".env":      "PORT=8080\nDEBUG=true\nDB_PASSWORD=Oak-Lantern-73!\nDB=postgres://app:tulip9x@db/app\nDEV_PASSWORD=shared-in-compose\n",
 		"api/.env":  "DOOR_PIN=739104\n",
 		"api/a.txt": "a\n",
 	})
+	p.write("../agent.sh", agent)
 	p.env = append(p.env, "DEPLOY_TOKEN=violet otter parade")
 
 	out := p.exits(0, "run", "plan.md")
