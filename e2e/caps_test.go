@@ -40,7 +40,7 @@ func TestATokenCapStaysUntilItIsRaised(t *testing.T) {
 	p.matches(p.exits(3, "resume"), `5k used of 4k`)
 	p.matches(p.exits(2, "resume", "--max-step-tokens", "lots"), `such as 500k or 40M, or none`)
 
-	dashboard, id := p.serve(), p.summary().ID
+	dashboard, id := p.serve("serve"), p.summary().ID
 	resume := func(status int, form string) {
 		const encoding = "application/x-www-form-urlencoded"
 		dashboard.expect(status, "POST /runs/"+id+"/resume", strings.NewReader(form), "Content-Type", encoding)
