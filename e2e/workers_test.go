@@ -27,7 +27,7 @@ func TestWorkerRunsARemoteAndAnyMachineCanReadIt(t *testing.T) {
 	s := m.serve("serve")
 	s.says(http.StatusOK, "GET /api/runs/"+id, nil, `"state":"running"`, `"worker":"one"`)
 	s.says(http.StatusOK, "GET /api/runs/"+id+"/attempts/2/files/brief.md", nil, `Write step2.txt`)
-	s.says(http.StatusOK, "GET /api/runs/"+id+"/attempts/1/files/agent.log", nil, `one works on step 1 with \[credential\]`)
+	s.says(http.StatusOK, "GET /api/runs/"+id+"/attempts/1/files/agent.log", nil, `one works on step 1 with \[masked\]`)
 	s.says(http.StatusOK, "GET /api/runs/"+id+"/attempts/1/diff", nil, `\+written by one`)
 	s.says(http.StatusOK, "GET /api/queue", nil, `"name":"one"`, `"id":"`+id)
 	m.release("2")

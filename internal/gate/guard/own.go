@@ -80,7 +80,7 @@ func Uncommitted(ctx context.Context, repo *git.Repo, commit git.CommitID, own [
 			patterns.WriteString(candidate.Value + "\n")
 		}
 	}
-	if patterns.Len() == 0 {
+	if patterns.Len() == 0 || commit == "" { // A new repository has no commit.
 		return own, nil
 	}
 	lines, err := repo.Feed(ctx, patterns.String(),

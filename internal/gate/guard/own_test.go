@@ -37,6 +37,9 @@ func TestOwnSecretsAreThoseThatTheRepositoryDoesNotHold(t *testing.T) {
 		t.Fatal(err)
 	}
 	own = append(own, secret.FromEnvironment([]string{"G_TOKEN=in-the-shell", "H_TOKEN=known-to-all"})...)
+	if all, err := Uncommitted(t.Context(), repo, "", own); err != nil || len(all) != len(own) {
+		t.Errorf("before the first commit: got %q, %v", all, err)
+	}
 	own, err = Uncommitted(t.Context(), repo, "HEAD", own)
 	var got []string
 	for _, found := range own {
