@@ -20,8 +20,10 @@ const toolPrefix = "mcp__gatekeeper__"
 type Turn struct {
 	text, tool string
 	input      object
-	// inputTokens is what the answer claims to have read, from which the CLI works out the cost.
-	inputTokens int
+	// These are what the answer claims to have read and written, from which the CLI works out the cost.
+	inputTokens, outputTokens int
+	// duration is how long the answer takes to arrive, piece by piece.
+	duration time.Duration
 
 	status  int
 	problem object
@@ -74,9 +76,38 @@ func UsageLimit(reset time.Time) Turn {
 	return t
 }
 
+// OnOverage answers as Anthropic does to a subscriber who is past their allowance, and pays for more.
+func (t Turn) OnOverage(reset time.Time) Turn {
+	t.headers = UsageLimit(reset).headers
+	t.headers["anthropic-ratelimit-unified-overage-status"] = "allowed"
+	return t
+}
+
+// Slowly makes a turn of Say take that long, in which the answer never pauses for long.
+func (t Turn) Slowly(duration time.Duration) Turn {
+	t.duration = duration
+	return t
+}
+
+// trickle sends a piece of an answer over and over, for as long as the turn is meant to take.
+func (t Turn) trickle(w http.ResponseWriter, piece object) {
+	for end := time.Now().Add(t.duration); time.Now().Before(end); time.Sleep(100 * time.Millisecond) {
+		send(w, piece)
+		if http.NewResponseController(w).Flush() != nil {
+			return // The agent has gone.
+		}
+	}
+}
+
 // Using makes a turn cost as much as reading that many tokens.
 func (t Turn) Using(inputTokens int) Turn {
 	t.inputTokens = inputTokens
+	return t
+}
+
+// Writing makes a turn cost as much as writing that many tokens.
+func (t Turn) Writing(outputTokens int) Turn {
+	t.outputTokens = outputTokens
 	return t
 }
 
@@ -111,21 +142,20 @@ func Shell(turns ...Turn) string {
 }
 
 func (t Turn) fail(w http.ResponseWriter) {
-	for name, value := range t.headers {
-		w.Header().Set(name, value)
-	}
 	w.Header().Set("Content-Type", "application/json")
 	w.WriteHeader(t.status)
 	_ = json.NewEncoder(w).Encode(t.problem)
 }
 
-// Every answer claims to have read and written this much, unless Using says otherwise.
+// Every answer claims to have read and written this much, unless Using or Writing says otherwise.
 const (
 	InputTokens  = 100
 	OutputTokens = 20
 )
 
 func (t Turn) read() int { return cmp.Or(t.inputTokens, InputTokens) }
+
+func (t Turn) wrote() int { return cmp.Or(t.outputTokens, OutputTokens) }
 
 func send(w http.ResponseWriter, events ...object) {
 	for _, event := range events {

@@ -30,9 +30,15 @@ type Agent interface {
 type Traits struct {
 	// Name says which agent this is, and with which model.
 	Name string
+	// Login is the same for agents that are paid for in the same way, whatever their models. It is
+	// empty for an agent that has no use for Task.Prepaid.
+	Login string
 	// ReportTool says that the agent reports through an MCP tool rather than by writing a file.
-	ReportTool  bool
-	ReportsCost bool
+	ReportTool bool
+	// These say what it reports while it works, and so which caps it can be held to.
+	ReportsCost, ReportsTokens bool
+	// MayLackPrice says that it gives a cost for some models, and only tokens for others.
+	MayLackPrice bool
 }
 
 // Profile is what Check learned about an installed agent.
@@ -42,6 +48,8 @@ type Profile struct {
 	Account string
 	// Metered says that each token is billed, rather than covered by a subscription.
 	Metered bool
+	// Prepaid says that a subscription covers all that it uses. With neither, it may be billed.
+	Prepaid bool
 }
 
 // Role is what an agent is asked to do.
@@ -70,6 +78,13 @@ type Task struct {
 	MoreServers []Server
 	// Budget is the most that the attempt may spend, in US dollars, or zero for no cap.
 	Budget float64
+	// TokenBudget is the same in tokens.
+	TokenBudget int64
+	// Prepaid is the Profile's. It holds the agent to its subscription, even if that is logged out.
+	Prepaid bool
+	// Used, if set, is told all that the process has used, each time that grows. Calls come one at a
+	// time, from any goroutine, and the last has the Result's Usage.
+	Used func(total record.Usage)
 
 	Env []string
 	// Runner starts the agent.

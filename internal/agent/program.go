@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
+	"strings"
 	"time"
 
 	"gatekeeper/internal/config"
@@ -22,6 +23,21 @@ func Argv(settings config.Agent, program string, args ...string) []string {
 	return slices.Concat(settings.Command, args)
 }
 
+// Option returns the arguments among args that give an option under one of its names, if any do.
+func Option(args []string, names ...string) []string {
+	for i, arg := range args {
+		name, _, joined := strings.Cut(arg, "=")
+		switch {
+		case !slices.Contains(names, name):
+		case joined:
+			return args[i : i+1]
+		case i+1 < len(args):
+			return args[i : i+2]
+		}
+	}
+	return nil
+}
+
 // WithModel adds to an agent's name the model that the settings choose, if they do.
 func WithModel(name string, settings config.Agent) string {
 	if settings.Model == "" {
@@ -31,9 +47,9 @@ func WithModel(name string, settings config.Agent) string {
 }
 
 // Ask puts a quick question to an agent's program. One that cannot answer gives no output.
-func Ask(ctx context.Context, dir string, argv []string) (stdout, stderr string) {
+func Ask(ctx context.Context, dir string, argv []string, env ...string) (stdout, stderr string) {
 	out, diagnostics := proc.NewExcerpt(64<<10), proc.NewExcerpt(4<<10)
-	_, _ = proc.Run(ctx, proc.Spec{Argv: argv, Dir: dir, Stdout: out, Stderr: diagnostics, Timeout: 20 * time.Second})
+	_, _ = proc.Run(ctx, proc.Spec{Argv: argv, Dir: dir, Env: env, Stdout: out, Stderr: diagnostics, Timeout: 20 * time.Second})
 	return out.String(), diagnostics.String()
 }
 
@@ -43,10 +59,21 @@ func Version(ctx context.Context, dir string, argv []string) string {
 	return regexp.MustCompile(`\d+\.\d+\.\d+`).FindString(out)
 }
 
-// CheckCaps refuses a cost cap that an agent could run past unnoticed.
+// CheckCaps refuses a cap of the user's that an agent could run past unnoticed.
 func CheckCaps(who Agent, limits config.Run) error {
-	if traits := who.Traits(); (limits.MaxCost > 0 || limits.MaxStepCost > 0) && !traits.ReportsCost {
-		return fmt.Errorf("%s does not report what it costs as it works, so a cost cap cannot be kept; remove the cap, and limit the run with --until or --steps", traits.Name)
+	const remedy = `remove it from the config or give its flag the value "none", and limit the run with `
+	traits := who.Traits()
+	instead := "--until or --steps"
+	if traits.ReportsTokens {
+		instead = "--max-step-tokens"
+	}
+	switch {
+	case limits.CapsCost() && !traits.ReportsCost:
+		return fmt.Errorf("%s does not report what it costs as it works, so a cost cap cannot be kept; %s",
+			traits.Name, remedy+instead)
+	case limits.CapsTokens() && !traits.ReportsTokens:
+		return fmt.Errorf("%s does not report its tokens as it works, so a token cap cannot be kept; %s",
+			traits.Name, remedy+instead)
 	}
 	return nil
 }

@@ -38,10 +38,13 @@ type Config struct {
 
 // Run is the [run] table.
 type Run struct {
-	Attempts    int      `toml:"attempts"`      // In all, for each step.
-	MaxCost     float64  `toml:"max_cost"`      // US dollars for a run; 0 is no cap.
-	MaxStepCost float64  `toml:"max_step_cost"` // US dollars for a step; 0 is no cap.
-	MaxBackoff  Duration `toml:"max_backoff"`   // The total wait for an overloaded or unreachable service.
+	Attempts int     `toml:"attempts"` // In all, for each step.
+	MaxCost  float64 `toml:"max_cost"` // US dollars for a run; 0 is no cap.
+	// US dollars for a step; 0 is no cap. If not set, it is 20 where usage is billed.
+	MaxStepCost *float64 `toml:"max_step_cost"`
+	// Tokens for a step; 0 is no cap. If not set, it is 20 million where usage is billed and its cost may be unknown.
+	MaxStepTokens *int64   `toml:"max_step_tokens"`
+	MaxBackoff    Duration `toml:"max_backoff"` // The total wait for an overloaded or unreachable service.
 }
 
 // Gate is one [[gate]] table.
@@ -96,7 +99,7 @@ func (d *Duration) UnmarshalText(written []byte) error {
 // Defaults returns the settings in force when no file sets any.
 func Defaults() Config {
 	return Config{
-		Agent:    Agent{Kind: KindClaude, Timeout: Duration{time.Hour}, IdleTimeout: Duration{15 * time.Minute}},
+		Agent:    Agent{Kind: KindClaude, Billing: BillingSubscription, Timeout: Duration{time.Hour}, IdleTimeout: Duration{15 * time.Minute}},
 		Run:      Run{Attempts: 3, MaxBackoff: Duration{2 * time.Hour}},
 		Guards:   Guards{Tests: true, Secrets: true, Notices: true, MaxFileMB: 5},
 		Review:   Review{Rounds: 3},

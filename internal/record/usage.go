@@ -32,6 +32,11 @@ func (u Usage) Cost() float64 {
 	return *u.CostUSD
 }
 
+// Tokens counts all that was read and written, from a cache or not.
+func (u Usage) Tokens() int64 {
+	return u.InputTokens + u.OutputTokens + u.CacheReadTokens + u.CacheWriteTokens
+}
+
 // Plus returns the sum of two usages.
 func (u Usage) Plus(v Usage) Usage {
 	u.InputTokens += v.InputTokens
@@ -40,6 +45,18 @@ func (u Usage) Plus(v Usage) Usage {
 	u.CacheWriteTokens += v.CacheWriteTokens
 	if u.Uncosted = u.Uncosted || v.Uncosted; v.CostUSD != nil {
 		u.CostUSD = new(u.Cost() + v.Cost())
+	}
+	return u
+}
+
+// Since returns what has to be added to an earlier usage in order to get this one.
+func (u Usage) Since(earlier Usage) Usage {
+	u.InputTokens -= earlier.InputTokens
+	u.OutputTokens -= earlier.OutputTokens
+	u.CacheReadTokens -= earlier.CacheReadTokens
+	u.CacheWriteTokens -= earlier.CacheWriteTokens
+	if u.CostUSD != nil {
+		u.CostUSD = new(u.Cost() - earlier.Cost())
 	}
 	return u
 }
