@@ -32,7 +32,7 @@ func TestAPIFromPlanToDiff(t *testing.T) {
 	s.held("1.1")
 	id := s.summary().ID
 	s.expect(http.StatusOK, "POST /api/runs/"+id+"/note", object{"step": "2", "text": "Mind the gap."})
-	s.says(http.StatusConflict, "POST /api/runs/"+id+"/approve", nil, "still running")
+	s.says(http.StatusConflict, "POST /api/runs/"+id+"/approve", nil, "waits for approval")
 	s.release("1.1")
 	s.await(id, record.RunCompleted)
 	s.hasSubjects("Start", "One", "Two", "Three")

@@ -124,7 +124,7 @@ func measureDelay(r rig.Rig, tab *browser.Tab, watchers int, stream, address str
 	self, err := os.Executable()
 	rig.Check(err)
 	s := newSite(r, tab, map[string]string{
-		"plan.md": "## Talk\n", "agent.sh": fmt.Sprintf("echo ready; until [ -e ../go ]; do sleep 0.05; done; %q stamp; sleep 2; touch done", self),
+		"plan.md": "## Talk\n", "agent.sh": fmt.Sprintf("echo ready; until [ -e ~/go ]; do sleep 0.05; done; %q stamp; sleep 2; touch done", self),
 	})
 	defer s.close()
 	run := s.command(r.Program, "run", "plan.md")

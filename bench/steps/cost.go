@@ -24,15 +24,19 @@ func costRow(name string, cost, loop rig.Cost) {
 
 // small takes its cases in turn, so that a change in the machine's load falls on all of them.
 func (b *bench) small() {
-	cases := []struct {
+	type row struct {
 		name, body, settings string
 		do                   func(project) rig.Cost
 		costs                []rig.Cost
-	}{
+	}
+	cases := []row{
 		{name: "The shell loop", body: "Write it.", do: project.loop},
 		{name: "gatekeeper", body: "Write it.", do: project.run},
 		{name: "With `context.enabled = false`", body: "Write it.", settings: noIndex, do: project.run},
 		{name: "With a box to tick in each step", body: "- [ ] Write it.", do: project.run},
+	}
+	if b.peer != "" {
+		cases = append(cases, row{name: "The peer", body: "Write it.", do: b.runPeer})
 	}
 	for range b.rounds {
 		for i, c := range cases {
@@ -63,6 +67,14 @@ func (b *bench) large() {
 	costRow("The shell loop", loop, loop)
 	costRow("gatekeeper", indexed(b.edits(tree, false)).run(), loop)
 	costRow("With each step naming its file", indexed(b.edits(tree, true)).run(), loop)
+	if b.peer != "" {
+		costRow("The peer", b.runPeer(indexed(b.edits(tree, false))), loop)
+	}
+}
+
+func (b *bench) runPeer(p project) rig.Cost {
+	p.program = b.peer
+	return p.run()
 }
 
 // edits returns steps that change Go files from all over a tree.

@@ -6,6 +6,7 @@ import (
 	"flag"
 	"fmt"
 	"log"
+	"os"
 	"slices"
 	"strings"
 
@@ -19,6 +20,7 @@ func main() {
 	flag.IntVar(&b.longPlan, "long", 500, "the length of the long plan")
 	flag.IntVar(&b.earlierRuns, "runs", 1000, "how many runs to make first, for the part with earlier runs")
 	flag.StringVar(&b.tree, "tree", "", "the large tree, which has Go files; Go's own src if empty")
+	flag.StringVar(&b.peer, "peer", os.Getenv("PEER"), "another build of gatekeeper, such as the last release, to measure beside this one")
 	flag.Parse()
 	parts := map[string]func(){"small": b.small, "large": b.large, "long": b.long, "earlier": b.earlier, "start": b.start}
 	all, chosen := []string{"small", "large", "long", "earlier", "start"}, flag.Args()
@@ -38,5 +40,5 @@ func main() {
 type bench struct {
 	rig.Rig
 	steps, rounds, longPlan, earlierRuns int
-	tree                                 string
+	tree, peer                           string
 }

@@ -15,9 +15,9 @@ const (
 	// The agent adds a Go function to the file that is listed for its step, and leaves a mark of the time.
 	agent = `#!/bin/sh
 cat >/dev/null
-read -r file < ../targets/$GATEKEEPER_STEP
+read -r file < "$HOME/targets/$GATEKEEPER_STEP"
 echo "func Step$GATEKEEPER_STEP() int { return Step$GATEKEEPER_STEP() }" >> "$file"
-: > ../marks/$GATEKEEPER_STEP
+: > "$HOME/marks/$GATEKEEPER_STEP"
 `
 	floor    = `for i in $(seq $0); do echo brief | GATEKEEPER_STEP=$i ./agent.sh; sh -c true; git add -A; git commit --quiet --message="Step $i"; done`
 	settings = "[agent]\nkind = 'command'\ncommand = ['./agent.sh']\n[[gate]]\nrun = 'true'\n"

@@ -1,6 +1,7 @@
 package policy
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"time"
@@ -56,6 +57,9 @@ func (d *draft) beginCheck(step *record.Step, allowance int) {
 	}
 	a := d.open(step, kind, last.Number)
 	a.Report = last.Report
+	if kind == record.AttemptRecheck {
+		a.LastWords = last.LastWords
+	}
 	d.announce(step, a, what)
 }
 
@@ -184,6 +188,7 @@ type Attempted struct {
 	Reason, Detail string
 	Fault          *record.Fault
 	Report         *record.Report
+	LastWords      string
 }
 
 func (e Attempted) apply(d *draft) error {
@@ -197,7 +202,8 @@ func (e Attempted) apply(d *draft) error {
 	d.Session.followed = false
 	a := d.editAttempt(d.OpenAttempt())
 	d.takeWork(step, a, e.Left)
-	a.Detail, a.Fault, a.Report = e.Detail, e.Fault, e.Report
+	a.Detail, a.Fault = e.Detail, e.Fault
+	a.Report, a.LastWords = e.Report, e.LastWords
 	if e.Outcome == "" {
 		step.Phase = record.PhaseUnchecked
 		return nil
@@ -261,6 +267,18 @@ func (e Checked) apply(d *draft) error {
 		e.Work.Approved = false
 		step.Phase, step.Work = "", &e.Work
 	}
+	if outcome.Green() {
+		summarise(a)
+	}
 	d.conclude(a, outcome, e.Reason, d.now)
 	return nil
+}
+
+// summarise lets an attempt's last words stand in for a summary that it did not give.
+func summarise(a *record.Attempt) {
+	report := *cmp.Or(a.Report, &record.Report{Status: record.ReportDone})
+	if report.Summary == "" && a.LastWords != "" {
+		report.Summary = a.LastWords
+		a.Report = &report
+	}
 }

@@ -19,7 +19,7 @@ const (
 // this session's attempts can stop the run: to resume it is to ask for another try.
 func afterFailure(s State, l Limits, step *record.Step) (Action, bool) {
 	recent := s.recent(step)
-	if n := len(recent); n > 0 && recent[n-1].Outcome == record.OutcomeUnavailable && recent[n-1].Seq > s.Session.waitedFor {
+	if n := len(recent); n > 0 && s.isUnwaitedFault(recent[n-1]) {
 		return afterFault(s, l, step, recent), true
 	}
 	if s.Session.escalation != "" {
@@ -52,6 +52,11 @@ func afterFailure(s State, l Limits, step *record.Step) (Action, bool) {
 		return giveUp(record.CauseAttempts)
 	}
 	return Action{}, false
+}
+
+// isUnwaitedFault reports whether the run's very last attempt met a fault, which has not been waited out.
+func (s State) isUnwaitedFault(a *record.Attempt) bool {
+	return a.Outcome == record.OutcomeUnavailable && a.Seq == len(s.Attempts) && a.Seq > s.Session.waitedFor
 }
 
 func blockedReviews(attempts []*record.Attempt) (n int) {

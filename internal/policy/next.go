@@ -32,6 +32,10 @@ func Next(s State, l Limits, now time.Time) Action {
 	if action, found := beforeAnyStep(s); found {
 		return action
 	}
+	// A request may have put another step first, and the attempt in hand is judged before that.
+	if a := s.OpenAttempt(); a != nil && s.Step(a.StepKey) != nil {
+		return nextForStep(s, l, s.Step(a.StepKey), now)
+	}
 	if step := Current(s.Steps); step != nil {
 		return nextForStep(s, l, step, now)
 	}

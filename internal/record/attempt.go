@@ -72,6 +72,8 @@ type Attempt struct {
 	Detail string  `json:"detail,omitempty"`
 	Fault  *Fault  `json:"fault,omitempty"`
 	Report *Report `json:"report,omitempty"`
+	// LastWords are the agent's last message. They stand in for a missing summary only once its work has passed.
+	LastWords string `json:"last_words,omitempty"`
 	// Brief says how many tokens each part of its prompt had.
 	Brief []BriefPart `json:"brief,omitempty"`
 	// Refused lists the tool calls that the agent's permissions denied.

@@ -106,9 +106,8 @@ func (w worker) conclude(a *record.Attempt, before record.Work, result attempt.R
 	case e.Outcome != "":
 	case left.Work.Incomplete && !saysWhy:
 		e.Outcome, e.Reason = record.OutcomeNoChange, check.NoChange
-	case result.FinalText != "" && (e.Report == nil || e.Report.Summary == ""):
-		e.Report = cmp.Or(e.Report, &record.Report{Status: record.ReportDone})
-		e.Report.Summary = text.Truncate(result.FinalText, 2000)
+	default:
+		e.LastWords = text.Truncate(result.FinalText, 2000)
 	}
 	return e, nil
 }
