@@ -80,7 +80,7 @@ func (w *Workspace) readTree(ctx context.Context, args ...string) error {
 	return err
 }
 
-// Look compares the files with the workspace's tree.
+// Look compares the files with the workspace's tree. It follows every change, so it also drops outdated bytecode.
 func (w *Workspace) Look(ctx context.Context) (Changes, error) {
 	if w.tidy && !w.Git.used.Load() {
 		return Changes{Ignored: w.ignored}, nil
@@ -91,6 +91,7 @@ func (w *Workspace) Look(ctx context.Context) (Changes, error) {
 	if err != nil {
 		return Changes{}, err
 	}
+	w.dropStaleBytecode(status.Ignored)
 	c := Changes{DirtySubmodules: status.DirtySubmodules, Ignored: status.Ignored, Exempt: w.changedOverlay()}
 	w.sortFiles(&c, status)
 	for _, dir := range status.Nested {
