@@ -19,6 +19,9 @@ import (
 // rewriteLimit is the size of the largest file in which paths are rewritten.
 const rewriteLimit = 1 << 20
 
+// workerCount is how many goroutines use the disk at once.
+func workerCount() int { return min(runtime.GOMAXPROCS(0), 8) }
+
 // mirror makes copies equal to their trees, touching only what differs.
 type mirror struct {
 	job    *job
@@ -41,7 +44,7 @@ type mirror struct {
 func newMirror(j *job, before ledger, killed unfinished) *mirror {
 	m := &mirror{job: j, before: before, keep: j.Keep && !killed.reset, killedAt: killed.since, tops: pathSet{}}
 	m.after = ledger{Files: make(map[string]copied, len(before.Files)), Moves: j.moves.String()}
-	m.workers.SetLimit(min(runtime.GOMAXPROCS(0), 8))
+	m.workers.SetLimit(workerCount())
 	return m
 }
 

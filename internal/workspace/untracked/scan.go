@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
 	"gatekeeper/internal/text"
 )
@@ -60,13 +61,18 @@ func (a amount) String() string            { return fmt.Sprintf("%d MB or %d fil
 
 // scanner reads trees, and remembers what it left out that the user may miss.
 type scanner struct {
-	job                        *job
-	skip                       pathSet
-	clones, builds, unreadable []string
+	job            *job
+	skip           pathSet
+	clones, builds []string
+	// helpers has a token for each goroutine that reads packages.
+	helpers chan struct{}
+
+	mu         sync.Mutex
+	unreadable []string
 }
 
 func newScanner(j *job) *scanner {
-	s := &scanner{job: j, skip: pathSet{}}
+	s := &scanner{job: j, skip: pathSet{}, helpers: make(chan struct{}, workerCount())}
 	for _, folder := range slices.Concat(j.Skip, []string{filepath.Dir(j.Workspace), j.State, j.Tools}) {
 		if folder = filepath.Clean(folder); folder != j.Checkout && isWithin(folder, j.Checkout) {
 			s.skip.add(folder)
@@ -106,8 +112,14 @@ func (s *scanner) scan(ctx context.Context, t *tree, path string, within kind) *
 	}
 	names, err := readNames(path)
 	if err != nil {
+		s.mu.Lock()
+		defer s.mu.Unlock()
 		s.unreadable = append(s.unreadable, s.job.shown(path))
 		return nil
+	}
+	if e.kind != plainFiles {
+		e.children = s.scanPackages(ctx, t, path, names, e.kind)
+		return e
 	}
 	for _, name := range names {
 		if t.size.exceeds(treeLimit) {
@@ -118,6 +130,26 @@ func (s *scanner) scan(ctx context.Context, t *tree, path string, within kind) *
 		}
 	}
 	return e
+}
+
+// scanPackages reads a folder's entries, on several cores if some are free. No limit applies to packages, so
+// nothing is counted.
+func (s *scanner) scanPackages(ctx context.Context, t *tree, folder string, names []string, within kind) []*entry {
+	children := make([]*entry, len(names))
+	var helpers sync.WaitGroup
+	for i, name := range names {
+		select {
+		case s.helpers <- struct{}{}:
+			helpers.Go(func() {
+				children[i] = s.scan(ctx, t, folder+"/"+name, within)
+				<-s.helpers
+			})
+		default:
+			children[i] = s.scan(ctx, t, folder+"/"+name, within)
+		}
+	}
+	helpers.Wait()
+	return slices.DeleteFunc(children, func(e *entry) bool { return e == nil })
 }
 
 func (s *scanner) leavesOut(t *tree, folder string, within kind) bool {
