@@ -39,10 +39,11 @@ func main() {
 		measure(r, withNone, costs)
 		measure(r, withAll, costs)
 	}
-	fmt.Println("| From the command to the agent's start | Median | Slowest |\n|---|--:|--:|")
+	fmt.Println("| From the command to the agent's start | Median | Slowest | Processor time of the whole run |\n|---|--:|--:|--:|")
 	for _, row := range []string{withNone + fresh, withNone + reused, withAll + fresh, withAll + reused, copied} {
 		median, slowest := rig.Percentile(costs[row], 0.5), rig.Percentile(costs[row], 1)
-		fmt.Printf("| %s | %d ms | %d ms |\n", row, median.Wall.Milliseconds(), slowest.Wall.Milliseconds())
+		fmt.Printf("| %s | %d ms | %d ms | %d ms |\n",
+			row, median.Wall.Milliseconds(), slowest.Wall.Milliseconds(), median.CPU.Milliseconds())
 	}
 }
 
@@ -64,13 +65,14 @@ func measure(r rig.Rig, project string, costs map[string][]rig.Cost) {
 	rig.Run(command("sync"))
 	for _, workspace := range []string{fresh, reused} {
 		began := time.Now()
-		rig.Run(command(r.Program, "run", "plan.md", "--again"))
+		cost, _ := rig.Measure(command(r.Program, "run", "plan.md", "--again"))
 		seconds, err := os.ReadFile(filepath.Join(checkout, "started.txt"))
 		rig.Check(err)
 		sinceEpoch, err := time.ParseDuration(strings.TrimSpace(string(seconds)) + "s")
 		rig.Check(err)
+		cost.Wall = time.Unix(0, int64(sinceEpoch)).Sub(began)
 		row := project + workspace
-		costs[row] = append(costs[row], rig.Cost{Wall: time.Unix(0, int64(sinceEpoch)).Sub(began)})
+		costs[row] = append(costs[row], cost)
 	}
 }
 
