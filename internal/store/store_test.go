@@ -100,8 +100,8 @@ func TestMemoriesBelongToARepository(t *testing.T) {
 		old, recent := record.Memory{ID: "old", At: time.Unix(1, 0)}, record.Memory{ID: "recent", At: time.Unix(2, 0)}
 		run := &record.Run{ID: "a", Origin: "/repo", Clone: "mine"}
 		d.must(s.AddMemory(ctx, "mine", old), s.AddMemory(ctx, "theirs", old),
-			s.Save(ctx, run, Change{Outcomes: []Outcome{{record.StepOutcome{RunID: "a"}, []record.Memory{old, recent}}}}),
-			s.Save(ctx, run, Change{Outcomes: []Outcome{{record.StepOutcome{RunID: "a", Success: true}, nil}}}))
+			s.Save(ctx, run, Change{Outcomes: []Outcome{{StepOutcome: record.StepOutcome{RunID: "a"}, Learned: []record.Memory{old, recent}}}}),
+			s.Save(ctx, run, Change{Outcomes: []Outcome{{StepOutcome: record.StepOutcome{RunID: "a", Success: true}}}}))
 		if outcomes, memories := got(s.Outcomes(ctx, "mine", 9)), got(s.Memories(ctx, "mine", 9)); len(outcomes) != 1 || !outcomes[0].Success || len(memories) != 2 || memories[0].ID != "recent" {
 			d.Errorf("got %v and %v", outcomes, memories)
 		}
