@@ -11,6 +11,9 @@ import (
 type Config struct {
 	// The agent that works on steps. See agents.md.
 	Agent Agent `toml:"agent"`
+	// What agents, gates and hooks may reach besides the workspace. The repository's lists add to your own.
+	// See security.md#allowing-more.
+	Sandbox Sandbox `toml:"sandbox"`
 	// The limits of a run. See running.md#caps.
 	Run Run `toml:"run"`
 	// Each is one gate, and any replaces all the detected ones. The repository's replace your own. See

@@ -92,8 +92,11 @@ func (c *Config) overlay(source string) error {
 	if meta.IsDefined("mcp") {
 		c.MCP = nil
 	}
+	earlier := c.Sandbox
+	c.Sandbox = Sandbox{Docker: earlier.Docker}
 	if _, err := toml.Decode(source, c); err != nil {
 		return explain(err)
 	}
+	c.Sandbox.keepLists(earlier)
 	return c.validate()
 }

@@ -41,6 +41,9 @@ func (c *Config) validate() error {
 			return fmt.Errorf("worktree.copy has %q, which is outside the checkout; give a path relative to its root", pattern)
 		}
 	}
+	if err := c.Sandbox.validate(); err != nil {
+		return err
+	}
 	var names []string
 	for i := range c.Gates {
 		g := &c.Gates[i]

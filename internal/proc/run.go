@@ -42,6 +42,13 @@ type Spec struct {
 	Scope *Scope
 	// KeepDescendants leaves what the child started (a signing agent, say) to the scope's end.
 	KeepDescendants bool
+
+	// Needs is for a Runner that has a sandbox. Run itself ignores it.
+	Needs Needs
+	// Inherit, if it is not nil, is inherited in place of this process's environment.
+	Inherit []string
+	// Confine, if it is set, starts the child under some restriction.
+	Confine func(*Launch) error
 }
 
 // Ending says why a child ended.
@@ -111,7 +118,7 @@ func Run(ctx context.Context, spec Spec) (Result, error) {
 	marker := spec.Scope.nextMarker()
 	cmd := exec.Command(spec.Argv[0], spec.Argv[1:]...) // Not CommandContext: supervise stops it gently.
 	cmd.Dir = spec.Dir
-	cmd.Env = slices.Concat(inheritable(cmd.Environ()), spec.Env, []string{marker})
+	cmd.Env = slices.Concat(inheritable(environment(cmd, spec)), spec.Env, []string{marker})
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 
 	var p pipes
@@ -120,7 +127,7 @@ func Run(ctx context.Context, spec Spec) (Result, error) {
 		return Result{}, err
 	}
 	started := time.Now()
-	if err := running.start(cmd, marker); err != nil {
+	if err := running.start(cmd, spec.Confine, marker); err != nil {
 		return Result{}, &StartError{Program: spec.Argv[0], Err: err}
 	}
 	defer running.forget(marker)

@@ -19,10 +19,10 @@ type children struct {
 
 var running children
 
-func (c *children) start(cmd *exec.Cmd, marker string) error {
+func (c *children) start(cmd *exec.Cmd, confine func(*Launch) error, marker string) error {
 	c.starting.RLock()
 	defer c.starting.RUnlock()
-	if err := cmd.Start(); err != nil {
+	if err := start(cmd, confine); err != nil {
 		return err
 	}
 	c.families.Store(marker, family{marker: marker + "\x00", leader: cmd.Process.Pid, ours: true})

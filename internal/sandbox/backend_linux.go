@@ -1,0 +1,3 @@
+package sandbox
+
+var candidates = []candidate{{"namespaces", probeNamespaces}, {"landlock", probeLandlock}}
