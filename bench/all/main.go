@@ -21,6 +21,7 @@ var benchmarks = []benchmark{
 	{"long", `steps long`},
 	{"earlier", `steps earlier`},
 	{"start", `steps start`},
+	{"sandbox", `sandbox`},
 	{"size", `size`},
 	{"crash", `crash`},
 	{"team", `team`},

@@ -62,9 +62,6 @@ func (h Home) AttemptDir(runID string, seq int) string {
 	return filepath.Join(h.LogDir(runID), fmt.Sprintf("%04d", seq))
 }
 
-// CachesDir holds the toolchains' caches that sandboxed processes use.
-func (h Home) CachesDir() string { return filepath.Join(h.DataDir, "caches") }
-
 // IndexDir holds the index of every repository and folder.
 func (h Home) IndexDir() string { return filepath.Join(h.DataDir, "index") }
 

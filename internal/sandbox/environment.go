@@ -23,14 +23,14 @@ func (e environment) get(name string) string {
 	return ""
 }
 
-// folderVariables are where the XDG folders lie when their variables are not set.
+// folderVariables are where some folders lie when their variables are not set.
 var folderVariables = map[string]string{
-	"XDG_CONFIG_HOME": "~/.config",
-	"XDG_CACHE_HOME":  "~/.cache",
-	"XDG_DATA_HOME":   "~/.local/share",
-	"CARGO_HOME":      "~/.cargo",
-	"CODEX_HOME":      "~/.codex",
-
+	"XDG_CONFIG_HOME":   "~/.config",
+	"XDG_CACHE_HOME":    "~/.cache",
+	"XDG_DATA_HOME":     "~/.local/share",
+	"XDG_STATE_HOME":    "~/.local/state",
+	"CARGO_HOME":        "~/.cargo",
+	"CODEX_HOME":        "~/.codex",
 	"CLAUDE_CONFIG_DIR": "~/.claude",
 	"GRADLE_USER_HOME":  "~/.gradle",
 }

@@ -19,12 +19,12 @@ import (
 // Options describe one workspace's sandbox.
 type Options struct {
 	Backend Backend
-	// Home's folders are hidden, but for its caches and whatever else is named here.
-	Home config.Home
+	// Caches is the folder for the toolchains' caches. Maven needs its path to have no space.
+	Caches string
 	// Workspace is the work tree. Tools are further folders that belong to it.
 	Workspace string
 	Tools     []string
-	// Hidden are the user's checkout and its git folder.
+	// Hidden are the user's checkout, its git folder, and gatekeeper's own folders.
 	Hidden []string
 	// Readable can be read even inside a hidden folder, and cannot be changed even inside the temporary one.
 	Readable []string
@@ -51,7 +51,7 @@ func New(o Options) (*Sandbox, error) {
 	if s.env == nil {
 		s.env = os.Environ()
 	}
-	s.caches = caches{dir: o.Home.CachesDir(), user: s.env}
+	s.caches = caches{dir: o.Caches, user: s.env}
 	if err := s.caches.create(); err != nil {
 		return nil, fmt.Errorf("make the sandbox's caches: %w", err)
 	}
@@ -102,7 +102,6 @@ func (s *Sandbox) rules(needs proc.Needs) rules {
 	book.set(readable, "~") // It may lie inside the temporary folder.
 	book.set(writable, s.temporary...)
 	book.set(readable, s.Readable...)
-	book.set(hidden, s.Home.ConfigDir, s.Home.DataDir)
 	book.set(hidden, s.Hidden...)
 	book.allow(readable, "~") // It has the toolchains, even where it is itself a checkout.
 	s.hideCredentials(book, s.mayChangeShared(needs))

@@ -9,7 +9,6 @@ import (
 	"testing"
 	"time"
 
-	"gatekeeper/internal/config"
 	"gatekeeper/internal/proc"
 )
 
@@ -38,9 +37,9 @@ func newWorld(t *testing.T, backend Backend) *world {
 		_ = os.RemoveAll(w.top)
 	})
 	w.Options = Options{
-		Backend: backend, Home: config.HomeAt(w.path("data")), Workspace: w.path("data/workspaces/1/app"),
+		Backend: backend, Caches: w.path("data/caches"), Workspace: w.path("data/workspaces/1/app"),
 		Tools:    []string{w.path("data/workspaces/1/tools")},
-		Hidden:   []string{w.path("home/app")},
+		Hidden:   []string{w.path("home/app"), w.path("data")},
 		Readable: []string{w.path("data/workspaces/1"), w.path("home/app/.git/objects")},
 		Environ: []string{
 			"PATH=" + os.Getenv("PATH"), "LANG=C.UTF-8", "HOME=" + w.path("home"), "TMPDIR=" + w.path("tmp"),
