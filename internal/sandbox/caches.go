@@ -84,6 +84,8 @@ func (c caches) userCache(name string) string {
 // variables point the toolchains at the caches.
 func (c caches) variables(workspace string) []string {
 	pairs := []string{
+		// It also finds what `go install` and `cargo install` put among the caches.
+		"PATH=" + cmp.Or(c.user.get("PATH"), "/usr/bin:/bin") + ":" + c.folder("go/bin") + ":" + c.folder("cargo/bin"),
 		"GOCACHE=" + c.goBuildCache(),
 		"UV_LINK_MODE=" + cmp.Or(c.user.get("UV_LINK_MODE"), "copy"), // No link can be made between two mounts.
 		"MAVEN_OPTS=" + strings.TrimSpace(c.user.get("MAVEN_OPTS")+" "+c.mavenOptions()),
@@ -106,11 +108,6 @@ func (c caches) variables(workspace string) []string {
 		pairs = append(pairs, "GRADLE_RO_DEP_CACHE="+theirs)
 	}
 	return pairs
-}
-
-// path returns a PATH that also finds what `go install` and `cargo install` put among the caches.
-func (c caches) path(env environment) string {
-	return "PATH=" + cmp.Or(env.get("PATH"), "/usr/bin:/bin") + ":" + c.folder("go/bin") + ":" + c.folder("cargo/bin")
 }
 
 var mavenRepository = regexp.MustCompile(`-Dmaven\.repo\.local=(\S+)`)

@@ -63,6 +63,14 @@ func (b ruleBook) set(a access, paths ...string) {
 	}
 }
 
+// setThroughout is like set, and also drops the rules for paths inside the folder.
+func (b ruleBook) setThroughout(a access, folder string) {
+	if r, exists := b.find(folder); exists {
+		maps.DeleteFunc(b.byPath, func(path string, _ rule) bool { return within(path, r.path) })
+		b.set(a, folder)
+	}
+}
+
 // allow is like set, but never takes any access away. It lifts the rules for the same path, and not
 // those for paths inside it: allowing the home folder does not reveal the keys in it.
 func (b ruleBook) allow(a access, paths ...string) {

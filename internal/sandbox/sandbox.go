@@ -70,7 +70,6 @@ func (s *Sandbox) Run(ctx context.Context, spec proc.Spec) (proc.Result, error) 
 	allowed := s.rules(spec.Needs)
 	spec.Inherit, _ = s.variables(spec.Needs)
 	spec.Inherit = append(spec.Inherit, s.caches.variables(s.Workspace)...)
-	spec.Env = append(slices.Clone(spec.Env), s.caches.path(slices.Concat(spec.Inherit, spec.Env)))
 
 	if !s.Backend.canCreateIn(allowed, s.tempDir()) {
 		private, err := spec.Scope.TempDir("sandbox")
@@ -79,7 +78,7 @@ func (s *Sandbox) Run(ctx context.Context, spec proc.Spec) (proc.Result, error) 
 		}
 		defer func() { _ = os.RemoveAll(private) }()
 		allowed = s.rules(spec.Needs.With(proc.Needs{Write: []string{private}}))
-		spec.Env = append(spec.Env, temporaryFolderVariables(spec.Inherit, private)...)
+		spec.Inherit = append(spec.Inherit, temporaryFolderVariables(spec.Inherit, private)...)
 	}
 	spec.Confine = func(launch *proc.Launch) error { return s.Backend.start(launch, allowed) }
 	return proc.Run(ctx, spec)
@@ -113,8 +112,9 @@ func (s *Sandbox) rules(needs proc.Needs) rules {
 	if needs.ReadOnly {
 		inWorkspace = readable
 	}
-	book.set(inWorkspace, s.Workspace)
-	book.set(inWorkspace, s.Tools...)
+	for _, folder := range append([]string{s.Workspace}, s.Tools...) {
+		book.setThroughout(inWorkspace, folder)
+	}
 	return book.finish()
 }
 

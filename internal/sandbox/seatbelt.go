@@ -18,7 +18,7 @@ var seatbeltBase string
 // seatbelt is macOS's sandbox. It is built everywhere, so that its profile can be tested on Linux.
 type seatbelt struct{}
 
-func probeSeatbelt() (Backend, error) { //nolint:unused // Only macOS has it among its candidates.
+func probeSeatbelt() (Backend, error) { //nolint:unused,unparam // Only macOS has it among its candidates.
 	output := proc.NewExcerpt(400)
 	sample := rules{{"/private/tmp", writable, true}, {"/private/tmp/gatekeeper/hidden", hidden, true}}
 	end, err := proc.Run(context.Background(), proc.Spec{
