@@ -220,22 +220,3 @@ func TestClaudeKeepsToItsCostCaps(t *testing.T) {
 		t.Errorf("cost $%f, with %d attempts at step 2", s.Cost(), s.Steps[1].Attempts)
 	}
 }
-
-func TestClaudeSandboxKeepsTheShellInTheCheckout(t *testing.T) {
-	need(t, "bwrap", "socat")
-	p, server := newClaudeProject(t, map[string]string{"plan.md": oneStepPlan, configFile: "[agent]\nsandbox = true\n"})
-	if p.command("bwrap", "--ro-bind", "/", "/", "--unshare-net", "--unshare-pid", "true").Run() != nil {
-		unavailable(t, "this machine does not let bubblewrap make namespaces")
-	}
-	// The sandbox's sockets need a short path.
-	p.unsetEnv("TMPDIR")
-	server.Script("One", model.Bash("echo one > step1.txt; touch $HOME/escaped"), model.Report("done", "Reported from outside the sandbox."))
-	p.matches(p.exits(0, "run", "plan.md"), "its shell is sandboxed")
-	p.matches(p.sh("git show --name-only --format=%b"), "Reported from outside", `\n\nstep1.txt\n\z`)
-	if p.has("../home/escaped") {
-		t.Error("the agent's shell wrote outside the checkout")
-	}
-
-	p.sh("mkdir ../bin; for program in git claude gatekeeper; do ln -s $(command -v $program) ../bin/; done")
-	p.matches(p.sh("! PATH=$WORK/bin gatekeeper run plan.md --again"), "sandbox cannot start: bwrap is not on the PATH")
-}

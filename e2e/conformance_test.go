@@ -252,18 +252,3 @@ func TestEveryAgentIsCheckedBeforeItRuns(t *testing.T) {
 		}
 	})
 }
-
-func TestCodexSandboxKeepsTheShellInTheCheckout(t *testing.T) {
-	need(t, "codex")
-	t.Parallel()
-	p, server := newProject(t, map[string]string{"plan.md": oneStepPlan, configFile: "[agent]\nkind = 'codex'\nsandbox = true\n"}), model.Start(t)
-	// Its sandbox leaves /tmp open by default, and this test's home may be there.
-	p.write("../home/.codex/config.toml", "sandbox_workspace_write.exclude_slash_tmp = true\n"+server.CodexConfig())
-	p.env = append(p.env, "SCRIPTED_KEY=dummy")
-	server.Script("One", model.Bash("echo one > step1.txt; touch $HOME/escaped"), model.Report("done", "Reported from outside the sandbox."))
-	p.matches(p.exits(0, "run", "plan.md"), "its shell is sandboxed")
-	p.matches(p.sh("git show --name-only --format=%b"), "Reported from outside", `\n\nstep1.txt\n\z`)
-	if p.has("../home/escaped") {
-		t.Error("the agent's shell wrote outside the checkout")
-	}
-}

@@ -44,6 +44,7 @@ func parseAnthropic(r *http.Request, body []byte) (Request, error) {
 		return Request{}, err
 	}
 	request := Request{Session: cmp.Or(r.Header.Get("X-Claude-Code-Session-Id"), r.Header.Get("X-Session-Affinity")), Model: payload.Model}
+	request.Session += r.Header.Get("X-Claude-Code-Agent-Id") // A subagent has a script of its own.
 	for _, tool := range payload.Tools {
 		request.Tools = append(request.Tools, tool.Name)
 	}

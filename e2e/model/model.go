@@ -164,7 +164,7 @@ func (s *Server) turnFor(request Request) Turn {
 		s.sessions[request.Session], s.unused = turns, slices.Delete(s.unused, i, i+1)
 	}
 	if request.Turn < len(turns) {
-		return turns[request.Turn]
+		return turns[request.Turn].forPrompt(request.Prompt)
 	}
 	return Say("Done.")
 }

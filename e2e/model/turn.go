@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
+	"regexp"
 	"strconv"
 	"strings"
 	"time"
@@ -22,6 +23,8 @@ type Turn struct {
 	input      object
 	// These are what the answer claims to have read and written, from which the CLI works out the cost.
 	inputTokens, outputTokens int
+	// pathPattern finds, in the prompt, the path of the file that it writes.
+	pathPattern *regexp.Regexp
 	// duration is how long the answer takes to arrive, piece by piece.
 	duration time.Duration
 
@@ -39,6 +42,23 @@ func Call(tool string, input map[string]any) Turn { return Turn{tool: tool, inpu
 // Write calls the tool that writes a file.
 func Write(path, content string) Turn {
 	return Call("Write", object{"file_path": path, "content": content})
+}
+
+// WriteNamed writes the file whose path the prompt gives, as the first group of a pattern.
+func WriteNamed(pattern, content string) Turn {
+	t := Write("", content)
+	t.pathPattern = regexp.MustCompile(pattern)
+	return t
+}
+
+func (t Turn) forPrompt(prompt string) Turn {
+	if t.pathPattern == nil {
+		return t
+	}
+	if match := t.pathPattern.FindStringSubmatch(prompt); match != nil {
+		t.input = object{"file_path": match[1], "content": t.input["content"]}
+	}
+	return t
 }
 
 // Edit calls the tool that replaces text in a file.

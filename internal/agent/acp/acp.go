@@ -4,7 +4,6 @@ package acp
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -50,9 +49,6 @@ func (a Agent) preset() preset {
 // Check implements agent.Agent. It opens a session, which is when an agent asks for a login, and
 // sends no prompt.
 func (a Agent) Check(ctx context.Context, dir string) (agent.Profile, error) {
-	if a.Settings.Sandbox {
-		return agent.Profile{}, errors.New("agent.sandbox is on, but an ACP agent has no sandbox that gatekeeper can turn on; wrap agent.command in one and remove the setting")
-	}
 	if _, err := proc.Find(agent.Argv(a.Settings, a.preset().program)[0], dir); err != nil {
 		return agent.Profile{}, fmt.Errorf("the agent is missing: %w; %s", err, a.preset().install)
 	}
@@ -79,6 +75,7 @@ func (a Agent) Check(ctx context.Context, dir string) (agent.Profile, error) {
 
 // Attempt implements agent.Agent.
 func (a Agent) Attempt(ctx context.Context, task agent.Task) (agent.Result, error) {
+	task = task.Confined(a.Settings)
 	servers, err := task.Servers()
 	if err != nil {
 		return agent.Result{}, err

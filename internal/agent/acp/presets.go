@@ -67,7 +67,11 @@ func launchGemini(s *session, scratch string) (launch, error) {
 	if s.settings.Model != "" {
 		args = append(args, "--model", s.settings.Model)
 	}
-	return launch{args: args}, os.WriteFile(policy, []byte(rules), 0o600)
+	start := launch{args: args}
+	if s.settings.Sandbox {
+		start.env = []string{"GEMINI_SANDBOX=false"} // Its own needs Docker, or cannot start inside gatekeeper's.
+	}
+	return start, os.WriteFile(policy, []byte(rules), 0o600)
 }
 
 // launchOpencode makes a read-only agent ask before it uses a tool: by default it asks for nothing.

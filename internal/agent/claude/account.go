@@ -18,8 +18,9 @@ import (
 // When it runs headless, the CLI prefers a key to a subscription that is also logged in. These hide
 // the key, whether the environment has it or the CLI's settings do.
 var (
-	noKeyArgs = []string{"--settings", `{"apiKeyHelper":"","env":{"ANTHROPIC_API_KEY":""}}`}
-	noKeyEnv  = []string{"ANTHROPIC_API_KEY="}
+	noKeySettings = object{"apiKeyHelper": "", "env": object{"ANTHROPIC_API_KEY": ""}}
+	noKeyArgs     = []string{"--settings", encode(noKeySettings)}
+	noKeyEnv      = []string{"ANTHROPIC_API_KEY="}
 )
 
 // login is the answer of `claude auth status`.

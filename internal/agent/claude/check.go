@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"runtime"
 
 	"gatekeeper/internal/agent"
 	"gatekeeper/internal/proc"
@@ -16,18 +15,11 @@ func (a Agent) Check(ctx context.Context, dir string) (agent.Profile, error) {
 	if _, err := proc.Find(a.program()[0], dir); err != nil {
 		return agent.Profile{}, fmt.Errorf("the agent is missing: %w; install Claude Code with `npm install -g @anthropic-ai/claude-code`, choose another with --agent, or set agent.command in the config", err)
 	}
-	if a.Settings.Sandbox && runtime.GOOS == "linux" {
-		for _, program := range []string{"bwrap", "socat"} {
-			if _, err := proc.Find(program, dir); err != nil {
-				return agent.Profile{}, fmt.Errorf("agent.sandbox is on, but the sandbox cannot start: %w; %s", err, sandboxRemedy)
-			}
-		}
-	}
 	login := a.chooseLogin(ctx, dir)
 	if login.LoggedIn != nil && !*login.LoggedIn {
 		return agent.Profile{}, errors.New("the agent is not logged in; log in to Claude Code with `claude auth login`, set ANTHROPIC_API_KEY, or choose another agent with --agent")
 	}
 	profile := login.profile(a.Settings)
 	profile.Version = agent.Version(ctx, dir, a.program("--version"))
-	return profile, nil
+	return profile, checkVersion(profile.Version)
 }

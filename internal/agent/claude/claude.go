@@ -5,12 +5,13 @@ import (
 	"context"
 	"encoding/json"
 	"io"
+	"maps"
 	"strconv"
-	"strings"
 
 	"gatekeeper/internal/agent"
 	"gatekeeper/internal/config"
 	"gatekeeper/internal/proc"
+	"gatekeeper/internal/record"
 )
 
 // Agent is Claude Code, with the user's own settings, CLAUDE.md and login.
@@ -22,7 +23,7 @@ type Agent struct {
 func (a Agent) Traits() agent.Traits {
 	return agent.Traits{
 		Name: agent.WithModel("Claude Code", a.Settings), Login: agent.LoginOf(a.Settings),
-		ReportTool: true, ReportsCost: true, ReportsTokens: true,
+		ReportTool: !hasManagedServers(), ReportsCost: true, ReportsTokens: true,
 	}
 }
 
@@ -33,49 +34,47 @@ func (a Agent) argv(task agent.Task, hideKey bool) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	entries, allowed := map[string]any{}, []string{}
-	for _, server := range servers {
-		// Without alwaysLoad, its tools are hidden behind a search.
-		entries[server.Name] = map[string]any{"command": server.Command, "args": server.Args, "env": server.Env, "alwaysLoad": true}
-		allowed = append(allowed, "mcp__"+server.Name)
-	}
-	mcpConfig, err := json.Marshal(map[string]any{"mcpServers": entries})
-	if err != nil {
-		return nil, err
-	}
-	// These rules match text and are no boundary: the loop checks the repository afterwards.
-	denied := []string{"Bash(git commit *)"}
-	if !a.Settings.AllowSharedChanges {
-		denied = append(denied, "Bash(git push *)")
-	}
-	tools := "Read,Glob,Grep"
-	if task.Role == agent.RoleImplement {
-		tools, allowed = "Bash,Read,Edit,Write,Glob,Grep", append(allowed, "Bash")
-	}
-	// acceptEdits with Bash allowed works for root too; bypassPermissions does not.
-	argv := a.program("-p", "--output-format", "stream-json", "--verbose",
-		"--permission-mode", "acceptEdits", "--permission-prompts", "none",
-		"--tools", tools, "--allowedTools", strings.Join(allowed, ","), "--disallowedTools", strings.Join(denied, ","),
-		"--strict-mcp-config", "--mcp-config", string(mcpConfig), "--no-session-persistence")
 	// Partial messages are a sign of life while the model writes, and count its tokens.
-	argv = append(argv, "--input-format", "stream-json", "--include-partial-messages")
-	if hideKey {
-		argv = append(argv, noKeyArgs...)
+	argv := a.program("-p", "--output-format", "stream-json", "--verbose", "--no-session-persistence",
+		"--input-format", "stream-json", "--include-partial-messages")
+	argv = append(argv, a.permissionArgs(task, servers)...)
+	if !hasManagedServers() {
+		argv = append(argv, "--strict-mcp-config", "--mcp-config", serverConfig(servers))
+	} else if len(task.MoreServers) > 0 {
+		task.Emit(record.EventWarning, "Claude Code has a managed MCP config, so the [[mcp]] servers are left out")
 	}
+	// Only the last --settings counts.
+	settings := a.sandboxSettings(task)
+	if hideKey {
+		maps.Copy(settings, noKeySettings)
+	}
+	argv = append(argv, "--settings", encode(settings))
 	if a.Settings.Model != "" {
 		argv = append(argv, "--model", a.Settings.Model)
 	}
 	if task.Budget > 0 {
 		argv = append(argv, "--max-budget-usd", strconv.FormatFloat(task.Budget, 'f', -1, 64))
 	}
-	if a.Settings.Sandbox {
-		argv = append(argv, "--settings", `{"sandbox":{"enabled":true,"failIfUnavailable":true,"allowUnsandboxedCommands":false}}`)
-	}
 	return append(argv, a.Settings.Args...), nil
+}
+
+func serverConfig(servers []agent.Server) string {
+	entries := object{}
+	for _, server := range servers {
+		// Without alwaysLoad, its tools are hidden behind a search.
+		entries[server.Name] = object{"command": server.Command, "args": server.Args, "env": server.Env, "alwaysLoad": true}
+	}
+	return encode(object{"mcpServers": entries})
+}
+
+func encode(value object) string {
+	encoded, _ := json.Marshal(value) // It holds only text, switches, lists and maps.
+	return string(encoded)
 }
 
 // Attempt implements agent.Agent.
 func (a Agent) Attempt(ctx context.Context, task agent.Task) (agent.Result, error) {
+	task = task.Confined(a.Settings)
 	hideKey := a.hidesKey(ctx, task)
 	argv, err := a.argv(task, hideKey)
 	if err != nil {
@@ -84,9 +83,9 @@ func (a Agent) Attempt(ctx context.Context, task agent.Task) (agent.Result, erro
 	task.Budget = 0 // The CLI keeps to it, and knows its cost more exactly.
 	ctx, watch := agent.NewWatch(ctx, task)
 	defer watch.Close()
-	stdin := newInput(agent.Preface + task.Brief)
+	stdin := newInput(agent.Preface + task.Brief + reportHint(task))
 	defer stdin.close()
-	events := &stream{emit: task.Emit, watch: watch, input: stdin, dir: task.Dir, needSandbox: a.Settings.Sandbox}
+	events := &stream{emit: task.Emit, watch: watch, input: stdin, dir: task.Dir}
 	events.allowOverage = a.Settings.Billing == config.BillingOverage
 	lines, flush := agent.JSONLines(events.read)
 	stderr := proc.NewExcerpt(4 << 10)
@@ -95,6 +94,7 @@ func (a Agent) Attempt(ctx context.Context, task agent.Task) (agent.Result, erro
 	// A background task keeps the CLI alive for ten minutes after its result, and its memory
 	// would carry one attempt's conversation into the next.
 	spec.Env = append(spec.Env, "CLAUDE_CODE_DISABLE_BACKGROUND_TASKS=1", "CLAUDE_CODE_DISABLE_AUTO_MEMORY=1")
+	spec.Env = append(spec.Env, a.commandTimeouts()...)
 	if hideKey {
 		spec.Env = append(spec.Env, noKeyEnv...)
 	}

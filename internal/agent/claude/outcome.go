@@ -72,7 +72,7 @@ func loginFault(message string) *record.Fault {
 	return &record.Fault{Kind: record.FaultSetup, Message: message, Remedy: "log in with `claude auth login`, or correct ANTHROPIC_API_KEY"}
 }
 
-const sandboxRemedy = "install bubblewrap and socat, or turn agent.sandbox off"
+const sandboxRemedy = "give Claude Code what its own sandbox needs, or stop requiring that one in its settings"
 
 func sandboxFault(message string) *record.Fault {
 	return &record.Fault{Kind: record.FaultSetup, Message: message, Remedy: sandboxRemedy}

@@ -23,8 +23,7 @@ type event struct {
 	ToolName  string `json:"tool_name"`
 	ToolUseID string `json:"tool_use_id"`
 
-	SandboxEnabled *bool `json:"sandbox_enabled"`
-	MCPServers     []struct {
+	MCPServers []struct {
 		Name, Status string
 	} `json:"mcp_servers"`
 	RateLimit struct {
@@ -79,7 +78,6 @@ type stream struct {
 	watch        *agent.Watch
 	input        *input
 	dir          string
-	needSandbox  bool
 	allowOverage bool
 
 	started bool
@@ -150,9 +148,6 @@ func (s *stream) system(e *event) {
 	switch e.Subtype {
 	case "init":
 		s.watch.Working()
-		if s.needSandbox && e.SandboxEnabled != nil && !*e.SandboxEnabled {
-			s.watch.Stop(sandboxFault("Claude Code started without its sandbox"))
-		}
 		for _, server := range e.MCPServers {
 			if server.Name == "gatekeeper" && server.Status == "failed" {
 				s.emit(record.EventWarning, "Claude Code could not start `gatekeeper mcp`, so this attempt has no report tool")

@@ -30,12 +30,10 @@ func (a Agent) Traits() agent.Traits {
 
 func (a Agent) program(args ...string) []string { return agent.Argv(a.Settings, "codex", args...) }
 
+// sandbox chooses Codex's own, which cannot start inside gatekeeper's.
 func (a Agent) sandbox(role agent.Role) string {
-	switch {
-	case role != agent.RoleImplement:
+	if role != agent.RoleImplement && !a.Settings.Sandbox {
 		return "read-only"
-	case a.Settings.Sandbox:
-		return "workspace-write"
 	}
 	return "danger-full-access"
 }
@@ -78,6 +76,7 @@ func quote(s string) string {
 
 // Attempt implements agent.Agent.
 func (a Agent) Attempt(ctx context.Context, task agent.Task) (agent.Result, error) {
+	task = task.Confined(a.Settings)
 	onPlan := task.Prepaid || a.chooseLogin(ctx, task.Dir) == loginPlan
 	var watching sync.WaitGroup
 	defer watching.Wait()

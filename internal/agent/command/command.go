@@ -4,7 +4,6 @@ package command
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"slices"
@@ -31,9 +30,6 @@ func (a Agent) Traits() agent.Traits {
 
 // Check implements agent.Agent.
 func (a Agent) Check(_ context.Context, dir string) (agent.Profile, error) {
-	if a.Settings.Sandbox {
-		return agent.Profile{}, errors.New("agent.sandbox is on, but a command agent has no sandbox that gatekeeper can turn on; wrap the command in one and remove the setting")
-	}
 	if _, err := proc.Find(a.Settings.Command[0], dir); err != nil {
 		return agent.Profile{}, fmt.Errorf("the agent is missing: %w; install it, make it executable, or correct agent.command in the config", err)
 	}
@@ -42,6 +38,7 @@ func (a Agent) Check(_ context.Context, dir string) (agent.Profile, error) {
 
 // Attempt implements agent.Agent.
 func (a Agent) Attempt(ctx context.Context, task agent.Task) (agent.Result, error) {
+	task = task.Confined(a.Settings)
 	excerpt := proc.NewExcerpt(4 << 10)
 	lines := &proc.Lines{Limit: 4 << 10, Tail: 64 << 10, Emit: func(line []byte) bool { return task.Emit(record.EventAgentText, string(line)) }}
 	spec := task.Spec(a.Settings, a.argv())

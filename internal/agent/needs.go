@@ -1,0 +1,36 @@
+package agent
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+
+	"gatekeeper/internal/config"
+	"gatekeeper/internal/proc"
+)
+
+// Confined returns the task with a Runner that tells the sandbox what the agent's processes need:
+// its login, the folder for its answer, and the programs of its MCP servers.
+func (t Task) Confined(settings config.Agent) Task {
+	needs := loginNeeds(settings, t.Dir)
+	needs.ReadOnly = t.Role != RoleImplement
+	if t.ReportFile != "" {
+		needs.Write = append(needs.Write, filepath.Dir(t.ReportFile))
+	}
+	if self, err := os.Executable(); err == nil {
+		needs.Read = append(needs.Read, self)
+	}
+	t.Runner = needyRunner{t.Runner, needs}
+	return t
+}
+
+// needyRunner adds the same needs to every process.
+type needyRunner struct {
+	proc.Runner
+	needs proc.Needs
+}
+
+func (r needyRunner) Run(ctx context.Context, spec proc.Spec) (proc.Result, error) {
+	spec.Needs = spec.Needs.With(r.needs)
+	return r.Runner.Run(ctx, spec)
+}
