@@ -35,7 +35,7 @@ func OpenReader(ctx context.Context, home config.Home, checkout *git.Repo, name,
 	if _, err := who.Check(ctx, checkout.Root); err != nil {
 		return nil, err
 	}
-	ws, err := workspace.Borrow(ctx, home.DataDir, checkout)
+	ws, err := workspace.Borrow(ctx, home, settings, checkout)
 	if err != nil {
 		return nil, err
 	}

@@ -89,6 +89,8 @@ type Task struct {
 	Env []string
 	// Runner starts the agent.
 	Runner proc.Runner
+	// Needs is what the sandbox must allow it, beyond what Confined works out.
+	Needs proc.Needs
 	// Log takes the agent's raw output, and Emit what it says and does, for as long as it returns true.
 	Log  io.Writer
 	Emit func(kind record.EventKind, text string) (more bool)

@@ -49,6 +49,8 @@ type Admission struct {
 	// made since the last call. Both may be empty.
 	DeskFile string
 	Requests func() []string
+	// Needs is what answering them takes.
+	Needs proc.Needs
 }
 
 // Caller starts agents in a workspace, for one attempt.
@@ -88,7 +90,7 @@ func (c Caller) Call(ctx context.Context, who agent.Agent, role agent.Role, prom
 	tab := &tab{host: c.Host, traits: who.Traits()}
 	task := agent.Task{
 		Role: role, Brief: prompt, Dir: c.Workspace.Root, Runner: c.Workspace, Step: c.Step, Attempt: c.Number,
-		ReportFile: c.File(files.Answer), DeskFile: admission.DeskFile,
+		ReportFile: c.File(files.Answer), DeskFile: admission.DeskFile, Needs: admission.Needs,
 		Budget: admission.Budget, TokenBudget: admission.TokenBudget, Prepaid: admission.Prepaid, Used: tab.used,
 		Log: log, Emit: transcript.add,
 	}

@@ -16,6 +16,7 @@ import (
 	"gatekeeper/internal/git"
 	"gatekeeper/internal/index"
 	"gatekeeper/internal/index/tokens"
+	"gatekeeper/internal/proc"
 	"gatekeeper/internal/secret"
 	"gatekeeper/internal/text"
 )
@@ -66,6 +67,11 @@ type Desk struct {
 	// a run there is neither.
 	Allowance int    `json:"allowance"`
 	Ledger    string `json:"ledger"`
+}
+
+// Needs returns what the MCP server must reach from inside the sandbox, beside the attempt's own folder.
+func (d Desk) Needs() proc.Needs {
+	return proc.Needs{Folders: []string{index.Folder(d.Home, d.SharedWith)}, Read: []string{d.Home.ModelFile()}}
 }
 
 // Entry is a line of a ledger.

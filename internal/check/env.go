@@ -118,7 +118,7 @@ func (e *Env) tryGate(ctx context.Context, t *Trial, g record.Gate) (record.Gate
 }
 
 func (e *Env) runTolerantly(ctx context.Context, t *Trial, g record.Gate, logSuffix string) (record.GateResult, error) {
-	result, err := run(ctx, gate.NewRunner(e.Workspace.Root, e.Workspace), g, t.Log, logSuffix)
+	result, err := e.run(ctx, gate.NewRunner(e.Workspace.Root, e.Workspace), g, t.Log, logSuffix)
 	if err != nil {
 		return result, err
 	}
@@ -136,7 +136,7 @@ func (e *Env) runTolerantly(ctx context.Context, t *Trial, g record.Gate, logSuf
 }
 
 // run runs a command, with its output in a file of the log's.
-func run(ctx context.Context, runner gate.Runner, g record.Gate, log Log, suffix string) (record.GateResult, error) {
+func (e *Env) run(ctx context.Context, runner gate.Runner, g record.Gate, log Log, suffix string) (record.GateResult, error) {
 	log.Add(record.Event{Kind: record.EventGateStarted, Text: g.Name})
 	if err := log.Flush(); err != nil {
 		return record.GateResult{}, err
@@ -146,13 +146,14 @@ func run(ctx context.Context, runner gate.Runner, g record.Gate, log Log, suffix
 		return record.GateResult{}, err
 	}
 	result, err := runner.Run(ctx, g, output)
+	blameSandbox(e.Workspace, g, &result)
 	return result, errors.Join(err, output.Close())
 }
 
 // RunCommand runs a hook or a set-up command, which must simply pass.
-func (e *Env) RunCommand(ctx context.Context, g record.Gate, env []string, log Log) (record.GateResult, error) {
+func (e *Env) RunCommand(ctx context.Context, g record.Gate, env []string, needs proc.Needs, log Log) (record.GateResult, error) {
 	g.Kind, g.HasChecked = record.GateHook, true
-	result, err := run(ctx, gate.Runner{Root: e.Workspace.Root, Processes: e.Workspace, Env: env}, g, log, "")
+	result, err := e.run(ctx, gate.Runner{Root: e.Workspace.Root, Processes: e.Workspace, Env: env, Needs: needs}, g, log, "")
 	if err == nil {
 		report(log, result)
 	}
@@ -167,6 +168,9 @@ func report(log Log, result record.GateResult) {
 	}
 	if result.Status.Red() {
 		e.Details = result.Highlights(6)
+	}
+	if result.Denied {
+		e.Details = append(e.Details, "To fix it, "+result.Fix+".")
 	}
 	log.Add(e)
 	for _, id := range result.Flaky {

@@ -7,6 +7,7 @@ import (
 	"github.com/kballard/go-shellquote"
 
 	"gatekeeper/internal/git"
+	"gatekeeper/internal/proc"
 	"gatekeeper/internal/record"
 	"gatekeeper/internal/text"
 )
@@ -18,7 +19,7 @@ func (e *Env) HasHook(event string) bool { return e.Workspace.Git.Hook(event) !=
 func (e *Env) RunHook(ctx context.Context, log Log, event string, args ...string) (record.GateResult, error) {
 	g := record.Gate{Name: event + " hook", Run: shellquote.Join(e.Workspace.Git.Hook(event, args...)...)}
 	// Unlike a gate, a hook does not get CI=true: many take that as a reason to do nothing.
-	return e.RunCommand(ctx, g, []string{"GIT_EDITOR=:"}, log)
+	return e.RunCommand(ctx, g, []string{"GIT_EDITOR=:"}, proc.Needs{}, log)
 }
 
 // preCommit returns the hook's result, if there is one. What it rewrites or stages joins the change.

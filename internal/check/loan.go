@@ -32,6 +32,9 @@ func (l Loan) Prepare(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
+		if result.Denied {
+			return fmt.Errorf("worktree.setup %s; %s", result.Status.Phrase(), result.Fix)
+		}
 		if result.Status.Red() {
 			return fmt.Errorf("worktree.setup %s:\n  %s", result.Status.Phrase(), strings.Join(result.Highlights(8), "\n  "))
 		}
@@ -41,7 +44,9 @@ func (l Loan) Prepare(ctx context.Context) error {
 
 // Run runs one gate.
 func (l Loan) Run(ctx context.Context, g record.Gate) (record.GateResult, error) {
-	return gate.NewRunner(l.Workspace.Root, l.Workspace).Run(ctx, g, io.Discard)
+	result, err := gate.NewRunner(l.Workspace.Root, l.Workspace).Run(ctx, g, io.Discard)
+	blameSandbox(l.Workspace, g, &result)
+	return result, err
 }
 
 type noLog struct{}

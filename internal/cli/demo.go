@@ -13,7 +13,7 @@ import (
 )
 
 func (a *app) demoCommand() *cobra.Command {
-	agent, served := "", false
+	agent, served, noSandbox := "", false, false
 	var serving serveOptions
 	cmd := &cobra.Command{
 		Use:   "demo",
@@ -24,7 +24,7 @@ and commits. The agent is a script, and one of its attempts fails a test on purp
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			ctx, scripted := cmd.Context(), agent == ""
-			d, err := demo.Create(ctx, agent)
+			d, err := demo.Create(ctx, agent, noSandbox)
 			if err != nil {
 				return err
 			}
@@ -50,6 +50,7 @@ and commits. The agent is a script, and one of its attempts fails a test on purp
 	}
 	agentFlag(cmd, &agent, "a real AGENT in place of the script, on your account")
 	cmd.Flags().BoolVar(&served, "serve", false, "show the run in the dashboard")
+	noSandboxFlag(cmd, &noSandbox)
 	serving.bind(cmd, listenUsage)
 	return cmd
 }

@@ -99,6 +99,7 @@ func launchFlags(cmd *cobra.Command, l *run.Launch, until *string) {
 	f.BoolVar(&l.Options.Auto, "auto", false, "allow 20 attempts, review each step, and assess and replan one that is stuck")
 	f.BoolVar(&l.Options.KeepGoing, "keep-going", false, "park a failed step, and go on with those that declare that they do not need it")
 	f.BoolVar(&l.Options.Approve, "approve", false, "hold each step for your approval before its commit")
+	noSandboxFlag(cmd, &l.Options.NoSandbox)
 	reviewSwitch := func(name string, on bool, usage string) {
 		f.BoolFunc(name, usage, func(value string) error {
 			given, err := strconv.ParseBool(value)
@@ -110,6 +111,10 @@ func launchFlags(cmd *cobra.Command, l *run.Launch, until *string) {
 	reviewSwitch("no-review", false, "turn review off, whatever the config says")
 	cmd.MarkFlagsMutuallyExclusive("review", "no-review")
 	cmd.MarkFlagsMutuallyExclusive("merge", "pr")
+}
+
+func noSandboxFlag(cmd *cobra.Command, into *bool) {
+	cmd.Flags().BoolVar(into, "no-sandbox", false, "let agents, gates and hooks do whatever you can")
 }
 
 // agentFlag names an agent that needs no other setting.

@@ -133,9 +133,9 @@ type Agent struct {
 	Billing     string   `toml:"billing"`
 	Timeout     Duration `toml:"timeout"`      // For one attempt.
 	IdleTimeout Duration `toml:"idle_timeout"` // With no output at all.
-	// Turns on the agent's sandbox, and requires it. See security.md#the-sandbox.
+	// Confines agents, gates and hooks. See security.md#the-sandbox.
 	Sandbox            bool `toml:"sandbox"`
-	AllowSharedChanges bool `toml:"allow_shared_changes"` // Lets a step push, deploy or change shared resources.
+	AllowSharedChanges bool `toml:"allow_shared_changes"` // Lets a step push and deploy, with your credentials.
 }
 
 // Review is the [review] table.

@@ -102,7 +102,7 @@ func (d *Duration) UnmarshalText(written []byte) error {
 // Defaults returns the settings in force when no file sets any.
 func Defaults() Config {
 	return Config{
-		Agent:    Agent{Kind: KindClaude, Billing: BillingSubscription, Timeout: Duration{time.Hour}, IdleTimeout: Duration{15 * time.Minute}},
+		Agent:    Agent{Kind: KindClaude, Sandbox: true, Billing: BillingSubscription, Timeout: Duration{time.Hour}, IdleTimeout: Duration{15 * time.Minute}},
 		Run:      Run{Attempts: 3, MaxBackoff: Duration{2 * time.Hour}},
 		Guards:   Guards{Tests: true, Secrets: true, Notices: true, MaxFileMB: 5},
 		Review:   Review{Rounds: 3},

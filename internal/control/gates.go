@@ -67,10 +67,10 @@ func (p *Project) RunGates(ctx context.Context, names []string, report func(reco
 func borrow(ctx context.Context, p *Project, settings config.Config) (loan check.Loan, err error) {
 	loan = check.Loan{Config: settings, Origin: p.Repo.Root}
 	if p.Workspace != "" {
-		loan.Workspace, err = workspace.Visit(p.Home.DataDir, p.Repo, p.Workspace)
+		loan.Workspace, err = workspace.Visit(p.Home, settings, p.Repo, p.Workspace)
 		return loan, err
 	}
-	if loan.Workspace, err = workspace.Borrow(ctx, p.Home.DataDir, p.Repo); err != nil {
+	if loan.Workspace, err = workspace.Borrow(ctx, p.Home, settings, p.Repo); err != nil {
 		return loan, err
 	}
 	if err := loan.Prepare(ctx); err != nil {

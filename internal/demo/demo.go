@@ -15,6 +15,7 @@ import (
 	"gatekeeper/internal/config"
 	"gatekeeper/internal/git"
 	"gatekeeper/internal/proc"
+	"gatekeeper/internal/sandbox"
 )
 
 // The Go files are named .txt so that they are not built as part of gatekeeper.
@@ -38,7 +39,8 @@ func scriptConfig(dir, pace string) string {
 }
 
 // Create makes the demo in a new temporary folder. Its agent is the one named, or else a script.
-func Create(ctx context.Context, agent string) (Demo, error) {
+// The script needs no sandbox, so it runs even where there is none.
+func Create(ctx context.Context, agent string, noSandbox bool) (Demo, error) {
 	settings := ""
 	if agent != "" {
 		named, err := config.Defaults().AgentNamed(agent)
@@ -63,6 +65,11 @@ func Create(ctx context.Context, agent string) (Demo, error) {
 	}
 	if err := write(filepath.Join(d.Repo, config.ProjectFile), []byte(settings)); err != nil {
 		return d, err
+	}
+	if _, err := sandbox.Probe(); noSandbox || err != nil && agent == "" {
+		if err := write(d.Home.ConfigFile(), []byte("[agent]\nsandbox = false\n")); err != nil {
+			return d, err
+		}
 	}
 	return d, d.git(ctx, [][]string{
 		{"init", "--quiet", "--template="},

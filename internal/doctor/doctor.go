@@ -16,6 +16,7 @@ import (
 	"gatekeeper/internal/notify"
 	"gatekeeper/internal/record"
 	"gatekeeper/internal/run"
+	"gatekeeper/internal/sandbox"
 	"gatekeeper/internal/text"
 )
 
@@ -56,9 +57,10 @@ func Examine(ctx context.Context, home config.Home, dir, planPath, agent string,
 		dir = repo.Root
 	}
 	settings, err := config.Load(home, dir)
-	configured := e.passes("config", err)
-	if configured {
+	canRunGates := false
+	if e.passes("config", err) {
 		e.ok("config", "no problems found")
+		canRunGates = e.sandbox(settings)
 		e.agents(ctx, settings.WithAgent(agent), dir)
 		e.notifications(settings.Notify, dir)
 	}
@@ -80,7 +82,7 @@ func Examine(ctx context.Context, home config.Home, dir, planPath, agent string,
 		return
 	}
 	e.tree(ctx, repo, names)
-	if configured {
+	if canRunGates {
 		e.gates(ctx, project)
 	}
 }
@@ -113,6 +115,20 @@ func (e examination) identity(ctx context.Context, repo *git.Repo) {
 	case e.passes("signing", err):
 		e.ok("signing", "commits are signed; the key must stay unlocked for the whole run")
 	}
+}
+
+// sandbox reports whether any process could start.
+func (e examination) sandbox(settings config.Config) bool {
+	description, err := sandbox.Describe(settings)
+	switch {
+	case !e.passes("sandbox", err):
+		return false
+	case settings.Agent.Sandbox:
+		e.ok("sandbox", description)
+	default:
+		e.report(Check{Name: "sandbox", Level: Warn, Detail: description, Fix: "remove agent.sandbox = false from the config"})
+	}
+	return true
 }
 
 func (e examination) notifications(settings config.Notify, dir string) {
@@ -195,7 +211,7 @@ func (e examination) gates(ctx context.Context, project *control.Project) {
 	outcome, err := project.RunGates(ctx, nil, func(result record.GateResult) {
 		check := Check{Name: "gates", Level: OK, Detail: gate.Describe(result) + " (" + text.Duration(result.Duration) + ")"}
 		switch {
-		case result.Status == record.GateCouldNotStart:
+		case result.Status == record.GateCouldNotStart, result.Denied:
 			check.Level, check.Fix = Fail, cmp.Or(result.Fix, "install what `"+result.Run+"` needs, or correct the gate in the config")
 		case result.Status == record.GateFailed && result.Baseline && len(result.Findings) > 0:
 			check.Detail = fmt.Sprintf("gate %q has %s that a run tolerates (%s)", result.Name, text.Count(len(result.Findings), "old finding"), text.Duration(result.Duration))

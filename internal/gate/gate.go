@@ -91,6 +91,8 @@ type Runner struct {
 	Processes proc.Runner
 	// Env adds to the environment of what it runs.
 	Env []string
+	// Needs is what the sandbox allows that besides.
+	Needs proc.Needs
 }
 
 // NewRunner returns a runner whose gates see CI=true, which makes test tools run once and exit.
@@ -121,7 +123,7 @@ func (r Runner) Run(ctx context.Context, g record.Gate, log io.Writer) (record.G
 	}}
 	end, err := r.Processes.Run(ctx, proc.Spec{
 		Argv: shellFor(g, in.line), Dir: dir, Env: slices.Concat(r.Env, in.env),
-		Stdout: lines, Stderr: lines, Timeout: Timeout(g),
+		Stdout: lines, Stderr: lines, Timeout: Timeout(g), Needs: r.Needs,
 	})
 	lines.Flush()
 	for _, file := range reportFiles(g, in, began) {

@@ -123,7 +123,7 @@ func Open(ctx context.Context, o Options) (*Index, error) {
 	if t.Repo != nil {
 		repository = cmp.Or(o.SharedWith, t.Repo.CommonDir)
 	}
-	ix.shared = filepath.Join(o.Home.IndexDir(), folderName(repository))
+	ix.shared = Folder(o.Home, repository)
 	ix.own = filepath.Join(ix.shared, folderName(t.Root))
 	if ix.reader, err = t.Reader(); err != nil {
 		return nil, err
@@ -135,6 +135,11 @@ func Open(ctx context.Context, o Options) (*Index, error) {
 	ix.state, ix.graph, ix.links = sync.OnceValue(ix.digest), sync.OnceValue(ix.newGraph), sync.OnceValue(ix.loadLinks)
 	ix.inheritance = sync.OnceValue(ix.findInheritance)
 	return ix, nil
+}
+
+// Folder returns where the index of a repository is kept, given its git folder.
+func Folder(home config.Home, repository string) string {
+	return filepath.Join(home.IndexDir(), folderName(repository))
 }
 
 func folderName(path string) string {

@@ -12,6 +12,8 @@ import (
 type Needs struct {
 	// ReadOnly keeps the process from changing the workspace.
 	ReadOnly bool
+	// Credentials gives it those for the user's remotes and services.
+	Credentials bool
 	// Read and Write are paths that it may reach as well, if they exist.
 	Read, Write []string
 	// Folders are like Write, but are first made if they do not exist.
@@ -23,11 +25,12 @@ type Needs struct {
 // With returns the needs of both.
 func (n Needs) With(more Needs) Needs {
 	return Needs{
-		ReadOnly: n.ReadOnly || more.ReadOnly,
-		Read:     slices.Concat(n.Read, more.Read),
-		Write:    slices.Concat(n.Write, more.Write),
-		Folders:  slices.Concat(n.Folders, more.Folders),
-		Env:      slices.Concat(n.Env, more.Env),
+		ReadOnly:    n.ReadOnly || more.ReadOnly,
+		Credentials: n.Credentials || more.Credentials,
+		Read:        slices.Concat(n.Read, more.Read),
+		Write:       slices.Concat(n.Write, more.Write),
+		Folders:     slices.Concat(n.Folders, more.Folders),
+		Env:         slices.Concat(n.Env, more.Env),
 	}
 }
 

@@ -127,6 +127,8 @@ type GateResult struct {
 	Tests Tests `json:"-"`
 	// Alarms are lines that announce an error and belong to no finding.
 	Alarms []string `json:"-"`
+	// Denied says that the sandbox seems to have made it fail. Fix then says what to allow.
+	Denied bool `json:"-"`
 	// Baseline is the gate's own setting.
 	Baseline bool `json:"-"`
 	// Overflow says that not every finding was kept, and Unlisted that tests ran whose names are unknown.

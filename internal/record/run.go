@@ -159,6 +159,7 @@ type Options struct {
 	Auto      bool `json:"auto,omitempty"`
 	KeepGoing bool `json:"keep_going,omitempty"`
 	Approve   bool `json:"approve,omitempty"`
+	NoSandbox bool `json:"no_sandbox,omitempty"`
 }
 
 // NoCap is the value of a cap among Options that the user has lifted. Zero leaves a cap as it was.
@@ -176,6 +177,7 @@ func (o Options) With(given Options) Options {
 	o.MaxStepTokens = cmp.Or(given.MaxStepTokens, o.MaxStepTokens)
 	o.Baseline, o.Review = o.Baseline || given.Baseline, cmp.Or(given.Review, o.Review)
 	o.Auto, o.KeepGoing, o.Approve = o.Auto || given.Auto, o.KeepGoing || given.KeepGoing, o.Approve || given.Approve
+	o.NoSandbox = o.NoSandbox || given.NoSandbox
 	if !given.Until.IsZero() {
 		o.Until = given.Until
 	}

@@ -52,6 +52,7 @@ func leaseDesk(s *session) error {
 // configure follows a change of the run's config.
 func (d *desk) configure() {
 	d.env.Config, d.env.Baseline = d.session.inputs.config, d.session.run().Options.Baseline
+	d.ws.Confine(d.session.Home, d.env.Config)
 }
 
 // isOwnFolder covers a GATEKEEPER_HOME that was put inside the checkout.

@@ -11,6 +11,7 @@ import (
 	"gatekeeper/internal/gate"
 	"gatekeeper/internal/policy"
 	"gatekeeper/internal/record"
+	"gatekeeper/internal/sandbox"
 	"gatekeeper/internal/text"
 )
 
@@ -20,7 +21,7 @@ func DescribeAgent(settings config.Agent, version string) string {
 	if settings.Sandbox {
 		return name + "; its shell is sandboxed"
 	}
-	return name + "; its shell is not sandboxed, and can do whatever you can"
+	return name + "; its shell is not sandboxed"
 }
 
 // DescribeGates returns a line for each gate, or one that says that there are none.
@@ -73,6 +74,8 @@ func header(s policy.State, in *inputs, verb string, profile agent.Profile) reco
 	row("Workspace", run.Workspace)
 	row("Gates", gates...)
 	row("Agent", DescribeAgent(settings.Agent, profile.Version))
+	confinement, _ := sandbox.Describe(settings) // The run would not have started.
+	row("Sandbox", confinement)
 	if settings.Review.Enabled {
 		row("Review", adapters.New(settings.Reviewer()).Traits().Name)
 	}

@@ -55,6 +55,7 @@ func WithOptions(c config.Config, o record.Options) config.Config {
 	if o.Auto {
 		c.Run.Attempts, c.Review.Enabled, c.Assess.Enabled, c.Replan.Enabled = config.AutoAttempts, true, true, true
 	}
+	c.Agent.Sandbox = c.Agent.Sandbox && !o.NoSandbox
 	c = c.WithAgent(o.Agent)
 	c.Agent.Model = cmp.Or(o.Model, c.Agent.Model)
 	c.Run.Attempts = cmp.Or(o.Attempts, c.Run.Attempts)

@@ -16,6 +16,7 @@ import (
 	"gatekeeper/internal/plan"
 	"gatekeeper/internal/policy"
 	"gatekeeper/internal/record"
+	"gatekeeper/internal/sandbox"
 	"gatekeeper/internal/text"
 )
 
@@ -35,6 +36,9 @@ func (s starter) launch(launch Launch, switchBranch bool) (agent.Profile, error)
 		return agent.Profile{}, err
 	}
 	settings := s.inputs.config
+	if _, err := sandbox.Describe(settings); err != nil {
+		return agent.Profile{}, err
+	}
 	profile, err := s.checkAgent(settings.Agent)
 	if err != nil {
 		return profile, err

@@ -4,8 +4,6 @@ import (
 	"context"
 	"slices"
 
-	"github.com/kballard/go-shellquote"
-
 	"gatekeeper/internal/check"
 	"gatekeeper/internal/gate"
 	"gatekeeper/internal/git"
@@ -57,28 +55,38 @@ func (j judge) setUp(ctx context.Context, base git.CommitID) error {
 	if ws.IsSetUp() {
 		return nil
 	}
-	line := j.inputs.config.Worktree.Setup
+	line, log := j.inputs.config.Worktree.Setup, gateLog{j.session, nil, base}
 	lacking, err := ws.LacksSubmodules(j.ctx)
 	if err != nil {
 		return err
 	}
 	// A run that is apart has every submodule, even those that the user has not checked out.
 	if lacking && j.run().Worktree {
-		url, _ := j.line.Repo.Config(j.ctx, "remote.origin.url") // Relative addresses start from it.
-		line = shellquote.Join("git", "-c", "remote.origin.url="+url, "submodule", "update", "--init", "--recursive") + "\n" + line
+		url, _ := j.line.Repo.Config(j.ctx, "remote.origin.url")
+		if err := j.setUpFailure(j.desk.env.FetchSubmodules(ctx, url, log)); err != nil {
+			return err
+		}
 	}
 	if line == "" {
 		return nil
 	}
-	result, err := j.desk.env.SetUp(ctx, line, j.run().Origin, gateLog{j.session, nil, base})
-	if err != nil {
+	if err := j.setUpFailure(j.desk.env.SetUp(ctx, line, j.run().Origin, log)); err != nil {
 		return err
 	}
-	if result.Status.Red() {
-		return fail(record.CauseCheckout, "the workspace's set-up command "+result.Status.Phrase(),
-			j.remedy("resume", "try it again, once you have corrected worktree.setup")).with(text.LastLines(result.Output, 8)...)
-	}
 	return ws.MarkSetUp()
+}
+
+// setUpFailure returns what stops the run after a set-up command, if anything does.
+func (j judge) setUpFailure(result record.GateResult, err error) error {
+	if err != nil || !result.Status.Red() {
+		return err
+	}
+	reason := "the workspace's set-up command " + result.Status.Phrase()
+	if result.Denied {
+		reason += "; to fix it, " + result.Fix
+	}
+	return fail(record.CauseCheckout, reason,
+		j.remedy("resume", "try it again, once you have corrected worktree.setup")).with(text.LastLines(result.Output, 8)...)
 }
 
 // chooseGates returns the run's gates, by its config and the files in a folder, which repo lists unless it is

@@ -76,6 +76,10 @@ func (j judge) bindPlanGates(gates []record.Gate, results []record.GateResult) {
 func (j judge) firstSurvey(ctx context.Context, gates []record.Gate, results []record.GateResult) error {
 	for i, result := range results {
 		g := &gates[i]
+		if result.Denied && result.Status.Red() {
+			return pause(record.CauseGate, fmt.Sprintf("%s in the sandbox; to fix it, %s", gate.Describe(result), result.Fix),
+				j.remedy("resume", "continue once that is done"))
+		}
 		if g.FromPlan {
 			continue
 		}

@@ -160,6 +160,7 @@ func (h agentHost) Admit(who agent.Traits, files attempt.Files) (admission attem
 	desk.Hidden = h.desk.ws.Withheld()
 	read := 0
 	admission.DeskFile = stem + "-desk.json"
+	admission.Needs = desk.Needs()
 	admission.Requests = func() (lines []string) {
 		var entries []brief.Entry
 		entries, read = brief.ReadLedger(desk.Ledger, read)

@@ -54,7 +54,7 @@ func Choose(name string) (Backend, error) {
 		reasons = append(reasons, fmt.Sprintf("%s is %q", BackendVariable, name))
 	}
 	return nil, fmt.Errorf("no sandbox is available here (%s); to let agents and gates do whatever you can, "+
-		"pass --no-sandbox, or set agent.sandbox = false in the config", strings.Join(reasons, ", "))
+		"start the run with --no-sandbox, or set agent.sandbox = false in the config", strings.Join(reasons, ", "))
 }
 
 // reasonOf leaves out the name of a probe's program.

@@ -84,7 +84,9 @@ func (s *Sandbox) Run(ctx context.Context, spec proc.Spec) (proc.Result, error) 
 	return proc.Run(ctx, spec)
 }
 
-func (s *Sandbox) mayChangeShared(needs proc.Needs) bool { return s.SharedChanges && !needs.ReadOnly }
+func (s *Sandbox) mayChangeShared(needs proc.Needs) bool {
+	return needs.Credentials || s.SharedChanges && !needs.ReadOnly
+}
 
 func (s *Sandbox) variables(needs proc.Needs) (kept environment, withheld []string) {
 	if s.mayChangeShared(needs) {

@@ -26,7 +26,7 @@ type replayer struct {
 }
 
 func newReplayer(ctx context.Context, home config.Home, origin *git.Repo, settings config.Config) (*replayer, error) {
-	ws, err := workspace.Borrow(ctx, home.DataDir, origin)
+	ws, err := workspace.Borrow(ctx, home, settings, origin)
 	if err != nil {
 		return nil, err
 	}

@@ -36,6 +36,7 @@ func (w *Workspace) Furnish(ctx context.Context, settings config.Config) (untrac
 		return result, err
 	}
 	w.ledger.Env, w.tidy = result.Env, false
+	w.confinement.forget()
 	if err := w.Withhold(result.Copied...); err != nil {
 		return result, err
 	}

@@ -20,8 +20,11 @@ type GitFolder struct {
 
 	private, checkout *git.Repo
 	// files are those that are put right, by their path in the folder.
-	files map[string]File
-	hooks hooks
+	files    map[string]File
+	hooks    hooks
+	settings settings
+	// hasRemotes gives it the user's remotes after all, for a step that may push.
+	hasRemotes bool
 	// used says that a process has run since the workspace's files were last looked at.
 	used atomic.Bool
 }
@@ -66,8 +69,8 @@ func (g *GitFolder) configure(ctx context.Context) error {
 		"config":                  textFile("%s", settings.forPrivateFolder()),
 		"objects/info/alternates": textFile("%s\n", theirs),
 	}
+	g.settings = settings
 	g.files = map[string]File{
-		"config":                  textFile("%s", settings.forProcesses(g.hooks.dir)),
 		"objects/info/alternates": textFile("%s\n%s\n", theirs, filepath.Join(g.private.GitDir, "objects")),
 	}
 	if refs != "" {
@@ -162,6 +165,7 @@ func (g *GitFolder) restore(head git.Head) error {
 	for _, lock := range []string{"index", "HEAD", string(head.Ref())} {
 		_ = os.Remove(filepath.Join(g.Repo.GitDir, lock+".lock")) // No process of the workspace is alive.
 	}
+	g.files["config"] = textFile("%s", g.settings.forProcesses(g.hooks.dir, g.hasRemotes))
 	for name, file := range g.files {
 		if err := put(g.Repo.GitDir, name, file); err != nil {
 			return err

@@ -8,14 +8,15 @@ import (
 
 	"github.com/gofrs/flock"
 
+	"gatekeeper/internal/config"
 	"gatekeeper/internal/git"
 	"gatekeeper/internal/proc"
 )
 
 // Borrow lends a workspace that shows the checkout's files as they are now, uncommitted changes included.
 // It is for work outside a run. Close gives it back, and ends its processes.
-func Borrow(ctx context.Context, dataDir string, checkout *git.Repo) (*Workspace, error) {
-	pool, err := NewPool(dataDir, checkout)
+func Borrow(ctx context.Context, home config.Home, settings config.Config, checkout *git.Repo) (*Workspace, error) {
+	pool, err := NewPool(home.DataDir, checkout)
 	if err != nil {
 		return nil, err
 	}
@@ -23,6 +24,7 @@ func Borrow(ctx context.Context, dataDir string, checkout *git.Repo) (*Workspace
 	if err != nil {
 		return nil, err
 	}
+	w.Confine(home, settings)
 	if w.endScope, err = w.terms.Scope.Guard(w.slot.path(pulseFile)); err != nil {
 		return nil, errors.Join(err, w.Close())
 	}
@@ -60,13 +62,14 @@ func (w *Workspace) mirror(ctx context.Context) error {
 }
 
 // Visit returns a workspace that the caller is in, only to run processes there. It stays its run's.
-func Visit(dataDir string, checkout *git.Repo, root string) (*Workspace, error) {
-	pool, err := NewPool(dataDir, checkout)
+func Visit(home config.Home, settings config.Config, checkout *git.Repo, root string) (*Workspace, error) {
+	pool, err := NewPool(home.DataDir, checkout)
 	if err != nil {
 		return nil, err
 	}
 	s := slot(filepath.Dir(root))
 	w := pool.workspaceIn(s, flock.New(s.path(lockFile)), Terms{Scope: proc.NewScope(), Trees: new(git.Trees)})
+	w.Confine(home, settings)
 	w.endScope = func() { proc.Sweep(w.terms.Scope.ID()) }
 	return w, nil
 }

@@ -17,13 +17,30 @@ type setting struct{ key, value string }
 type settings struct {
 	// all are in force there, and own are those that would not be in force anywhere else.
 	all, own []setting
+	// remotes are those of the repository that lead to a remote, or may hold a login.
+	remotes []setting
 }
 
-// notCarried start the keys that describe the user's own git folder, lead to a remote, or may hold a login.
+// notCarried start the keys that describe the user's own git folder.
 var notCarried = []string{
-	"core.bare", "core.worktree", "core.repositoryformatversion", "core.fsmonitor", "core.sshcommand", "core.askpass",
-	"core.sharedrepository", "core.splitindex", "extensions.", "include.", "includeif.", "maintenance.",
-	"remote.", "branch.", "url.", "credential.", "http.", "sendemail.", "lfs.http", "lfs.url", "lfs.pushurl",
+	"core.bare", "core.worktree", "core.repositoryformatversion", "core.fsmonitor", "core.sharedrepository",
+	"core.splitindex", "extensions.", "include.", "includeif.", "maintenance.",
+}
+
+// remoteKeys start those that lead to a remote, or may hold a login.
+var remoteKeys = []string{
+	"core.sshcommand", "core.askpass", "remote.", "branch.", "url.", "credential.", "http.", "sendemail.",
+	"lfs.http", "lfs.url", "lfs.pushurl",
+}
+
+func (s setting) isAmong(prefixes []string) bool {
+	return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(s.key, prefix) })
+}
+
+// isRelativeRemote reports whether the setting is a remote's address, given as a path from the checkout.
+func (s setting) isRelativeRemote() bool {
+	isAddress := strings.HasPrefix(s.key, "remote.") && strings.HasSuffix(s.key, "url")
+	return isAddress && (strings.HasPrefix(s.value, "../") || strings.HasPrefix(s.value, "./"))
 }
 
 func readSettings(ctx context.Context, checkout *git.Repo) (settings, error) {
@@ -45,7 +62,13 @@ func readSettings(ctx context.Context, checkout *git.Repo) (settings, error) {
 		if one.key == "lfs.storage" && !filepath.IsAbs(one.value) {
 			one.value = filepath.Join(checkout.CommonDir, one.value)
 		}
-		if !slices.ContainsFunc(notCarried, func(prefix string) bool { return strings.HasPrefix(one.key, prefix) }) {
+		if one.isRelativeRemote() {
+			one.value = filepath.Join(checkout.Root, one.value)
+		}
+		switch {
+		case one.isAmong(remoteKeys):
+			s.remotes = append(s.remotes, one)
+		case !one.isAmong(notCarried):
 			s.own = append(s.own, one)
 		}
 	}
@@ -83,8 +106,12 @@ func (s settings) forPrivateFolder() string {
 }
 
 // forProcesses spares their commits, which are thrown away, the user's signing key.
-func (s settings) forProcesses(hooksDir string) string {
-	return s.with(setting{"core.hooksPath", hooksDir}, setting{"commit.gpgsign", "false"}, setting{"tag.gpgsign", "false"})
+func (s settings) forProcesses(hooksDir string, withRemotes bool) string {
+	more := []setting{{"core.hooksPath", hooksDir}, {"commit.gpgsign", "false"}, {"tag.gpgsign", "false"}}
+	if withRemotes {
+		more = append(more, s.remotes...)
+	}
+	return s.with(more...)
 }
 
 // with returns the text of a config file.

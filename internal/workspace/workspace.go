@@ -8,7 +8,6 @@ import (
 	"github.com/gofrs/flock"
 
 	"gatekeeper/internal/git"
-	"gatekeeper/internal/proc"
 )
 
 // Workspace is a private copy of a checkout. Only its Run and TempDir are safe for concurrent use.
@@ -23,11 +22,12 @@ type Workspace struct {
 	Resumed bool
 	Rules   Rules
 
-	pool   *Pool
-	slot   slot
-	lock   *flock.Flock
-	terms  Terms
-	ledger ledger
+	pool        *Pool
+	slot        slot
+	lock        *flock.Flock
+	terms       Terms
+	ledger      ledger
+	confinement *confinement
 	// endScope is set where the workspace has a scope of its own.
 	endScope func()
 
@@ -64,7 +64,7 @@ func (p *Pool) workspaceIn(s slot, lock *flock.Flock, terms Terms) *Workspace {
 	repo.Scope, repo.Disposable = terms.Scope, true
 	return &Workspace{
 		Root: root, Repo: repo, Git: newGitFolder(root, repo, p.checkout),
-		pool: p, slot: s, lock: lock, terms: terms, ledger: s.read(),
+		pool: p, slot: s, lock: lock, terms: terms, ledger: s.read(), confinement: &confinement{},
 	}
 }
 
@@ -93,16 +93,6 @@ func (w *Workspace) open(ctx context.Context) error {
 		return err
 	}
 	return w.Git.configure(ctx)
-}
-
-// Run runs a process in the workspace. Every agent, gate and hook starts here.
-func (w *Workspace) Run(ctx context.Context, spec proc.Spec) (proc.Result, error) {
-	if spec.Dir == "" {
-		spec.Dir = w.Root
-	}
-	spec.Env = slices.Concat(w.ledger.Env, spec.Env)
-	w.Git.used.Store(true)
-	return w.terms.Scope.Run(ctx, spec)
 }
 
 // TempDir makes a temporary folder for the workspace's processes.
