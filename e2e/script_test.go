@@ -103,6 +103,9 @@ func newRepo(ts *testscript.TestScript, _ bool, args []string) {
 	}
 	ts.Check(os.MkdirAll(ts.Getenv("GATEKEEPER_HOME"), 0o755))
 	agent := fmt.Sprintf("[agent]\nkind = \"command\"\ncommand = [\"sh\", %q]\n", filepath.Join(work, "run-agent.sh"))
+	if slices.Contains(args, "-unconfined") {
+		agent += "sandbox = false\n"
+	}
 	ts.Check(os.WriteFile(filepath.Join(ts.Getenv("GATEKEEPER_HOME"), "config.toml"), []byte(agent), 0o644))
 	ts.Check(ts.Chdir(repo))
 	ts.Check(ts.Exec("git", "init", "--quiet"))

@@ -14,7 +14,7 @@ type emptyRule struct {
 }
 
 var (
-	jestEmpty  = emptyRule{1, regexp.MustCompile(`\A(?:(?:[>$] .*|yarn run .*|npm warn .*|)\n)*No tests found`)}
+	jestEmpty  = emptyRule{1, regexp.MustCompile(`\A(?:(?:[>$] .*|yarn run .*|npm warn .*|warning .*|)\n)*No tests found`)}
 	emptyRules = map[string]emptyRule{
 		"pytest":        {5, regexp.MustCompile(`no tests ran|collected 0 items`)},
 		"mypy":          {2, regexp.MustCompile(`(?m)^There are no \.py\[i\] files`)},
