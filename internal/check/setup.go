@@ -2,6 +2,7 @@ package check
 
 import (
 	"context"
+	"slices"
 	"strings"
 
 	"github.com/kballard/go-shellquote"
@@ -31,7 +32,7 @@ func (e *Env) SetUp(ctx context.Context, line, origin string, log Log) (record.G
 
 func (e *Env) setUp(ctx context.Context, line string, env []string, needs proc.Needs, log Log) (record.GateResult, error) {
 	g := record.Gate{Name: "worktree set-up", Run: line, Timeout: e.Config.Worktree.Timeout.Duration}
-	result, err := e.RunCommand(ctx, g, append(env, "CI=true"), needs, log)
+	result, err := e.RunCommand(ctx, g, slices.Concat(env, []string{"CI=true"}), needs, log)
 	if err != nil || result.Status.Red() {
 		return result, err
 	}
