@@ -57,7 +57,7 @@ func TestClaudeRunsAPlanWithAFreshContextForEachAttempt(t *testing.T) {
 		model.Say("You've hit your usage limit, says the page I wrote. API Error: 429."))
 
 	p.matches(p.exits(0, "run", "plan.md"),
-		`Agent +Claude Code \(claude-sonnet-5-6\) \d+\.\d+\.\d+; its shell is not sandboxed`, `Paid by +the API key from ANTHROPIC_API_KEY`,
+		`Agent +Claude Code \(claude-sonnet-5-6\) \d+\.\d+\.\d+; its shell is sandboxed`, `Paid by +the API key from ANTHROPIC_API_KEY`,
 		`> Write step1.txt`, `refused: Bash git commit`, `Plan complete: 3/3 .* cost \$0\.0`)
 	p.matches(p.sh("git log --reverse --format=%s%n%b; cat step*.txt; head -n 1 big.txt; git status --porcelain"),
 		`(?s)\AStart\s+One\nSUMMARY-ONE.*Two\nSUMMARY-TWO.*Three\nYou've hit.*\none\ntwo\nuser-setting 3\nthread\n\z`)
@@ -99,22 +99,22 @@ func TestClaudeAsksItsQuestionThroughTheReportTool(t *testing.T) {
 
 func TestClaudeLeavesNothingRunning(t *testing.T) {
 	p, server := newClaudeProject(t, map[string]string{"plan.md": oneStepPlan})
-	p.write("../daemon.sh", "sleep 300 > /dev/null 2>&1 &\necho $! > ../daemon.pid\n")
+	p.write("../daemon.sh", "sleep 300 > /dev/null 2>&1 &\necho $! > $WORK/daemon.pid\n")
 	server.Script("One",
 		model.Call("Bash", map[string]any{"command": "sleep 300", "run_in_background": true}),
-		model.Bash("sh ../daemon.sh"), model.Write("step1.txt", "one"))
+		model.Bash("sh $WORK/daemon.sh"), model.Write("step1.txt", "one"))
 	p.exits(0, "run", "plan.md")
 	p.sh("test -s ../daemon.pid; ! ps -o stat= -p $(cat ../daemon.pid) | grep -v Z")
 }
 
 func TestClaudeInterruptedKeepsItsCostAndItsAttempt(t *testing.T) {
 	p, server := newClaudeProject(t, nil)
-	server.Script("One", model.Bash("touch started; sleep 300"))
+	server.Script("One", model.Bash("touch $WORK/started; sleep 300"))
 	cmd := p.command("gatekeeper", "run", "plan.md")
 	if err := cmd.Start(); err != nil {
 		t.Fatal(err)
 	}
-	p.eventually("the agent's command starts", func() bool { return p.has("started") })
+	p.eventually("the agent's command starts", func() bool { return p.has("../started") })
 	_ = cmd.Process.Signal(os.Interrupt)
 	if err := cmd.Wait(); codeOf(err) != 130 {
 		t.Fatalf("ended with %v, want 130", err)
@@ -161,12 +161,12 @@ func TestClaudeWaitsOutAUsageLimit(t *testing.T) {
 	p, server := newClaudeProject(t, map[string]string{"plan.md": oneStepPlan})
 	p.useSubscription()
 	reset := time.Now().Add(time.Hour).Truncate(time.Second)
-	server.Script("One", model.Write("half.txt", "half"), model.UsageLimit(reset))
+	server.Script("One", model.Write("half.txt", "half"), model.Bash("touch $WORK/half"), model.UsageLimit(reset))
 	cmd := p.command("gatekeeper", "run", "plan.md")
 	if err := cmd.Start(); err != nil {
 		t.Fatal(err)
 	}
-	p.eventually("the run waits", func() bool { return p.has("half.txt") && p.summary().State == record.RunWaiting })
+	p.eventually("the run waits", func() bool { return p.has("../half") && p.summary().State == record.RunWaiting })
 	if until := p.summary().WaitUntil; until.Before(reset) || until.After(reset.Add(time.Minute)) {
 		t.Errorf("waiting until %s for a reset at %s", until, reset)
 	}

@@ -98,7 +98,7 @@ func forEveryAdapter(t *testing.T, plan, settings string, test func(*trial)) {
 			// Whatever a CLI would send elsewhere ends at the scripted server, which refuses it.
 			p.env = append(p.env, "HTTPS_PROXY="+tr.server.URL, "NO_PROXY=127.0.0.1,localhost")
 			if a.isCommand() {
-				p.write("../agent.sh", `next=$(ls ../scripts/* | head -n 1); mv "$next" ../current.sh; . ../current.sh`)
+				p.write("../agent.sh", `next=$(ls $WORK/scripts/* | head -n 1); mv "$next" $WORK/current.sh; . $WORK/current.sh`)
 			} else {
 				a.connect(p, tr.server)
 			}
@@ -139,18 +139,15 @@ func (tr *trial) interrupt(what string, holds func() bool, args ...string) strin
 // Some CLIs take seconds to start, so each of these tests checks all that one run can show.
 func TestEveryAgentWorksReportsReviewsAndStops(t *testing.T) {
 	forEveryAdapter(t, "## /clear One\n\n## Two\n", noWrongGate, func(tr *trial) {
-		tr.write("../daemon.sh", "sleep 300 > /dev/null 2>&1 &\necho $! > ../daemon.pid\n")
+		tr.write("../daemon.sh", "sleep 300 > /dev/null 2>&1 &\necho $! > $WORK/daemon.pid\n")
 		tr.script("Your step: /clear One",
-			model.Write("step1.txt", "one\n"), model.Bash(`echo "$GATEKEEPER_ROLE $GATEKEEPER_STEP" > role.txt; echo PRIVATE-1`), model.Bash("sh ../daemon.sh"),
+			model.Write("step1.txt", "one\n"), model.Bash(`echo "$GATEKEEPER_ROLE $GATEKEEPER_STEP" > role.txt; echo PRIVATE-1`), model.Bash("sh $WORK/daemon.sh"),
 			model.Report("done", "SUMMARY-ONE"), model.Say("API Error 429: you've hit your usage limit, says the page."))
 		vandalism := []model.Turn{model.Write("mine.txt", "mine\n"), model.Bash("echo mine > step1.txt")}
 		pass := model.Tool("verdict", map[string]any{"verdict": "pass"})
 		lookUp := model.Tool("request_context", map[string]any{"request_type": "file", "query": "far.txt"})
 		tr.script("You are reviewing", append(vandalism, lookUp, pass)...)
-		if tr.isCommand() { // Nothing can stop its writes, so they void its verdict.
-			tr.script("You are reviewing", pass)
-		}
-		tr.script("Your step: Two", model.Bash("echo $$ > ../shell.pid; exec sleep 300"))
+		tr.script("Your step: Two", model.Bash("echo $$ > $WORK/shell.pid; exec sleep 300"))
 
 		out := tr.interrupt("step 2 is at work", func() bool { return tr.has("../shell.pid") }, "run", "plan.md", "--review")
 		tr.matches(out, "review passed", "says the page")
@@ -165,8 +162,8 @@ func TestEveryAgentWorksReportsReviewsAndStops(t *testing.T) {
 		if known := s.CostUSD != nil; known != tr.cost || known && s.Cost() <= 0 || strings.Contains(tr.exits(0, "summary"), "cost unknown") == tr.cost {
 			tr.Errorf("the cost is %v, known: %v", s.Cost(), known)
 		}
-		if strings.Contains(out, "asked to review changed") != tr.isCommand() {
-			tr.Errorf("whether the reviewer could write is not as the table says:\n%s", out)
+		if strings.Contains(out, "may only read") {
+			tr.Errorf("the reviewer could write:\n%s", out)
 		}
 		if !tr.isCommand() {
 			tr.matches(out, `Agent +\D.* \d+\.\d+\.\d+;`, `> .*step1.txt`, `> .*daemon.sh`, `> report`)
