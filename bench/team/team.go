@@ -85,6 +85,7 @@ func (t *team) runs() []summary.Status {
 
 // start gives each worker its own files and its own machine's name.
 func (t *team) start(name string, args ...string) {
+	rig.Write(filepath.Join(t.dir, name), map[string]string{"config.toml": rig.UserConfig})
 	env := append(slices.Clone(t.env), "GATEKEEPER_HOME="+filepath.Join(t.dir, name), "GATEKEEPER_MACHINE="+name)
 	cmd := rig.Command(t.dir, env, append([]string{t.Program, "worker", "--name", name}, args...)...)
 	rig.Check(cmd.Start())

@@ -27,11 +27,14 @@ func New() Rig {
 // Close removes everything.
 func (r Rig) Close() { Check(os.RemoveAll(r.Dir)) }
 
+// UserConfig lets an agent leave marks for its benchmark in the home folder.
+const UserConfig = "[sandbox]\nwrite = ['~']\n"
+
 // Place returns a new folder, and a whole environment that keeps git and gatekeeper inside it.
 func (r Rig) Place() (dir string, env []string) {
 	dir, err := os.MkdirTemp(r.Dir, "")
 	Check(err)
-	Write(dir, map[string]string{".gitconfig": "[user]\nname = Bench\nemail = bench@example.com\n"})
+	Write(dir, map[string]string{".gitconfig": "[user]\nname = Bench\nemail = bench@example.com\n", "home/config.toml": UserConfig})
 	return dir, []string{"PATH=" + os.Getenv("PATH"), "HOME=" + dir, "GATEKEEPER_HOME=" + filepath.Join(dir, "home"), "GIT_CONFIG_NOSYSTEM=1"}
 }
 
