@@ -21,7 +21,7 @@ import (
 // teamAgent writes its step's file, and then waits while there is a hold on its step: hold2 for
 // every worker, or hold2one for the worker named one.
 const teamAgent = `step=$GATEKEEPER_STEP; cat > $WORK/brief$step; env > $WORK/agent.env
-echo "$WORKER works on step $step with $AGENT_API_KEY"; echo $$ > $WORK/agent-$WORKER.pid; echo $WORKER$step >> $WORK/calls
+echo "$WORKER works on step $step with $OPENAI_API_KEY"; echo $$ > $WORK/agent-$WORKER.pid; echo $WORKER$step >> $WORK/calls
 echo "written by $WORKER" >> step$step.txt
 while [ -e $WORK/hold$step -o -e $WORK/hold$step$WORKER ]; do touch $WORK/holding$step$WORKER; sleep 0.05; done`
 
@@ -96,7 +96,7 @@ func (m *team) launchWorker(name string, env []string, args ...string) *worker {
 	}
 	defer func() { _ = log.Close() }()
 	w.cmd.Dir, w.cmd.Stderr = m.work, log
-	w.cmd.Env = slices.Concat(m.env, env, []string{"WORKER=" + name, "AGENT_API_KEY=" + agentKey})
+	w.cmd.Env = slices.Concat(m.env, env, []string{"WORKER=" + name, "OPENAI_API_KEY=" + agentKey})
 	if err := w.cmd.Start(); err != nil {
 		m.Fatal(err)
 	}
