@@ -89,7 +89,8 @@ linters:
           deny: *project
           allow: [gatekeeper/internal/agent, gatekeeper/internal/branch, gatekeeper/internal/config,
             gatekeeper/internal/control, gatekeeper/internal/doctor, gatekeeper/internal/gate, gatekeeper/internal/git,
-            gatekeeper/internal/notify, gatekeeper/internal/record, gatekeeper/internal/run, gatekeeper/internal/text]
+            gatekeeper/internal/notify, gatekeeper/internal/record, gatekeeper/internal/run,
+            gatekeeper/internal/sandbox, gatekeeper/internal/text]
         verify:
           files: ["**/internal/verify/**", "!$test"]
           list-mode: lax
@@ -102,7 +103,7 @@ linters:
           list-mode: lax
           deny: *project
           allow: [gatekeeper/internal/config, gatekeeper/internal/demo, gatekeeper/internal/git,
-            gatekeeper/internal/proc, gatekeeper/internal/record, gatekeeper/internal/text]
+            gatekeeper/internal/proc, gatekeeper/internal/record, gatekeeper/internal/sandbox, gatekeeper/internal/text]
         control:
           files: ["**/internal/control/**", "!$test"]
           list-mode: lax
@@ -124,8 +125,8 @@ linters:
             gatekeeper/internal/gate, gatekeeper/internal/git, gatekeeper/internal/index, gatekeeper/internal/memory,
             gatekeeper/internal/notify, gatekeeper/internal/plan, gatekeeper/internal/policy, gatekeeper/internal/proc,
             gatekeeper/internal/progress, gatekeeper/internal/record, gatekeeper/internal/run,
-            gatekeeper/internal/secret, gatekeeper/internal/store, gatekeeper/internal/summary,
-            gatekeeper/internal/text, gatekeeper/internal/workspace]
+            gatekeeper/internal/sandbox, gatekeeper/internal/secret, gatekeeper/internal/store,
+            gatekeeper/internal/summary, gatekeeper/internal/text, gatekeeper/internal/workspace]
         summary:
           files: ["**/internal/summary/**", "!$test"]
           list-mode: lax
@@ -172,7 +173,8 @@ linters:
           deny: *project
           allow: [gatekeeper/internal/brief, gatekeeper/internal/codebase, gatekeeper/internal/config,
             gatekeeper/internal/gate, gatekeeper/internal/git, gatekeeper/internal/index, gatekeeper/internal/memory,
-            gatekeeper/internal/plan, gatekeeper/internal/record, gatekeeper/internal/secret, gatekeeper/internal/text]
+            gatekeeper/internal/plan, gatekeeper/internal/proc, gatekeeper/internal/record, gatekeeper/internal/secret,
+            gatekeeper/internal/text]
         codebase:
           files: ["**/internal/codebase/**", "!$test"]
           list-mode: lax
@@ -190,7 +192,8 @@ linters:
           list-mode: lax
           deny: *project
           allow: [gatekeeper/internal/config, gatekeeper/internal/git, gatekeeper/internal/proc,
-            gatekeeper/internal/record, gatekeeper/internal/text, gatekeeper/internal/workspace]
+            gatekeeper/internal/record, gatekeeper/internal/sandbox, gatekeeper/internal/text,
+            gatekeeper/internal/workspace]
         branch:
           files: ["**/internal/branch/**", "!$test"]
           list-mode: lax
@@ -251,6 +254,11 @@ linters:
           deny: *project
           allow: [gatekeeper/internal/config, gatekeeper/internal/record, gatekeeper/internal/store,
             gatekeeper/internal/text]
+        sandbox:
+          files: ["**/internal/sandbox/**", "!$test"]
+          list-mode: lax
+          deny: *project
+          allow: [gatekeeper/internal/config, gatekeeper/internal/proc, gatekeeper/internal/sandbox]
         proc:
           files: ["**/internal/proc/**", "!$test"]
           list-mode: lax
