@@ -22,6 +22,7 @@ var benchmarks = []benchmark{
 	{"earlier", `steps earlier`},
 	{"start", `steps start`},
 	{"workspace", `workspace`},
+	{"sandbox", `sandbox`},
 	{"size", `size`},
 	{"crash", `crash`},
 	{"team", `team`},

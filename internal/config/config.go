@@ -11,6 +11,9 @@ import (
 type Config struct {
 	// The agent that works on steps. See agents.md.
 	Agent Agent `toml:"agent"`
+	// What agents, gates and hooks may reach besides the workspace. The repository's lists add to your own.
+	// See security.md#allowing-more.
+	Sandbox Sandbox `toml:"sandbox"`
 	// The limits of a run. See running.md#caps.
 	Run Run `toml:"run"`
 	// Each is one gate, and any replaces all the detected ones. The repository's replace your own. See
@@ -99,7 +102,7 @@ func (d *Duration) UnmarshalText(written []byte) error {
 // Defaults returns the settings in force when no file sets any.
 func Defaults() Config {
 	return Config{
-		Agent:    Agent{Kind: KindClaude, Billing: BillingSubscription, Timeout: Duration{time.Hour}, IdleTimeout: Duration{15 * time.Minute}},
+		Agent:    Agent{Kind: KindClaude, Sandbox: true, Billing: BillingSubscription, Timeout: Duration{time.Hour}, IdleTimeout: Duration{15 * time.Minute}},
 		Run:      Run{Attempts: 3, MaxBackoff: Duration{2 * time.Hour}},
 		Guards:   Guards{Tests: true, Secrets: true, Notices: true, MaxFileMB: 5},
 		Review:   Review{Rounds: 3},
