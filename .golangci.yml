@@ -40,7 +40,8 @@ linters:
             gatekeeper/internal/checkpoint, gatekeeper/internal/cli, gatekeeper/internal/codebase,
             gatekeeper/internal/config, gatekeeper/internal/control, gatekeeper/internal/demo,
             gatekeeper/internal/doctor, gatekeeper/internal/errkind, gatekeeper/internal/explore,
-            gatekeeper/internal/git, gatekeeper/internal/index, gatekeeper/internal/mcp, gatekeeper/internal/plan,
+            gatekeeper/internal/git, gatekeeper/internal/index, gatekeeper/internal/mcp,
+            gatekeeper/internal/memory, gatekeeper/internal/plan,
             gatekeeper/internal/proc, gatekeeper/internal/queue, gatekeeper/internal/record, gatekeeper/internal/run,
             gatekeeper/internal/summary, gatekeeper/internal/text, gatekeeper/internal/verify, gatekeeper/internal/web]
         web:
@@ -296,6 +297,10 @@ linters:
           list-mode: lax
           deny: *project
           allow: [gatekeeper/internal/text]
+  exclusions:
+    rules:
+      # Every event has the same method, whether or not it can be refused.
+      - {linters: [unparam], path: internal/policy/, text: '\.apply - result'}
 
 formatters:
   enable: [gofmt, goimports]

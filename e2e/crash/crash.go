@@ -156,7 +156,7 @@ func (t Trial) killUntilDone(random *rand.Rand, window time.Duration, transcript
 		if cmd.ProcessState.Exited() {
 			return kills, err
 		}
-		fmt.Fprintf(transcript, "--- killed after %s (every process: %t)\n", delay, everything)
+		_, _ = fmt.Fprintf(transcript, "--- killed after %s (every process: %t)\n", delay, everything)
 		status, err := t.status()
 		if started = err == nil; started && status.State != "paused" && status.State != "completed" {
 			return kills, fmt.Errorf("a dead run is shown as %s", status.State)

@@ -34,7 +34,7 @@ func compare(ctx context.Context, checkout *git.Repo, path string, entry git.Ent
 	}
 	content, size, err := openEntry(filepath.Join(checkout.Root, path))
 	if err != nil {
-		return different, nil //nolint:nilerr // What cannot be read must not be overwritten.
+		return different, nil // What cannot be read must not be overwritten.
 	}
 	defer func() { _ = content.Close() }()
 	if blobID(content, size, len(entry.ID)) == entry.ID {

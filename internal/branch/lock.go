@@ -54,8 +54,8 @@ func stateDir(repo *git.Repo) string { return filepath.Join(repo.GitDir, "gateke
 // CheckoutLane returns the lane of a checkout.
 func CheckoutLane(repo *git.Repo) Lane { return Lane{repo, stateDir(repo)} }
 
-// BranchLane returns the lane of a branch that is in no checkout.
-func BranchLane(repo *git.Repo, branch string) Lane {
+// OwnLane returns the lane of a branch that is in no checkout.
+func OwnLane(repo *git.Repo, branch string) Lane {
 	sum := sha256.Sum256([]byte(branch))
 	return Lane{repo, filepath.Join(repo.CommonDir, "gatekeeper", "branches", fmt.Sprintf("%x", sum[:8]))}
 }

@@ -40,7 +40,7 @@ func (e *Env) setUp(ctx context.Context, line string, env []string, needs proc.N
 	if err != nil {
 		return result, err
 	}
-	made := append(changes.Added, changes.Ignored...)
+	made := slices.Concat(changes.Added, changes.Ignored)
 	for _, file := range changes.Oversized {
 		made = append(made, file.Path)
 	}

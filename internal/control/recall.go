@@ -46,7 +46,7 @@ func unmergedWorktrees(ctx context.Context, p *Project) []git.Head {
 	branches, _ := p.Repo.Branches(ctx, "--no-merged=HEAD", "--sort=-committerdate")
 	var heads []git.Head
 	for _, b := range branches {
-		if branch.BranchLane(p.Repo, b.Branch).WasUsed() || isLinkedWorktree(p.Home, b.Checkout) {
+		if branch.OwnLane(p.Repo, b.Branch).WasUsed() || isLinkedWorktree(p.Home, b.Checkout) {
 			heads = append(heads, b.Head)
 		}
 	}

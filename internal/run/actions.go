@@ -65,7 +65,7 @@ func (s *session) act(ctx context.Context, action policy.Action) (policy.Event, 
 
 // broken words an error of gatekeeper's own.
 func (s *session) broken(err error) record.Stop {
-	stop := fail(record.CauseError, err.Error(), s.remedy("resume", "continue once that is put right"))
+	stop := fail(record.CauseError, err.Error(), s.resumeRemedy("continue once that is put right"))
 	// Each program has its own words for a full disk, so the disk itself is asked.
 	if full := s.checkDisk(); full != nil && full.Error() != stop.Reason {
 		stop.Reason, stop.Details = full.Error(), []string{err.Error()}

@@ -56,7 +56,7 @@ func (c courier) merge(ctx context.Context, run *record.Run) (policy.Event, erro
 	}
 	if tip == "" {
 		return nil, pause(record.CauseDelivery, "the branch "+target.Name+", which the run was to be merged into, does not exist",
-			c.remedy("resume", "merge, once it does"))
+			c.resumeRemedy("merge, once it does"))
 	}
 	merged, err := c.line.Repo.Contains(c.ctx, tip, run.Head)
 	if err != nil {
@@ -76,7 +76,7 @@ func (c courier) merge(ctx context.Context, run *record.Run) (policy.Event, erro
 	}
 	if blocked, ok := errors.AsType[*branch.BlockedError](err); ok {
 		return nil, pause(record.CauseDelivery, fmt.Sprintf("the merged tree passed its gates, but %s could not be moved to it: %s", target.Name, blocked.Reason),
-			c.remedy("resume", "merge, once your changes are committed or stashed"))
+			c.resumeRemedy("merge, once your changes are committed or stashed"))
 	} else if err != nil {
 		return nil, err
 	}
@@ -91,7 +91,7 @@ func (c courier) checkedMerge(ctx context.Context, run *record.Run, tip git.Comm
 			Command: shellquote.Join("git", "switch", run.Branch) + " && " + shellquote.Join("git", "merge", target),
 			Purpose: "merge it into the run's branch, put that right, and commit",
 		},
-		c.remedy("resume", "then check and merge the result"),
+		c.resumeRemedy("then check and merge the result"),
 	}
 	tree, conflicts, err := c.line.MergeCommits(c.ctx, tip, run.Head)
 	if err != nil {
@@ -148,7 +148,7 @@ func (c courier) openPullRequest(ctx context.Context, run *record.Run) (policy.E
 	if err != nil {
 		return nil, err
 	}
-	again := c.remedy("resume", "try again")
+	again := c.resumeRemedy("try again")
 	if err := c.line.Publish(ctx, remote, placeOf(run)); ctx.Err() != nil {
 		return nil, ctx.Err()
 	} else if err != nil {

@@ -129,6 +129,9 @@ func (d *desk) viewOf(work record.Work, step *record.Step) workspace.View {
 	if step != nil {
 		view.Step = step.Key
 	}
+	if active := d.session.state().Session.Active; active != nil {
+		view.Staged = active.Kind == policy.Check
+	}
 	return view
 }
 

@@ -200,7 +200,7 @@ func (in *inputs) refreeze(accept, away bool) error {
 		if errors.Is(err, fs.ErrNotExist) {
 			restore := shellquote.Join("cp", s.logFile(nil, frozenPlanFile), in.path(frozenPlan))
 			return fail(record.CausePlanMissing, "the plan "+s.run().Plan+" is missing",
-				record.Remedy{Command: restore, Purpose: "restore it from the run's copy"}, s.remedy("resume", "continue once it is back"))
+				record.Remedy{Command: restore, Purpose: "restore it from the run's copy"}, s.resumeRemedy("continue once it is back"))
 		} else if err != nil {
 			return err
 		}

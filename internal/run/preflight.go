@@ -48,7 +48,7 @@ func (s starter) launch(launch Launch, switchBranch bool) (agent.Profile, error)
 			return profile, fmt.Errorf("the reviewer cannot run: %w", err)
 		}
 	}
-	if err := (courier{s.session}).checkPossible(); err != nil {
+	if err := courier(s).checkPossible(); err != nil {
 		return profile, err
 	}
 	if err := branch.CheckGit(s.ctx, s.line.Repo); err != nil {

@@ -39,7 +39,7 @@ func (j judge) switchBranch() error {
 		return err
 	}
 	// git would carry the user's uncommitted changes over to the other branch.
-	err = starter{j.session}.checkClean()
+	err = starter(j).checkClean()
 	if err == nil {
 		err = j.line.Switch(j.ctx)
 	}
@@ -86,7 +86,7 @@ func (j judge) setUpFailure(result record.GateResult, err error) error {
 		reason += "; to fix it, " + result.Fix
 	}
 	return fail(record.CauseCheckout, reason,
-		j.remedy("resume", "try it again, once you have corrected worktree.setup")).with(text.LastLines(result.Output, 8)...)
+		j.resumeRemedy("try it again, once you have corrected worktree.setup")).with(text.LastLines(result.Output, 8)...)
 }
 
 // chooseGates returns the run's gates, by its config and the files in a folder, which repo lists unless it is

@@ -131,7 +131,7 @@ func (r recovery) recover(ctx context.Context) error {
 		r.warn("The run's workspace was gone, so it is made again from the run's snapshots.")
 	case !ws.Resumed:
 	case ws.Left() != nil:
-		err = keeper{r.session}.takeEdits(*ws.Left())
+		err = keeper(r).takeEdits(*ws.Left())
 	default:
 		err = r.salvage()
 	}
@@ -190,7 +190,7 @@ func (r recovery) salvage() error {
 	if err != nil {
 		return err
 	}
-	left, _, err := keeper{r.session}.take(a, work, found)
+	left, _, err := keeper(r).take(a, work, found)
 	if err != nil {
 		return err
 	}

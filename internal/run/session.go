@@ -52,7 +52,7 @@ type session struct {
 // LaneOf returns what a run must hold in order to work in a checkout.
 func LaneOf(repo *git.Repo, run *record.Run) branch.Lane {
 	if run.Worktree {
-		return branch.BranchLane(repo, run.Branch)
+		return branch.OwnLane(repo, run.Branch)
 	}
 	return branch.CheckoutLane(repo)
 }
@@ -191,8 +191,8 @@ func (s *session) notice(format string, args ...any) { s.journal.Add(record.Noti
 
 func (s *session) warn(format string, args ...any) { s.journal.Add(record.Warning(format, args...)) }
 
-func (s *session) remedy(subcommand, purpose string) record.Remedy {
-	return s.run().Remedy(subcommand, purpose)
+func (s *session) resumeRemedy(purpose string) record.Remedy {
+	return s.run().Remedy("resume", purpose)
 }
 
 // refName names something that is kept for an attempt, or for the whole run if a is nil.

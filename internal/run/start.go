@@ -183,7 +183,7 @@ func (s starter) resume(ctx context.Context, launch Launch, switchBranch bool) e
 	if err := s.follow(ctx); err != nil {
 		return err
 	}
-	refused, err := keeper{s.session}.oversized()
+	refused, err := keeper(s).oversized()
 	if err != nil {
 		return err
 	}
@@ -195,7 +195,7 @@ func (s starter) resume(ctx context.Context, launch Launch, switchBranch bool) e
 	if err != nil {
 		return err
 	}
-	if err := (keeper{s.session}).takeAllowed(refused); err != nil {
+	if err := keeper(s).takeAllowed(refused); err != nil {
 		return err
 	}
 	if err := s.record(policy.Planned{Outline: s.inputs.outline(s.run().Revisions)}); err != nil {
@@ -240,7 +240,7 @@ func (s starter) renewGates() error {
 		return err
 	}
 	for _, step := range s.state().Steps {
-		if step.InProgress() && (judge{s.session}).isOutdated(step) {
+		if step.InProgress() && judge(s).isOutdated(step) {
 			if err := s.record(policy.Outdated{Step: step.Key}); err != nil {
 				return err
 			}

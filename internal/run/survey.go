@@ -78,14 +78,14 @@ func (j judge) firstSurvey(ctx context.Context, gates []record.Gate, results []r
 		g := &gates[i]
 		if result.Denied && result.Status.Red() {
 			return pause(record.CauseGate, fmt.Sprintf("%s in the sandbox; to fix it, %s", gate.Describe(result), result.Fix),
-				j.remedy("resume", "continue once that is done"))
+				j.resumeRemedy("continue once that is done"))
 		}
 		if g.FromPlan {
 			continue
 		}
 		if g.Detected() && result.Status == record.GateCouldNotStart {
 			return fail(record.CauseGate, fmt.Sprintf("%s (%s); to fix it, %s", gate.Describe(result), gate.Command(*g), result.Fix),
-				j.remedy("resume", "continue once that is done"), record.Remedy{Command: "gatekeeper init", Purpose: "or choose the gates yourself"})
+				j.resumeRemedy("continue once that is done"), record.Remedy{Command: "gatekeeper init", Purpose: "or choose the gates yourself"})
 		}
 		if result.Status == record.GateTolerated && gate.IsChain(*g) {
 			j.warn("The gate %q has old findings, and whatever follows the command that finds them does not run. "+
@@ -116,7 +116,7 @@ func (j judge) confirmRed(ctx context.Context, red []record.GateResult) error {
 	if ctx.Err() != nil {
 		return ctx.Err()
 	}
-	return pause(record.CauseGate, "before the first step, "+check.DescribeRed(red), j.remedy("resume", "run the gates again, and continue"))
+	return pause(record.CauseGate, "before the first step, "+check.DescribeRed(red), j.resumeRemedy("run the gates again, and continue"))
 }
 
 // checkDebt keeps a run from completing with owed failures, as it could if its last step was skipped or manual.

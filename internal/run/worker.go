@@ -85,7 +85,7 @@ func (w worker) brief(ctx context.Context, step *record.Step, work record.Work) 
 }
 
 func (w worker) conclude(a *record.Attempt, before record.Work, result attempt.Result) (policy.Event, error) {
-	left, rejection, err := keeper{w.session}.take(a, before, result.Left)
+	left, rejection, err := keeper(w).take(a, before, result.Left)
 	if err != nil {
 		return nil, err
 	}

@@ -137,7 +137,7 @@ func (g *GitFolder) wipe() error {
 	return nil
 }
 
-// show makes git see a view's head as checked out, and the rest of its tree as changes that are not staged.
+// show makes git see a view's head as checked out, and the rest of its tree as changes.
 func (g *GitFolder) show(ctx context.Context, v View, base git.Tree) error {
 	if err := g.pointPrivateAt(v.Head.Commit); err != nil {
 		return err
@@ -145,7 +145,7 @@ func (g *GitFolder) show(ctx context.Context, v View, base git.Tree) error {
 	if err := g.restore(v.Head); err != nil {
 		return fmt.Errorf("restore the workspace's git folder: %w", err)
 	}
-	if err := g.Stage(); err != nil || v.Tree == base {
+	if err := g.Stage(); err != nil || v.Tree == base || v.Staged {
 		return err
 	}
 	_, err := g.Repo.Run(ctx, "read-tree", "--reset", string(base))

@@ -46,6 +46,8 @@ type View struct {
 	Tree git.Tree `json:"tree"`
 	// Step is the key of the step whose files they are, if any.
 	Step int `json:"step,omitempty"`
+	// Staged has git show the files as about to be committed, as hooks and gates see them.
+	Staged bool `json:"staged,omitempty"`
 }
 
 // Rules say what stays out of a workspace's snapshots.
