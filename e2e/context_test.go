@@ -69,7 +69,7 @@ func TestRequestContextAnswersAnyClient(t *testing.T) {
 func TestClaudeAsksForContextWithinItsAllowance(t *testing.T) {
 	// A second gatekeeper, with no allowance, stands for a server of the user's own.
 	files := map[string]string{"plan.md": oneStepPlan, "long.txt": strings.Repeat("a line of many words\n", 500), configFile: noWrongGate +
-		"[context]\nrequest_tokens = 300\n[[mcp]]\nname = \"mine\"\ncommand = [\"gatekeeper\", \"mcp\"]\nenv = [\"GATEKEEPER_DESK=\"]\n"}
+		"[context]\nrequest_tokens = 300\n[[mcp]]\nname = \"mine\"\ncommand = ['sh', '-c', 'GATEKEEPER_HOME=$TMPDIR/mine exec gatekeeper mcp']\nenv = [\"GATEKEEPER_DESK=\"]\n"}
 	p, server := newClaudeProject(t, files)
 	ask := func(server, kind, query string) model.Turn {
 		return model.Call("mcp__"+server+"__request_context", map[string]any{"request_type": kind, "query": query, "reason": "to see"})

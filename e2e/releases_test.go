@@ -183,6 +183,8 @@ func restoreRelease(t *testing.T, file string) *project {
 		p.write("../"+name, string(f.Data))
 	}
 	p.sh("git fast-import --quiet < ../history && git reset --quiet && find .. -name 'step?.txt' -exec chmod -x {} +")
+	// The recorded agent counts its calls beside the checkout.
+	p.sh(`printf '[sandbox]\nwrite = ["%s/calls"]\n' "$WORK" >> "$GATEKEEPER_HOME/config.toml"`)
 	// A linked worktree is made anew, around the files that were recorded for it.
 	p.sh(`for dir in "$GATEKEEPER_HOME"/worktrees/*; do [ -d "$dir" ] || continue
 		mv "$dir" ../files; git worktree add --quiet "$dir" gatekeeper/plan; cp -R ../files/. "$dir"; done`)
