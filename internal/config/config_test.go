@@ -30,7 +30,7 @@ func TestErrorsNameTheCauseAndTheRemedy(t *testing.T) {
 		"[agent]\nmodl = 'x'":                        `unknown key "agent.modl"; did you mean "agent.model"?`,
 		"[agent]\nidle-timeout = '1m'":               `did you mean "agent.idle_timeout"?`,
 		"attempts = 2":                               `did you mean "run.attempts"?`,
-		"sandbox = true":                             `did you mean "agent.sandbox"?`,
+		"preset = true":                              `did you mean "agent.preset"?`,
 		"[[gates]]\nrun = 'x'":                       `did you mean "gate"?`,
 		"[[gate]]\ncommand = 'x'":                    `did you mean "gate.run"?`,
 		"[run]\nfrobnicate = 1":                      "the keys here are run.attempts, run.max_cost",
