@@ -38,7 +38,7 @@ func TestDashboardShowsAStuckStepAndRollsItBack(t *testing.T) {
 	v.clicks(button, "Go back to attempt 1")
 	v.clicks("dialog button", "Go back")
 	v.sees("#more", "Undo the rollback")
-	v.matches(v.sh("cat a.txt"), `\Abad 1\n\z`)
+	v.matches(v.sh("cat "+v.summary().Workspace+"/a.txt"), `\Abad 1\n\z`)
 
 	v.write("../slow", "")
 	v.clicks("#more button", "Replan")

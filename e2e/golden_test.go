@@ -91,7 +91,7 @@ const tour = `
 	phase resume
 	phase end
 	3 run plan.md --attempts 2
-	gates
+	1 gates
 	status
 	runs
 	summary
@@ -146,6 +146,9 @@ func TestCompatJSON(t *testing.T) {
 		}
 		var diagnostics bytes.Buffer
 		call := p.command("gatekeeper", append(args, "--json")...)
+		if args[0] == "gates" {
+			call.Dir = p.summary().Workspace
+		}
 		call.Stderr = &diagnostics
 		out, err := call.Output()
 		if codeOf(err) != want || len(out) == 0 {

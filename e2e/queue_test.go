@@ -30,7 +30,7 @@ func TestQueueRunsOneAtATimeForEachCheckout(t *testing.T) {
 	}
 
 	// Another repository's run does not wait for these.
-	other := newProject(t, map[string]string{configFile: commandAgent(heldAgent)})
+	other := newProject(t, map[string]string{configFile: commandAgent("touch step$GATEKEEPER_STEP.txt")})
 	added := answer[struct{ Repository struct{ ID string } }](s, "POST /api/repositories", object{"path": other.dir})
 	elsewhere := answer[struct{ Execution summary.Status }](s, "POST /api/plans/execute", object{"repositoryId": added.Repository.ID, "planFilePath": "plan.md"})
 	s.await(elsewhere.Execution.ID, record.RunCompleted)
@@ -182,12 +182,12 @@ func TestQueueSaysWhyARunCouldNotStart(t *testing.T) {
 	s.expect(http.StatusOK, "POST /api/runs/"+id+"/pause", nil)
 	s.release("1.1")
 
-	s.sh("git switch --quiet --create other")
+	s.sh("mv plan.md ..")
 	s.expect(http.StatusOK, "POST /api/runs/"+id+"/resume", nil)
 	s.await(id, record.RunPaused)
-	s.says(http.StatusOK, "GET /api/runs/"+id, nil, `"refusal":.*could not start.*other`)
+	s.says(http.StatusOK, "GET /api/runs/"+id, nil, `"refusal":.*could not start.*plan.md`)
 	s.says(http.StatusOK, "GET /runs/"+id, nil, `id="refusal"`)
-	s.sh("git switch --quiet main")
+	s.sh("mv ../plan.md .")
 	s.expect(http.StatusOK, "POST /api/runs/"+id+"/resume", nil)
 	s.await(id, record.RunCompleted)
 	s.says(http.StatusConflict, "POST /api/plans/execute", s.order("plan.md"), "already complete")
@@ -198,11 +198,11 @@ func TestQueueSaysWhyARunCouldNotStart(t *testing.T) {
 
 func TestQueueRunsInAWorktreeBesideTheCheckout(t *testing.T) {
 	s := newServer(t, map[string]string{"second.md": secondPlan})
-	s.hold("1.1")
+	s.hold("2.1")
 	s.execute("plan.md")
-	s.held("1.1")
+	s.held("2.1")
 	order := s.order("second.md")
 	order["worktree"] = true
 	status := s.await(answer[struct{ Execution summary.Status }](s, "POST /api/plans/execute", order).Execution.ID, record.RunCompleted)
-	s.matches(s.sh("git log --format=%s "+status.Branch), `\ALater\nStart\n\z`)
+	s.matches(s.sh("git log --format=%s "+status.Branch), `\ALater\nOne\nStart\n\z`)
 }

@@ -25,8 +25,7 @@ type desk struct {
 	ws      *workspace.Workspace
 	env     *check.Env
 	// overlay has the user's uncommitted plan, config and other exempt files.
-	overlay   map[string]workspace.File
-	furnished bool
+	overlay map[string]workspace.File
 	// lastSource is the code that the last prompt was written from.
 	lastSource brief.Source
 }
@@ -151,7 +150,7 @@ func (d *desk) open(work record.Work, step *record.Step) error {
 	if _, err := d.env.OwnSecrets(); err != nil { // Before any process can print one.
 		return err
 	}
-	if err := d.show(work, step); err != nil || d.furnished {
+	if err := d.show(work, step); err != nil || d.ws.IsFurnished() {
 		return err
 	}
 	s := d.session
@@ -163,12 +162,11 @@ func (d *desk) open(work record.Work, step *record.Step) error {
 	if err != nil {
 		return err
 	}
-	d.furnished = true
 	if len(result.Unmatched) > 0 {
-		s.warn("Nothing matches these entries of worktree.copy: %s.", text.Paths(result.Unmatched))
+		s.journal.AddOnce(record.Warning("Nothing matches these entries of worktree.copy: %s.", text.Paths(result.Unmatched)))
 	}
 	for _, note := range result.Notes {
-		s.notice("%s", note)
+		s.journal.AddOnce(record.Notice("%s", note))
 	}
 	return nil
 }

@@ -69,7 +69,7 @@ type draftCommit struct {
 
 // message passes a commit's message through the hooks that may edit or reject it.
 func (l lander) message(ctx context.Context, c draftCommit) (string, *record.GateResult, error) {
-	if !l.desk.env.HasMessageHooks() && l.desk.furnished {
+	if !l.desk.env.HasMessageHooks() && l.desk.ws.IsFurnished() {
 		return c.message, nil, nil
 	}
 	// Hooks may be among the files, which the workspace must then have.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"gatekeeper/internal/config"
 	"gatekeeper/internal/git"
@@ -18,8 +19,9 @@ func (w *Workspace) Furnish(ctx context.Context, settings config.Config) (untrac
 	request := untracked.Request{
 		Checkout: checkout.Root, Workspace: w.Root, State: w.slot.path(memoryFolder), Tools: w.slot.path(toolsFolder),
 		Extra: settings.Worktree.Copy, Commands: settings.Commands(),
-		Skip: []string{resolved(w.pool.dataDir), filepath.Dir(w.pool.Dir)},
-		Keep: w.Resumed, Environ: os.Environ(), Runner: w.terms.Scope,
+		Skip:    []string{resolved(w.pool.dataDir), filepath.Dir(w.pool.Dir)},
+		Keep:    w.Resumed || w.terms.RunID != "" && w.copied != nil,
+		Environ: os.Environ(), Runner: w.terms.Scope,
 	}
 	var err error
 	if request.Ignored, err = ignoredIn(ctx, checkout); err != nil {
@@ -35,12 +37,19 @@ func (w *Workspace) Furnish(ctx context.Context, settings config.Config) (untrac
 	if err != nil {
 		return result, err
 	}
+	w.copied = append([]string{}, result.Copied...)
 	w.ledger.Env, w.tidy = result.Env, false
 	w.confinement.forget()
 	if err := w.Withhold(result.Copied...); err != nil {
 		return result, err
 	}
 	return result, w.slot.write(w.ledger)
+}
+
+// IsFurnished reports whether Furnish has been called, and nothing that it copied has since been removed
+// whole, as by `git clean`.
+func (w *Workspace) IsFurnished() bool {
+	return w.copied != nil && !slices.ContainsFunc(w.copied, func(path string) bool { return !exists(filepath.Join(w.Root, path)) })
 }
 
 // ignoredIn lists what a repository and its submodules ignore.

@@ -35,6 +35,8 @@ type Workspace struct {
 	view View
 	// tidy says that the files are known to be exactly that, with nothing else.
 	tidy bool
+	// copied are the paths that Furnish brought in. It is nil before that.
+	copied []string
 	// ignored are the ignored paths, as of the last look.
 	ignored []string
 }
