@@ -154,8 +154,7 @@ func (rs Runs) checkAgainstGit(ctx context.Context, s Standing) error {
 	records, err := run.RecordsAt(ctx, rs.Repo, s.Run, frozen, tip)
 	policy.ShowHistory(s.Run, s.Steps, records)
 	if s.Run.State == record.RunCompleted && !isFinished(s.Steps) {
-		s.Run.Stop = &record.Stop{Cause: record.CauseLostCommit, Reason: "since the run ended, " + branch + " has lost some of its commits",
-			Next: []record.Remedy{{Command: shellquote.Join("gatekeeper", "run", s.Run.Plan), Purpose: "see which, and choose what to do"}}}
+		policy.ShowLostCommits(s.Run, branch, shellquote.Join("gatekeeper", "run", s.Run.Plan))
 	}
 	return err
 }

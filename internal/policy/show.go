@@ -25,6 +25,14 @@ func ShowHistory(r *record.Run, steps []*record.Step, history map[string]record.
 	r.Marks = d.Run.Marks
 }
 
+// ShowLostCommits says of a complete run that a branch no longer has all of its commits, and which command says more.
+func ShowLostCommits(r *record.Run, branch, command string) {
+	r.Stop = &record.Stop{
+		Cause: record.CauseLostCommit, Reason: "since the run ended, " + branch + " has lost some of its commits",
+		Next: []record.Remedy{{Command: command, Purpose: "see which, and choose what to do"}},
+	}
+}
+
 // ShowClaims completes the steps, by id, that the user's ticks and checkpoint say are done.
 func ShowClaims(steps []*record.Step, claims map[string]record.Basis) {
 	inPlace(record.Run{}, steps).claim(claims)

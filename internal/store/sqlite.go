@@ -21,7 +21,8 @@ func Open(ctx context.Context, path string) (*Store, error) {
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return nil, s.explain(err)
 	}
-	options := "?_txlock=immediate&_pragma=busy_timeout(15000)&_pragma=synchronous(FULL)&_pragma=foreign_keys(1)&_pragma=secure_delete(1)"
+	// On macOS only fullfsync gets a write past the drive's own cache.
+	options := "?_txlock=immediate&_pragma=busy_timeout(15000)&_pragma=synchronous(FULL)&_pragma=fullfsync(1)&_pragma=foreign_keys(1)&_pragma=secure_delete(1)"
 	db, err := sql.Open("sqlite", (&url.URL{Scheme: "file", Path: path}).String()+options)
 	if err != nil {
 		return nil, s.explain(err)
