@@ -30,7 +30,7 @@ func (s *Store) giveRunsWorkspaces(ctx context.Context, tx *sql.Tx) error {
 			attempts: w.objects(`SELECT seq, detail FROM attempts WHERE run_id = $1`, id),
 		}
 		r.upgrade()
-		w.exec(`UPDATE runs SET detail = $1, plan = $2 WHERE id = $3`, w.json(run), run["plan"], id)
+		w.exec(`UPDATE runs SET detail = $1, plan = COALESCE($2, plan) WHERE id = $3`, w.json(run), run["plan"], id)
 		for key, step := range r.steps {
 			w.exec(`UPDATE steps SET detail = $1 WHERE run_id = $2 AND step_key = $3`, w.json(step), id, number(key))
 		}

@@ -43,14 +43,14 @@ func TestARunComesBackAsItWasSaved(t *testing.T) {
 			"steps":      {got(s.Steps(ctx, "a")), steps},
 			"attempts":   {got(s.Attempts(ctx, "a")), []*record.Attempt{attempt}},
 			"requests":   {got(s.Requests(ctx, "a")), []record.Request{request}},
-			"warning":    {got(s.EventsOfKind(ctx, "a", record.EventWarning))[0].Text, "a mask"},
+			"warning":    {got(s.EventsOfKind(ctx, "a", record.EventWarning))[0].Text, "a [masked]"},
 			"milestones": {len(got(s.Milestones(ctx, "a"))), 1},
 			"last":       {got(s.LastEvents(ctx, "a", 0, 1<<40, 1))[0].Seq, 3},
 			"pulse":      {got(s.Pulse(ctx, "a")), Pulse{Revision: 1, LastEvent: 3, LastMilestone: 1, State: record.RunPaused}},
 			"activity":   {got(s.Activity(ctx)).Repositories, int64(1)},
 			"edit":       {got(s.IsAttemptEdit(ctx, "/config", "text")), true},
 			"files":      {got(s.AttemptFiles(ctx, "a", 1)), []string{"log"}},
-			"file":       {*got(s.AttemptFile(ctx, "a", 1, "log")), "a mask \x00"},
+			"file":       {*got(s.AttemptFile(ctx, "a", 1, "log")), "a [masked] \x00"},
 			"totals":     {got(s.Totals(ctx)), Totals{[]Total{{"paused", 1, 1.5}}, []Total{{"gate_failed", 1, 0}}, []Total{{"failed", 1, 2}}}},
 		} {
 			if !reflect.DeepEqual(pair[0], pair[1]) {
