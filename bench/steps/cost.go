@@ -74,6 +74,7 @@ func (b *bench) large() {
 
 func (b *bench) runPeer(p project) rig.Cost {
 	p.program = b.peer
+	rig.Check(os.Remove(filepath.Join(p.beside, "home", "config.toml"))) // An earlier release has no [sandbox].
 	return p.run()
 }
 
