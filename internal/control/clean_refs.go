@@ -33,12 +33,17 @@ func (c *cleaner) snapshots(ctx context.Context, runs []*record.Run, refs []git.
 	}
 	var doomed []git.NamedCommit
 	for _, id := range slices.Sorted(maps.Keys(refsByRun)) {
-		others, err := c.Store.Runs(ctx, store.Filter{IDPrefix: id, Clone: c.clone, Limit: 1})
-		if err != nil {
-			return err
-		}
-		if c.live[id] || !known[id] && len(others) > 0 { // That is another checkout's.
+		if c.live[id] {
 			continue
+		}
+		if !known[id] {
+			others, err := c.Store.Runs(ctx, store.Filter{IDPrefix: id, Clone: c.clone, Limit: 1})
+			if err != nil {
+				return err
+			}
+			if len(others) > 0 { // That is another checkout's.
+				continue
+			}
 		}
 		landed, err := c.landedSteps(ctx, id, committed)
 		if err != nil {

@@ -24,9 +24,6 @@ func (e Entry) IsSubmodule() bool { return e.Mode == "160000" }
 // IsExecutable reports whether the entry is a file that can be run.
 func (e Entry) IsExecutable() bool { return e.Mode == "100755" }
 
-// IsLink reports whether the entry is a symbolic link.
-func (e Entry) IsLink() bool { return e.Mode == "120000" }
-
 // Change is a path that differs between two sides.
 type Change struct {
 	Path     string
