@@ -27,7 +27,7 @@ var (
 		"bun":           {1, regexp.MustCompile(`(?m)^(?:No tests found!|error: 0 test files matching)`)},
 	}
 	// launchers run the tool that follows them, and wholeProject are arguments that narrow nothing.
-	launchers    = regexp.MustCompile(`^(?:npx|bunx|cross-env|uv|poetry|run|python[\d.]*|-m|\w+=.*)$`)
+	launchers    = regexp.MustCompile(`^(?:npx|bunx|c8|nyc|cross-env|uv|poetry|run|python[\d.]*|-m|\w+=.*)$`)
 	wholeProject = []string{"test", "vet", "run", ".", "./..."}
 )
 

@@ -71,6 +71,9 @@ func (c call) tool() string {
 	if len(c.words) > 1 && (name == "go" || name == "cargo" || name == "golangci-lint") {
 		return name + " " + c.words[1]
 	}
+	if (name == "node" || name == "tsx") && slices.Contains(c.words, "--test") {
+		return "node --test"
+	}
 	return name
 }
 
@@ -93,6 +96,7 @@ var toolKinds = map[string]record.GateKind{
 	"go vet": record.GateLint, "golangci-lint run": record.GateLint, "cargo clippy": record.GateLint,
 	"eslint": record.GateLint, "ruff": record.GateLint, "mypy": record.GateLint,
 	"go test": record.GateTest, "cargo test": record.GateTest, "jest": record.GateTest, "vitest": record.GateTest, "pytest": record.GateTest,
+	"mocha": record.GateTest, "node --test": record.GateTest, "tape": record.GateTest, "bats": record.GateTest,
 }
 
 // kindOf tells what a configured gate checks from the tools that it calls, or else from its name.
@@ -177,6 +181,9 @@ func (in *instrumented) machineFormat(c call) (after int, args []string) {
 		return end, []string{"--json", "--outputFile=" + report}
 	case tool == "vitest" && !c.hasFlag("--outputFile"):
 		return end, []string{"--reporter=default", "--reporter=json", "--outputFile.json=" + report}
+	case tool == "mocha" && !c.hasFlag("-O", "--reporter-option"):
+		// Of two reporters it takes the last, and one that has no options only prints.
+		return end, []string{"--reporter=json", "--reporter-option=output=" + report}
 	}
 	return 0, nil
 }

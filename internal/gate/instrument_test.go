@@ -18,6 +18,7 @@ func TestInstrumentAsksForMachineFormatsWhereThatIsSafe(t *testing.T) {
 		"uv run ruff check src":            "uv run ruff check src --output-format=json-lines",
 		"cargo clippy -- -D warnings":      "cargo clippy --message-format=json -- -D warnings",
 		"npm run lint":                     "npm run lint -- --format=json --output-file=/r/report-2.json",
+		"c8 mocha -R dot":                  "c8 mocha -R dot --reporter=json --reporter-option=output=/r/report-1.json",
 		"npm test":                         "",
 		"go test ./... | tee out":          "",
 		"go test ./... > out":              "",

@@ -40,6 +40,8 @@ type Parser struct {
 	lines  int
 	golang goState
 	rust   rustState
+	tap    tapState
+	spec   specState
 	// file is the heading that ESLint prints above a file's problems.
 	file string
 }
@@ -75,6 +77,8 @@ func (p *Parser) Line(line []byte) string {
 func (p *Parser) Finish() string {
 	rest := p.finishGo()
 	p.finishRustFailure()
+	p.finishTAPResult()
+	p.finishSpec()
 	seen := map[record.Finding]bool{}
 	p.Findings = slices.DeleteFunc(p.Findings, func(f record.Finding) bool {
 		repeated := seen[f]

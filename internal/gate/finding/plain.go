@@ -20,6 +20,9 @@ var (
 
 // plainLine reads tools that have no machine format, or were run where it could not be asked for.
 func (p *Parser) plainLine(line string) {
+	if p.tapLine(line) || p.specLine(line) {
+		return
+	}
 	if line == "" && p.rust.failing == "" || p.rustLine(line) || p.goLine(line) {
 		return
 	}

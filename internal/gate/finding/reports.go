@@ -12,7 +12,7 @@ import (
 	"gatekeeper/internal/text"
 )
 
-// Report reads a file that a gate wrote: JUnit XML, or the JSON of Jest, Vitest or ESLint.
+// Report reads a file that a gate wrote: JUnit XML, or the JSON of Jest, Vitest, mocha or ESLint.
 // It returns the findings that the gate's own output will not have shown.
 func (p *Parser) Report(data []byte) (readable string) {
 	data = bytes.TrimSpace(bytes.TrimPrefix(data, []byte("\ufeff")))
@@ -21,6 +21,7 @@ func (p *Parser) Report(data []byte) (readable string) {
 		p.junit(data)
 	case bytes.HasPrefix(data, []byte("{")):
 		p.jest(data)
+		readable = p.mocha(data)
 	case bytes.HasPrefix(data, []byte("[")):
 		first := len(p.Findings)
 		p.eslint(data)
