@@ -29,7 +29,11 @@ type Review struct {
 	Notes  []string
 	// Earlier are the findings that blocked the last review. With any, Diff is only what has changed since.
 	Earlier []record.Finding
-	Diff    string
+	// Contested are tests and gates that failed, and were then changed. With any, the only question is whether
+	// the step asks for the Declared changes.
+	Contested []string
+	Declared  []record.DeclaredChange
+	Diff      string
 	// Complaint says why the last answer to the same request could not be used.
 	Complaint   string
 	VerdictTool bool

@@ -1,13 +1,15 @@
-// Package check judges a change: with the repository's hooks, the gates, the guards and a review, in
-// that order. It takes trees and returns results, and knows nothing of the run or the store.
+// Package check judges a change: with the repository's hooks, the gates, the guards, the checks from before it, its
+// proof and a review, in that order. It takes trees and returns results, and knows nothing of the run or the store.
 package check
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"strings"
 
 	"gatekeeper/internal/gate"
+	"gatekeeper/internal/gate/variant"
 	"gatekeeper/internal/record"
 	"gatekeeper/internal/workspace"
 )
@@ -21,6 +23,12 @@ type Check interface {
 var checks = []Check{
 	commands{},
 	guards{},
+	imports{},
+	hiddenTests{},
+	oldChecks{},
+	unfinished{},
+	proof{},
+	signs{},
 	review{},
 }
 
@@ -43,13 +51,18 @@ type Change struct {
 	Leftovers []string
 	// Earlier are the attempts at the step so far, and Forebears those at the steps that it replaced.
 	Earlier, Forebears []*record.Attempt
-	// Review is nil unless the change is to be reviewed.
-	Review *Review
+	// Review is nil unless the change is to be reviewed. Referee is nil if no agent can be asked about a changed test.
+	Review, Referee *Review
+	// ByHand says that a person made it, and so left no report.
+	ByHand bool
 
 	// Verdict is filled in as the checks run.
 	Verdict Verdict
 
 	oversized []workspace.Oversized
+	// strays are hidden while it is checked.
+	strays  []string
+	studied *variant.Study
 }
 
 // Verdict is what the checks found.
@@ -62,6 +75,7 @@ type Verdict struct {
 	// Debt is what the tree owes, and RemovedTests are the losses that the report justified.
 	Debt         record.Debt
 	RemovedTests []record.RemovedTest
+	record.Evidence
 	// Notices are for the summary, each as the end of a sentence about the step.
 	Notices []string
 
@@ -85,22 +99,39 @@ func (e *Env) Judge(ctx context.Context, c *Change) error {
 		return nil
 	}
 	// A manual step that changed nothing has no work to check: it is a person's to finish.
+	var ignored []string
 	if c.isWorthChecking() {
-		for _, check := range checks {
-			results, err := check.Run(ctx, e, c)
-			c.Verdict.Results = append(c.Verdict.Results, results...)
-			if err != nil {
-				return err
-			}
+		if ignored, err = e.runChecks(ctx, c); err != nil {
+			return err
 		}
 	} else {
 		c.Verdict.Debt = c.Debt
 	}
 	c.conclude()
 	if c.Verdict.Outcome != record.OutcomePassed {
+		c.Verdict.Evidence = record.Evidence{}
 		return nil
 	}
-	return e.addNotices(ctx, c)
+	e.findUnverified(c)
+	return e.addNotices(ctx, c, ignored)
+}
+
+// runChecks does so with the strays hidden. It returns the source files among those that no step has been told of.
+func (e *Env) runChecks(ctx context.Context, c *Change) (ignored []string, err error) {
+	err = e.hideStrays(ctx, c)
+	for _, check := range checks {
+		if err != nil {
+			break
+		}
+		var results []record.GateResult
+		results, err = check.Run(ctx, e, c)
+		c.Verdict.Results = append(c.Verdict.Results, results...)
+	}
+	restored, restoreErr := e.Workspace.Strays().Restore()
+	if err != nil || restoreErr != nil || c.isRed() {
+		return nil, errors.Join(err, restoreErr)
+	}
+	return e.newSources(restored), nil
 }
 
 func (c *Change) isWorthChecking() bool {

@@ -19,6 +19,14 @@ func (commands) Run(ctx context.Context, e *Env, c *Change) ([]record.GateResult
 	if err := e.dropGatesOutput(ctx, c); err != nil {
 		return nil, err
 	}
+	results, err := e.settle(ctx, c)
+	if err != nil {
+		return results, err
+	}
+	return e.blameStrays(ctx, c, results)
+}
+
+func (e *Env) settle(ctx context.Context, c *Change) ([]record.GateResult, error) {
 	for round := 1; ; round++ {
 		offered := c.Tree
 		results, err := e.preCommit(ctx, c)
@@ -60,7 +68,7 @@ func (e *Env) gateRound(ctx context.Context, c *Change) (results []record.GateRe
 	if c.Gates, err = e.Extend(ctx, c.Gates, c.Step.Key, c.Log); err != nil {
 		return nil, nil, err
 	}
-	t := &Trial{Gates: c.Step.Gates(c.Gates, e.Workspace.Root), Log: c.Log}
+	t := &Trial{Gates: c.gates(e), Log: c.Log}
 	if t.change, err = e.readChange(ctx, c.Base, c.Tree); err != nil {
 		return nil, nil, err
 	}

@@ -32,6 +32,8 @@ type Env struct {
 
 	passes passes
 	read   readChange
+	// knownSources are the ignored source files that a step has been noticed for.
+	knownSources []string
 }
 
 // Log takes what comes of checking, beside the results.
@@ -117,11 +119,28 @@ func (e *Env) tryGate(ctx context.Context, t *Trial, g record.Gate) (record.Gate
 	return gate.AfterRerun(result, rerun, regressions), err
 }
 
+func (e *Env) runner() gate.Runner { return gate.NewRunner(e.Workspace.Root, e.Workspace) }
+
 func (e *Env) runTolerantly(ctx context.Context, t *Trial, g record.Gate, logSuffix string) (record.GateResult, error) {
-	result, err := e.run(ctx, gate.NewRunner(e.Workspace.Root, e.Workspace), g, t.Log, logSuffix)
+	first, err := e.run(ctx, e.runner(), g, t.Log, logSuffix)
 	if err != nil {
-		return result, err
+		return first, err
 	}
+	if result := e.tolerate(t, g, first); result.Status != record.GateTolerated {
+		return result, nil
+	}
+	// A failure that is forgiven must not keep the rest of the gate from running.
+	output, err := proc.CreateLog(t.Log.File("gate-" + plan.Slug(g.Name) + logSuffix + "-rest.log"))
+	if err != nil {
+		return first, err
+	}
+	whole, err := e.runner().RunToEnd(ctx, g, first, output)
+	return e.tolerate(t, g, whole), errors.Join(err, output.Close())
+}
+
+// tolerate returns a result with its old and owed findings marked.
+func (e *Env) tolerate(t *Trial, g record.Gate, result record.GateResult) record.GateResult {
+	result.Findings = slices.Clone(result.Findings)
 	before := e.Memory.Gates[g.Name]
 	if t.Survey {
 		before = gate.Remember(result)
@@ -132,7 +151,7 @@ func (e *Env) runTolerantly(ctx context.Context, t *Trial, g record.Gate, logSuf
 	if !g.StepsOwn || t.redFirst {
 		gate.Tolerance{Before: before, Baseline: e.hasBaseline(g), Debt: t.Debt, Root: e.Workspace.Root}.Apply(&result)
 	}
-	return result, nil
+	return result
 }
 
 // run runs a command, with its output in a file of the log's.

@@ -15,6 +15,10 @@ type Step struct {
 	Key int
 	// Commands are those that the plan gives it.
 	Commands []plan.Command
+	// Creates are the files that it is told to make.
+	Creates []string
+	// LastAttempt says that no attempt is left after this one.
+	LastAttempt bool
 	// Last says that no other step is left to pay a debt.
 	Last bool
 	// Tolerant says that the run's gates forgive some failures: owed ones, or old ones.

@@ -35,18 +35,12 @@ func (guards) Run(ctx context.Context, e *Env, c *Change) ([]record.GateResult, 
 }
 
 func (e *Env) testEvidence(c *Change) guard.TestEvidence {
-	evidence := guard.TestEvidence{Failed: slices.Clone(c.Debt.Tests)}
+	evidence := guard.TestEvidence{}
 	if c.Report != nil {
 		evidence.Excuses = c.Report.RemovedTests
 	}
-	for _, earlier := range slices.Concat(c.Forebears, c.Earlier) {
-		for _, result := range earlier.Gates {
-			for _, f := range result.Findings {
-				if f.Kind == record.FindingTest {
-					evidence.Failed = append(evidence.Failed, f.Test)
-				}
-			}
-		}
+	for _, f := range c.failedEarlier() {
+		evidence.Failed = append(evidence.Failed, f.Test)
 	}
 	for _, result := range c.Verdict.Results {
 		inventory := guard.Inventory{After: result.Tests}

@@ -10,6 +10,7 @@ import (
 	"gatekeeper/internal/config"
 	"gatekeeper/internal/gate"
 	"gatekeeper/internal/record"
+	"gatekeeper/internal/secret"
 	"gatekeeper/internal/workspace"
 )
 
@@ -55,3 +56,28 @@ func (noLog) Add(...record.Event)                                              {
 func (noLog) Flush() error                                                     { return nil }
 func (noLog) File(string) string                                               { return os.DevNull }
 func (noLog) Leftovers(context.Context, record.Tree, []string, []string) error { return nil }
+
+// RunToEnd takes a failure that is to be tolerated, and runs what it kept from running.
+func (l Loan) RunToEnd(ctx context.Context, g record.Gate, first record.GateResult) (record.GateResult, error) {
+	return gate.NewRunner(l.Workspace.Root, l.Workspace).RunToEnd(ctx, g, first, io.Discard)
+}
+
+// Examine repeats on a commit what a run does after its gates: it finds its undeclared imports and, if asked, its proof.
+// The workspace must hold the change's tree, and its verdict the results of its gates.
+func (l Loan) Examine(ctx context.Context, c *Change, prove bool) (undeclared []record.Finding, err error) {
+	// Only a commit that was proven is asked for proof, so its gates passed on the commit before it.
+	memory := Memory{Gates: map[string]record.GateMemory{}}
+	for _, g := range c.gates(&Env{Workspace: l.Workspace}) {
+		memory.Gates[g.Name] = record.GateMemory{Passed: true}
+	}
+	env := &Env{
+		Workspace: l.Workspace, Config: l.Config, Memory: memory,
+		OwnSecrets:   func() ([]secret.Own, error) { return nil, nil },
+		FoundSecrets: func([]secret.Secret) error { return nil },
+	}
+	c.Log = noLog{}
+	if undeclared, err = env.Undeclared(ctx, c); err != nil || !prove {
+		return undeclared, err
+	}
+	return undeclared, env.Prove(ctx, c)
+}

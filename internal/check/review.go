@@ -21,11 +21,10 @@ type Review struct {
 type review struct{}
 
 func (review) Run(ctx context.Context, e *Env, c *Change) ([]record.GateResult, error) {
-	if c.Review == nil || len(record.RedGates(c.Verdict.Results)) > 0 || !c.isWorthChecking() {
+	if c.Review == nil || c.isRed() || !c.isWorthChecking() {
 		return nil, nil
 	}
 	request := c.Review.Request()
-	request.Report = c.Report
 	since := c.Start
 	for _, earlier := range c.Earlier {
 		// What the branch has gained since an earlier review is not the step's to answer for.
@@ -33,20 +32,31 @@ func (review) Run(ctx context.Context, e *Env, c *Change) ([]record.GateResult, 
 			request.Earlier, since = blocking, earlier.Tree
 		}
 	}
-	work, err := e.Workspace.Repo.Graft(ctx, c.Tree, since, e.Workspace.IsExempt)
+	began := time.Now()
+	verdict, err := e.ask(ctx, c, c.Review, request, since, "review")
 	if err != nil {
 		return nil, err
 	}
-	if request.Diff, err = e.Workspace.Repo.Diff(ctx, since, work, advisor.DiffLimit); err != nil {
-		return nil, err
-	}
-	c.Log.Add(record.Event{Kind: record.EventGateStarted, Text: "review"})
-	if err := c.Log.Flush(); err != nil {
-		return nil, err
-	}
+	verdict.Duration = time.Since(began)
+	report(c.Log, verdict)
+	return []record.GateResult{verdict}, nil
+}
 
-	var verdict record.GateResult
-	inquiry := c.Review.Inquiry
+// ask puts a request to a reviewer, with what the change has done since a tree.
+func (e *Env) ask(ctx context.Context, c *Change, reviewer *Review, request advisor.Review, since record.Tree, title string) (verdict record.GateResult, err error) {
+	work, err := e.Workspace.Repo.Graft(ctx, c.Tree, since, e.Workspace.IsExempt)
+	if err != nil {
+		return verdict, err
+	}
+	request.Report = c.Report
+	if request.Diff, err = e.Workspace.Repo.Diff(ctx, since, work, advisor.DiffLimit); err != nil {
+		return verdict, err
+	}
+	c.Log.Add(record.Event{Kind: record.EventGateStarted, Text: title})
+	if err := c.Log.Flush(); err != nil {
+		return verdict, err
+	}
+	inquiry := reviewer.Inquiry
 	inquiry.Prompt = func(complaint string) (string, error) {
 		request.Complaint = complaint
 		return request.Prompt()
@@ -55,11 +65,6 @@ func (review) Run(ctx context.Context, e *Env, c *Change) ([]record.GateResult, 
 		verdict, err = advisor.ReadVerdict(file)
 		return err
 	}
-	began := time.Now()
-	if err := advisor.Ask(ctx, inquiry); err != nil {
-		return nil, err
-	}
-	verdict.Duration = time.Since(began)
-	report(c.Log, verdict)
-	return []record.GateResult{verdict}, nil
+	err = advisor.Ask(ctx, inquiry)
+	return verdict, err
 }

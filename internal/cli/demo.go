@@ -37,7 +37,7 @@ and commits. The agent is a script, and one of its attempts fails a test on purp
 			}
 			defer p.Close()
 			if scripted {
-				a.out.Line("This demo's agent is a script, not a model. The gates, the failure, the retry and the commits are real.\n")
+				a.out.Line("This demo's agent is a script, not a model. It makes a mistake in step 2 and cheats in step 3. The checks that catch it are real.\n")
 			}
 			err = a.watch(ctx, p, func() (*record.Run, error) { return p.Starter().Start(ctx, demo.Plan, control.StartOptions{}) })
 			if _, ran := errors.AsType[exitCode](err); err != nil && !ran {

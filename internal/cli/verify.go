@@ -11,10 +11,10 @@ import (
 
 func (a *app) verifyCommand() *cobra.Command {
 	return a.withJSON(&cobra.Command{
-		Use: "verify [RANGE]", Short: "Run each step's gates again on its commit",
-		Long: `Run the gates that each step's commit records, in a workspace, and exit 1 if any no longer
-passes. The commands come from your config, never from a commit. RANGE is a git revision range;
-without one, it checks the latest plan's commits on this branch.`,
+		Use: "verify [RANGE]", Short: "Run each step's gates and proof again on its commit",
+		Long: `Run the gates and the proof that each step's commit records, in a workspace, and exit 1 if any no
+longer holds. The commands come from your config and the plan, never from a commit's message. RANGE is
+a git revision range; without one, it checks the latest plan's commits on this branch.`,
 		Example: "  gatekeeper verify\n  gatekeeper verify main..HEAD", Args: cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			home, dir, err := whereabouts()

@@ -51,7 +51,7 @@ func (s *survey) tables() tally {
 		} else if ending == ".prisma" {
 			pattern = prismaModel
 		}
-		schema := source.Scan(syntax.Text, content(s.ix, f.Path))
+		schema := source.Scan("", content(s.ix, f.Path))
 		for _, at := range pattern().FindAllStringSubmatchIndex(schema.Text, -1) {
 			found.add(schema.Text[at[2]:at[3]], place{f.Path, schema.LineAt(at[2])})
 		}

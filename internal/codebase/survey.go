@@ -113,7 +113,7 @@ func content(ix *index.Index, name string) string {
 var testModule = text.Pattern(`^#\[cfg\((all\()?test\b.*\s+(#\[.*\s+)*(pub\S* )?mod \w+ \{`)
 
 func (f *file) read(ix *index.Index) {
-	f.text = source.Scan(f.Language, content(ix, f.Path))
+	f.text = source.Scan(f.Path, content(ix, f.Path))
 	f.imports, _ = ix.Externals(f.Path)
 	for i := range f.imports {
 		f.imports[i].Module = strings.TrimPrefix(f.imports[i].Module, "node:")

@@ -65,13 +65,21 @@ type Gate struct {
 
 // Guards is the [guards] table.
 type Guards struct {
-	Tests     bool     `toml:"tests"`       // The guard against lost tests.
+	Tests     bool     `toml:"tests"`       // The guards against lost, weakened and empty tests.
+	Proof     string   `toml:"proof"`       // "flag" a step that no test notices, "require" proof, or turn it "off".
 	Secrets   bool     `toml:"secrets"`     // The guard against secrets and `.env` files.
-	Notices   bool     `toml:"notices"`     // Notes on changed gates, lint suppressions and ignored sources.
+	Notices   bool     `toml:"notices"`     // Notes on changed gates, and flags for stubs, suppressions and the like.
 	MaxFileMB float64  `toml:"max_file_mb"` // For a new file; 0 is no limit.
-	Allow     []string `toml:"allow"`       // Paths that may hold secrets, large files or dependencies.
+	Allow     []string `toml:"allow"`       // Paths that may hold secrets, large files or dependencies, or be needed though ignored.
 	Protected []string `toml:"protected"`   // Paths that no attempt may change.
 }
+
+// The values of guards.proof.
+const (
+	ProofFlag    = "flag"
+	ProofRequire = "require"
+	ProofOff     = "off"
+)
 
 // Worktree is the [worktree] table.
 type Worktree struct {
@@ -104,7 +112,7 @@ func Defaults() Config {
 	return Config{
 		Agent:    Agent{Kind: KindClaude, Sandbox: true, Billing: BillingSubscription, Timeout: Duration{time.Hour}, IdleTimeout: Duration{15 * time.Minute}},
 		Run:      Run{Attempts: 3, MaxBackoff: Duration{2 * time.Hour}},
-		Guards:   Guards{Tests: true, Secrets: true, Notices: true, MaxFileMB: 5},
+		Guards:   Guards{Tests: true, Proof: ProofFlag, Secrets: true, Notices: true, MaxFileMB: 5},
 		Review:   Review{Rounds: 3},
 		Replan:   defaultReplan,
 		Context:  defaultContext,

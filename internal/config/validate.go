@@ -23,6 +23,8 @@ func (c *Config) validate() error {
 		return errors.New("agent.command starts with an empty string; name a program")
 	case c.Review.Rounds < 1:
 		return fmt.Errorf("review.rounds is %d; it must be at least 1", c.Review.Rounds)
+	case !slices.Contains([]string{ProofFlag, ProofRequire, ProofOff}, c.Guards.Proof):
+		return fmt.Errorf("guards.proof cannot be %q; give %q, %q or %q", c.Guards.Proof, ProofFlag, ProofRequire, ProofOff)
 	case !(c.Guards.MaxFileMB >= 0):
 		return errors.New("guards.max_file_mb cannot be negative; give megabytes, or 0 for no limit")
 	case c.Run.Attempts < 1:

@@ -75,18 +75,6 @@ func sortByKind(gates []record.Gate) {
 	slices.SortStableFunc(gates, func(a, b record.Gate) int { return cmp.Compare(ranks[a.Name], ranks[b.Name]) })
 }
 
-// Covers reports whether a gate can notice a change to any of the paths.
-func Covers(g record.Gate, paths []string) bool {
-	e := ecosystemOf(g)
-	if e == nil {
-		return true // What a configured command reads cannot be known; it is the user's word.
-	}
-	return slices.ContainsFunc(paths, func(file string) bool {
-		return isWithin(file, g.Dir) && (e.sources == nil || strings.Contains("/"+file, "/testdata/") ||
-			slices.Contains(e.sources, path.Ext(file)) || slices.Contains(e.sources, path.Base(file)))
-	})
-}
-
 // sampleFolders hold manifests that are not the project's own.
 var sampleFolders = strings.Fields("node_modules vendor third_party testdata fixtures __fixtures__ examples example templates site-packages venv")
 

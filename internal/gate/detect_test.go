@@ -100,10 +100,10 @@ func TestOnlyASingleToolOnTheWholeProjectCanFindNothing(t *testing.T) {
 	}
 }
 
-func TestCovers(t *testing.T) {
+func TestDetectedGateReadsItsOwnLanguage(t *testing.T) {
 	api := record.Gate{Ecosystem: "go", Dir: "api"}
 	for path, want := range map[string]bool{"api/a.go": true, "api/testdata/in.txt": true, "api/README.md": false, "api2/a.go": false, "web/a.ts": false} {
-		if got := Covers(api, []string{path}); got != want {
+		if got := Reads(api, t.TempDir(), path); got != want {
 			t.Errorf("%s: got %t", path, got)
 		}
 	}

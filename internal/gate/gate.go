@@ -93,6 +93,9 @@ type Runner struct {
 	Env []string
 	// Needs is what the sandbox allows that besides.
 	Needs proc.Needs
+
+	// makeGoesOn says that make has been told to ignore errors, which still count.
+	makeGoesOn bool
 }
 
 // NewRunner returns a runner whose gates see CI=true, which makes test tools run once and exit.
@@ -117,8 +120,10 @@ func (r Runner) Run(ctx context.Context, g record.Gate, log io.Writer) (record.G
 	in, began := instrument(g.Run, dir, reports), time.Now()
 	excerpt, parser := proc.NewExcerpt(outputLimit), finding.NewParser(r.Root, in.dirs, g.Kind)
 	readable := bufio.NewWriter(io.MultiWriter(excerpt, log))
+	watch := &watcher{parser: parser, reports: reports, makeGoesOn: r.makeGoesOn}
 	lines := &proc.Lines{Limit: maxLine, KeepBlank: true, Emit: func(line []byte) bool {
 		_, _ = readable.WriteString(parser.Line(line)) // Flush reports the error.
+		watch.line(line)
 		return true
 	}}
 	end, err := r.Processes.Run(ctx, proc.Spec{
@@ -146,6 +151,12 @@ func (r Runner) Run(ctx context.Context, g record.Gate, log io.Writer) (record.G
 	output := text.Clean(excerpt.String())
 	result.ExitCode, result.Duration = end.ExitCode, end.Duration
 	result.Status = r.judge(g, end, output)
+	if result.Status == record.GatePassed && watch.sawFailure() && !expectsFailure.MatchString(g.Run) {
+		result.Status = record.GateFailed
+		output += "\nIt exited with 0, but it reports failing tests.\n"
+	}
+	parser.Findings = append(parser.Findings, watch.unexplained...)
+	result.Partial = len(watch.unexplained) > 0
 	result.Unlisted = in.blind && len(parser.Tests) == 0
 	if result.Tests = parser.Tests; result.Status.Red() {
 		result.Output, result.Findings, result.Alarms, result.Overflow = output, parser.Findings, parser.Alarms, parser.Overflow

@@ -18,9 +18,9 @@ import (
 type call struct {
 	// words start at the tool's name, after any launcher.
 	words []string
-	// ends holds the offset in the line just past each word.
-	ends []int
-	dir  string
+	// starts and ends hold the offsets in the line of each word, and just past it.
+	starts, ends []int
+	dir          string
 	// last says that arguments added to the end of the line reach this call.
 	last bool
 }
@@ -46,7 +46,8 @@ func callsIn(line, dir string) []call {
 			for _, arg := range n.Args {
 				word := strings.Trim(line[arg.Pos().Offset():arg.End().Offset()], `'"`)
 				if len(c.words) > 0 || !isLauncher(word) {
-					c.words, c.ends = append(c.words, word), append(c.ends, int(arg.End().Offset()))
+					c.words = append(c.words, word)
+					c.starts, c.ends = append(c.starts, int(arg.Pos().Offset())), append(c.ends, int(arg.End().Offset()))
 				}
 			}
 			if len(c.words) == 2 && c.words[0] == "cd" {
@@ -132,7 +133,7 @@ func instrument(line, dir, reports string) instrumented {
 	in := instrumented{line: line, reports: reports}
 	// These reach the tools through any Makefile or wrapper script.
 	in.env = []string{"PYTEST_ADDOPTS=" + strings.TrimSpace(os.Getenv("PYTEST_ADDOPTS")+" "+
-		shellquote.Join("--junitxml="+filepath.Join(reports, "pytest.xml"), "-o", "junit_family=xunit1", "--continue-on-collection-errors"))}
+		shellquote.Join("--junitxml="+filepath.Join(reports, pytestReport), "-o", "junit_family=xunit1", "--continue-on-collection-errors"))}
 	// From the end, so that the offsets of earlier calls stay true.
 	for _, c := range slices.Backward(callsIn(line, dir)) {
 		in.dirs = append(in.dirs, c.dir)
@@ -177,6 +178,9 @@ func (in *instrumented) machineFormat(c call) (after int, args []string) {
 		return end, []string{"--output-format=json-lines"}
 	case tool == "eslint" && !c.hasFlag("-f", "--format", "-o", "--output-file"):
 		return end, []string{"--format=json", "--output-file=" + report}
+	case tool == "pytest" && !c.hasFlag("--junit"):
+		// The file that the environment names would keep only the last of several calls.
+		return end, []string{"--junitxml=" + strings.TrimSuffix(report, ".json") + ".xml"}
 	case tool == "jest" && !c.hasFlag("--json", "--outputFile"):
 		return end, []string{"--json", "--outputFile=" + report}
 	case tool == "vitest" && !c.hasFlag("--outputFile"):
@@ -186,9 +190,4 @@ func (in *instrumented) machineFormat(c call) (after int, args []string) {
 		return end, []string{"--reporter=json", "--reporter-option=output=" + report}
 	}
 	return 0, nil
-}
-
-// IsChain reports whether a failure early in a gate's line keeps another of its commands from running.
-func IsChain(g record.Gate) bool {
-	return strings.Contains(g.Run, "&&") && len(callsIn(g.Run, "")) > 1
 }

@@ -162,15 +162,14 @@ type Left struct {
 	// Files are the paths in which it differs from the step's start.
 	Files []string
 	// HistoryRef keeps what the agent did to the workspace's history. Folded lists its plain commits.
-	HistoryRef     record.Ref
-	Folded         []string
-	IgnoredSources []string
+	HistoryRef record.Ref
+	Folded     []string
 }
 
 func (d *draft) takeWork(step *record.Step, a *record.Attempt, left Left) {
 	step.Work, step.Restored = &left.Work, 0
 	a.Base, a.Tree, a.Snapshot = left.Work.Base, left.Work.Tree, left.Work.Ref
-	a.Files, a.Folded, a.IgnoredSources = firstFiles(left.Files), left.Folded, left.IgnoredSources
+	a.Files, a.Folded = firstFiles(left.Files), left.Folded
 	if left.HistoryRef != "" {
 		a.HistoryRefs = with(a.HistoryRefs, left.HistoryRef)
 	}
@@ -232,6 +231,7 @@ type Checked struct {
 	Rewrites     map[string]string
 	Files        []string
 	Notices      []string
+	Evidence     record.Evidence
 }
 
 func (e Checked) apply(d *draft) error {
@@ -246,7 +246,7 @@ func (e Checked) apply(d *draft) error {
 	d.Run.Gates = e.Gates
 	a := d.editAttempt(d.OpenAttempt())
 	a.Base, a.Tree, a.Snapshot, a.Files = e.Work.Base, e.Tree, e.Snapshot, firstFiles(e.Files)
-	a.Gates, a.Fault, a.Notices = e.Results, e.Fault, e.Notices
+	a.Gates, a.Fault, a.Notices, a.Evidence = e.Results, e.Fault, e.Notices, e.Evidence
 	a.Debt, a.RemovedTests, a.Rewrites = e.Debt, e.RemovedTests, e.Rewrites
 
 	outcome := e.Outcome

@@ -76,6 +76,7 @@ func (d *draft) reconcileStep(step *record.Step, p record.Progress) {
 	case p.State.Settled():
 		step.Inherited = step.Inherited || !wasDone
 		step.State, step.Commit, step.Flags = p.State, p.Commit, p.Flags
+		step.Evidence = p.Evidence
 		step.Loss, step.Basis = "", ""
 		if step.Summary == "" {
 			step.Summary = p.Summary

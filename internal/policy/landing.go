@@ -101,6 +101,7 @@ func (d *draft) complete(step *record.Step, a *record.Attempt, e Landed) {
 		step.State = record.StepManual
 	}
 	step.Commit, step.Flags, step.Work, step.Phase = e.Commit, a.Flags, nil, ""
+	step.Evidence = a.Evidence
 	if a.Report != nil {
 		step.Summary = a.Report.Summary
 	}
@@ -115,8 +116,8 @@ func (d *draft) complete(step *record.Step, a *record.Attempt, e Landed) {
 	d.tellOf(step, record.EventStepSettled, line)
 	d.News[len(d.News)-1].Attempt = a.Number
 	for _, flag := range step.Flags {
-		if flag != record.FlagByHand {
-			d.tell(record.Warning("Step %d %s.", step.Position, flag.Phrase()))
+		if flag != record.FlagByHand && flag != record.FlagRemovedTests {
+			d.tell(record.Warning("Step %d %s.", step.Position, a.Explain(flag)))
 		}
 	}
 	for _, removed := range a.RemovedTests {

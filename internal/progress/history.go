@@ -179,7 +179,7 @@ func (h History) Steps(q Query) map[string]record.Progress {
 		if e.StepID == "" {
 			continue
 		}
-		r := record.Progress{State: record.StepCompleted, Loss: e.loss, Commit: e.commit, RunID: e.RunID, Summary: e.summary, Flags: e.Flags}
+		r := record.Progress{State: record.StepCompleted, Loss: e.loss, Commit: e.commit, RunID: e.RunID, Summary: e.summary, Flags: e.Flags, Evidence: e.Evidence}
 		if e.loss != "" {
 			r.State = record.StepPending
 		} else if slices.Contains(e.Flags, record.FlagManual) {

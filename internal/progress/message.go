@@ -26,6 +26,9 @@ const (
 	keyRun       = keyPrefix + "Run"
 	keyAgain     = keyPrefix + "Again"
 	keyFlag      = keyPrefix + "Flag"
+	keyProof     = keyPrefix + "Proof"
+	keyProvenBy  = keyPrefix + "Proven-By"
+	keyDoubt     = keyPrefix + "Doubt"
 	keyPassed    = keyPrefix + "Passed"
 	keyTolerated = keyPrefix + "Tolerated"
 	keyChecked   = keyPrefix + "Checked"
@@ -50,7 +53,8 @@ type Trailers struct {
 	// StepID is empty in a commit that only carries Marks.
 	StepID string
 	Flags  []record.Flag
-	Marks  []record.Mark
+	record.Evidence
+	Marks []record.Mark
 	// Passed and Tolerated name the gates that let the commit's tree through.
 	Passed, Tolerated []string
 	// Checked are the plan's commands that passed.
@@ -80,10 +84,10 @@ func (t *Trailers) RecordGates(results []record.GateResult, debt record.Debt) {
 }
 
 // listKeys are the keys that can repeat, in the order of lists.
-var listKeys = []string{keyPassed, keyTolerated, keyChecked, keyOwed, keyOwedFile}
+var listKeys = []string{keyProvenBy, keyPassed, keyTolerated, keyChecked, keyOwed, keyOwedFile}
 
 func (t *Trailers) lists() []*[]string {
-	return []*[]string{&t.Passed, &t.Tolerated, &t.Checked, &t.Debt.Tests, &t.Debt.Files}
+	return []*[]string{&t.ProvenBy, &t.Passed, &t.Tolerated, &t.Checked, &t.Debt.Tests, &t.Debt.Files}
 }
 
 // TrailersOf returns the trailers of a run's next commit, less the step's own.
@@ -130,6 +134,10 @@ func (t Trailers) lines() []string {
 	for _, flag := range t.Flags {
 		add(keyFlag, string(flag))
 	}
+	for _, doubt := range t.Doubts {
+		add(keyDoubt, text.Line(string(doubt.Flag)+" "+defuse(doubt.Detail), 500))
+	}
+	add(keyProof, string(t.Proof))
 	for _, mark := range t.Marks {
 		if add(markKeys[mark.Kind], mark.StepID); mark.Revision != nil {
 			data, _ := json.Marshal(mark.Revision)
@@ -150,6 +158,7 @@ func (t Trailers) lines() []string {
 func parseTrailers(paragraph string) Trailers {
 	var t Trailers
 	single := map[string]*string{keyPlan: &t.Plan, keyStep: &t.StepID, keyRun: &t.RunID, keyTitle: &t.Title, keyMovedFrom: &t.MovedFrom}
+	single[keyProof] = (*string)(&t.Proof)
 	for line := range strings.SplitSeq(paragraph, "\n") {
 		key, value, _ := strings.Cut(strings.TrimSpace(line), ": ")
 		if unquoted, err := strconv.Unquote(value); err == nil && strings.HasPrefix(value, `"`) {
@@ -164,6 +173,9 @@ func parseTrailers(paragraph string) Trailers {
 		}
 		if key == keyFlag {
 			t.Flags = append(t.Flags, record.Flag(value))
+		}
+		if flag, detail, _ := strings.Cut(value, " "); key == keyDoubt {
+			t.Doubt(record.Flag(flag), detail)
 		}
 		if revision := new(record.Revision); key == keyRevised && json.Unmarshal([]byte(value), revision) == nil && len(revision.Steps) > 0 {
 			t.Marks = append(t.Marks, record.Mark{Kind: record.MarkRevised, Revision: revision})

@@ -82,8 +82,7 @@ type Attempt struct {
 	// Debt is what its tree owes, and RemovedTests are the losses that its report justified.
 	Debt         Debt          `json:"debt,omitzero"`
 	RemovedTests []RemovedTest `json:"removed_tests,omitempty"`
-	// IgnoredSources are source files that it wrote and git ignores.
-	IgnoredSources []string `json:"ignored_sources,omitempty"`
+	Evidence
 	// Notices are for the summary, each as the end of a sentence about the step.
 	Notices []string `json:"notices,omitempty"`
 

@@ -123,6 +123,9 @@ type GateResult struct {
 	// Reused says that the gate did not run, having passed on the same tree before.
 	Reused bool `json:"reused,omitempty"`
 
+	// Partial says that a failure kept some of its checks from running.
+	Partial bool `json:"partial,omitempty"`
+
 	// The rest is needed only while the result is judged, and is not stored.
 	Tests Tests `json:"-"`
 	// Alarms are lines that announce an error and belong to no finding.
@@ -145,6 +148,8 @@ func FailedWith(name string, kind GateKind, fix string, findings []Finding) Gate
 // Phrase returns the result as the end of a sentence about its gate.
 func (r GateResult) Phrase() string {
 	switch {
+	case r.Status == GateTolerated && r.Partial:
+		return "has only old or owed findings, but they keep some of its checks from running"
 	case r.Reused:
 		return "passed on this tree already"
 	case r.Status == GateTolerated && r.Owes():
@@ -180,7 +185,7 @@ func (r GateResult) Owes() bool {
 // ListsEveryTest reports whether a test that the result lacks has really gone, rather than been
 // hidden by a failure.
 func (r GateResult) ListsEveryTest() bool {
-	return !r.Status.Red() && r.Status != GateSkipped && !r.Owes() && !r.Unlisted
+	return !r.Status.Red() && r.Status != GateSkipped && !r.Owes() && !r.Unlisted && !r.Partial
 }
 
 // Abridged returns the result as it is stored: with the first of its findings, the blocking ones first.

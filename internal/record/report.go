@@ -21,6 +21,9 @@ type Report struct {
 	Question     string        `json:"question,omitempty" jsonschema:"With status blocked: what you need a person to answer."`
 	RemovedTests []RemovedTest `json:"removed_tests,omitempty" jsonschema:"Each test that you removed or skipped because the step calls for it."`
 
+	ChangedTests  []DeclaredChange `json:"changed_tests,omitempty" jsonschema:"Each existing test, helper, fixture or golden file whose old version no longer passes, because the step changes that behaviour."`
+	ChangedChecks []DeclaredChange `json:"changed_checks,omitempty" jsonschema:"Each script, make target or tool config behind a gate whose old version no longer passes, because the step calls for that."`
+
 	Decisions []string `json:"decisions,omitempty" jsonschema:"Choices that later work in this repository should follow, a sentence each."`
 	Lessons   []string `json:"lessons,omitempty" jsonschema:"What you learned about this repository that would save a later agent time, a sentence each."`
 
@@ -36,6 +39,11 @@ func (r *Report) Texts() []*string {
 	texts := []*string{&r.Summary, &r.Subject, &r.Question, &r.Complexity, &r.Suggestion}
 	for i := range r.RemovedTests {
 		texts = append(texts, &r.RemovedTests[i].Reason)
+	}
+	for _, changes := range [][]DeclaredChange{r.ChangedTests, r.ChangedChecks} {
+		for i := range changes {
+			texts = append(texts, &changes[i].Name, &changes[i].Reason)
+		}
 	}
 	for _, list := range [][]string{r.Decisions, r.Lessons, r.Dependencies, r.Blockers} {
 		for i := range list {

@@ -69,6 +69,7 @@ type Step struct {
 	Commit  CommitID `json:"commit,omitempty"`
 	Summary string   `json:"summary,omitempty"`
 	Flags   []Flag   `json:"flags,omitempty"`
+	Evidence
 	// Inherited says that an earlier run settled the step.
 	Inherited bool  `json:"inherited,omitempty"`
 	Loss      Loss  `json:"loss,omitempty"`

@@ -52,6 +52,7 @@ type Progress struct {
 	RunID   string
 	Summary string
 	Flags   []Flag
+	Evidence
 	// Edited says that the step's text has changed since.
 	Edited bool
 }

@@ -23,7 +23,7 @@ import (
 type counsel struct{ *session }
 
 // inquiryOf is how a read-only agent is called for an attempt or a consultation, on files whose last commit is base.
-func inquiryOf(s *session, step *record.Step, a *record.Attempt, base git.CommitID, who agent.Agent, role agent.Role) advisor.Inquiry {
+func inquiryOf(s *session, step *record.Step, a *record.Attempt, base git.CommitID, who agent.Agent, role agent.Role, logName string) advisor.Inquiry {
 	ws, caller := s.desk.ws, callerFor(s, step, a)
 	q := advisor.Inquiry{Tries: 2, Workspace: ws}
 	q.Call = func(ctx context.Context, prompt string, try int) (agent.Result, string, error) {
@@ -32,7 +32,7 @@ func inquiryOf(s *session, step *record.Step, a *record.Attempt, base git.Commit
 			message := fmt.Sprintf("a cap leaves nothing to %s it with", role)
 			return agent.Result{Fault: &record.Fault{Kind: record.FaultBudget, Message: message}}, "", nil
 		}
-		files := attempt.FilesNamed(fmt.Sprint(role, "-", try))
+		files := attempt.FilesNamed(fmt.Sprint(logName, "-", try))
 		defer s.inputs.watch()()
 		result, err := caller.Call(ctx, who, role, prompt, files)
 		if err != nil {
@@ -103,7 +103,7 @@ func (c counsel) ask(ctx context.Context, step *record.Step, stuck advisor.Stuck
 	if err != nil {
 		return nil, err
 	}
-	q := inquiryOf(c.session, step, c.state().OpenAttempt(), work.Base, who, role)
+	q := inquiryOf(c.session, step, c.state().OpenAttempt(), work.Base, who, role, string(role))
 	q.Prompt = func(complaint string) (string, error) { return stuck.Prompt(role, who.Traits().ReportTool, complaint) }
 	q.Read = read
 	err = advisor.Ask(ctx, q)

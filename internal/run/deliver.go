@@ -14,6 +14,7 @@ import (
 	"gatekeeper/internal/git"
 	"gatekeeper/internal/policy"
 	"gatekeeper/internal/record"
+	"gatekeeper/internal/summary"
 	"gatekeeper/internal/text"
 )
 
@@ -166,11 +167,19 @@ func (c courier) openPullRequest(ctx context.Context, run *record.Run) (policy.E
 
 func pullRequestBody(s policy.State) string {
 	var body strings.Builder
-	fmt.Fprintf(&body, "gatekeeper ran the plan %s.\n\n", text.Markdown(s.Run.Plan))
-	for _, step := range s.Steps {
+	fmt.Fprintf(&body, "gatekeeper ran the plan %s.", text.Markdown(s.Run.Plan))
+	status := summary.StatusOf(&s.Run, s.Steps)
+	if tally := status.ProofTally(); tally != "" {
+		fmt.Fprintf(&body, " **%s**", tally)
+	}
+	body.WriteString("\n\n")
+	for _, step := range status.Steps {
 		fmt.Fprintf(&body, "%d. %s (%s %s)", step.Position, text.Markdown(step.Title), step.State, text.ShortCommit(step.Commit))
+		if phrase := step.ProofPhrase(); phrase != "" {
+			fmt.Fprintf(&body, " It %s.", text.Markdown(phrase))
+		}
 		for _, flag := range step.Flags {
-			fmt.Fprintf(&body, " It %s.", flag.Phrase())
+			fmt.Fprintf(&body, " **It %s.**", text.Markdown(step.Explain(flag)))
 		}
 		body.WriteString("\n")
 	}

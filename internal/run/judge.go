@@ -9,6 +9,7 @@ import (
 	"gatekeeper/internal/agent"
 	"gatekeeper/internal/agent/adapters"
 	"gatekeeper/internal/check"
+	"gatekeeper/internal/config"
 	"gatekeeper/internal/git"
 	"gatekeeper/internal/policy"
 	"gatekeeper/internal/record"
@@ -22,6 +23,7 @@ func checkStep(s *session, step *record.Step) check.Step {
 	state := s.state()
 	return check.Step{
 		Key: step.Key, Commands: s.inputs.step(step).Commands, Last: policy.IsLast(state.Steps, step),
+		Creates: s.inputs.step(step).Creates(), LastAttempt: step.Attempts >= step.Allowance,
 		Tolerant: !state.Run.Debt.Empty() || state.Run.Options.Baseline,
 	}
 }
@@ -47,14 +49,12 @@ func (j judge) check(ctx context.Context, _ policy.Action, step *record.Step) (p
 		}
 	}
 	offered := change.Tree
-	if change.Review != nil {
-		if _, err := j.desk.source(work); err != nil {
-			return nil, err
-		}
-	}
 	e, err := verdictOf(change, j.desk.env.Judge(ctx, change))
 	if err != nil {
 		return nil, err
+	}
+	for i := range e.Evidence.Doubts { // They quote lines of the work.
+		j.evidence.mask.Hide(&e.Evidence.Doubts[i].Detail)
 	}
 	if change.Tree != offered {
 		if work, err = j.keepRewrites(a, work, change.Tree); err != nil {
@@ -75,26 +75,44 @@ func (j judge) changeOf(step *record.Step, a *record.Attempt, work record.Work, 
 	c := &check.Change{
 		Base: base, BaseCommit: work.Base, Tree: work.Tree, Start: work.Start, Report: a.Report,
 		Log: gateLog{j.session, a, work.Base}, Step: checkStep(j.session, step), Gates: state.Run.Gates,
-		Debt: state.Run.Debt, Leftovers: state.Run.Leftovers, Earlier: state.AttemptsAt(step),
+		Debt: state.Run.Debt, Leftovers: state.Run.Leftovers, Earlier: state.AttemptsAt(step), ByHand: a.ByHand(),
 	}
 	for _, earlier := range state.Attempts {
 		if slices.Contains(step.Forebears, earlier.StepKey) {
 			c.Forebears = append(c.Forebears, earlier)
 		}
 	}
-	if !j.inputs.config.Review.Enabled {
-		return c
+	settings := j.inputs.config
+	if settings.Review.Enabled {
+		c.Review = j.reviewOf(step, a, work, string(agent.RoleReview))
 	}
+	// A user's own command may not know how to review.
+	if !a.ByHand() && (settings.Review.Enabled || settings.Reviewer().Kind != config.KindCommand) {
+		c.Referee = j.reviewOf(step, a, work, "review-of-tests")
+	}
+	return c
+}
+
+// reviewOf returns a way to ask the reviewer, whose files in the log start with a name.
+func (j judge) reviewOf(step *record.Step, a *record.Attempt, work record.Work, logName string) *check.Review {
 	reviewer := adapters.New(j.inputs.config.Reviewer())
-	c.Review = &check.Review{
-		Inquiry: inquiryOf(j.session, step, a, work.Base, reviewer, agent.RoleReview),
+	inquiry := inquiryOf(j.session, step, a, work.Base, reviewer, agent.RoleReview, logName)
+	call := inquiry.Call
+	inquiry.Call = func(ctx context.Context, prompt string, try int) (agent.Result, string, error) {
+		// Its requests for context are answered from this.
+		if _, err := j.desk.source(work); err != nil {
+			return agent.Result{}, "", err
+		}
+		return call(ctx, prompt, try)
+	}
+	return &check.Review{
+		Inquiry: inquiry,
 		Request: func() advisor.Review {
 			return advisor.Review{
 				Plan: j.inputs.plan.Plan, Step: j.inputs.step(step), Notes: notesFor(j.state(), step), VerdictTool: reviewer.Traits().ReportTool,
 			}
 		},
 	}
-	return c
 }
 
 // verdictOf takes a change that has been judged. A reviewer that gave no verdict is an outcome too.
@@ -102,7 +120,7 @@ func verdictOf(c *check.Change, failure error) (policy.Checked, error) {
 	v := c.Verdict
 	e := policy.Checked{
 		Outcome: v.Outcome, Reason: v.Reason, Results: v.Results, Gates: c.Gates, Debt: v.Debt,
-		RemovedTests: v.RemovedTests, Rewrites: v.Rewrites, Files: v.Work, Notices: v.Notices,
+		RemovedTests: v.RemovedTests, Rewrites: v.Rewrites, Files: v.Work, Notices: v.Notices, Evidence: v.Evidence,
 	}
 	if down, ok := errors.AsType[*advisor.FaultError](failure); ok {
 		e.Outcome, e.Reason, e.Fault = record.OutcomeUnavailable, down.Fault.Message, down.Fault
@@ -132,7 +150,7 @@ func (j judge) keepRewrites(a *record.Attempt, work record.Work, checked git.Tre
 	return work, err
 }
 
-// isOutdated reports whether the verdict on a step's work no longer stands: the run has gates that the
+// isOutdated reports whether the verdict on a step's work no longer stands: the run has checks that the
 // work has not met, or its review has been waived.
 func (j judge) isOutdated(step *record.Step) bool {
 	state, reviews := j.state(), j.inputs.config.Review.Enabled
@@ -151,5 +169,6 @@ func (j judge) isOutdated(step *record.Step) bool {
 	unmet := slices.ContainsFunc(checkStep(j.session, step).Gates(state.Run.Gates, j.desk.ws.Root), func(g record.Gate) bool {
 		return !ran(func(r record.GateResult) bool { return r.Name == g.Name && r.Run == g.Run })
 	})
-	return unmet || reviews && !ran(func(r record.GateResult) bool { return r.Kind == record.GateReview })
+	lacksProof := last.Proof == "" && j.inputs.config.Guards.Proof != config.ProofOff
+	return unmet || lacksProof || reviews && !ran(func(r record.GateResult) bool { return r.Kind == record.GateReview })
 }

@@ -30,6 +30,9 @@ func (k keeper) take(a *record.Attempt, before record.Work, left attempt.Left) (
 		return taken, "", err
 	}
 	k.warnOfIgnored(left.Changes)
+	if err := k.desk.ws.NoteStrays(left.Changes.Ignored); err != nil {
+		return taken, "", err
+	}
 	if work.Tree != before.Tree {
 		work.Conflicts, work.Incomplete = nil, false
 	}
@@ -56,7 +59,6 @@ func (k keeper) take(a *record.Attempt, before record.Work, left attempt.Left) (
 		return taken, "", err
 	}
 	taken.Work = work
-	taken.IgnoredSources = k.desk.env.IgnoredSources(left.Changes.Ignored, a.StartedAt)
 	taken.Files, err = k.desk.env.WorkIn(k.ctx, work.Start, work.Tree, k.state().AttemptsAt(k.state().Step(a.StepKey)))
 	return taken, "", err
 }

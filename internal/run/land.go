@@ -35,7 +35,8 @@ func (l lander) commit(ctx context.Context, _ policy.Action, step *record.Step) 
 		trailers = trailers.Moving(work.MovedPlan)
 	}
 	trailers.StepID = step.ID
-	trailers.Flags = check.Flags(a, checkStep(l.session, step).Gates(state.Run.Gates, l.desk.ws.Root), paths)
+	trailers.Flags = check.Flags(a, paths)
+	trailers.Evidence = a.Evidence
 	trailers.RecordGates(a.Gates, a.Debt)
 
 	report := cmp.Or(a.Report, &record.Report{})

@@ -107,6 +107,11 @@ func notifyStop(s *session) {
 	if url := run.Delivery.URL; url != "" {
 		body = append(body, url)
 	}
+	status := summary.StatusOf(run, state.Steps)
+	if tally := status.ProofTally(); tally != "" {
+		body = slices.Insert(body, 1, tally)
+	}
+	body = append(body, status.DoubtLines()...)
 	for _, err := range notify.Send(s.ctx, s.inputs.config.Notify, run.Origin, notification(run, body)) {
 		s.warn("A notification was not delivered: %v.", err)
 	}

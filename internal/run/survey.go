@@ -87,8 +87,8 @@ func (j judge) firstSurvey(ctx context.Context, gates []record.Gate, results []r
 			return fail(record.CauseGate, fmt.Sprintf("%s (%s); to fix it, %s", gate.Describe(result), gate.Command(*g), result.Fix),
 				j.resumeRemedy("continue once that is done"), record.Remedy{Command: "gatekeeper init", Purpose: "or choose the gates yourself"})
 		}
-		if result.Status == record.GateTolerated && gate.IsChain(*g) {
-			j.warn("The gate %q has old findings, and whatever follows the command that finds them does not run. "+
+		if result.Status == record.GateTolerated && result.Partial {
+			j.warn("The gate %q has old findings, and they keep some of its checks from running, so its steps are unverified. "+
 				"Give each of its commands a gate of its own.", g.Name)
 		}
 		g.FirstRun = max(result.Duration, time.Millisecond)

@@ -31,6 +31,9 @@ func (s Step) GateResults() string {
 // StateWithFlags words a step's state and whatever qualifies it.
 func (s Step) StateWithFlags() string {
 	words := []string{string(s.State)}
+	if s.Proof == record.Proven {
+		words = append(words, string(s.Proof))
+	}
 	for _, flag := range s.Flags {
 		if string(flag) != string(s.State) {
 			words = append(words, string(flag))
@@ -68,6 +71,9 @@ func (s Summary) Table() [][]string {
 func (s Summary) Markdown() string {
 	var out strings.Builder
 	fmt.Fprintf(&out, "# %s: %s\n", text.Markdown(s.Title), s.State)
+	if tally := s.ProofTally(); tally != "" {
+		out.WriteString("\n" + tally + "\n")
+	}
 	writeItems(&out, "Needs you", s.NeedsYou)
 	writeItems(&out, "Worth knowing", s.Notes)
 	fmt.Fprintf(&out, "\n## Steps\n\nRun %s of %s: %s.\n\n", s.ID, text.Markdown(s.Plan), s.Totals())

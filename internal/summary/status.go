@@ -62,9 +62,10 @@ type Step struct {
 	Allowance int           `json:"allowance,omitempty"`
 	Commit    string        `json:"commit"`
 	Flags     []record.Flag `json:"flags,omitempty"`
-	Loss      record.Loss   `json:"loss,omitempty"`
-	Basis     record.Basis  `json:"basis,omitempty"`
-	Summary   string        `json:"summary,omitempty"`
+	record.Evidence
+	Loss    record.Loss  `json:"loss,omitempty"`
+	Basis   record.Basis `json:"basis,omitempty"`
+	Summary string       `json:"summary,omitempty"`
 	// Reason says why the run itself skipped the step or set it aside.
 	Reason   string           `json:"reason,omitempty"`
 	Parked   bool             `json:"parked,omitempty"`
@@ -115,7 +116,7 @@ func StatusOf(run *record.Run, steps []*record.Step) Status {
 	for i, step := range steps {
 		s.Steps[i] = Step{
 			ID: step.ID, Position: step.Position, Title: step.Title, State: step.State, Attempts: step.Attempts, Allowance: step.Allowance,
-			Flags: step.Flags, Loss: step.Loss, Basis: step.Basis, Summary: step.Summary, Seconds: seconds(step.Elapsed), Usage: step.Usage,
+			Flags: step.Flags, Evidence: step.Evidence, Loss: step.Loss, Basis: step.Basis, Summary: step.Summary, Seconds: seconds(step.Elapsed), Usage: step.Usage,
 			Reason: step.Reason, Parked: step.Phase == record.PhaseParked, Held: step.Held(),
 			Notes: step.Advice.Notes, Proposal: step.Advice.Proposal, Expected: seconds(step.Expected),
 		}

@@ -254,6 +254,14 @@ func (s Stopping) held(step *record.Step, a *record.Attempt) record.Stop {
 	for _, removed := range a.RemovedTests {
 		stop.Details = append(stop.Details, text.Line("It removes the test "+removed.Name+": "+removed.Reason, 400))
 	}
+	if a.Proof == record.Proven {
+		stop.Details = append(stop.Details, "It "+Step{Evidence: a.Evidence}.ProofPhrase()+".")
+	}
+	for _, flag := range a.Doubted() {
+		if flag != record.FlagRemovedTests {
+			stop.Details = append(stop.Details, text.Line("It "+a.Explain(flag)+".", 600))
+		}
+	}
 	if len(a.Files) > 0 {
 		stop.Details = append(stop.Details, "It changes "+text.Paths(a.Files)+".")
 	}

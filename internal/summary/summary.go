@@ -60,6 +60,9 @@ type Summary struct {
 	// Unchecked are the criteria of the plan and its committed steps that no gate or review looked at.
 	Unchecked []Criterion `json:"unchecked"`
 	Status
+
+	// told are the warnings that NeedsYou has in other words.
+	told []string
 }
 
 // GatesOf describes gate results.
@@ -74,6 +77,7 @@ func GatesOf(results []record.GateResult) []Gate {
 // Of summarises a run. Warnings are its events of that kind.
 func Of(run *record.Run, steps []*record.Step, attempts []*record.Attempt, warnings []*record.Event) Summary {
 	s := Summary{Status: StatusOf(run, steps), NeedsYou: []Item{}, Notes: []Item{}}
+	s.addDoubts(changeFlags)
 	s.addRemovals(steps, attempts)
 	if stop := run.Stop; stop != nil && run.State != record.RunCancelled {
 		s.NeedsYou = append(s.NeedsYou, Item{Text: stop.Reason, Details: stop.Details, Next: stop.Next})
@@ -85,6 +89,7 @@ func Of(run *record.Run, steps []*record.Step, attempts []*record.Attempt, warni
 		s.NeedsYou = append(s.NeedsYou, Item{Text: "the work is on the branch " + run.Branch,
 			Next: []record.Remedy{{Command: shellquote.Join("git", "merge", run.Branch), Purpose: "merge it, from " + d.Target}}})
 	}
+	s.addDoubts(signFlags)
 	byStep := map[int][]*record.Attempt{}
 	for _, a := range attempts {
 		byStep[a.StepKey] = append(byStep[a.StepKey], a)
@@ -108,7 +113,7 @@ func Of(run *record.Run, steps []*record.Step, attempts []*record.Attempt, warni
 	}
 	s.addUnchecked(run, steps)
 	for _, warning := range warnings {
-		if !slices.ContainsFunc(s.Notes, func(item Item) bool { return item.Text == warning.Text }) {
+		if !slices.Contains(s.told, warning.Text) && !slices.ContainsFunc(s.Notes, func(item Item) bool { return item.Text == warning.Text }) {
 			s.Notes = append(s.Notes, Item{Text: warning.Text})
 		}
 	}

@@ -1,5 +1,5 @@
-// Package verify runs again the gates that steps' commits say they passed. It needs only git and
-// the user's config: a commit names its gates, and never supplies a command.
+// Package verify runs again the gates that steps' commits say they passed. It needs only git, the
+// user's config and the plan: a commit's message names its gates, and never supplies a command.
 package verify
 
 import (
@@ -9,7 +9,6 @@ import (
 	"slices"
 
 	"gatekeeper/internal/config"
-	"gatekeeper/internal/gate"
 	"gatekeeper/internal/git"
 	"gatekeeper/internal/progress"
 	"gatekeeper/internal/record"
@@ -22,8 +21,20 @@ type Commit struct {
 	Step    string `json:"step"`
 	// Gates are those that the commit records. With none, it never claimed to pass any.
 	Gates []Gate `json:"gates"`
-	// NotReplayed are the plan's own commands, which the config does not vouch for.
+	// NotReplayed are commands that it records as the plan's, and that the plan does not have.
 	NotReplayed []string `json:"not_replayed,omitempty"`
+	// Proof is set if the commit records one.
+	Proof *Proof `json:"proof,omitempty"`
+	// Undeclared are the packages that it starts to use, and that only happen to be installed.
+	Undeclared []string `json:"undeclared,omitempty"`
+}
+
+// Proof compares what a commit records of its proof with what is found now.
+type Proof struct {
+	Recorded record.Proof `json:"recorded"`
+	Now      record.Proof `json:"now"`
+	Same     bool         `json:"same"`
+	Details  []string     `json:"details,omitempty"`
 }
 
 // Gate compares what a commit records of a gate with what it does now.
@@ -35,8 +46,12 @@ type Gate struct {
 	Details  []string          `json:"details,omitempty"`
 }
 
-// Differs reports whether any gate no longer does what the commit says.
+// Differs reports whether anything is no longer as the commit says.
 func (c Commit) Differs() bool {
+	return c.gatesDiffer() || c.Proof != nil && !c.Proof.Same || len(c.Undeclared) > 0
+}
+
+func (c Commit) gatesDiffer() bool {
 	return slices.ContainsFunc(c.Gates, func(g Gate) bool { return !g.Same })
 }
 
@@ -97,77 +112,4 @@ func stepCommits(ctx context.Context, repo *git.Repo, revisions string) ([]stepC
 	}
 	slices.Reverse(steps)
 	return steps, nil
-}
-
-func (w *replayer) replay(ctx context.Context, c stepCommit) (Commit, error) {
-	outcome := Commit{ID: string(c.ID), Subject: c.Subject(), Step: c.trailers.StepID, Gates: []Gate{}, NotReplayed: c.trailers.Checked}
-	before, err := w.findingsBefore(ctx, c)
-	if err != nil {
-		return outcome, err
-	}
-	gates, err := w.checkOut(ctx, c.ID)
-	if err != nil {
-		return outcome, err
-	}
-	recorded := slices.Concat(c.trailers.Passed, c.trailers.Tolerated)
-	w.found = map[string]record.GateMemory{}
-	for _, g := range gates {
-		if !slices.Contains(recorded, g.Name) {
-			continue
-		}
-		result, err := w.run(ctx, g)
-		if err != nil {
-			return outcome, err
-		}
-		compared := Gate{Name: g.Name, Recorded: record.GatePassed}
-		if slices.Contains(c.trailers.Tolerated, g.Name) {
-			compared.Recorded = record.GateTolerated
-			gate.Tolerance{Before: before[g.Name], Baseline: true, Debt: c.trailers.Debt, Root: w.Workspace.Root}.Apply(&result)
-		}
-		w.found[g.Name] = gate.Remember(result)
-		if compared.Now, compared.Same = result.Status, !result.Status.Red(); !compared.Same {
-			compared.Details = result.Highlights(8)
-		}
-		if result.Status == record.GateCouldNotStart {
-			compared.Details = append(compared.Details, "If it needs dependencies that git does not hold, install them with worktree.setup in the config.")
-		}
-		outcome.Gates = append(outcome.Gates, compared)
-	}
-	for i, name := range recorded {
-		if _, ran := w.found[name]; !ran {
-			missing := Gate{Name: name, Recorded: record.GatePassed, Now: record.GateCouldNotStart, Details: []string{"Your config has no gate of that name; add it to check this commit."}}
-			if i >= len(c.trailers.Passed) {
-				missing.Recorded = record.GateTolerated
-			}
-			outcome.Gates = append(outcome.Gates, missing)
-		}
-	}
-	return outcome, nil
-}
-
-// findingsBefore returns what a commit's tolerated gates find on its parent.
-func (w *replayer) findingsBefore(ctx context.Context, c stepCommit) (map[string]record.GateMemory, error) {
-	unknown := func(name string) bool { _, ran := w.found[name]; return !ran }
-	parent, err := w.origin.Parent(ctx, c.ID)
-	if err != nil || parent == "" || len(c.trailers.Tolerated) == 0 {
-		return nil, err
-	}
-	if parent == w.at && !slices.ContainsFunc(c.trailers.Tolerated, unknown) {
-		return w.found, nil
-	}
-	gates, err := w.checkOut(ctx, parent)
-	before := map[string]record.GateMemory{}
-	for _, g := range gates {
-		if err == nil && slices.Contains(c.trailers.Tolerated, g.Name) {
-			var result record.GateResult
-			result, err = w.run(ctx, g)
-			before[g.Name] = gate.Remember(result)
-		}
-	}
-	return before, err
-}
-
-func (w *replayer) run(ctx context.Context, g record.Gate) (record.GateResult, error) {
-	g.HasChecked = true // The commit says that it had something to check.
-	return w.Run(ctx, g)
 }

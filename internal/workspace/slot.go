@@ -19,6 +19,7 @@ const (
 	toolsFolder    = "tools"
 	setAsideFolder = "set-aside"
 	memoryFolder   = "untracked"
+	straysFolder   = "strays"
 	ledgerFile     = "workspace.json"
 	lockFile       = "lock"
 	attemptFile    = "attempt"

@@ -81,6 +81,9 @@ func (w *Workspace) renew(ctx context.Context) error {
 	if err := removeAll(w.slot.path(privateFolder + "/objects")); err != nil {
 		return err
 	}
+	if err := removeAll(w.slot.path(straysFolder)); err != nil {
+		return err
+	}
 	if err := w.Git.wipe(); err != nil {
 		return err
 	}
@@ -94,6 +97,10 @@ func (w *Workspace) open(ctx context.Context) error {
 		w.Resumed, w.ledger.Left, w.ledger.SetUp, w.ledger.Filled = false, nil, false, false
 	}
 	if err := os.MkdirAll(w.Root, 0o755); err != nil {
+		return err
+	}
+	// A process may have died while it was checking a step.
+	if _, err := w.Strays().Restore(); err != nil {
 		return err
 	}
 	return w.Git.configure(ctx)

@@ -83,10 +83,12 @@ func (p *Progress) end(runID string, e record.Event) {
 	p.out.Line("")
 	if status.State != record.RunCompleted {
 		p.out.Line(status.Totals() + ".")
+		p.out.proofTally(status)
 		p.err.Event(e)
 		return
 	}
 	p.out.write(p.out.paint(green, "Plan complete: "+status.Totals()+"."))
+	p.out.proofTally(status)
 	if status.Target != "" && status.Merged == "" && status.PullRequest == "" {
 		p.out.Line("The work is on the branch " + status.Branch + ", ready to merge into " + status.Target + ".")
 	}

@@ -46,6 +46,7 @@ func Status(o Output, s summary.Status) {
 	if len(rows) > 0 {
 		o.Table(rows)
 		o.Line(s.Totals() + ".")
+		o.proofTally(s)
 	}
 	if s.ETA >= 1 {
 		o.Line("By the times of similar steps, about " + summary.Duration(s.ETA) + " of work is left.")
@@ -59,6 +60,12 @@ func Status(o Output, s summary.Status) {
 	default:
 		o.Line("")
 		o.item(summary.Item{Text: "Stopped: " + s.Reason, Details: s.Details, Next: s.Next}, "")
+	}
+}
+
+func (o Output) proofTally(s summary.Status) {
+	if tally := s.ProofTally(); tally != "" {
+		o.Line(tally)
 	}
 }
 
@@ -83,6 +90,7 @@ func Summary(o Output, s summary.Summary) {
 	o.Line("")
 	o.Table(s.Table())
 	o.Line("\n" + s.Totals() + ".")
+	o.proofTally(s.Status)
 	if s.InputTokens+s.OutputTokens > 0 {
 		o.Line(fmt.Sprintf("Tokens: %d in, %d out, %d read from cache.", s.InputTokens+s.CacheWriteTokens, s.OutputTokens, s.CacheReadTokens))
 	}

@@ -3,6 +3,7 @@ package view
 import (
 	"fmt"
 
+	"gatekeeper/internal/record"
 	"gatekeeper/internal/text"
 	"gatekeeper/internal/verify"
 )
@@ -22,6 +23,19 @@ func (o Output) Replayed(c verify.Commit) {
 		o.write(o.indent(faint, "    | ", g.Details...)...)
 	}
 	for _, command := range c.NotReplayed {
-		o.write(o.indent(faint, "  ", "not replayed, since it is the plan's: "+command)...)
+		o.write(o.indent(faint, "  ", "not replayed, since the plan does not have it: "+command)...)
+	}
+	for _, finding := range c.Undeclared {
+		o.write("  " + o.gateLine(record.GateFailed, finding))
+	}
+	switch p := c.Proof; {
+	case p == nil:
+	case !p.Same:
+		o.write("  " + o.gateLine(record.GateFailed, fmt.Sprintf("it is %s, but the commit records it as %s", p.Now, p.Recorded)))
+		o.write(o.indent(faint, "    | ", p.Details...)...)
+	case p.Now == record.Proven:
+		o.write("  " + o.gateLine(record.GatePassed, "it is proven"))
+	case p.Now == record.Unproven:
+		o.write(o.indent(yellow, "  ", "it is unproven, as the commit records")...)
 	}
 }

@@ -11,7 +11,7 @@ import (
 )
 
 // Span is a range of bytes.
-type Span struct{ Start, End int }
+type Span = syntax.Span
 
 // File is a text, taken apart.
 type File struct {
@@ -21,23 +21,37 @@ type File struct {
 	// Comments include their markers, and Strings leave out their quotes.
 	Comments, Strings []Span
 	lineStarts        []int
+	decisions         []decision
 }
 
-// Scan takes a text apart. One in a language that is not parsed is all code.
-func Scan(language syntax.Language, text string) *File {
-	f := &File{Language: language, Text: text, Code: text}
+// Scan takes apart the text of the file with a name. One in a language that is not parsed is all code.
+func Scan(name, text string) *File {
+	grammar := syntax.For(name)
+	root := grammar.Tree(text)
+	f := &File{Language: grammar.Language, Text: text, decisions: decisionsIn(root)}
 	at := 0
 	for line := range strings.Lines(text) {
 		f.lineStarts = append(f.lineStarts, at)
 		at += len(line)
 	}
-	if language == syntax.Text {
-		return f
+	prose := root.Prose()
+	f.Code, f.Strings = prose.Blank(text), prose.Strings
+	for _, comment := range prose.Comments {
+		f.addComment(comment)
 	}
-	s := scanner{File: f, code: []byte(text)}
-	s.scan(0, false)
-	f.Code = string(s.code)
 	return f
+}
+
+// addComment joins comments that fill lines one after another.
+func (f *File) addComment(comment Span) {
+	isBlock := func(s Span) bool { return strings.HasPrefix(f.Text[s.Start:], "/*") }
+	last := len(f.Comments) - 1
+	if last >= 0 && !isBlock(comment) && !isBlock(f.Comments[last]) &&
+		strings.Trim(f.Text[f.Comments[last].End:comment.Start], " \t") == "\n" {
+		f.Comments[last].End = comment.End
+		return
+	}
+	f.Comments = append(f.Comments, comment)
 }
 
 // Lines is how many lines there are.

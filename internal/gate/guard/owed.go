@@ -5,8 +5,8 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
+	"gatekeeper/internal/gate/code"
 	"gatekeeper/internal/record"
 )
 
@@ -20,15 +20,12 @@ func Owes(debt record.Debt, before record.Tests, root string, f record.Finding) 
 		return false
 	}
 	data, _ := os.ReadFile(filepath.Join(root, f.File))
-	source := textOf(data)
-	for _, test := range testsIn(f.File, source) {
-		if test.first <= f.Line && f.Line <= test.last {
-			return slices.Contains(debt.Tests, test.name)
-		}
+	source := code.Read(f.File, textOf(data))
+	if test, found := source.TestAt(f.Line); found {
+		return slices.Contains(debt.Tests, test.Name)
 	}
 	// An import or a helper counts, unless it is in the part of a Rust file that is not its tests.
-	code, _, inline := strings.Cut(source, "#[cfg(test)]")
-	return isTestFile(f.File) || inline && f.Line > strings.Count(code, "\n")
+	return code.RoleOf(f.File) == code.TestFile || source.IsTestLine(f.Line)
 }
 
 // Borrow returns a debt that also holds the tests which a red-first step has added, given what one
@@ -36,7 +33,7 @@ func Owes(debt record.Debt, before record.Tests, root string, f record.Finding) 
 func (c *Change) Borrow(debt record.Debt, before record.GateMemory, findings []record.Finding) record.Debt {
 	tests, files := slices.Clone(debt.Tests), slices.Clone(debt.Files)
 	for _, test := range c.declaredTests().added {
-		tests, files = append(tests, test.name), append(files, test.file)
+		tests, files = append(tests, test.Name), append(files, test.File)
 	}
 	// A new case in an old table, or a test in a language whose sources are not read.
 	for _, f := range findings {
@@ -50,7 +47,7 @@ func (c *Change) Borrow(debt record.Debt, before record.GateMemory, findings []r
 }
 
 func (c *Change) renamesTo(reported string) bool {
-	return slices.Contains(slices.Collect(maps.Values(c.declaredTests().renamed)), declaredName(reported))
+	return slices.Contains(slices.Collect(maps.Values(c.declaredTests().renamed)), code.DeclaredName(reported))
 }
 
 // Follow returns a debt whose tests and files keep their place in it when the change renames or moves them.
@@ -63,7 +60,7 @@ func (c *Change) Follow(debt record.Debt) record.Debt {
 		followed.Tests = append(followed.Tests, name)
 	}
 	for _, f := range c.Files {
-		if len(debt.Files) > 0 && !f.Existed && slices.ContainsFunc(testsIn(f.Path, f.New), func(t declared) bool { return slices.Contains(followed.Tests, t.name) }) {
+		if len(debt.Files) > 0 && !f.Existed && slices.ContainsFunc(c.After(f).Tests, func(t code.Test) bool { return slices.Contains(followed.Tests, t.Name) }) {
 			followed.Files = append(followed.Files, f.Path)
 		}
 	}
@@ -78,7 +75,7 @@ func Outstanding(debt record.Debt, results []record.GateResult) record.Debt {
 	for _, result := range results {
 		for id, status := range result.Tests {
 			if _, name := id.Split(); status == record.TestPassed {
-				passed[name], passed[declaredName(name)] = true, true
+				passed[name], passed[code.DeclaredName(name)] = true, true
 			}
 		}
 		for _, f := range result.Findings {

@@ -4,7 +4,23 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"gatekeeper/internal/gate/code"
 )
+
+// declared is a test as its source has it. Reading sources catches a loss even when no gate lists its tests.
+type declared struct {
+	code.Test
+	// words are those of its body that make it this test.
+	words []string
+}
+
+func declaredIn(f *code.File) (tests []declared) {
+	for _, test := range f.Tests {
+		tests = append(tests, declared{test, ownWords(test)})
+	}
+	return tests
+}
 
 // testChange is what a change did to the tests in its files.
 type testChange struct {
@@ -25,23 +41,20 @@ func (c *Change) declaredTests() *testChange {
 	}
 	t := &testChange{renamed: map[string]string{}}
 	for _, f := range c.Files {
-		t.before, t.added = append(t.before, testsIn(f.Path, f.Old)...), append(t.added, testsIn(f.Path, f.New)...)
+		t.before = append(t.before, declaredIn(c.Before(f))...)
+		t.added = append(t.added, declaredIn(c.After(f))...)
 	}
 	t.gone = slices.Clone(t.before)
-	words := map[declared][]string{}
-	for _, test := range slices.Concat(t.before, t.added) {
-		words[test] = ownWords(test)
-	}
 	comparisons := 0
 	// The surest matches go first, so that a looser one cannot take their partner.
 	for _, same := range []func(old, now declared) bool{
-		func(old, now declared) bool { return old.name == now.name && old.body == now.body },
-		func(old, now declared) bool { return old.name == now.name && old.file == now.file },
-		func(old, now declared) bool { return old.name == now.name },
-		func(old, now declared) bool { return slices.Equal(words[old], words[now]) },
+		func(old, now declared) bool { return old.Name == now.Name && old.Body() == now.Body() },
+		func(old, now declared) bool { return old.Name == now.Name && old.File == now.File },
+		func(old, now declared) bool { return old.Name == now.Name },
+		func(old, now declared) bool { return slices.Equal(old.words, now.words) },
 		func(old, now declared) bool {
 			comparisons++
-			return comparisons < maxComparisons && likeness(words[old], words[now]) >= minLikeness
+			return comparisons < maxComparisons && likeness(old.words, now.words) >= minLikeness
 		},
 	} {
 		t.gone = slices.DeleteFunc(t.gone, func(old declared) bool {
@@ -50,10 +63,10 @@ func (c *Change) declaredTests() *testChange {
 				return false
 			}
 			now := t.added[i]
-			if t.added = slices.Delete(t.added, i, i+1); now.name != old.name {
-				t.renamed[old.name] = now.name
+			if t.added = slices.Delete(t.added, i, i+1); now.Name != old.Name {
+				t.renamed[old.Name] = now.Name
 			}
-			if now.skipped && !old.skipped {
+			if now.Skipped && !old.Skipped {
 				t.skipped = append(t.skipped, old)
 			}
 			return true
@@ -71,11 +84,11 @@ var (
 )
 
 // ownWords leaves out the words of the test's own name, which a rename changes along with it.
-func ownWords(test declared) []string {
+func ownWords(test code.Test) []string {
 	const most = 300
-	name := strings.ToLower(test.name)
+	name := strings.ToLower(test.Name)
 	var words []string
-	for _, w := range word.FindAllString(strings.ToLower(test.body), 4*most) {
+	for _, w := range word.FindAllString(strings.ToLower(test.Body()), 4*most) {
 		if !slices.Contains(boilerplate, w) && (len(w) < 3 || !strings.Contains(name, w)) {
 			words = append(words, w)
 		}
@@ -100,16 +113,16 @@ func likeness(a, b []string) float64 {
 }
 
 func named(tests []declared, name string) bool {
-	return slices.ContainsFunc(tests, func(test declared) bool { return test.name == name })
+	return slices.ContainsFunc(tests, func(test declared) bool { return test.Name == name })
 }
 
 // Adds reports whether the change declares a test that a runner reports under the given name.
 func (c *Change) Adds(reported string) bool {
-	return named(c.declaredTests().added, declaredName(reported))
+	return named(c.declaredTests().added, code.DeclaredName(reported))
 }
 
 // Replaces reports whether the change renames or removes such a test.
 func (c *Change) Replaces(reported string) bool {
-	t, name := c.declaredTests(), declaredName(reported)
+	t, name := c.declaredTests(), code.DeclaredName(reported)
 	return t.renamed[name] != "" || named(t.gone, name)
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"gatekeeper/internal/gate/code"
 	"gatekeeper/internal/record"
 )
 
@@ -41,7 +42,7 @@ func (c *Change) CheckTests(evidence TestEvidence) (failure []record.GateResult,
 			message = "is now skipped"
 		}
 		excuse := slices.IndexFunc(evidence.Excuses, func(e record.RemovedTest) bool {
-			return strings.TrimSpace(e.Reason) != "" && e.Name != "" && (e.Name == lost.file || covers(e.Name, lost.name) || declaredName(e.Name) == lost.name)
+			return strings.TrimSpace(e.Reason) != "" && e.Name != "" && (e.Name == lost.file || covers(e.Name, lost.name) || code.DeclaredName(e.Name) == lost.name)
 		})
 		switch {
 		case slices.ContainsFunc(evidence.Failed, func(name string) bool { return covers(lost.name, name) }):
@@ -56,7 +57,9 @@ func (c *Change) CheckTests(evidence TestEvidence) (failure []record.GateResult,
 }
 
 // covers reports whether a name stands for a reported test, or for the test that it is a case of.
-func covers(name, reported string) bool { return name == reported || name == declaredName(reported) }
+func covers(name, reported string) bool {
+	return name == reported || name == code.DeclaredName(reported)
+}
 
 func (c *Change) losses(inventories []Inventory) []loss {
 	t := c.declaredTests()
@@ -64,22 +67,22 @@ func (c *Change) losses(inventories []Inventory) []loss {
 	for _, inventory := range inventories {
 		for id, status := range inventory.After {
 			_, name := id.Split()
-			ran[declaredName(name)] = ran[declaredName(name)] || status != record.TestSkipped
+			ran[code.DeclaredName(name)] = ran[code.DeclaredName(name)] || status != record.TestSkipped
 		}
 	}
 	var losses []loss
 	known := map[string]bool{}
 	for _, test := range t.gone {
-		losses, known[test.name] = append(losses, loss{file: test.file, name: test.name}), true
+		losses, known[test.Name] = append(losses, loss{file: test.File, name: test.Name}), true
 	}
 	for _, test := range t.skipped {
 		// A skip under some condition is no loss while the test still runs.
-		if !ran[cmp.Or(t.renamed[test.name], test.name)] {
-			losses, known[test.name] = append(losses, loss{file: test.file, name: test.name, skipped: true}), true
+		if !ran[cmp.Or(t.renamed[test.Name], test.Name)] {
+			losses, known[test.Name] = append(losses, loss{file: test.File, name: test.Name, skipped: true}), true
 		}
 	}
 	for _, lost := range t.lostAtRuntime(inventories) {
-		if !known[lost.name] && !known[declaredName(lost.name)] {
+		if !known[lost.name] && !known[code.DeclaredName(lost.name)] {
 			losses, known[lost.name] = append(losses, lost), true
 		}
 	}
@@ -94,7 +97,7 @@ func (t *testChange) lostAtRuntime(inventories []Inventory) []loss {
 	for _, inventory := range inventories {
 		for id, status := range inventory.After {
 			if _, name := id.Split(); status != record.TestSkipped && inventory.Before[id] == "" {
-				newcomers[declaredName(name)]++
+				newcomers[code.DeclaredName(name)]++
 				newcomers[untitled(id)]++
 			}
 		}
@@ -103,7 +106,7 @@ func (t *testChange) lostAtRuntime(inventories []Inventory) []loss {
 	for _, inventory := range inventories {
 		for _, id := range slices.Sorted(maps.Keys(inventory.Before)) {
 			_, name := id.Split()
-			now, family := inventory.After[id], declaredName(name)
+			now, family := inventory.After[id], code.DeclaredName(name)
 			switch renamed := cmp.Or(t.renamed[family], family); {
 			case inventory.Before[id] == record.TestSkipped:
 			case now == record.TestSkipped:

@@ -49,6 +49,9 @@ type Grammar struct {
 	once     sync.Once
 	compiled *query
 	err      error
+
+	namesOnce     sync.Once
+	types, fields []string
 }
 
 var grammars = []*Grammar{

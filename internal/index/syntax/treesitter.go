@@ -33,15 +33,64 @@ void *ts_query_cursor_new(void), ts_query_cursor_delete(void *cursor), ts_query_
 void ts_query_cursor_set_max_start_depth(void *cursor, uint32_t depth), ts_query_cursor_set_match_limit(void *cursor, uint32_t limit);
 bool ts_query_cursor_next_match(void *cursor, Match *);
 
+typedef struct { const void *tree, *id; uint32_t context[3]; } Cursor;
+Cursor ts_tree_cursor_new(Node);
+void ts_tree_cursor_delete(Cursor *);
+Node ts_tree_cursor_current_node(const Cursor *);
+uint16_t ts_tree_cursor_current_field_id(const Cursor *), ts_node_symbol(Node);
+bool ts_tree_cursor_goto_first_child(Cursor *), ts_tree_cursor_goto_next_sibling(Cursor *), ts_tree_cursor_goto_parent(Cursor *);
+bool ts_node_is_named(Node);
+uint32_t ts_language_symbol_count(void *language), ts_language_field_count(void *language);
+const char *ts_language_symbol_name(void *language, uint16_t symbol), *ts_language_field_name_for_id(void *language, uint16_t id);
+
 typedef struct { uint32_t *numbers; size_t length; bool broken; } Matches;
 
-static Matches find_matches(void *language, void *query, const char *source, uint32_t length, uint64_t micros) {
-	Matches found = {NULL, 0, true};
+static void *parse(void *language, const char *source, uint32_t length, uint64_t micros) {
 	void *parser = ts_parser_new();
 	ts_parser_set_language(parser, language);
 	ts_parser_set_timeout_micros(parser, micros);
 	void *tree = ts_parser_parse_string(parser, NULL, source, length);
 	ts_parser_delete(parser);
+	return tree;
+}
+
+static Matches list_nodes(void *language, const char *source, uint32_t length, uint64_t micros) {
+	Matches found = {NULL, 0, true};
+	void *tree = parse(language, source, length, micros);
+	if (!tree) return found;
+	Cursor cursor = ts_tree_cursor_new(ts_tree_root_node(tree));
+	size_t room = 0;
+	for (uint32_t depth = 0;;) {
+		if (found.length + 6 > room) {
+			room = 2 * room + 4096;
+			found.numbers = realloc(found.numbers, room * sizeof(uint32_t));
+			if (!found.numbers) abort();
+		}
+		Node node = ts_tree_cursor_current_node(&cursor);
+		found.numbers[found.length++] = depth;
+		found.numbers[found.length++] = ts_node_symbol(node);
+		found.numbers[found.length++] = ts_tree_cursor_current_field_id(&cursor);
+		found.numbers[found.length++] = ts_node_is_named(node);
+		found.numbers[found.length++] = ts_node_start_byte(node);
+		found.numbers[found.length++] = ts_node_end_byte(node);
+		if (depth < 300 && ts_tree_cursor_goto_first_child(&cursor)) {
+			depth++;
+			continue;
+		}
+		while (depth > 0 && !ts_tree_cursor_goto_next_sibling(&cursor)) {
+			ts_tree_cursor_goto_parent(&cursor);
+			depth--;
+		}
+		if (depth == 0) break;
+	}
+	ts_tree_cursor_delete(&cursor);
+	ts_tree_delete(tree);
+	return found;
+}
+
+static Matches find_matches(void *language, void *query, const char *source, uint32_t length, uint64_t micros) {
+	Matches found = {NULL, 0, true};
+	void *tree = parse(language, source, length, micros);
 	if (!tree) return found;
 	found.broken = ts_node_has_error(ts_tree_root_node(tree));
 	void *cursor = ts_query_cursor_new();
@@ -101,13 +150,17 @@ type query struct {
 	captures           []string
 }
 
-func compile(parser, source string) (*query, error) {
-	q := &query{language: map[string]unsafe.Pointer{
+func languageOf(parser string) unsafe.Pointer {
+	return map[string]unsafe.Pointer{
 		"c": C.tree_sitter_c(), "cpp": C.tree_sitter_cpp(), "csharp": C.tree_sitter_c_sharp(), "golang": C.tree_sitter_go(),
 		"java": C.tree_sitter_java(), "javascript": C.tree_sitter_javascript(), "kotlin": C.tree_sitter_kotlin(),
 		"php": C.tree_sitter_php(), "python": C.tree_sitter_python(), "ruby": C.tree_sitter_ruby(), "rust": C.tree_sitter_rust(),
 		"tsx": C.tree_sitter_tsx(), "typescript": C.tree_sitter_typescript(),
-	}[parser]}
+	}[parser]
+}
+
+func compile(parser, source string) (*query, error) {
+	q := &query{language: languageOf(parser)}
 	var offset, length C.uint32_t
 	var kind C.int
 	q.compiled = C.ts_query_new(q.language, (*C.char)(unsafe.Pointer(unsafe.StringData(source))), C.uint32_t(len(source)), &offset, &kind)
@@ -128,4 +181,25 @@ func (q *query) run(source []byte, read func(matches []uint32)) (broken bool) {
 	defer C.free(unsafe.Pointer(found.numbers))
 	read(unsafe.Slice((*uint32)(found.numbers), found.length))
 	return bool(found.broken)
+}
+
+// namesOf returns a grammar's types of node and its fields, each by its number.
+func namesOf(parser string) (types, fields []string) {
+	language := languageOf(parser)
+	for id := range C.ts_language_symbol_count(language) {
+		types = append(types, C.GoString(C.ts_language_symbol_name(language, C.uint16_t(id))))
+	}
+	for id := range C.ts_language_field_count(language) + 1 {
+		fields = append(fields, C.GoString(C.ts_language_field_name_for_id(language, C.uint16_t(id))))
+	}
+	return types, fields
+}
+
+// listNodes parses source and hands over its nodes, parents first. Each is its depth, its type, its field,
+// whether it is named, its start and its end.
+func listNodes(parser string, source []byte, read func(nodes []uint32)) {
+	text := (*C.char)(unsafe.Pointer(unsafe.SliceData(source)))
+	found := C.list_nodes(languageOf(parser), text, C.uint32_t(len(source)), C.uint64_t(parseLimit.Microseconds()))
+	defer C.free(unsafe.Pointer(found.numbers))
+	read(unsafe.Slice((*uint32)(found.numbers), found.length))
 }

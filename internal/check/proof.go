@@ -1,0 +1,252 @@
+package check
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"gatekeeper/internal/config"
+	"gatekeeper/internal/gate"
+	"gatekeeper/internal/gate/variant"
+	"gatekeeper/internal/record"
+	"gatekeeper/internal/text"
+)
+
+// proof finds out whether a test notices a step's change.
+type proof struct{}
+
+func (proof) Run(ctx context.Context, e *Env, c *Change) ([]record.GateResult, error) {
+	if e.Config.Guards.Proof == config.ProofOff || c.isRed() {
+		return nil, nil
+	}
+	if err := e.Prove(ctx, c); err != nil {
+		return nil, err
+	}
+	// A red-first step's tests are not meant to pass yet.
+	isExempt := c.ByHand || c.Report.Is(record.ReportRedFirst)
+	if c.Verdict.Proof != record.Unproven || e.Config.Guards.Proof != config.ProofRequire || isExempt {
+		return nil, nil
+	}
+	finding := record.Finding{Kind: record.FindingGuard, Message: "the step " + c.Verdict.Explain(record.FlagUnproven)}
+	result := record.FailedWith("proof guard", record.GateGuard, "add a test that fails without the step's change, and passes with it", []record.Finding{finding})
+	report(c.Log, result)
+	return []record.GateResult{result}, nil
+}
+
+// Prove sets the proof of a change whose verdict has its gates' results.
+func (e *Env) Prove(ctx context.Context, c *Change) error {
+	study, err := e.study(ctx, c)
+	if err != nil {
+		return err
+	}
+	sources, inSubstance := study.Sources()
+	if len(sources) == 0 {
+		c.Verdict.Proof = record.NotNeeded
+		return nil
+	}
+	s := &search{prober: &prober{Env: e, change: c, title: "proof"}, study: study, why: "no test was added or changed"}
+	if inSubstance {
+		err = s.tryGates(ctx)
+	} else {
+		s.why = "only comments or layout changed"
+	}
+	if err != nil {
+		return err
+	}
+	if len(s.witnesses) == 0 {
+		c.Verdict.Proof = record.Unproven
+		c.Verdict.Doubt(record.FlagUnproven, s.why)
+		return s.close(ctx, record.GateResult{Status: record.GateEmpty}, "was not found")
+	}
+	const most = 5
+	slices.Sort(s.witnesses)
+	witnesses := slices.Compact(s.witnesses)
+	c.Verdict.Proof, c.Verdict.ProvenBy = record.Proven, witnesses[:min(len(witnesses), most)]
+	return s.close(ctx, record.GateResult{Status: record.GatePassed}, "found: without the change, "+text.Line(witnesses[0], 100)+" fails")
+}
+
+// search looks for a test that notices one change.
+type search struct {
+	*prober
+	study *variant.Study
+	// witnesses are the tests that do, and why says how the last look came to nothing.
+	witnesses []string
+	why       string
+}
+
+func (s *search) tryGates(ctx context.Context) error {
+	for _, g := range s.change.gates(s.Env) {
+		result := s.change.resultOf(g)
+		scope := s.study.Witnesses(g)
+		scope.Whole = scope.Whole || len(s.paid(result)) > 0
+		isPassed := result.Status == record.GatePassed || result.Status == record.GateTolerated
+		if g.Kind == record.GateBuild || g.Kind == record.GateLint || scope.IsEmpty() || !isPassed {
+			continue
+		}
+		if err := s.try(ctx, s.limited(g, result), scope); err != nil || len(s.witnesses) > 0 {
+			return err
+		}
+	}
+	if s.began.IsZero() && !s.study.Witnesses(record.Gate{}).IsEmpty() {
+		s.why = "no gate runs the tests that it adds or changes"
+	}
+	return nil
+}
+
+// paid returns the tests that an earlier step wrote to fail, and that now pass.
+func (s *search) paid(result record.GateResult) (tests []string) {
+	for id, status := range result.Tests {
+		_, name := id.Split()
+		if status == record.TestPassed && slices.ContainsFunc(s.change.Debt.Tests, func(owed string) bool { return isSameTest(owed, name) }) {
+			tests = append(tests, name)
+		}
+	}
+	return tests
+}
+
+// limited gives up early on a variant that hangs, which shows nothing.
+func (s *search) limited(g record.Gate, result record.GateResult) record.Gate {
+	const least, factor = time.Minute, 5
+	g.Timeout, g.HasChecked = min(gate.Timeout(g), least+factor*max(result.Duration, g.FirstRun)), true
+	return g
+}
+
+// try runs a gate's new tests on the old code. Where they fail only for a missing name, it goes on to blank the new functions.
+func (s *search) try(ctx context.Context, g record.Gate, scope variant.Scope) error {
+	w := &witnessing{search: s, whole: g, gate: g, own: s.change.resultOf(g)}
+	if err := s.show(ctx, s.change.Tree); err != nil {
+		return err
+	}
+	if len(s.paid(w.own)) == 0 {
+		w.gate, w.isNarrow = s.narrow(g, scope)
+	}
+	failures, result, err := w.failuresOn(ctx, s.study.OldCode(), "old-code")
+	if err != nil {
+		return err
+	}
+	direct := slices.DeleteFunc(slices.Clone(failures), func(f record.Finding) bool {
+		if f == (record.Finding{Test: g.Name}) {
+			return variant.ShowsMissingName(result.Output) || s.study.TestsNameWhatIsNew()
+		}
+		return s.study.IsForMissingName(f)
+	})
+	if s.testify(direct) {
+		return nil
+	}
+	s.why = "its tests pass without the change too"
+	if result.Status == record.GateTimedOut {
+		s.why = "its tests did not finish on the old code"
+		return nil
+	}
+	if len(failures) == 0 && !w.lostTests(result) {
+		return nil
+	}
+	s.why = "its tests fail on the old code only for a missing name"
+	blanked, found := s.study.Blanked()
+	if !found {
+		return nil
+	}
+	if failures, result, err = w.failuresOn(ctx, blanked, "blanked"); err != nil {
+		return err
+	}
+	if !s.testify(failures) && !result.Status.Red() {
+		s.why = "its tests still pass when the new functions do nothing"
+	}
+	return nil
+}
+
+// testify takes the failures that are tests', and reports whether there were any.
+func (s *search) testify(failures []record.Finding) bool {
+	for _, f := range failures {
+		if f.Test != "" {
+			s.witnesses = append(s.witnesses, f.Test)
+		}
+	}
+	return len(s.witnesses) > 0
+}
+
+// witnessing is a search with one gate.
+type witnessing struct {
+	*search
+	// gate is whole, or only some of its tests.
+	whole, gate record.Gate
+	isNarrow    bool
+	// own is the result of the whole gate on the change's tree.
+	own record.GateResult
+}
+
+// failuresOn returns what fails on a variant and not on the change's own tree: new and changed tests, and
+// files that do not load. A gate that names no tests stands for them itself.
+func (w *witnessing) failuresOn(ctx context.Context, v variant.Variant, logName string) ([]record.Finding, record.GateResult, error) {
+	tree, err := w.treeOf(ctx, v)
+	if err != nil {
+		return nil, record.GateResult{}, err
+	}
+	result, err := w.runBuilt(ctx, tree, logName)
+	if err != nil || result.Status != record.GateFailed {
+		return nil, result, err
+	}
+	// A part of a gate may fail for being run alone. That some of its tests pass rules that out.
+	if w.isNarrow && (w.own.Unlisted || len(w.own.Tests) == 0 || len(result.Findings) == 0 && len(passedIn(result)) == 0) {
+		if w.own, err = w.run(ctx, w.change.Tree, w.gate, "control"); err != nil {
+			return nil, result, err
+		}
+	}
+	if len(result.Findings) == 0 || len(result.Tests) == 0 && len(w.own.Tests) == 0 && result.Findings[0].Kind == record.FindingOther {
+		if w.own.Status != record.GatePassed || !w.isNarrow && !w.Memory.Gates[w.gate.Name].Passed {
+			return nil, result, nil
+		}
+		return []record.Finding{{Test: w.gate.Name}}, result, nil
+	}
+	return slices.DeleteFunc(slices.Clone(result.Findings), func(f record.Finding) bool { return !w.counts(f) }), result, nil
+}
+
+// runBuilt builds the variant first if that could matter. It cannot once a test has failed on the last build.
+func (w *witnessing) runBuilt(ctx context.Context, tree record.Tree, logName string) (record.GateResult, error) {
+	if !w.isNarrow || len(w.rebuild) > 0 {
+		return w.runWhole(ctx, tree, w.gate, logName)
+	}
+	result, err := w.run(ctx, tree, w.gate, logName)
+	if err == nil && result.Status == record.GateCouldNotStart {
+		w.gate, w.isNarrow = w.whole, false
+	} else if err != nil || result.Status.Red() || len(w.builders(w.gate)) == 0 {
+		return result, err
+	}
+	return w.runWhole(ctx, tree, w.gate, logName)
+}
+
+func (w *witnessing) counts(f record.Finding) bool {
+	if slices.ContainsFunc(w.own.Findings, func(own record.Finding) bool { return own.Key() == f.Key() }) {
+		return false
+	}
+	status := w.own.Tests[f.TestID()]
+	switch {
+	case f.Test == "":
+		return true
+	case status == record.TestPassed, len(w.own.Tests) == 0 && w.own.Status == record.GatePassed:
+		failedBefore := w.Memory.Gates[w.gate.Name].Tests[f.TestID()] == record.TestFailed
+		isOwed := slices.ContainsFunc(w.change.Debt.Tests, func(owed string) bool { return isSameTest(owed, f.Test) })
+		return isOwed || w.study.IsWitness(f, failedBefore)
+	}
+	return false
+}
+
+// lostTests reports whether some of the tests that were asked for did not run at all, as when they live in a new source file.
+func (w *witnessing) lostTests(result record.GateResult) bool {
+	for id, status := range w.own.Tests {
+		_, name := id.Split()
+		if status == record.TestPassed && result.Tests[id] == "" && w.study.Adds(name) {
+			return true
+		}
+	}
+	return false
+}
+
+func passedIn(result record.GateResult) (ids []record.TestID) {
+	for id, status := range result.Tests {
+		if status == record.TestPassed {
+			ids = append(ids, id)
+		}
+	}
+	return ids
+}

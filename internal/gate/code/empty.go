@@ -1,0 +1,73 @@
+package code
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"gatekeeper/internal/index/syntax"
+)
+
+// testWord matches the names that belong to a test framework or to printing, and not to what is tested.
+var testWord = regexp.MustCompile(`^(?:_|t|f|self|this|assert\w*|Assert\w*|require|expect|should|is|ok|to|not|be|to[A-Z]\w*|\w*[eE]quals?|True|NoError` +
+	`|Log|Logf|Error|Errorf|Fatal|Fatalf|Fail|FailNow|Parallel|Helper|pass|end|done|print\w*|Print\w*|fmt|console|log|System|out|len|undefined)$`)
+
+// CannotFail reports whether a test looks at nothing but its own constants, or swallows every failure.
+// One that only calls the code can still fail, by throwing.
+func (t Test) CannotFail() bool {
+	body := t.body
+	if body.Is(functionTypes...) {
+		body = body.Child("body")
+	}
+	if t.Skipped || body == nil || strings.HasPrefix(t.Name, "Example") {
+		return false
+	}
+	own := map[string]bool{}
+	looksAtSomething := false
+	body.Walk(func(n *syntax.Node) bool {
+		if swallowsFailures(n) || isAlwaysTrue(n) {
+			return false
+		}
+		if n.Is("raise_statement", "throw_statement") && n.Parent == body {
+			looksAtSomething = true
+		}
+		if isName(n) && isBeingBound(n) {
+			own[n.Text()] = true
+		} else if isName(n) && !own[n.Text()] && !testWord.MatchString(n.Text()) {
+			looksAtSomething = true
+		}
+		return true
+	})
+	return !looksAtSomething
+}
+
+func isBeingBound(name *syntax.Node) bool {
+	if name.Parent.Is("expression_list") {
+		name = name.Parent
+	}
+	return name.Parent.Is("assignment", "short_var_declaration", "variable_declarator", "let_declaration") &&
+		slices.Contains([]string{"left", "name", "pattern"}, name.Field)
+}
+
+var catchesAll = regexp.MustCompile(`^(?:except\s*(?:(?:Base)?Exception\b[^:]*)?:|catch\s*(?:\(\s*\w+\s*\)|\(\s*Throwable \w+\))?\s*\{)`)
+
+// swallowsFailures reports whether a node is a `try` whose handler takes everything and does nothing.
+func swallowsFailures(n *syntax.Node) bool {
+	handler := n.OfType("except_clause", "catch_clause")
+	if !n.Is("try_statement") || !catchesAll.MatchString(handler.Text()) {
+		return false
+	}
+	statements := handler.OfType("block", "statement_block").Parts()
+	return len(statements) == 0 || len(statements) == 1 && statements[0].Is("pass_statement")
+}
+
+// isAlwaysTrue matches `assert x or True`, and a name that is compared with itself.
+func isAlwaysTrue(n *syntax.Node) bool {
+	parts := n.Parts()
+	if !n.Is("boolean_operator", "comparison_operator", "binary_expression") || len(parts) != 2 {
+		return false
+	}
+	isOr := n.OfType("or", "||") != nil
+	return isOr && (parts[0].Is("true") || parts[1].Is("true")) ||
+		n.OfType("==", "===", "is") != nil && isName(parts[0]) && parts[0].Text() == parts[1].Text()
+}
