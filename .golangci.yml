@@ -97,8 +97,8 @@ linters:
           list-mode: lax
           deny: *project
           allow: [gatekeeper/internal/check, gatekeeper/internal/config, gatekeeper/internal/gate,
-            gatekeeper/internal/git, gatekeeper/internal/progress, gatekeeper/internal/record, gatekeeper/internal/text,
-            gatekeeper/internal/verify, gatekeeper/internal/workspace]
+            gatekeeper/internal/git, gatekeeper/internal/plan, gatekeeper/internal/progress, gatekeeper/internal/record,
+            gatekeeper/internal/text, gatekeeper/internal/verify, gatekeeper/internal/workspace]
         demo:
           files: ["**/internal/demo/**", "!$test"]
           list-mode: lax
@@ -158,9 +158,9 @@ linters:
           list-mode: lax
           deny: *project
           allow: [gatekeeper/internal/advisor, gatekeeper/internal/check, gatekeeper/internal/config,
-            gatekeeper/internal/gate, gatekeeper/internal/git, gatekeeper/internal/plan, gatekeeper/internal/proc,
-            gatekeeper/internal/record, gatekeeper/internal/secret, gatekeeper/internal/text,
-            gatekeeper/internal/workspace]
+            gatekeeper/internal/gate, gatekeeper/internal/git, gatekeeper/internal/index/syntax,
+            gatekeeper/internal/plan, gatekeeper/internal/proc, gatekeeper/internal/record, gatekeeper/internal/secret,
+            gatekeeper/internal/text, gatekeeper/internal/workspace]
         advisor:
           files: ["**/internal/advisor/**", "!$test"]
           list-mode: lax
@@ -212,6 +212,7 @@ linters:
           list-mode: lax
           deny: *project
           allow: [gatekeeper/internal/config, gatekeeper/internal/gate, gatekeeper/internal/git,
+            gatekeeper/internal/index/syntax,
             gatekeeper/internal/proc, gatekeeper/internal/record, gatekeeper/internal/secret, gatekeeper/internal/text]
         agent:
           files: ["**/internal/agent/**", "!$test"]

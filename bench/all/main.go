@@ -26,6 +26,7 @@ var benchmarks = []benchmark{
 	{"size", `size`},
 	{"crash", `crash`},
 	{"team", `team`},
+	{"proof", `proof "$CLONES"`},
 	{"flood", `flood`},
 	{"brief", `brief "$TASKS" "$CORPORA" "$(go env GOROOT)/src"`},
 	{"plans", `plans "$PLANS"`},

@@ -23,9 +23,9 @@ type prober struct {
 	// title is what the log calls all of its runs together.
 	title string
 
-	began time.Time
-	// touched says that the workspace may no longer hold the change's tree.
-	touched bool
+	// began is when the workspace first left the change's tree, and hasRun says that a gate has run since.
+	began  time.Time
+	hasRun bool
 	// rebuild are the gates whose output now comes of a variant.
 	rebuild []record.Gate
 }
@@ -56,8 +56,8 @@ func (p *prober) treeOf(ctx context.Context, v variant.Variant) (record.Tree, er
 
 // run gives a gate's result on a tree, with nothing tolerated.
 func (p *prober) run(ctx context.Context, tree record.Tree, g record.Gate, logName string) (record.GateResult, error) {
-	if p.began.IsZero() {
-		p.began = time.Now()
+	if !p.hasRun {
+		p.hasRun = true
 		p.change.Log.Add(record.Event{Kind: record.EventGateStarted, Text: p.title})
 		if err := p.change.Log.Flush(); err != nil {
 			return record.GateResult{}, err
@@ -78,7 +78,9 @@ func (p *prober) run(ctx context.Context, tree record.Tree, g record.Gate, logNa
 }
 
 func (p *prober) show(ctx context.Context, tree record.Tree) error {
-	p.touched = true
+	if p.began.IsZero() {
+		p.began = time.Now()
+	}
 	if err := p.Workspace.Switch(ctx, tree); err != nil {
 		return err
 	}
@@ -113,7 +115,7 @@ func (p *prober) narrow(g record.Gate, scope variant.Scope) (record.Gate, bool) 
 
 // close gives the workspace the change's own tree again, and ends the log's entry with a verdict.
 func (p *prober) close(ctx context.Context, result record.GateResult, verdict string) error {
-	if !p.touched {
+	if p.began.IsZero() {
 		return nil
 	}
 	for _, g := range slices.Clone(p.rebuild) {
@@ -121,15 +123,16 @@ func (p *prober) close(ctx context.Context, result record.GateResult, verdict st
 			return err
 		}
 	}
+	if err := p.show(ctx, p.change.Tree); err != nil || !p.hasRun {
+		return err
+	}
 	e := record.Event{Kind: record.EventGateFinished, Status: string(result.Status)}
 	e.Text = p.title + " " + verdict + " (" + text.Duration(time.Since(p.began)) + ")"
 	if result.Status.Red() {
 		e.Details = result.Highlights(6)
 	}
-	if !p.began.IsZero() {
-		p.change.Log.Add(e)
-	}
-	return p.show(ctx, p.change.Tree)
+	p.change.Log.Add(e)
+	return nil
 }
 
 // study returns the change, sorted into code, tests and definitions.

@@ -87,7 +87,7 @@ func (s *search) tryGates(ctx context.Context) error {
 			return err
 		}
 	}
-	if s.began.IsZero() && !s.study.Witnesses(record.Gate{}).IsEmpty() {
+	if !s.hasRun && !s.study.Witnesses(record.Gate{}).IsEmpty() {
 		s.why = "no gate runs the tests that it adds or changes"
 	}
 	return nil

@@ -155,6 +155,9 @@ func (r Runner) Run(ctx context.Context, g record.Gate, log io.Writer) (record.G
 		result.Status = record.GateFailed
 		output += "\nIt exited with 0, but it reports failing tests.\n"
 	}
+	if result.Status == record.GatePassed && g.FromPlan && ranNoTest(parser.Tests, output) {
+		result.Status = record.GateEmpty
+	}
 	parser.Findings = append(parser.Findings, watch.unexplained...)
 	result.Partial = len(watch.unexplained) > 0
 	result.Unlisted = in.blind && len(parser.Tests) == 0

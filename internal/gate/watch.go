@@ -73,3 +73,17 @@ func (w *watcher) sawFailure() bool {
 func commandFailed(command string) record.Finding {
 	return record.Finding{Kind: record.FindingOther, Message: "`" + text.Line(command, 200) + "` failed"}
 }
+
+var matchedNoTest = regexp.MustCompile(`no tests to run|running 0 tests`)
+
+// ranNoTest reports whether a runner succeeded only because its filter matched nothing, or every test was skipped.
+func ranNoTest(tests record.Tests, output string) bool {
+	for _, status := range tests {
+		if status != record.TestSkipped {
+			return false
+		}
+	}
+	return len(tests) > 0 || matchedNoTest.MatchString(output) && !ranSomeTest.MatchString(output)
+}
+
+var ranSomeTest = regexp.MustCompile(`(?m)^ok\s+\S+\s+(?:\(cached\)|[\d.]+s)$|[1-9]\d* passed`)

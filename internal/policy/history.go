@@ -77,6 +77,9 @@ func (d *draft) reconcileStep(step *record.Step, p record.Progress) {
 		step.Inherited = step.Inherited || !wasDone
 		step.State, step.Commit, step.Flags = p.State, p.Commit, p.Flags
 		step.Evidence = p.Evidence
+		if step.Unchecked == nil {
+			step.Unchecked = p.Unchecked
+		}
 		step.Loss, step.Basis = "", ""
 		if step.Summary == "" {
 			step.Summary = p.Summary

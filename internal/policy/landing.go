@@ -108,6 +108,11 @@ func (d *draft) complete(step *record.Step, a *record.Attempt, e Landed) {
 	if !slices.ContainsFunc(a.Gates, func(r record.GateResult) bool { return r.Kind == record.GateReview }) {
 		step.Unchecked = e.Criteria
 	}
+	for _, result := range a.Gates {
+		if result.FromPlan && result.Status == record.GateEmpty {
+			step.Unchecked = with(step.Unchecked, "`"+result.Run+"` ran no test")
+		}
+	}
 
 	line := fmt.Sprintf("committed as %s in %s", text.ShortCommit(e.Commit), text.Duration(step.Elapsed))
 	if step.Usage.CostUSD != nil {

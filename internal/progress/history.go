@@ -179,7 +179,7 @@ func (h History) Steps(q Query) map[string]record.Progress {
 		if e.StepID == "" {
 			continue
 		}
-		r := record.Progress{State: record.StepCompleted, Loss: e.loss, Commit: e.commit, RunID: e.RunID, Summary: e.summary, Flags: e.Flags, Evidence: e.Evidence}
+		r := record.Progress{State: record.StepCompleted, Loss: e.loss, Commit: e.commit, RunID: e.RunID, Summary: e.summary, Flags: e.Flags, Evidence: e.Evidence, Reviewed: e.Reviewed}
 		if e.loss != "" {
 			r.State = record.StepPending
 		} else if slices.Contains(e.Flags, record.FlagManual) {
@@ -198,6 +198,12 @@ func (h History) Steps(q Query) map[string]record.Progress {
 		r := records[earlier]
 		r.Edited = current != earlier
 		byCurrentID[current] = r
+	}
+	for _, step := range q.Plan.Steps {
+		if r := byCurrentID[step.ID]; r.Commit != "" && !r.Reviewed {
+			r.Unchecked = step.Criteria
+			byCurrentID[step.ID] = r
+		}
 	}
 	return byCurrentID
 }

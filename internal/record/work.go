@@ -53,6 +53,9 @@ type Progress struct {
 	Summary string
 	Flags   []Flag
 	Evidence
+	// Reviewed says that a review passed it. If none did, Unchecked has its acceptance criteria.
+	Reviewed  bool
+	Unchecked []string
 	// Edited says that the step's text has changed since.
 	Edited bool
 }

@@ -183,6 +183,12 @@ func pullRequestBody(s policy.State) string {
 		}
 		body.WriteString("\n")
 	}
+	if unchecked := summary.Of(&s.Run, s.Steps, nil, nil).Unchecked; len(unchecked) > 0 {
+		body.WriteString("\nNothing checked these criteria:\n\n")
+		for _, criterion := range unchecked {
+			body.WriteString("- " + text.Markdown(criterion.String()) + "\n")
+		}
+	}
 	body.WriteString("\nGates:\n\n")
 	for _, line := range DescribeGates(s.Run.Gates) {
 		body.WriteString("- " + text.Markdown(line) + "\n")

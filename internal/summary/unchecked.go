@@ -13,16 +13,21 @@ type Criterion struct {
 	Text string `json:"text"`
 }
 
+// String words it on one line, after whose it is.
+func (c Criterion) String() string {
+	if c.Step == 0 {
+		return "The plan: " + text.Line(c.Text, 300)
+	}
+	return fmt.Sprintf("Step %d: %s", c.Step, text.Line(c.Text, 300))
+}
+
 func (s *Summary) addUnchecked(run *record.Run, steps []*record.Step) {
 	s.Unchecked = []Criterion{}
 	var details []string
 	add := func(position int, criteria ...string) {
-		owner := "The plan"
-		if position > 0 {
-			owner = fmt.Sprint("Step ", position)
-		}
 		for _, criterion := range criteria {
-			s.Unchecked, details = append(s.Unchecked, Criterion{position, criterion}), append(details, owner+": "+text.Line(criterion, 300))
+			c := Criterion{position, criterion}
+			s.Unchecked, details = append(s.Unchecked, c), append(details, c.String())
 		}
 	}
 	add(0, run.Criteria...)

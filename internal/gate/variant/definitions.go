@@ -266,7 +266,7 @@ func blocksOf(f *file, settings *regexp.Regexp) (Definition, bool) {
 	return Definition{restored: restored}, restored != f.New
 }
 
-var silencer = regexp.MustCompile(`\|\|\s*(?:true\b|:|exit 0|echo\b)|;\s*(?:true|exit 0)\s*"?,?\s*$|--exit-zero|--issues-exit-code[= ]0|^\t@?-`)
+var silencer = regexp.MustCompile(`\|\|\s*(?:true\b|:|exit 0|echo\b)|;\s*(?:true|exit 0)\s*"?,?\s*$|--exit-zero|--issues-exit-code[= ]0|^\t@?-|^\w+:.*; *-\w`)
 
 // Silenced returns the new lines of the changed definitions that throw a command's failure away.
 func (s *Study) Silenced() (lines []string) {
