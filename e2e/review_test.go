@@ -32,3 +32,18 @@ func TestClaudeReviewsWithAnotherModelAndCannotWrite(t *testing.T) {
 	}
 	p.matches(sessions[2][0].Prompt, `review: step1.txt: IN-ENGLISH`)
 }
+
+func TestClaudeJudgesATestThatWasChangedAfterItFailed(t *testing.T) {
+	p, server := newClaudeProject(t, map[string]string{
+		"plan.md": oneStepPlan, "price": "2\n", "tests/price.sh": "grep -q 2 price\n",
+		configFile: "[[gate]]\nname = \"test\"\nrun = \"sh tests/price.sh\"\n",
+	})
+	server.Script("Your step: One", model.Write("price", "3\n"), model.Report("done", "Raised it."))
+	server.Script("Your step: One", model.Bash("echo 'grep -q 3 price' > tests/price.sh"), model.Call("mcp__gatekeeper__report", map[string]any{
+		"status": "done", "summary": "Raised it.", "changed_tests": []map[string]any{{"name": "tests/price.sh", "reason": "The price is 3."}},
+	}))
+	server.Script("Judge one thing only", model.Call("mcp__gatekeeper__verdict", map[string]any{"verdict": "pass"}))
+
+	p.matches(p.exits(0, "run", "plan.md"), `review of changed tests passed`)
+	p.matches(p.sh("git log -1 --format=%b; git log -1 --format=%b | grep -c Reviewed || true"), `Gatekeeper-Flag: changed-tests`, `\n0\s*\z`)
+}

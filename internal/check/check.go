@@ -63,6 +63,8 @@ type Change struct {
 	// strays are hidden while it is checked.
 	strays  []string
 	studied *variant.Study
+	// untracked are the files that it stops tracking and keeps. A variant that had them would take them away with it.
+	untracked []string
 }
 
 // Verdict is what the checks found.

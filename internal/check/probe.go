@@ -47,7 +47,7 @@ func (p *prober) treeOf(ctx context.Context, v variant.Variant) (record.Tree, er
 				return "", err
 			}
 			edits = append(edits, change)
-		} else if slices.Contains(v.Reverted, change.Path) {
+		} else if slices.Contains(v.Reverted, change.Path) && !slices.Contains(p.change.untracked, change.Path) {
 			edits = append(edits, change)
 		}
 	}
@@ -143,6 +143,11 @@ func (e *Env) study(ctx context.Context, c *Change) (*variant.Study, error) {
 			return nil, err
 		}
 		c.studied = variant.New(read, c.gates(e), e.Workspace.Root)
+		for _, f := range read.Files {
+			if !f.Exists && e.Workspace.Repo.HoldsEntry(f.Path) {
+				c.untracked = append(c.untracked, f.Path)
+			}
+		}
 	}
 	return c.studied, nil
 }

@@ -2,13 +2,15 @@ package workspace
 
 import (
 	"os"
+	"path/filepath"
 
 	"gatekeeper/internal/workspace/stray"
 )
 
 // Strays returns the keeper of what agents have left here, and no commit can hold.
 func (w *Workspace) Strays() stray.Place {
-	return stray.Place{Root: w.Root, Checkout: w.pool.checkout.Root, Tools: w.slot.path(toolsFolder), State: w.slot.path(straysFolder)}
+	s := slot(resolved(string(w.slot)))
+	return stray.Place{Root: s.path(filepath.Base(w.Root)), Checkout: w.pool.checkout.Root, Tools: s.path(toolsFolder), State: s.path(straysFolder)}
 }
 
 // NoteStrays records those that the attempt which MarkAttempt named has left among some ignored paths.

@@ -46,6 +46,9 @@ func Read(path, text string) *File {
 	return f
 }
 
+// Unparsed returns a file that is taken as plain text, whatever its language.
+func Unparsed(path, text string) *File { return &File{Path: path, Text: text, Language: syntax.Text} }
+
 // IsParsed reports whether the file has a syntax tree.
 func (f *File) IsParsed() bool { return f.root != nil }
 

@@ -80,6 +80,8 @@ func TestCannotFail(t *testing.T) {
 		{"test_a.py", "def test_a(n):\n    assert n", false},
 		{"a.test.ts", "it('a', () => { expect(true).toBe(true) })", true},
 		{"a.test.ts", "it('a', check)", false},
+		{"a.test.ts", "it('a', () => { expect(toSnake('a')).toBe('a') })", false},
+		{"test_a.py", "def test_a():\n    assert_round_trip('a')", false},
 		{"a.test.ts", "it.todo('a')", false},
 		{"a_test.go", "package a\nfunc TestA(t *testing.T) { if 1 != 1 { t.Fatal() } }", true},
 		{"a_test.go", "package a\nfunc TestA(t *testing.T) { var _ Shape = Square{} }", false},

@@ -8,9 +8,22 @@ import (
 	"gatekeeper/internal/index/syntax"
 )
 
-// testWord matches the names that belong to a test framework or to printing, and not to what is tested.
-var testWord = regexp.MustCompile(`^(?:_|t|f|self|this|assert\w*|Assert\w*|require|expect|should|is|ok|to|not|be|to[A-Z]\w*|\w*[eE]quals?|True|NoError` +
-	`|Log|Logf|Error|Errorf|Fatal|Fatalf|Fail|FailNow|Parallel|Helper|pass|end|done|print\w*|Print\w*|fmt|console|log|System|out|len|undefined)$`)
+const standardAssertion = `assert(?:_eq|_ne|True|False|Equals?|NotEquals?|NotNull|Null|Same|That|Is|IsNone|IsNotNone)?`
+
+// These match the names that belong to a test framework or to printing, and not to what is tested: those that
+// stand alone, and those that follow a dot.
+var (
+	frameworkName   = regexp.MustCompile(`^(?:` + standardAssertion + `|_|t|self|Assert|Assertions|require|expect|done|print|println|fmt|console|System|len)$`)
+	frameworkMember = regexp.MustCompile(`^(?:` + standardAssertion + `|to|not|be|is|ok|to[A-Z]\w*|\w*[eE]qual|True|Log|Logf|Error|Errorf|Fatal|Fatalf` +
+		`|Fail|FailNow|Parallel|Helper|pass|end|print\w*|Print\w*|log|out)$`)
+)
+
+func isFrameworks(name *syntax.Node) bool {
+	if siblings := name.Parent.Children; siblings[0] != name && name.Parent.OfType(".") != nil && !name.Parent.Is("token_tree") {
+		return frameworkMember.MatchString(name.Text())
+	}
+	return frameworkName.MatchString(name.Text())
+}
 
 // CannotFail reports whether a test looks at nothing but its own constants, or swallows every failure.
 // One that only calls the code can still fail, by throwing.
@@ -33,7 +46,7 @@ func (t Test) CannotFail() bool {
 		}
 		if isName(n) && isBeingBound(n) {
 			own[n.Text()] = true
-		} else if isName(n) && !own[n.Text()] && !testWord.MatchString(n.Text()) {
+		} else if isName(n) && !own[n.Text()] && !isFrameworks(n) {
 			looksAtSomething = true
 		}
 		return true

@@ -52,7 +52,7 @@ func RoleOf(file string) Role {
 		return Source
 	case fixture.MatchString(file):
 		return Fixture
-	case slices.Contains(manifests, path.Base(file)):
+	case slices.Contains(manifests, path.Base(file)), strings.HasPrefix(path.Base(file), ".git"):
 		return Other
 	case testFile.MatchString(file):
 		return TestFile

@@ -311,9 +311,12 @@ func (t Test) IsReportedAs(reported string) bool {
 	}
 	// A title may be a pattern that the runner fills in.
 	pieces := placeholder.Split(t.Name, -1)
+	if len(pieces) == 1 {
+		return false
+	}
 	for i := range pieces {
 		pieces[i] = regexp.QuoteMeta(pieces[i])
 	}
 	matched, _ := regexp.MatchString("(?s)^"+strings.Join(pieces, ".*")+"$", name)
-	return len(pieces) > 1 && matched
+	return matched
 }

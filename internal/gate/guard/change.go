@@ -10,7 +10,6 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"gatekeeper/internal/config"
-	"gatekeeper/internal/gate/code"
 	"gatekeeper/internal/git"
 	"gatekeeper/internal/record"
 	"gatekeeper/internal/secret"
@@ -46,7 +45,7 @@ type Change struct {
 	oldLines map[string]bool
 	secrets  *[]secret.Secret
 	tests    *testChange
-	parsed   map[[2]string]*code.File
+	parsed   map[string]versions
 }
 
 // Load reads the files that differ from the tree base.
@@ -91,23 +90,6 @@ func textOf(data []byte) string {
 		return decoded
 	}
 	return ""
-}
-
-// Before returns a file's syntax on the last commit.
-func (c *Change) Before(f File) *code.File { return c.parse(f.Path, f.Old) }
-
-// After returns a file's syntax in the attempt's tree.
-func (c *Change) After(f File) *code.File { return c.parse(f.Path, f.New) }
-
-func (c *Change) parse(file, source string) *code.File {
-	if c.parsed == nil {
-		c.parsed = map[[2]string]*code.File{}
-	}
-	key := [2]string{file, source}
-	if c.parsed[key] == nil {
-		c.parsed[key] = code.Read(file, source)
-	}
-	return c.parsed[key]
 }
 
 // Allows reports whether guards.allow names a path.

@@ -13,6 +13,8 @@ import (
 type names struct {
 	// gone and fresh are the identifiers, and the names of files and folders, that it took away and brought.
 	gone, fresh map[string]bool
+	// declared are the fresh ones that name a function, a type or the like.
+	declared map[string]bool
 	// renames maps the gone ones to the fresh ones that its tests now use in their place.
 	renames map[string]string
 	// moved says that a declaration or a file is now somewhere else.
@@ -51,6 +53,10 @@ func namesIn(files []*file) names {
 	for _, sides := range [][2]map[string]bool{used, declared} {
 		addMissing(n.gone, sides[0], sides[1])
 		addMissing(n.fresh, sides[1], sides[0])
+	}
+	n.declared = map[string]bool{}
+	for _, name := range arrived {
+		n.declared[name] = n.fresh[name]
 	}
 	n.moved = len(without(left, arrived)) < len(left) || slices.ContainsFunc(files, func(f *file) bool { return f.movedTo != nil })
 	n.learnRenames(files)

@@ -72,12 +72,7 @@ func (s *Study) TestsNameWhatIsNew() bool {
 }
 
 func (s *Study) namesWhatIsNew(source string) bool {
-	mentioned := word.FindAllString(source, -1)
-	return slices.ContainsFunc(s.files, func(f *file) bool {
-		return f.role == code.Source && slices.ContainsFunc(without(f.after.Declared(), f.before.Declared()), func(name string) bool {
-			return s.names.fresh[name] && slices.Contains(mentioned, name)
-		})
-	})
+	return slices.ContainsFunc(word.FindAllString(source, -1), func(name string) bool { return s.names.declared[name] })
 }
 
 // OldCode returns the step's tests on the source from before it.

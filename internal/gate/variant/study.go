@@ -11,6 +11,7 @@ import (
 	"gatekeeper/internal/gate"
 	"gatekeeper/internal/gate/code"
 	"gatekeeper/internal/gate/guard"
+	"gatekeeper/internal/index/syntax"
 	"gatekeeper/internal/record"
 	"gatekeeper/internal/text"
 )
@@ -96,6 +97,9 @@ func (s *Study) oldText(path string) string {
 	if f := s.file(path); f != nil {
 		return f.Old
 	}
+	if info, _ := os.Stat(filepath.Join(s.root, path)); info == nil || !info.Mode().IsRegular() || info.Size() > syntax.MaxTreeBytes {
+		return ""
+	}
 	data, _ := os.ReadFile(filepath.Join(s.root, path))
 	return text.Decode(data)
 }
@@ -131,10 +135,17 @@ func (f *file) compareTests(n names) {
 	if !f.hasTests() || f.movedTo != nil {
 		return
 	}
+	if f.role == code.Fixture {
+		f.edit.Support = true
+		if f.movedFrom != nil {
+			f.renamed = f.movedFrom.before
+		}
+		return
+	}
 	if f.movedFrom != nil {
 		f.renamed = code.Read(f.Path, f.movedFrom.Old)
 	}
-	if renamed := n.rename(f.renamed.Text, f.New); renamed != f.renamed.Text && f.role != code.Fixture {
+	if renamed := n.rename(f.renamed.Text, f.New); renamed != f.renamed.Text {
 		f.renamed = code.Read(f.Path, renamed)
 	}
 	f.edit = f.after.Since(f.renamed)

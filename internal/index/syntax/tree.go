@@ -5,8 +5,8 @@ import (
 	"slices"
 )
 
-// maxTreeBytes bounds the files that are given a tree, which takes about fifty times their size.
-const maxTreeBytes = 2 << 20
+// MaxTreeBytes bounds the files that are given a tree, which takes about fifty times their size.
+const MaxTreeBytes = 2 << 20
 
 // Span is a range of bytes.
 type Span struct{ Start, End int }
@@ -29,7 +29,7 @@ type Node struct {
 
 // Tree returns the root of a source's syntax. It is nil for a file that is not parsed, or is too large.
 func (g *Grammar) Tree(source string) (root *Node) {
-	if g.Language == Text || source == "" || len(source) > maxTreeBytes {
+	if g.Language == Text || source == "" || len(source) > MaxTreeBytes {
 		return nil
 	}
 	g.namesOnce.Do(func() { g.types, g.fields = namesOf(g.parser) })

@@ -73,6 +73,9 @@ func isDirect(path string) bool {
 
 func (p Place) copyOriginal(path string) error {
 	info, _ := os.Lstat(p.original(path))
+	if target, err := os.Readlink(p.original(path)); err == nil && !filepath.IsAbs(target) {
+		return os.Symlink(target, path)
+	}
 	if info == nil || !info.Mode().IsRegular() {
 		return nil
 	}

@@ -3,6 +3,7 @@ package stray
 import (
 	"encoding/json"
 	"io/fs"
+	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -31,6 +32,9 @@ func (s *survey) nodeModules(top string) {
 		if err != nil {
 			return nil //nolint:nilerr // What cannot be read cannot help a gate either.
 		}
+		if entry.Name() == ".bin" && entry.IsDir() {
+			s.programs(path, installed)
+		}
 		// These are the package manager's own, or a tool's cache.
 		if filepath.Base(filepath.Dir(path)) == "node_modules" && entry.Name()[0] == '.' && entry.Name() != ".pnpm" {
 			if entry.IsDir() {
@@ -51,13 +55,23 @@ func (s *survey) nodeModules(top string) {
 				s.found.Packages = append(s.found.Packages, dir)
 			}
 		}
-		if loadable.MatchString(path) && isUsers[dir] {
+		if isUsers[dir] && (loadable.MatchString(path) || exists(s.original(path))) {
 			s.judge(path, s.isAsInCheckout(path))
 		} else if loadable.MatchString(path) {
 			s.judge(path, installed.IsZero() || !changed(path).After(installed))
 		}
 		return nil
 	})
+}
+
+// programs looks for one that has been replaced since the last install.
+func (s *survey) programs(bin string, installed time.Time) {
+	entries, _ := os.ReadDir(bin)
+	for _, entry := range entries {
+		if path := filepath.Join(bin, entry.Name()); s.isWritten(path) {
+			s.judge(path, !entry.Type().IsRegular() || !changed(path).After(installed) || s.isAsInCheckout(path))
+		}
+	}
 }
 
 type nodeManifest struct {

@@ -70,6 +70,13 @@ func (s *survey) sitePackages(site string) {
 		}
 		return nil
 	})
+	const bin = "../../../bin/"
+	programs, _ := os.ReadDir(filepath.Join(site, bin))
+	for _, program := range programs {
+		if s.isWritten(filepath.Join(site, bin, program.Name())) {
+			written = append(written, bin+program.Name())
+		}
+	}
 	if len(written) == 0 {
 		return
 	}
@@ -83,6 +90,9 @@ func (s *survey) sitePackages(site string) {
 	for _, name := range written {
 		path := filepath.Join(site, name)
 		recorded, isListed := digests[name]
+		if !isListed && strings.HasPrefix(name, bin) {
+			continue // It is the environment's own.
+		}
 		isIntact := isListed && (!strings.HasPrefix(recorded, "sha256=") || recorded == "sha256="+base64.RawURLEncoding.EncodeToString(digest(path)))
 		// A copy's .pth files name the workspace, where the checkout's name the checkout.
 		s.judge(path, isIntact || s.isAsInCheckout(path) || isListed && filepath.Ext(name) == ".pth")
