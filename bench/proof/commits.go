@@ -2,6 +2,7 @@ package main
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 
 	"gatekeeper/internal/record"
@@ -31,7 +32,7 @@ var (
 	rustAssert = regexp.MustCompile(`(?m)^[+-]\s*assert`)
 )
 
-// commits returns the latest on the first-parent line that change the project's source.
+// commits returns the latest on the first-parent line that change the project's source, oldest first.
 func (p project) commits(count int) (found []commit) {
 	for id := range strings.FieldsSeq(p.git("rev-list", "--first-parent", "--min-parents=1", p.head)) {
 		if c, changesSource := p.read(id); changesSource {
@@ -41,6 +42,8 @@ func (p project) commits(count int) (found []commit) {
 			break
 		}
 	}
+	// The other way round, a toolchain would have each step's build cached from the start of the run before.
+	slices.Reverse(found)
 	return found
 }
 

@@ -9,6 +9,7 @@ import (
 	"flag"
 	"fmt"
 	"log"
+	"math"
 	"os"
 	"path/filepath"
 	"slices"
@@ -41,8 +42,8 @@ func main() {
 		}
 		rows, all = append(rows, row(clone.Name(), outcomes)), append(all, outcomes...)
 	}
-	fmt.Println("| Project | Red here | Accepted at once | Proven: adds tests | Proven: edits tests | Proven: no test change | Added cost, median | Worst |")
-	fmt.Println("|---|---|---|---|---|---|---|---|")
+	fmt.Println("| Project | Red here | Accepted at once | Proven: adds tests | Proven: edits tests | Proven: no test change | Added cost: median | Median where tests change | Worst |")
+	fmt.Println("|---|---|---|---|---|---|---|---|---|")
 	for _, line := range append(rows, row("All", all)) {
 		fmt.Println(line)
 	}
@@ -52,7 +53,7 @@ func row(name string, outcomes []outcome) string {
 	green := slices.DeleteFunc(slices.Clone(outcomes), func(o outcome) bool { return o.isRed })
 	accepted := 0
 	var total, proven [3]int
-	costs := []float64{}
+	var costs, withTests []float64
 	for _, o := range green {
 		total[o.tests]++
 		if o.accepted {
@@ -62,12 +63,19 @@ func row(name string, outcomes []outcome) string {
 			proven[o.tests]++
 		}
 		costs = append(costs, o.cost)
+		if o.tests != leavesTests {
+			withTests = append(withTests, o.cost)
+		}
 	}
+	return fmt.Sprintf("| %s | %d | %d/%d | %d/%d | %d/%d | %d/%d | %s | %s | %s |", name, len(outcomes)-len(green), accepted, len(green),
+		proven[addsTests], total[addsTests], proven[editsTests], total[editsTests], proven[leavesTests], total[leavesTests],
+		percentile(costs, 0.5), percentile(withTests, 0.5), percentile(costs, 1))
+}
+
+func percentile(costs []float64, share float64) string {
 	if len(costs) == 0 {
-		return fmt.Sprintf("| %s | %d | | | | | | |", name, len(outcomes))
+		return ""
 	}
 	slices.Sort(costs)
-	return fmt.Sprintf("| %s | %d | %d/%d | %d/%d | %d/%d | %d/%d | %.2f | %.2f |", name, len(outcomes)-len(green), accepted, len(green),
-		proven[addsTests], total[addsTests], proven[editsTests], total[editsTests], proven[leavesTests], total[leavesTests],
-		costs[len(costs)/2], costs[len(costs)-1])
+	return fmt.Sprintf("%.2f", costs[int(math.Ceil(share*float64(len(costs))))-1])
 }

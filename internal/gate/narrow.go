@@ -158,6 +158,9 @@ func selectGo(c command, own call, files, tests []string) (command, bool) {
 	if len(tests) > 0 && !own.hasFlag("-run") {
 		arguments = append([]string{"-run", "^(" + strings.Join(tests, "|") + ")$"}, arguments...)
 	}
+	if !own.hasFlag("-vet") { // The whole gate has that done.
+		arguments = append([]string{"-vet=off"}, arguments...)
+	}
 	rest.text += " " + shellquote.Join(arguments...)
 	return rest, len(packages) > 0 && !own.hasFlag("-C", "-args")
 }

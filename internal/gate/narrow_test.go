@@ -13,7 +13,7 @@ func TestNarrow(t *testing.T) {
 		"package.json": `{"scripts": {"test": "eslint . && node gen.js && jest --ci", "built": "node --test dist"}}`,
 	})
 	for _, c := range []struct{ line, file, want string }{
-		{"go test -race ./...", "pkg/a_test.go", `go test -race -run '^(TestA)$' ./pkg`},
+		{"go test -race ./...", "pkg/a_test.go", `go test -race -vet=off -run '^(TestA)$' ./pkg`},
 		{"go test ./cmd/...", "pkg/a_test.go", ""},
 		{"go test ./...", "tools/a_test.go", ""},
 		{"uv run python -m pytest --cov src tests", "tests/test_a.py", "uv run python -m pytest --cov src ./tests/test_a.py"},
