@@ -17,6 +17,7 @@ type planJSON struct {
 	Title       string         `json:"title"`
 	Description string         `json:"description"`
 	Reading     string         `json:"reading,omitempty"`
+	Readings    []plan.Choice  `json:"readings,omitempty"`
 	Completed   int            `json:"completed"`
 	Steps       []stepJSON     `json:"steps"`
 	Context     []sectionJSON  `json:"context,omitempty"`
@@ -58,6 +59,10 @@ func planToJSON(pp control.PlanProgress) planJSON {
 	p := pp.Plan
 	out.Title, out.Description, out.Reading, out.Completed = p.Title, p.Context, p.Reading, pp.Completed()
 	out.Commands, out.Criteria = p.Commands, p.Criteria
+	out.Readings = p.Readings
+	if doubt := p.Doubt(pp.Name); doubt != nil {
+		out.Warnings = append(out.Warnings, doubt.Error())
+	}
 	for _, remark := range p.Remarks {
 		out.Warnings = append(out.Warnings, remark.At(pp.Name))
 	}

@@ -14,6 +14,16 @@ import (
 type box struct {
 	line         int
 	last, ticked bool
+	// word is set where the file has a status in the place of a box.
+	word *statusWord
+}
+
+// statusWord is a value such as "pending" or "false". It comes after some earlier ones on its line.
+type statusWord struct {
+	written string
+	earlier int
+	// done and open are what a tick, and taking one back, write in its place.
+	done, open string
 }
 
 // Other tools mark work that is under way with "-", "~" and the like. That is not a tick.
@@ -58,8 +68,22 @@ func parseHeading(s string, line int) (label, *box) {
 	return l, b
 }
 
-// WithoutTicks returns the text with every box empty.
-func WithoutTicks(s string) string { return anyBox().ReplaceAllString(s, "[ ]") }
+// WithoutTicks returns a plan's text with every box empty, and every status that stands for one open.
+func WithoutTicks(s string) string {
+	if strings.HasPrefix(strings.TrimSpace(s), "{") {
+		s = jsonStatus().ReplaceAllString(s, "$1")
+	} else if frontMatter, body, found := strings.Cut(s, "\n---"); found && strings.HasPrefix(s, "---") {
+		s = todoStatus().ReplaceAllString(frontMatter, "$1") + "\n---" + body
+	}
+	return withoutBoxTicks(s)
+}
+
+var (
+	jsonStatus = text.Pattern(`("(?:passes|status)"\s*:\s*)(?:true|false|"(?:done|completed|review|pending|in-progress)")`)
+	todoStatus = text.Pattern(`([\s{,]status: *["']?)(?:completed|done|pending|in[_-]progress)\b`)
+)
+
+func withoutBoxTicks(s string) string { return anyBox().ReplaceAllString(s, "[ ]") }
 
 // Tick returns a plan file with the boxes of the given steps ticked, and every other byte as it was.
 // A step that the file no longer has, word for word, is passed over.
@@ -77,27 +101,19 @@ func rewriteBoxes(file []byte, name string, chosen func(step Step, box int) bool
 	if err != nil {
 		return file
 	}
-	byLine := map[int]box{}
+	byLine := map[int][]box{}
 	for _, step := range p.Steps {
 		for i, b := range step.boxes {
 			if b.ticked != ticked && chosen(step, i) {
-				byLine[b.line] = b
+				byLine[b.line] = append(byLine[b.line], b)
 			}
 		}
-	}
-	mark := " "
-	if ticked {
-		mark = "x"
 	}
 	enc := encodingOf(file)
 	out := make([]byte, 0, len(file))
 	for number := 0; len(file) > 0; number++ {
 		line := file[:enc.lineLength(file)]
-		if b, ok := byLine[number]; ok {
-			out = append(out, enc.setBox(line, b.last, mark)...)
-		} else {
-			out = append(out, line...)
-		}
+		out = append(out, enc.setBoxes(line, byLine[number], ticked)...)
 		file = file[len(line):]
 	}
 	return out
@@ -139,7 +155,11 @@ func (e encoding) lineLength(data []byte) (length int) {
 	return length
 }
 
-func (e encoding) setBox(line []byte, last bool, mark string) []byte {
+// setBoxes returns a line's own bytes, with some of its boxes ticked or not.
+func (e encoding) setBoxes(line []byte, boxes []box, ticked bool) []byte {
+	if len(boxes) == 0 {
+		return line
+	}
 	var decoded []byte
 	var offsets []int // Where in line each byte of decoded came from.
 	for at := 0; at < len(line); {
@@ -149,19 +169,42 @@ func (e encoding) setBox(line []byte, last bool, mark string) []byte {
 		}
 		at += size
 	}
-	found := anyBox().FindAllIndex(decoded, -1)
+	offsets = append(offsets, len(line))
+	var changes []replacement
+	for _, b := range boxes {
+		if change, found := b.change(string(decoded), ticked); found {
+			changes = append(changes, change)
+		}
+	}
+	slices.SortFunc(changes, func(a, b replacement) int { return b.from - a.from })
+	for _, c := range slices.Compact(changes) {
+		line = slices.Concat(line[:offsets[c.from]], e.encode(c.with), line[offsets[c.to]:])
+	}
+	return line
+}
+
+// replacement is new text for the bytes from one offset to another.
+type replacement struct {
+	from, to int
+	with     string
+}
+
+// change returns what ticks a box in its line, or takes the tick back.
+func (b box) change(line string, ticked bool) (replacement, bool) {
+	if w := b.word; w != nil {
+		parts := strings.SplitAfterN(line, w.written, w.earlier+2)
+		to := len(line) - len(parts[len(parts)-1])
+		return replacement{to - len(w.written), to, map[bool]string{true: w.done, false: w.open}[ticked]}, len(parts) == w.earlier+2
+	}
+	found := anyBox().FindAllStringIndex(line, -1)
 	if len(found) == 0 {
-		return line
+		return replacement{}, false
 	}
 	span := found[0]
-	if last {
+	if b.last {
 		span = found[len(found)-1]
 	}
-	_, bracket := e.next(line[offsets[span[0]]:])
-	encoded := []byte(mark)
-	if e.order != nil {
-		encoded = make([]byte, 2)
-		e.order.PutUint16(encoded, uint16(mark[0]))
-	}
-	return slices.Concat(line[:offsets[span[0]]+bracket], encoded, line[offsets[span[1]-1]:])
+	_, opener := utf8.DecodeRuneInString(line[span[0]:])
+	_, closer := utf8.DecodeLastRuneInString(line[:span[1]])
+	return replacement{span[0] + opener, span[1] - closer, map[bool]string{true: "x", false: " "}[ticked]}, true
 }

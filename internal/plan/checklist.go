@@ -21,7 +21,7 @@ func (d *document) numberedBoxes() reading {
 			if steps[0].kind == unitLabel {
 				d.takeLooseText(steps)
 			}
-			return reading{how: "each box with an id such as " + example(steps), steps: steps}
+			return reading{key: "boxes", how: "each box with an id such as " + example(steps), steps: steps}
 		}
 	}
 	return reading{}
@@ -70,11 +70,24 @@ func (d *document) isWork(b *block) bool {
 
 // workBoxes reads each outermost box as a step, bar conditions, context and an index.
 func (d *document) workBoxes() reading {
-	return reading{how: "each box", steps: filter(d.withoutIndex(d.boxes), func(b *block) bool { return b.parent == nil && d.isWork(b) })}
+	steps := filter(d.withoutIndex(d.boxes), func(b *block) bool { return b.parent == nil && d.isWork(b) })
+	return reading{key: "boxes", how: "each box", steps: steps}
 }
 
-// anyBoxes is workBoxes, or if there are none every outermost box.
+// boxesUnder is workBoxes, for those within some phases.
+func (d *document) boxesUnder(phases reading) reading {
+	steps := within(d.workBoxes().steps, phases.steps)
+	if len(steps) == 0 {
+		return reading{}
+	}
+	return reading{key: "boxes under phases", how: "each box under a heading such as " + example(phases.steps), steps: steps}
+}
+
+// anyBoxes reads the boxes that have ids, or else those that are work, or else every outermost one.
 func (d *document) anyBoxes() reading {
+	if numbered := d.numberedBoxes(); numbered.found() {
+		return numbered
+	}
 	r := d.workBoxes()
 	if !r.found() {
 		r.steps = filter(d.boxes, func(b *block) bool { return b.parent == nil })
@@ -132,7 +145,7 @@ func (d *document) withoutIndex(boxes []*block) []*block {
 	return filter(boxes, func(b *block) bool { return repeats[b.section] < 2 || 2*repeats[b.section] <= total[b.section] })
 }
 
-// indexBoxes returns, for each heading that is a step, the box outside the steps that repeats it.
+// indexBoxes returns, for each heading that is a step, the box or the todo outside the steps that repeats it.
 func (d *document) indexBoxes(steps []*block) map[*block]*box {
 	headings, index := newRepeater(filter(steps, func(b *block) bool { return b.shape == headingBlock })), map[*block]*box{}
 	for _, b := range d.boxes {
@@ -140,6 +153,11 @@ func (d *document) indexBoxes(steps []*block) map[*block]*box {
 			if h := headings.take(b); h != nil && index[h] == nil {
 				index[h] = b.box
 			}
+		}
+	}
+	for step, todo := range d.todoIndex(steps) {
+		if step != todo && todo.box != nil {
+			index[step] = todo.box
 		}
 	}
 	return index

@@ -101,7 +101,7 @@ func (d *document) divideContext(p *Plan, steps []*block) {
 // frontMatterContext passes on front matter that holds more than gatekeeper's own settings.
 func (d *document) frontMatterContext(p *Plan) []string {
 	for name := range d.settings {
-		if name != "steplevel" && name != "title" {
+		if name != "steplevel" && name != "markeddone" && name != "title" {
 			p.Sections = append(p.Sections, &Section{Title: "(front matter)", Line: 1, First: 1, Last: len(p.Steps)})
 			return slices.Clone(d.written[:d.frontMatter])
 		}

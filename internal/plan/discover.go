@@ -13,7 +13,7 @@ import (
 const baseFolder = ".gatekeeper/plans"
 
 // Folders hold nothing but plans, in any subfolder.
-var Folders = []string{baseFolder, "docs/plans", "docs/superpowers/plans", ".claude/plans", "plans"}
+var Folders = []string{baseFolder, "docs/plans", "docs/superpowers/plans", ".claude/plans", ".cursor/plans", "plans"}
 
 // toolFolders hold plans among other documents. Each has the pattern of a plan's name, in lower case.
 var toolFolders = []struct{ folder, pattern string }{
@@ -21,9 +21,12 @@ var toolFolders = []struct{ folder, pattern string }{
 	{".planning/phases", "*plan.md"}, {".planning/quick", "*plan.md"}, {".ralph", "*plan.md"}, {".agents/planning", "plan.md"},
 }
 
+// jsonPlans are where Ralph and Task Master keep theirs.
+var jsonPlans = []string{"prd.json", "scripts/ralph/prd.json", ".taskmaster/tasks/tasks.json"}
+
 var retired = []string{"completed", "done", "archive", "archived", "_archive", ".archive", "node_modules"}
 
-// Discover returns the paths, relative to root, of the markdown files that may be plans: those in
+// Discover returns the paths, relative to root, of the files that may be plans: those in
 // Folders, those that other tools keep in theirs, and those in the root that are named as plans are.
 func Discover(root string) []string {
 	checkout := os.DirFS(root)
@@ -48,6 +51,11 @@ func Discover(root string) []string {
 	}
 	for _, tool := range toolFolders {
 		search(tool.folder, tool.pattern)
+	}
+	for _, name := range jsonPlans {
+		if _, err := fs.Stat(checkout, name); err == nil {
+			found = append(found, name)
+		}
 	}
 	entries, _ := fs.ReadDir(checkout, ".")
 	for _, entry := range entries {
@@ -89,6 +97,12 @@ func IsCompanion(planName, file string) bool {
 func IsMarkdown(name string) bool {
 	extension := strings.ToLower(path.Ext(name))
 	return extension == ".md" || extension == ".markdown"
+}
+
+// MayBePlan reports whether a file is markdown, or is named as a JSON plan is.
+func MayBePlan(name string) bool {
+	words := wordsOf(path.Base(name))
+	return IsMarkdown(name) || path.Ext(name) == ".json" && (slices.Contains(words, "prd") || slices.Contains(words, "tasks"))
 }
 
 // Name returns what runs and commits call the plan at an absolute path: its path from the

@@ -52,7 +52,7 @@ func (d *document) taskElements() reading {
 	if len(tasks) == 1 && len(within(d.headings, tasks))+len(within(d.boxes, tasks)) > 1 && !strings.Contains(d.lines[tasks[0].line], "=") {
 		return reading{}
 	}
-	return reading{how: "each <task> element", steps: tasks}
+	return reading{key: "elements", how: "each <task> element", steps: tasks}
 }
 
 func (d *document) describeTask(task *block) {

@@ -16,6 +16,9 @@ func BaseName(stem string) string { return baseFolder + "/" + stem + ".md" }
 // Export writes a plan of any dialect in the base format, with its companions quoted in an appendix.
 // The result is read as the same steps, ticks, commands and order wherever it is saved, or it is an error.
 func Export(source, name string, companions ...Companion) (string, error) {
+	if isJSON(source, name) {
+		return exportJSON(source, name)
+	}
 	l, err := layoutOf(source, name)
 	if err != nil {
 		return "", err
@@ -173,9 +176,14 @@ func elementAsMarkdown(element string) string {
 		var content string
 		content, rest, _ = strings.Cut(rest[len(m[0]):], "</"+m[1]+">")
 		name := cmp.Or(map[string]string{"done": "Done when"}[m[1]], capitalised(strings.NewReplacer("_", " ", "-", " ").Replace(m[1])))
+		if m[1] == "automated" {
+			name, content = "Verify", "<automated>"+content+"</automated>"
+		}
 		if trimmed := strings.TrimSpace(content); strings.Contains(trimmed, "\n") {
 			lines := strings.Split(joinTrimmed(strings.Split(content, "\n")), "\n")
 			parts = append(parts, "**"+name+":**\n"+strings.Join(dedent(lines, indentOf(lines[0])), "\n"))
+		} else if strings.Contains(trimmed, "<automated>") {
+			parts = append(parts, "**"+name+":**\n"+trimmed)
 		} else if m[1] != "name" && trimmed != "" {
 			parts = append(parts, "**"+name+":** "+wrapperTag().ReplaceAllString(trimmed, ""))
 		}

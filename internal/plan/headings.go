@@ -1,9 +1,13 @@
 package plan
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
+
+	"gatekeeper/internal/text"
 )
 
 // headingsAt reads every heading of one level as a step, bar those with a context title or under one.
@@ -12,9 +16,9 @@ func (d *document) headingsAt(level int) reading {
 		return h.topic == contextTopic || h.kind == noLabel && headingField(h) == commandsField
 	}
 	return reading{
-		how: fmt.Sprintf(`each "%s" heading`, hashes(level)), boxesAreCriteria: true,
+		key: strconv.Itoa(level), how: fmt.Sprintf(`each "%s" heading`, hashes(level)), boxesAreCriteria: true,
 		steps: filter(d.headings, func(h *block) bool {
-			return h.level == level && h != d.title && !isContext(h) && (level <= 2 || h.kind == unitLabel || !d.under(h, isContext))
+			return h.level == level && h != d.title && !isContext(h) && (level <= 2 || isUnit(h) || !d.under(h, isContext))
 		}),
 	}
 }
@@ -24,8 +28,7 @@ func (d *document) labelledHeadings(kind labelKind) reading {
 	labelled := func(h *block) bool {
 		return h != d.title && (h.kind == kind || kind == unitLabel && h.kind == codeLabel && h.word == "t")
 	}
-	all := filter(d.headings, func(h *block) bool { return labelled(h) && !d.under(h, labelled) })
-	all = d.withoutEchoes(all)
+	all := d.withoutEchoes(filter(d.headings, func(h *block) bool { return labelled(h) && !d.under(h, labelled) }))
 	if len(all) == 0 {
 		return reading{}
 	}
@@ -35,7 +38,10 @@ func (d *document) labelledHeadings(kind labelKind) reading {
 		taken[h.key()] = taken[h.key()] || h.level == first.level
 	}
 	steps := filter(all, func(h *block) bool { return h.level == first.level || h.word == first.word && !taken[h.key()] })
-	return reading{how: "each heading such as " + example(steps), steps: d.withUnnumbered(steps), boxesAreCriteria: first.level == 2}
+	return reading{
+		key: map[labelKind]string{unitLabel: "tasks", groupLabel: "phases"}[kind],
+		how: "each heading such as " + example(steps), steps: d.withUnnumbered(steps), boxesAreCriteria: first.level == 2,
+	}
 }
 
 // withoutEchoes drops what only refers to a step: "Phase 1 verification" beside "Phase 1: Set up",
@@ -70,7 +76,7 @@ func (d *document) withUnnumbered(steps []*block) []*block {
 	opens := func(h *block) bool {
 		return h.level == 2 && h.line < first.line && h.kind == noLabel && h.topic == otherTopic
 	}
-	countedIn := first.kind == unitLabel && first.number == strconv.Itoa(count(d.headings, opens)+1)
+	countedIn := isUnit(first) && first.number == strconv.Itoa(count(d.headings, opens)+1)
 	extra := filter(d.headings, func(h *block) bool {
 		if h.level != 2 || h.kind != noLabel && h.kind != bareLabel || holderOf(h.line, steps) != nil || holderOf(h.end-1, steps) != nil ||
 			h.topic == contextTopic || d.under(h, isAside) {
@@ -78,12 +84,12 @@ func (d *document) withUnnumbered(steps []*block) []*block {
 		}
 		var isStep bool
 		switch {
-		case h.topic == actionTopic, countedIn && opens(h):
+		case isAction(h), countedIn && opens(h):
 			isStep = true
 		case h.line > last.line:
 			isStep = h.topic == otherTopic && (mixed || h.number == strconv.Itoa(lastNumber+1))
 		case h.line > first.line:
-			isStep = h.section == first.section && looksLikeWork(h)
+			isStep = h.section == first.section && !isInterlude(h)
 		}
 		mixed = mixed || isStep
 		return isStep
@@ -91,63 +97,123 @@ func (d *document) withUnnumbered(steps []*block) []*block {
 	return slices.SortedFunc(slices.Values(append(extra, steps...)), byLine)
 }
 
-// looksLikeWork spares "Testing" or "Error log", which between two steps are more likely steps than
-// "Checkpoint" or "Design decisions" are.
-func looksLikeWork(h *block) bool {
-	return h.topic != asideTopic || !slices.ContainsFunc(topicOf(h.title), func(word string) bool { return interludes[word] })
+// counted matches a word of any language with a number after it, as in "Welle 2".
+var counted = text.Pattern(`^([\pL\pMー]+) ?(\d{1,3})\b`)
+
+// seriesOf returns what a heading has in common with those that are numbered like it, or "" if it has no number.
+func seriesOf(h *block) string {
+	if h.kind == bareLabel {
+		return hashes(h.level) + " 1"
+	}
+	if m := counted().FindStringSubmatch(opening(h.whole)); m != nil {
+		return hashes(h.level) + " " + m[1] + " 1"
+	}
+	return ""
 }
 
-var interludes = vocabularyOf("checkpoint, notes, note, summary, decisions, considerations, reference, overview, criteria, commands")
-
-// numberedHeadings reads headings that have a number and no word. Chapters and lists of options
-// have those too, so it prefers the ones in a section that says it holds the work.
-func (d *document) numberedHeadings() reading {
-	numbered := func(h *block) bool { return h != d.title && (h.kind == bareLabel || h.kind == codeLabel) }
-	isWork := func(h *block) bool { return h.topic == workTopic }
-	candidates := filter(d.headings, func(h *block) bool { return numbered(h) && d.under(h, isWork) && !d.under(h, isAside) })
-	if len(candidates) == 0 {
-		candidates = filter(d.headings, func(h *block) bool {
-			return numbered(h) && !d.under(h, func(above *block) bool { return isAside(above) || above.topic == actionTopic })
-		})
+func numberOf(h *block) string {
+	if m := counted().FindStringSubmatch(opening(h.whole)); m != nil && h.number == "" {
+		return m[2]
 	}
-	if len(candidates) == 0 {
-		return reading{}
-	}
-	level := slices.MinFunc(candidates, func(a, b *block) int { return a.level - b.level }).level
-	all := filter(candidates, func(h *block) bool { return h.level == level })
-	if most(all, func(h *block) bool { return isAside(h) || isWork(h) }) && slices.ContainsFunc(all, isWork) {
-		return d.contentsOf(filter(all, isWork))
-	}
-	steps := filter(all, func(h *block) bool { return h.topic != contextTopic })
-	if len(steps) == 0 {
-		return reading{}
-	}
-	return reading{how: "each numbered heading such as " + example(steps), steps: d.withUnnumbered(steps), boxesAreCriteria: true}
+	return h.number
 }
 
-// unmarkedSteps reads a plan in which no heading is numbered.
-func (d *document) unmarkedSteps() reading {
-	headings := d.headingsAt(2)
-	// Where all the other sections only describe the work, the steps are inside the one that holds it.
-	if rest := filter(headings.steps, func(h *block) bool { return !isAside(h) }); len(rest) == 1 && rest[0].topic == workTopic {
-		return d.contentsOf(rest)
+// place says what kind of chapter a block is in. The likeliest to hold steps comes first.
+type place int
+
+const (
+	inWork place = iota
+	elsewhere
+	inAside
+)
+
+func (d *document) placeOf(b *block) place {
+	switch {
+	case d.under(b, isAside), d.under(b, isAction):
+		return inAside
+	case d.under(b, holdsWork):
+		return inWork
 	}
-	return headings
+	return elsewhere
 }
 
-// contentsOf reads the sub-headings of some sections as steps, or else their numbered lines or
-// items, or else the sections themselves.
-func (d *document) contentsOf(sections []*block) reading {
-	where := fmt.Sprintf(` under "%s"`, sections[0].whole)
-	directly := func(b *block) bool { return b.section != nil && holderOf(b.line, sections) == b.section }
-	if steps := filter(d.headings, func(h *block) bool { return directly(h) && h.topic != contextTopic }); len(steps) > 1 {
-		return reading{how: "each heading" + where, steps: steps, boxesAreCriteria: true}
+// numberedHeadings reads each series of headings that are numbered alike, the likeliest to be the steps first.
+func (d *document) numberedHeadings() (all []reading) {
+	type kind struct {
+		series string
+		place  place
 	}
-	if lines := d.labelledLines(); count(lines.steps, directly) > 1 {
-		return reading{how: lines.how + where, steps: filter(lines.steps, directly)}
+	var kinds []kind
+	members, previous := map[kind][]*block{}, map[string]*block{}
+	placeOfRun := map[string]place{}
+	for _, h := range d.headings {
+		series := seriesOf(h)
+		if series == "" || h == d.title || h.topic == contextTopic {
+			continue
+		}
+		if !countsOn(previous[series], h) {
+			placeOfRun[series] = d.placeOf(h)
+		}
+		k := kind{series, placeOfRun[series]}
+		if members[k] == nil {
+			kinds = append(kinds, k)
+		}
+		members[k], previous[series] = append(members[k], h), h
 	}
-	if steps := filter(d.numbered, directly); len(steps) > 1 {
-		return reading{how: "each numbered item" + where, steps: steps}
+	slices.SortStableFunc(kinds, func(a, b kind) int {
+		return cmp.Or(cmp.Compare(a.place, b.place), members[a][0].level-members[b][0].level)
+	})
+	for _, k := range kinds {
+		steps := members[k]
+		if len(steps) == 1 {
+			continue
+		}
+		r := reading{
+			key: k.series + d.where(steps[0], "from"), how: "each numbered heading such as " + example(steps),
+			steps: d.withUnnumbered(steps), boxesAreCriteria: true,
+		}
+		all = append(append(all, r), d.restarts(r)...)
 	}
-	return reading{how: fmt.Sprintf(`the section "%s"`, sections[0].whole), steps: sections}
+	return all
+}
+
+// countsOn reports whether a heading continues the numbering of the one before it.
+func countsOn(previous, h *block) bool {
+	if previous == nil {
+		return false
+	}
+	before, _ := strconv.Atoi(numberOf(previous))
+	number, err := strconv.Atoi(numberOf(h))
+	if err != nil {
+		return h.section == previous.section
+	}
+	return number > before || number > 1 && h.section == previous.section
+}
+
+// restarts splits a series of headings whose numbering starts again. It returns nothing for one that does not.
+func (d *document) restarts(r reading) (parts []reading) {
+	var previous *block
+	for _, h := range filter(r.steps, func(h *block) bool { return numberOf(h) != "" }) {
+		if previous == nil || numberOf(h) == numberOf(parts[0].steps[0]) && h.word == parts[0].steps[0].word {
+			parts = append(parts, reading{
+				key:              fmt.Sprintf("%s, part %d", r.key, len(parts)+1),
+				how:              r.how + d.where(h, "under"),
+				boxesAreCriteria: r.boxesAreCriteria,
+			})
+		}
+		part := &parts[len(parts)-1]
+		part.steps, previous = append(part.steps, h), h
+	}
+	if len(parts) < 2 {
+		return nil
+	}
+	return parts
+}
+
+// where names the chapter that a block is in, if it is in one.
+func (d *document) where(b *block, preposition string) string {
+	if b.section == nil || b.section == d.title {
+		return ""
+	}
+	return " " + preposition + " " + strings.Join(wordsOf(b.section.whole), " ")
 }

@@ -27,8 +27,8 @@ var (
 func assignIDs(steps []Step) {
 	seen := map[string]int{}
 	for i := range steps {
-		title := onlyNumber().ReplaceAllString(WithoutTicks(steps[i].Title), "$1")
-		body := stepNumber().ReplaceAllString(narrow(WithoutTicks(steps[i].Body)), "$1")
+		title := onlyNumber().ReplaceAllString(withoutBoxTicks(steps[i].Title), "$1")
+		body := stepNumber().ReplaceAllString(narrow(withoutBoxTicks(steps[i].Body)), "$1")
 		id := Slug(title) + "-" + digest(title+"\n"+strings.TrimRight(body, "-*_ \n"))
 		if seen[id]++; seen[id] > 1 {
 			id += "." + strconv.Itoa(seen[id])

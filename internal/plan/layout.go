@@ -12,19 +12,6 @@ type layout struct {
 	reading
 }
 
-func layoutOf(source, name string) (*layout, error) {
-	p, err := Parse(source, name)
-	if err != nil {
-		return nil, err
-	}
-	d, _ := newDocument(source)
-	r, err := d.read(strings.Contains("/"+name, "/"+baseFolder+"/"))
-	for i := 1; i < len(r.steps); i++ {
-		r.steps[i-1].end = min(r.steps[i-1].end, r.steps[i].line)
-	}
-	return &layout{p, d, r}, err
-}
-
 // textEnd returns the line after a step's own text, which leaves out the blank lines and the rule
 // that part it from what follows.
 func (l *layout) textEnd(b *block) int {

@@ -31,9 +31,8 @@ type block struct {
 	// section is the heading that the block is under, and parent the box that it is part of.
 	section, parent *block
 	box             *box
-	// introduced says that a heading has prose of its own before any box, and criterion that a box
-	// is listed as a condition and not as work.
-	introduced, criterion bool
+	// criterion says that a box is listed as a condition, and not as work.
+	criterion bool
 	// human marks an element that is a stop for a person.
 	human bool
 }
@@ -47,8 +46,6 @@ func (d *document) under(b *block, test func(*block) bool) bool {
 	}
 	return false
 }
-
-func isAside(h *block) bool { return h.topic.isAside() }
 
 var (
 	hashHeading = text.Pattern(`^ {0,3}#{1,6}(?:\s+|$)`)
@@ -67,7 +64,6 @@ type outliner struct {
 	starts, numbers []int
 	openHeadings    []*block
 	openItem        *block
-	lastBoxed       *block
 	hasHashes       bool
 }
 
@@ -160,7 +156,7 @@ func (o *outliner) walk(document ast.Node) {
 		switch n := node.(type) {
 		case *ast.Heading:
 			if !o.addHeading(n, line) {
-				o.addProse(line)
+				o.closeItem(line)
 			}
 		case *ast.List:
 			for item := n.FirstChild(); item != nil; item = item.NextSibling() {
@@ -168,18 +164,9 @@ func (o *outliner) walk(document ast.Node) {
 				o.closeItem(start)
 				o.openItem = o.addItem(item, start, nil)
 			}
-		case *ast.ThematicBreak:
-			o.closeItem(line)
 		default:
-			o.addProse(line)
+			o.closeItem(line)
 		}
-	}
-}
-
-func (o *outliner) addProse(line int) {
-	o.closeItem(line)
-	if h := o.section(); h != nil && h != o.lastBoxed {
-		h.introduced = true
 	}
 }
 
@@ -233,7 +220,7 @@ func (o *outliner) addItem(node ast.Node, line int, parent *block) *block {
 	text := after(o.lines[line], marker)
 	if item.box, text = cutBox(text, line); item.box != nil {
 		item.label, parent = parseLabel(text), item
-		o.boxes, o.lastBoxed = append(o.boxes, item), item.section
+		o.boxes = append(o.boxes, item)
 	} else if digits := strings.Trim(marker, " .)"); node.Parent().Parent().Kind() == ast.KindDocument && node.Parent().(*ast.List).IsOrdered() {
 		item.label = parseLabel(digits + ". " + text)
 		o.numbered = append(o.numbered, item)

@@ -6,32 +6,55 @@ import (
 	"path"
 	"slices"
 	"strings"
-
-	"gatekeeper/internal/text"
 )
 
 // Parse reads a plan's decoded text. Its name says whether it is in the base format's folder, and
 // stands in for a missing title.
 func Parse(source, name string) (*Plan, error) {
+	if isJSON(source, name) {
+		return parseJSON(source, name)
+	}
+	l, err := layoutOf(source, name)
+	if err != nil {
+		return nil, err
+	}
+	return l.Plan, nil
+}
+
+// layoutOf parses a markdown plan.
+func layoutOf(source, name string) (*layout, error) {
+	if isJSON(source, name) {
+		return nil, fmt.Errorf("%s is JSON, which cannot be edited here; change it with the tool that wrote it, "+
+			"or convert it with `gatekeeper plan import`", name)
+	}
 	d, ok := newDocument(source)
 	if !ok {
 		return nil, fmt.Errorf("%s has over %d headings and boxes, and the limit is %d steps; split it into several plans", name, maxBlocks, maxSteps)
 	}
-	r, err := d.read(strings.Contains("/"+name, "/"+baseFolder+"/"))
+	readings, err := d.read(name)
 	switch {
 	case err != nil:
 		return nil, fmt.Errorf("%s:%w", name, err)
-	case !r.found():
+	case len(readings) == 0:
 		return nil, d.noSteps(name)
-	case len(r.steps) > maxSteps:
-		return nil, fmt.Errorf("%s has %d steps, and the limit is %d; split it into several plans", name, len(r.steps), maxSteps)
+	case len(readings[0].steps) > maxSteps:
+		return nil, tooManySteps(name, len(readings[0].steps))
 	}
+	return &layout{d.plan(source, name, readings), d, readings[0]}, nil
+}
+
+func tooManySteps(name string, steps int) error {
+	return fmt.Errorf("%s has %d steps, and the limit is %d; split it into several plans", name, steps, maxSteps)
+}
+
+// plan makes a plan by the first of some plausible readings.
+func (d *document) plan(source, name string, readings []reading) *Plan {
+	r := readings[0]
 	for i, step := range r.steps[1:] {
 		r.steps[i].end = min(r.steps[i].end, step.line)
 	}
-
-	p := &Plan{Text: source, Reading: r.how, Title: d.settings["title"].value}
-	if d.title != nil && d.title.line < r.steps[0].line {
+	p := &Plan{Text: source, Reading: r.how, Readings: choicesAmong(readings), Title: d.settings["title"].value}
+	if d.title != nil && (d.title.line < r.steps[0].line || r.key == "todos" || r.key == "whole") {
 		p.Title = d.title.whole
 	}
 	p.Title = cmp.Or(p.Title, Stem(name))
@@ -45,17 +68,22 @@ func Parse(source, name string) (*Plan, error) {
 	p.directory = newDirectory(p)
 	d.resolveDependencies(p, dependencies)
 	d.readFlow(p, r.steps)
-	if _, told := d.settings["steplevel"]; !told {
+	d.readStatuses(p, r)
+	if _, told := d.settings["steplevel"]; !told && len(readings) == 1 && r.key != "todos" {
 		d.remarkOnStrays(r.steps)
 	}
-	slices.SortStableFunc(d.remarks, func(a, b Remark) int { return a.Line - b.Line })
-	p.Remarks = d.remarks
+	p.addRemarks(d.remarks, name)
+	return p
+}
+
+func (p *Plan) addRemarks(remarks []Remark, name string) {
+	slices.SortStableFunc(remarks, func(a, b Remark) int { return a.Line - b.Line })
+	p.Remarks = slices.Compact(remarks)
 	for _, remark := range p.Remarks {
 		if remark.Kind == RemarkFence || remark.Kind == RemarkDependency {
 			p.Warnings = append(p.Warnings, remark.At(name))
 		}
 	}
-	return p, nil
 }
 
 // Stem returns a file's name with no folder and no extension.
@@ -120,13 +148,8 @@ func (d *document) stepOf(b *block, indexed *box) Step {
 	} else {
 		step.Done = len(step.boxes) > 0 && !slices.ContainsFunc(step.boxes, func(b box) bool { return !b.ticked })
 	}
-	if !step.Done && b.box == nil && calledDone().MatchString(b.whole) {
-		d.remark(RemarkDoubt, b.line, "the step %q reads as finished, but only ticked boxes make it so; if it is, put [x] before its title", step.Title)
-	}
 	return step
 }
-
-var calledDone = text.Pattern(`^✅|✅$|(?i:[(\[](?:done|completed?)[)\]])$|[-–—] (?:DONE|COMPLETED?)$`)
 
 // applyFields gives each field to the step that it is in, or to the plan. It returns what each step
 // says that it depends on, which can only be resolved once all are known.
@@ -147,6 +170,7 @@ func (d *document) applyFields(p *Plan, r reading) [][]entry {
 		}
 	}
 	for i, b := range r.steps {
+		d.readAutomated(&p.Steps[i], b)
 		if step := &p.Steps[i]; r.boxesAreCriteria && step.Criteria == nil {
 			for _, inner := range d.boxesIn(b) {
 				if name, _, _ := d.labelAt(inner.line); inner.kind != unitLabel && name == noField {

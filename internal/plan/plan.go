@@ -1,4 +1,4 @@
-// Package plan turns a markdown file into steps, and finds the plans in a checkout.
+// Package plan turns a markdown or JSON file into steps, and finds the plans in a checkout.
 package plan
 
 import (
@@ -29,6 +29,8 @@ type Plan struct {
 	Title string
 	// Reading says what was taken for a step, as in `each "##" heading`.
 	Reading string
+	// Readings are the ways in which the plan can be read, if more than one is plausible. The first was taken.
+	Readings []Choice
 	// Context is the text outside the steps that every brief carries.
 	Context string
 	// Sections lists everything that is not a step.

@@ -23,8 +23,10 @@ type document struct {
 	title *block
 	// numbered are the items of top-level ordered lists that have no box.
 	headings, boxes, numbered []*block
-	fields                    []field
-	remarks                   []Remark
+	// todos are the entries of a list in front matter.
+	todos   []*block
+	fields  []field
+	remarks []Remark
 }
 
 type setting struct {
@@ -40,6 +42,7 @@ func newDocument(source string) (*document, bool) {
 		d.lines[i] = visible(line)
 	}
 	d.readFrontMatter()
+	d.readTodos()
 	d.hideCodeAndComments()
 	if !d.readOutline() {
 		return nil, false

@@ -16,6 +16,10 @@ func vocabularyOf(list string) vocabulary {
 	return v
 }
 
+func (v vocabulary) hasAny(words []string) bool {
+	return slices.ContainsFunc(words, func(word string) bool { return v[word] })
+}
+
 // unitWords name one piece of work, and groupWords a set of them.
 var (
 	unitWords = vocabularyOf(`task, step, iteration, unit, schritt, aufgabe, étape, tâche, paso, tarea, passo, tarefa, compito, stap, taak,
@@ -46,7 +50,7 @@ var asideWords = vocabularyOf(`overview, summary, context, background, notes, no
 
 // workWords are in the titles of sections that hold the steps.
 var workWords = vocabularyOf(`implementation, steps, tasks, task, changes, plan, todo, todos, checklist, work, phases, modifications, fixes,
-	execution, priority, backlog, umsetzung, schritte, aufgaben, implementierung, étapes, tâches, pasos, tareas, implementación, passos,
+	execution, priority, backlog, dos, umsetzung, schritte, aufgaben, implementierung, étapes, tâches, pasos, tareas, implementación, passos,
 	tarefas, шаги, задачи, реализация, план, изменения, 实施步骤, 实现步骤, 实施计划, 实施方案, 实现方案, 修改方案, 步骤, 任务, 任务列表, 実装, 実装手順, 実装計画, 手順, タスク, 구현`)
 
 // verbs start the titles of things to do.
@@ -88,25 +92,37 @@ func classify(title string) topic {
 		return otherTopic
 	}
 	name, last := strings.Join(words, " "), words[len(words)-1]
+	namesWork := len(words) <= 4 && workWords.hasAny(words)
 	switch {
 	case contextTitles[name]:
 		return contextTopic
 	case verbs[words[0]] && len(words) > 1 && (len(words) > 2 || !asideWords[last]):
 		return actionTopic
-	case fieldNames[name] == criteriaField, fieldNames[name] == commandsField, asideWords[last] && !workWords[last]:
+	case fieldNames[name] == criteriaField, fieldNames[name] == commandsField, namesWork && notWork.hasAny(words):
 		return asideTopic
-	case len(words) <= 4 && slices.ContainsFunc(words, func(w string) bool { return workWords[w] }):
-		if slices.ContainsFunc(words, func(w string) bool { return notWork[w] }) {
-			return asideTopic
-		}
+	case namesWork:
 		return workTopic
-	case asideWords[words[0]] && words[0] != "files":
+	case asideWords[last], asideWords[words[0]] && words[0] != "files":
 		return asideTopic
 	}
 	return otherTopic
 }
 
 // notWork are the words that make "Next steps" or "Rollback plan" something other than the work.
-var notWork = vocabularyOf(`next, future, rollback, test, testing, verification, validation, review, breaking, summary, manual, no`)
+var notWork = vocabularyOf(`next, future, rollback, test, testing, verification, validation, review, breaking, summary, manual, no,
+	notes, status, log, dependencies`)
 
-func (t topic) isAside() bool { return t == contextTopic || t == asideTopic }
+// interludes end the titles that are no step even between two steps.
+var interludes = vocabularyOf("checkpoint, notes, note, summary, decisions, considerations, reference, overview, criteria, commands")
+
+func isAside(h *block) bool   { return h.topic == contextTopic || h.topic == asideTopic }
+func isAction(h *block) bool  { return h.topic == actionTopic }
+func holdsWork(h *block) bool { return h.topic == workTopic }
+func isUnit(b *block) bool    { return b.kind == unitLabel }
+
+func isInterlude(h *block) bool { return isAside(h) && interludes.hasAny(topicOf(h.title)) }
+
+// isCheck reports whether a title is "Testing" or the like, which is as often a step as a chapter.
+func isCheck(h *block) bool { return checks[titleKey(h.title)] }
+
+var checks = vocabularyOf("testing, validation, verification")

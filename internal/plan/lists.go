@@ -5,23 +5,34 @@ import (
 	"strings"
 )
 
-// lastResort reads a plan that has neither "##" headings nor boxes to go by.
-func (d *document) lastResort() reading {
-	for _, r := range []reading{
-		d.labelledLines(),
-		d.headingsAt(3),
-		{how: "each numbered item", steps: filter(d.numbered, func(b *block) bool { return !d.under(b, isAside) })},
-	} {
-		if len(r.steps) > 1 {
-			return r
+// lists reads what each chapter enumerates: its sub-headings, its labelled lines or its numbered items.
+func (d *document) lists() (all []reading) {
+	parts := filter(d.headings, func(h *block) bool {
+		return h.level > 2 && h.topic != contextTopic && headingField(h) == noField
+	})
+	for _, list := range []struct {
+		name    string
+		members []*block
+	}{{"heading", parts}, {"labelled line", d.labelledLines()}, {"numbered item", d.numbered}} {
+		byChapter := map[*block][]*block{}
+		for _, b := range list.members {
+			byChapter[b.section] = append(byChapter[b.section], b)
+		}
+		for _, b := range list.members {
+			if steps := byChapter[b.section]; b == steps[0] && len(steps) > 1 && !d.under(b, isAside) {
+				where := d.where(b, "under")
+				all = append(all, reading{
+					key: list.name + "s" + where, how: "each " + list.name + where,
+					steps: steps, boxesAreCriteria: b.shape == headingBlock,
+				})
+			}
 		}
 	}
-	return reading{}
+	return all
 }
 
 // labelledLines reads lines such as "**Step 1: Add the model**", which stand in for headings.
-func (d *document) labelledLines() reading {
-	var steps []*block
+func (d *document) labelledLines() (steps []*block) {
 	var section *block
 	headings := d.headings
 	for i, line := range d.lines {
@@ -43,13 +54,10 @@ func (d *document) labelledLines() reading {
 			}
 		}
 	}
-	if len(steps) == 0 {
-		return reading{}
-	}
 	for i, step := range steps {
 		step.end = d.boundaryAfter(steps, i)
 	}
-	return reading{how: "each line such as " + example(steps), steps: steps}
+	return steps
 }
 
 // boundaryAfter returns the line of the next step or heading, whichever comes first.

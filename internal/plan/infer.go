@@ -1,0 +1,187 @@
+package plan
+
+import "slices"
+
+// infer returns the likeliest reading, and after it those that are as plausible. It goes from the
+// surest sign of a step to the weakest.
+func (d *document) infer() []reading {
+	if elements := d.taskElements(); elements.found() {
+		return []reading{elements}
+	}
+	phases, ids := d.labelledHeadings(groupLabel), d.numberedBoxes()
+	marked := d.labelledHeadings(unitLabel)
+	if d.merelyMentioned(marked, ids) {
+		marked = ids
+	}
+	switch {
+	case marked.found() && d.leavesPhaseOut(marked, phases):
+		return []reading{marked, phases}
+	case marked.found():
+		return []reading{marked}
+	case !d.merelyMentioned(phases, d.workBoxes()):
+		return append(d.phasesOrBoxes(phases), d.restarts(phases)...)
+	}
+	return d.inferUnmarked()
+}
+
+// merelyMentioned reports whether there are no such headings, or only in asides while the work is listed elsewhere.
+func (d *document) merelyMentioned(headings, boxes reading) bool {
+	inBody := count(headings.steps, func(h *block) bool { return !d.under(h, isAside) })
+	return !headings.found() || inBody == 0 && len(within(boxes.steps, headings.steps)) < len(boxes.steps)/2
+}
+
+// leavesPhaseOut reports whether the steps are in some of the plan's phases, so that the others would not be done.
+func (d *document) leavesPhaseOut(r, phases reading) bool {
+	used := len(holders(r.steps, phases.steps))
+	return used > 0 && used < len(phases.steps) && len(d.restarts(phases)) == 0
+}
+
+// phasesOrBoxes tells phases that group a checklist from phases that are steps, with boxes to meet.
+func (d *document) phasesOrBoxes(phases reading) []reading {
+	boxes := d.boxesUnder(phases)
+	boxed := holders(boxes.steps, phases.steps)
+	everywhere := len(boxed) == len(phases.steps)
+	switch {
+	case !boxes.found():
+		return []reading{phases}
+	case everywhere && (count(boxed, d.explained) == 0 || most(boxes.steps, isUnit)):
+		return []reading{boxes}
+	case most(boxed, d.explained) || 2*len(boxed) <= len(phases.steps):
+		return []reading{phases, boxes}
+	}
+	return []reading{boxes, phases}
+}
+
+// explained reports whether a heading that has boxes has other text before them.
+func (d *document) explained(h *block) bool {
+	before := d.lines[h.body:d.boxesIn(h)[0].line]
+	return slices.ContainsFunc(before, func(line string) bool { return line != "" && opening(line)[0] != '#' })
+}
+
+// inferUnmarked decides whether the outermost headings are the steps, or chapters of which one holds the steps.
+func (d *document) inferUnmarked() []reading {
+	outer := d.outermost()
+	if most(outer.steps, isAction) {
+		return []reading{outer}
+	}
+	inner := d.workInside(outer)
+	if len(inner) == 0 {
+		return d.outerOrChapters(outer)
+	}
+	chosen := inner[0]
+	rivals := slices.DeleteFunc(inner[1:], func(r reading) bool {
+		isDetail := !slices.Contains(chosen.steps, r.steps[0]) && most(r.steps, func(b *block) bool {
+			return holderOf(b.line, chosen.steps) != nil || d.under(b, isAside)
+		})
+		return isDetail
+	})
+	if !d.restIsContext(outer, chosen) {
+		rivals = append(rivals, outer)
+	}
+	return append([]reading{chosen}, rivals...)
+}
+
+// outermost reads the headings that divide the whole plan.
+func (d *document) outermost() reading {
+	for _, r := range d.numberedHeadings() {
+		if r.steps[0].level <= 2 && len(r.steps) > 1 {
+			return r
+		}
+	}
+	sections := d.headingsAt(2)
+	if lower := d.headingsAt(3); len(lower.steps) > 1 && count(d.headings, func(h *block) bool { return h.level == 2 }) == 0 {
+		return lower
+	}
+	return sections
+}
+
+// workInside returns the series within the outer headings that look like the plan's work, the likeliest first.
+func (d *document) workInside(outer reading) (series []reading) {
+	for _, r := range d.numberedHeadings() {
+		first := r.steps[0]
+		// What recurs under several headings, or takes its numbers from one, is a part of them.
+		isPart := len(holders(r.steps, outer.steps)) > 1 && len(d.restarts(r)) > 0 || isNumbered(outer) && first.kind == bareLabel
+		isOuter := slices.Contains(outer.steps, first)
+		if place := d.placeOf(first); len(r.steps) > 1 && !isOuter && (place == inWork || place == elsewhere && !isPart) {
+			series = append(series, r)
+		}
+	}
+	boxes := d.workBoxes()
+	boxed := holders(boxes.steps, outer.steps)
+	areCriteria := len(outer.steps) > 1 && count(boxed, holdsWork) == 0 && most(boxed, d.explained)
+	if boxes.found() && !areCriteria {
+		series = append(series, boxes)
+	}
+	for _, r := range d.lists() {
+		if chapter := r.steps[0].section; chapter != nil && chapter != d.title && holdsWork(chapter) || !outer.found() {
+			series = append(series, r)
+		}
+	}
+	return series
+}
+
+// restIsContext reports whether the outer headings that hold none of some steps clearly only describe the work.
+func (d *document) restIsContext(outer, inner reading) bool {
+	used := holders(inner.steps, outer.steps)
+	rest := filter(outer.steps, func(h *block) bool { return holderOf(h.line, used) == nil })
+	switch {
+	case isNumbered(outer) && count(used, holdsWork) == 0, count(rest, isAction) > 0:
+		return false
+	case inner.steps[0].box != nil && len(used) > len(rest):
+		return true
+	}
+	return count(rest, isAside) == len(rest) || count(used, holdsWork) > 0 && count(d.headings, isAside) > 0
+}
+
+// outerOrChapters reads the outer headings as steps, and doubts that if they look like the chapters of a design.
+func (d *document) outerOrChapters(outer reading) []reading {
+	if !outer.found() {
+		return []reading{d.anyBoxes()}
+	}
+	boxes := d.workBoxes()
+	inner := append(d.numberedHeadings(), d.lists()...)
+	inner = slices.DeleteFunc(inner, func(r reading) bool { return len(within(r.steps, outer.steps)) < 2 })
+	// Steps are alike, and chapters are not: one has a checklist, and another has sections of its own.
+	uneven := len(boxes.steps) > 2 && 2*len(holders(boxes.steps, outer.steps)) < len(outer.steps)
+	divided := !isNumbered(outer) && slices.ContainsFunc(inner, func(r reading) bool { return r.steps[0].shape == headingBlock })
+	if !uneven && !divided && !d.titledAsChapters(outer) {
+		return []reading{outer}
+	}
+	return append([]reading{outer, d.whole(), boxes}, inner...)
+}
+
+// titledAsChapters reports whether several titles describe work, or context is numbered along with the steps.
+func (d *document) titledAsChapters(r reading) bool {
+	described := count(r.steps, func(h *block) bool { return isAside(h) && !isCheck(h) })
+	numberedContext := slices.ContainsFunc(d.headings, func(h *block) bool {
+		return h.kind == bareLabel && h.level == r.steps[0].level && h.topic == contextTopic
+	})
+	return !most(r.steps, isAction) && (numberedContext || described > 1 || described > 0 && count(r.steps, holdsWork) > 0)
+}
+
+// preferBaseFormat takes each "##" for a step, unless the file is plainly another tool's.
+func (d *document) preferBaseFormat(inferred []reading) []reading {
+	base, other := d.headingsAt(2), inferred[0]
+	if !base.found() || !other.found() {
+		return inferred
+	}
+	first := other.steps[0]
+	if first.level == 2 || first.shape != elementBlock && !isUnit(first) && (first.box == nil || first.kind == noLabel) {
+		if count(base.steps, isUnit) == 0 && d.titledAsChapters(base) {
+			return append([]reading{base}, inferred...)
+		}
+		return []reading{base}
+	}
+	holder := holderOf(first.line, base.steps)
+	foreign := first.shape == elementBlock || first.shape == headingBlock && (holder == nil || holdsWork(holder))
+	if foreign && count(base.steps, isUnit) == 0 {
+		base, other = other, base
+	}
+	d.remark(RemarkDoubt, other.steps[0].line, "the plan could also be read with %s as a step, which gives %d; "+
+		"`step_level: %s` in front matter chooses that", other.how, len(other.steps), other.key)
+	return []reading{base}
+}
+
+func isNumbered(r reading) bool {
+	return most(r.steps, func(h *block) bool { return seriesOf(h) != "" })
+}
