@@ -18,7 +18,7 @@ import (
 // Import puts a plan from elsewhere into the base format, and saves nothing. It was read from a file
 // called from, whose name it takes unless it is given one.
 func (w Writer) Import(source, from, given string) (Unsaved, error) {
-	exported, err := plan.Export(source, from)
+	exported, err := exportIfClear(source, from)
 	if err != nil {
 		return Unsaved{}, errkind.Invalid("%w", err)
 	}
@@ -57,6 +57,18 @@ func Export(ctx context.Context, home config.Home, dir, given string, withCompan
 		if err != nil {
 			return "", err
 		}
+	}
+	return exportIfClear(source, name, companions...)
+}
+
+// exportIfClear refuses a doubtful plan, since its export would pass a guess off as certain.
+func exportIfClear(source, name string, companions ...plan.Companion) (string, error) {
+	parsed, err := plan.Parse(source, name)
+	if err != nil {
+		return "", err
+	}
+	if err := parsed.Doubt(name); err != nil {
+		return "", err
 	}
 	return plan.Export(source, name, companions...)
 }

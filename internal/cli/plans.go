@@ -48,18 +48,20 @@ func (a *app) planCommand() *cobra.Command {
 	return family("plan", "Read, check, write, export or import a plan", a.withJSON(&cobra.Command{
 		Use: "show PLAN", Short: "Show how a plan is read, and which steps are done",
 		Example: "  gatekeeper plan show plan.md", Args: cobra.ExactArgs(1),
-		RunE: withPlan(func(pp control.PlanProgress) error {
-			if a.json {
-				return a.out.JSON(planToJSON(pp))
-			}
-			a.showPlan(pp)
-			return nil
-		}),
+		RunE: withPlan(a.printPlan),
 	}), a.withJSON(&cobra.Command{
 		Use: "check PLAN", Short: "Report empty steps, unclosed fences and broken dependencies",
 		Long:    "Report empty steps, unclosed fences and broken dependencies by line, and exit with 1 if there are any.\nPlaces that can be read in two ways are noted, and do not fail the check.",
 		Example: "  gatekeeper plan check plan.md", Args: cobra.ExactArgs(1), RunE: withPlan(a.checkPlan),
-	}), a.newCommand(), a.templatesCommand(), a.draftCommand(), a.exportCommand(), a.importCommand())
+	}), a.chooseCommand(), a.newCommand(), a.templatesCommand(), a.draftCommand(), a.exportCommand(), a.importCommand())
+}
+
+func (a *app) printPlan(pp control.PlanProgress) error {
+	if a.json {
+		return a.out.JSON(planToJSON(pp))
+	}
+	a.showPlan(pp)
+	return nil
 }
 
 // withPlan makes a command's action out of one that needs a plan, in a checkout or not.
@@ -79,6 +81,10 @@ func withPlan(action func(control.PlanProgress) error) func(*cobra.Command, []st
 
 func (a *app) checkPlan(pp control.PlanProgress) error {
 	problems, notes := pp.Plan.Problems(), pp.Plan.Doubts()
+	doubt := pp.Plan.Doubt(pp.Name)
+	if doubt != nil {
+		notes = append(notes, plan.Remark{Kind: plan.RemarkDoubt, Line: pp.Plan.Readings[0].Line, Message: doubt.Error()})
+	}
 	if a.json {
 		if err := a.out.JSON(map[string]any{"path": pp.Name, "ok": len(problems) == 0, "problems": orEmpty(problems), "notes": orEmpty(notes)}); err != nil {
 			return err
@@ -89,6 +95,9 @@ func (a *app) checkPlan(pp control.PlanProgress) error {
 				remark.Message = "note: " + remark.Message
 			}
 			a.out.Line(remark.At(pp.Name))
+		}
+		if doubt != nil {
+			a.out.Line("note: " + doubt.Error())
 		}
 		verdict := "no problems"
 		if len(problems) > 0 {

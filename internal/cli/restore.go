@@ -5,6 +5,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -18,12 +20,14 @@ import (
 )
 
 func (a *app) showCheckpointCommand() *cobra.Command {
-	var ifAny bool
+	var ifAny, short bool
 	cmd := a.withJSON(&cobra.Command{
 		Use: "show", Short: "Print what a cleared context needs to go on from the checkpoint",
 		Example: "  gatekeeper checkpoint show", Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			err := inProject(a.showCheckpoint)(cmd, args)
+			err := inProject(func(ctx context.Context, p *control.Project, _ []string) error {
+				return a.showCheckpoint(ctx, p, short)
+			})(cmd, args)
 			if ifAny && (errors.Is(err, author.ErrNoCheckpoint) || errors.Is(err, git.ErrNoRepository)) {
 				return nil
 			}
@@ -31,10 +35,12 @@ func (a *app) showCheckpointCommand() *cobra.Command {
 		},
 	})
 	cmd.Flags().BoolVar(&ifAny, "if-any", false, "print nothing and succeed if there is no checkpoint")
+	cmd.Flags().BoolVar(&short, "short", false, "print under 9,500 characters, and say where the rest is")
+	cmd.MarkFlagsMutuallyExclusive("short", "json")
 	return cmd
 }
 
-func (a *app) showCheckpoint(ctx context.Context, p *control.Project, _ []string) error {
+func (a *app) showCheckpoint(ctx context.Context, p *control.Project, short bool) error {
 	r, err := author.NewCheckpoints(p).Restore(ctx)
 	if err != nil {
 		return err
@@ -42,36 +48,74 @@ func (a *app) showCheckpoint(ctx context.Context, p *control.Project, _ []string
 	if a.json {
 		return a.out.JSON(restoredToJSON(r))
 	}
+	parts := restoredParts(r)
+	if short {
+		shorten(parts, shortCheckpoint)
+	}
+	for _, part := range parts {
+		a.out.Heading(part.heading)
+		a.out.Line(part.body)
+	}
+	if r.Progress.Err != nil {
+		return fmt.Errorf("the checkpoint's plan cannot be read: %w", r.Progress.Err)
+	}
+	if r.Next == 0 {
+		a.out.Line("\nNo step is left to do.")
+	}
+	return nil
+}
+
+// shortCheckpoint is the most bytes for the parts' bodies. With their headings and the plugin's own words,
+// that stays under the 10,000 characters at which Claude Code cuts a hook's output.
+const shortCheckpoint = 8000
+
+// restoredPart is a section of what `checkpoint show` prints.
+type restoredPart struct{ heading, body string }
+
+func restoredParts(r author.Restored) []restoredPart {
 	pp := r.Progress
-	a.out.Heading("Checkpoint: " + oneLine(cmp.Or(r.PhaseName, pp.Name)))
-	a.out.Line("")
+	var facts string
 	for _, fact := range [][2]string{
 		{"Plan", pp.Name}, {"Phase", r.Phase}, {"Execution mode", cmp.Or(r.Mode, "not chosen")}, {"Saved", r.UpdatedAt}, {"Current task", r.CurrentTask},
 		{"Plan since then", describeChange(r.PlanChange)}, {"Branch since then", describeChange(r.BranchChange)},
 	} {
 		if fact[1] != "" {
-			a.out.Line(fact[0] + ": " + oneLine(fact[1]))
+			facts += "\n" + fact[0] + ": " + oneLine(fact[1])
 		}
 	}
+	parts := []restoredPart{{"Checkpoint: " + text.Line(cmp.Or(r.PhaseName, pp.Name), 150), facts}}
 	if r.Notes != "" {
-		a.out.Heading("\nNotes")
-		a.out.Line(r.Notes)
+		parts = append(parts, restoredPart{"\nNotes", r.Notes})
 	}
 	if pp.Err != nil {
-		return fmt.Errorf("the checkpoint's plan cannot be read: %w", pp.Err)
+		return parts
 	}
-	a.showProgress(r)
+	parts = append(parts, progressPart(r))
 	if r.Next == 0 {
-		a.out.Line("\nNo step is left to do.")
-		return nil
+		return parts
 	}
 	step := pp.Plan.Steps[r.Next-1]
-	a.out.Heading(fmt.Sprintf("\nNext step: %d. %s (line %d)", r.Next, step.Title, step.Line))
-	a.out.Line("\n" + step.Body)
+	body := "\n" + step.Body
 	for _, group := range step.Groups {
-		a.out.Line("\nIt is part of:\n" + group.Text)
+		body += "\n\nIt is part of:\n" + group.Text
 	}
-	return nil
+	return append(parts, restoredPart{fmt.Sprintf("\nNext step: %d. %s (line %d)", r.Next, text.Line(step.Title, 150), step.Line), body})
+}
+
+// shorten cuts the longest parts until all fit in some bytes. What a short one does not need goes to the others.
+func shorten(parts []restoredPart, room int) {
+	const pointer = "\n[Cut short. Run `gatekeeper checkpoint show` for the rest, before you go on.]"
+	var bodies []*string
+	for i := range parts {
+		bodies = append(bodies, &parts[i].body)
+	}
+	slices.SortStableFunc(bodies, func(a, b *string) int { return len(*a) - len(*b) })
+	for i, body := range bodies {
+		if share := room / (len(bodies) - i); len(*body) > share {
+			*body = strings.ToValidUTF8((*body)[:share-len(pointer)], "") + pointer
+		}
+		room -= len(*body)
+	}
 }
 
 func describeChange(change string) string {
@@ -81,24 +125,26 @@ func describeChange(change string) string {
 	return "changed; " + change
 }
 
-// showProgress lists the steps near the next one, since what reads this has a context to spare.
-func (a *app) showProgress(r author.Restored) {
+// progressPart lists the steps near the next one, since what reads this has a context to spare.
+func progressPart(r author.Restored) restoredPart {
 	const near = 20
 	pp := r.Progress
-	a.out.Heading(fmt.Sprintf("\nProgress: %d/%d tasks completed (%s)", pp.Completed(), len(pp.Steps), checkpoint.Percent(pp.Completed(), len(pp.Steps))))
+	var lines []string
 	first, last := max(0, r.Next-near), min(len(pp.Steps), r.Next+near)
 	for _, step := range pp.Steps[first:last] {
-		a.out.Line(fmt.Sprintf("%s %d. %s", view.Symbol(step.State), step.Position, text.Line(step.Title, 100)))
+		lines = append(lines, fmt.Sprintf("%s %d. %s", view.Symbol(step.State), step.Position, text.Line(step.Title, 100)))
 	}
 	if left := len(pp.Steps) - (last - first); left > 0 {
-		a.out.Line(fmt.Sprintf("(and %d more, which `gatekeeper plan show` lists)", left))
+		lines = append(lines, fmt.Sprintf("(and %d more, which `gatekeeper plan show` lists)", left))
 	}
 	for _, warning := range pp.Uncounted {
-		a.out.Line(oneLine(warning))
+		lines = append(lines, oneLine(warning))
 	}
 	if pp.Run != nil {
-		a.out.Line(fmt.Sprintf("Run %s of this plan is %s; see `gatekeeper status`.", pp.Run.ID, pp.Run.State))
+		lines = append(lines, fmt.Sprintf("Run %s of this plan is %s; see `gatekeeper status`.", pp.Run.ID, pp.Run.State))
 	}
+	done, all := pp.Completed(), len(pp.Steps)
+	return restoredPart{fmt.Sprintf("\nProgress: %d/%d tasks completed (%s)", done, all, checkpoint.Percent(done, all)), strings.Join(lines, "\n")}
 }
 
 type restoredJSON struct {

@@ -63,9 +63,10 @@ With --queue, --at or --repo, the run is left to a worker.`,
 				case dryRun:
 					return a.preview(ctx, p, path, options)
 				case later.wanted():
-					return enqueue(ctx, p, path)
+					return a.askingWhich(ctx, p, func() error { return enqueue(ctx, p, path) })
 				default:
-					return a.watch(ctx, p, func() (*record.Run, error) { return p.Starter().Start(ctx, path, options) })
+					start := func() (*record.Run, error) { return p.Starter().Start(ctx, path, options) }
+					return a.askingWhich(ctx, p, func() error { return a.watch(ctx, p, start) })
 				}
 			})(cmd, args)
 		},
@@ -91,13 +92,14 @@ func (a *app) resumeCommand() *cobra.Command {
 		Short: "Continue the latest unfinished run",
 		Long: `Continue the checkout's latest unfinished run, however it stopped. If a gate failed and you have
 fixed the files in the workspace, they are checked and committed with no agent call. A run that is a worker's,
-or another machine's, goes back into the queue.`,
+or another machine's, goes back into the queue. With --reload, a live run takes up its edited plan between
+attempts, and a complete one is followed by a run of the steps that were added.`,
 		Example: "  gatekeeper resume\n  gatekeeper resume --max-cost 40\n  gatekeeper resume --move 4f2a9c1e",
 		Args:    cobra.MaximumNArgs(1),
 		RunE: anywhere(func(ctx context.Context, p *control.Project, args []string) error {
 			id := optional(args)
 			if !later.wanted() && !move && !queue.NewOrders(p).NeedsWorker(ctx, id) {
-				return a.watch(ctx, p, func() (*record.Run, error) { return p.Starter().Resume(ctx, id, launch) })
+				return a.resumeHere(ctx, p, id, launch)
 			}
 			order, err := later.order(control.StartOptions{Launch: launch}, until)
 			if order.Move = move; err != nil {
@@ -111,6 +113,21 @@ or another machine's, goes back into the queue.`,
 	later.bind(cmd)
 	cmd.Flags().BoolVar(&move, "move", false, "let another worker continue it, from its last pushed step and without its snapshots")
 	return a.withJSON(cmd)
+}
+
+// resumeHere continues a run in this process, unless it is live and only to be reloaded.
+func (a *app) resumeHere(ctx context.Context, p *control.Project, id string, launch run.Launch) error {
+	if launch.Reload {
+		steered, live, err := p.Steering().ReloadLive(ctx, id, launch)
+		if err != nil {
+			return err
+		}
+		if live {
+			return a.showSteered(steered)
+		}
+	}
+	resume := func() (*record.Run, error) { return p.Starter().Resume(ctx, id, launch) }
+	return a.askingWhich(ctx, p, func() error { return a.watch(ctx, p, resume) })
 }
 
 func (a *app) choosePlan(ctx context.Context, p *control.Project, args []string) (string, error) {
@@ -172,6 +189,13 @@ func (a *app) watch(ctx context.Context, p *control.Project, work func() (*recor
 }
 
 func (a *app) showFinished(finished *control.FinishedError) error {
+	for _, warning := range finished.Warnings {
+		if !a.json {
+			a.err.Warning(warning)
+		} else if err := a.out.JSONLine(record.Event{Kind: record.EventWarning, Time: time.Now(), Text: warning}); err != nil {
+			return err
+		}
+	}
 	if a.json {
 		return a.out.JSONLine(record.Event{Kind: record.EventRunStopped, Time: time.Now(), Status: string(record.RunCompleted), Text: finished.Error()})
 	}

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -66,7 +67,7 @@ func planToJSON(pp control.PlanProgress) planJSON {
 	for _, remark := range p.Remarks {
 		out.Warnings = append(out.Warnings, remark.At(pp.Name))
 	}
-	out.Warnings = append(out.Warnings, pp.Uncounted...)
+	out.Warnings = slices.Concat(out.Warnings, pp.Uncounted, pp.Edited)
 	for _, section := range p.Sections {
 		out.Context = append(out.Context, sectionJSON{section.Title, section.Line, section.First, section.Last})
 	}
@@ -117,13 +118,16 @@ func (a *app) showPlan(pp control.PlanProgress) {
 	if len(recorded) > 0 {
 		a.out.Line("\nThe checkpoint records these steps as done: " + text.Ranges(recorded) + ".")
 	}
-	for _, warning := range pp.Uncounted {
+	for _, warning := range slices.Concat(pp.Uncounted, pp.Edited) {
 		a.err.Warning(warning)
 	}
 	for _, remark := range p.Remarks {
 		if remark.Kind != plan.RemarkEmpty {
 			a.err.Warning(remark.At(pp.Name))
 		}
+	}
+	if doubt := p.Doubt(pp.Name); doubt != nil {
+		a.out.Line("\n" + doubt.Error())
 	}
 }
 

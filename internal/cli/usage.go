@@ -47,9 +47,9 @@ func noSuchCommand(parent *cobra.Command, word string) error {
 	prefix := strings.TrimPrefix(parent.CommandPath()+" ", parent.Root().Name()+" ")
 	meant := slices.Clone(otherWords[prefix+word])
 	switch {
-	case plan.IsMarkdown(word) && prefix == "":
+	case plan.MayBePlan(word) && prefix == "":
 		meant = []string{"run " + word}
-	case plan.IsMarkdown(word) && prefix == "plan ":
+	case plan.MayBePlan(word) && prefix == "plan ":
 		meant = []string{"plan show " + word}
 	case meant == nil:
 		parent.SuggestionsMinimumDistance = min(2, len(word)/3+1)

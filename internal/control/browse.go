@@ -37,7 +37,7 @@ func (ps Plans) Browse(folder string) ([]Entry, error) {
 		if info, err := os.Stat(filepath.Join(ps.Repo.Root, target)); err == nil && info.IsDir() {
 			entry.Folder = true
 			folders = append(folders, entry)
-		} else if plan.IsMarkdown(target) {
+		} else if plan.MayBePlan(target) {
 			files = append(files, entry)
 		}
 	}

@@ -56,8 +56,7 @@ func (st Steering) directStarted(ctx context.Context, r *record.Run, o Order) (S
 	if live && (o.Kind == record.RequestRollback || o.Kind == record.RequestUndoRollback) {
 		return Steered{}, stillRunning(r)
 	}
-	// A live run gives a note with no step to whichever is next when it reads it.
-	if o.Kind != record.RequestUndoRollback && !o.All && (o.Step != "" || !live || o.Kind != record.RequestNote) {
+	if o.Kind != record.RequestUndoRollback && !o.All {
 		step, err := stepMeant(before.Steps, o.Step, o.Kind)
 		if err != nil {
 			return Steered{}, err
@@ -68,10 +67,27 @@ func (st Steering) directStarted(ctx context.Context, r *record.Run, o Order) (S
 		}
 	}
 	if live {
-		answered, err := st.ask(ctx, before, o.Request, o.Kind != record.RequestNote)
+		answered, err := st.ask(ctx, before, o.Request, true)
+		if err == nil && answered == acted && o.Kind == record.RequestNote {
+			return st.noteResult(ctx, before, o.Request)
+		}
 		if err != nil || answered != unheard {
 			return st.result(ctx, r, answered == queued, err)
 		}
 	}
 	return st.result(ctx, r, false, st.steerStopped(ctx, r, o.Request))
+}
+
+// noteResult tells the sender of a note, which a live run has heard, if its step was committed first.
+func (st Steering) noteResult(ctx context.Context, before Standing, note record.Request) (Steered, error) {
+	steered, err := st.result(ctx, before.Run, true, nil)
+	if err != nil || note.All {
+		return steered, err
+	}
+	was, now := policy.State{Steps: before.Steps}.Step(note.Steps[0]), policy.State{Steps: steered.Steps}.Step(note.Steps[0])
+	if now != nil && len(now.Advice.Notes) == len(was.Advice.Notes) {
+		return steered, fmt.Errorf("the note came too late, since step %d had just been committed; to do that step again, "+
+			"pause the run and use `gatekeeper rollback %[1]d`", now.Position)
+	}
+	return steered, nil
 }

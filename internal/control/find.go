@@ -10,9 +10,11 @@ import (
 
 	"gatekeeper/internal/branch"
 	"gatekeeper/internal/errkind"
+	"gatekeeper/internal/plan"
 	"gatekeeper/internal/policy"
 	"gatekeeper/internal/record"
 	"gatekeeper/internal/store"
+	"gatekeeper/internal/text"
 )
 
 // ErrNoRun means that the checkout has no run of the kind that was asked for.
@@ -167,7 +169,25 @@ func FindStep(steps []*record.Step, name string) (*record.Step, error) {
 	if i := slices.IndexFunc(steps, func(s *record.Step) bool { return strings.EqualFold(s.ID, name) }); i >= 0 {
 		return steps[i], nil
 	}
+	if step := editedInto(steps, name); step != nil {
+		return step, nil
+	}
 	return nil, fmt.Errorf("the run has no step %q; give a position from 1 to %d, or an id from `gatekeeper status --json`", name, len(steps))
+}
+
+var stepID = text.Pattern(`-[0-9a-f]{6}$`)
+
+// editedInto returns the step that has some id in the plan's file, since an edit that the run has not seen.
+func editedInto(steps []*record.Step, id string) *record.Step {
+	var known []string
+	for _, step := range steps {
+		known = append(known, step.ID)
+	}
+	i := slices.Index(known, plan.Match(known, []string{id})[id])
+	if i < 0 || !stepID().MatchString(id) {
+		return nil
+	}
+	return steps[i]
 }
 
 func stepMeant(steps []*record.Step, name string, kind record.RequestKind) (*record.Step, error) {

@@ -24,6 +24,8 @@ type FinishedError struct {
 	Steps        []*record.Step
 	// Ref has the commits, if the branch has yet to take them.
 	Ref git.Ref
+	// Warnings point out what has changed in the plan since.
+	Warnings []string
 }
 
 func (e *FinishedError) Error() string {
@@ -100,7 +102,8 @@ func (st Starter) checkRemainsAt(ctx context.Context, draft *record.Run, parsed 
 	if tip, _ := st.Repo.Tip(ctx, git.BranchRef(branch)); tip == "" {
 		branch = draft.Delivery.Target
 	}
-	return &FinishedError{Plan: draft.Plan, Branch: branch, Steps: steps}
+	edited := history.Edited(progress.Query{Name: draft.Plan, Plan: parsed})
+	return &FinishedError{Plan: draft.Plan, Branch: branch, Steps: steps, Warnings: edited}
 }
 
 // applyUncommittedMarks honours the last run's skips and confirmations where a hook kept them out of git.

@@ -68,8 +68,8 @@ func (p *Project) Confine(given string) (string, error) {
 // ConfinePlan also keeps the checkout's other files, such as .env, from being shown as plans.
 func (p *Project) ConfinePlan(given string) (string, error) {
 	name, err := p.Confine(given)
-	if err == nil && !plan.IsMarkdown(name) {
-		return "", errkind.Invalid("%q is not a markdown file; choose a plan whose name ends in .md", given)
+	if err == nil && !plan.MayBePlan(name) {
+		return "", errkind.Invalid("%q is not a markdown file; choose a plan whose name ends in .md, a prd.json or a tasks.json", given)
 	}
 	return name, err
 }

@@ -37,6 +37,8 @@ type PlanProgress struct {
 	Run *record.Run
 	// Uncounted explains the ticks and checkpoint entries that make no step done.
 	Uncounted []string
+	// Edited points out the completed steps whose text has changed.
+	Edited []string
 }
 
 // Completed counts the steps that are done.
@@ -151,6 +153,20 @@ func ReadPlan(ctx context.Context, home config.Home, dir, path string) (PlanProg
 	return pp, nil
 }
 
+// LocatePlan returns the file and the name of the plan that a user's path means, in a checkout or not.
+func LocatePlan(ctx context.Context, home config.Home, dir, path string) (file, name string, err error) {
+	p, err := Open(ctx, home, dir)
+	if errors.Is(err, git.ErrNoRepository) {
+		return plan.File(dir, path), path, nil
+	}
+	if err != nil {
+		return "", "", err
+	}
+	defer p.Close()
+	name = p.PlanName(path)
+	return plan.File(p.Repo.Root, name), name, nil
+}
+
 // CountClaims completes the steps that are ticked or that a checkpoint records, as a run would. A live
 // run alone decides.
 func (ps Plans) CountClaims(ctx context.Context, pp *PlanProgress, c *checkpoint.Checkpoint) error {
@@ -184,6 +200,7 @@ func (ps Plans) progressOf(ctx context.Context, names []string, options StartOpt
 			continue
 		}
 		pp.Steps = stepsFrom(history, name, pp.Plan)
+		pp.Edited = history.Edited(progress.Query{Name: name, Plan: pp.Plan})
 		if options.Again {
 			continue
 		}

@@ -147,7 +147,7 @@ func (rs Runs) checkAgainstGit(ctx context.Context, s Standing) error {
 	if err != nil {
 		return err
 	}
-	frozen, err := run.FrozenPlan(s.Run, documents)
+	frozen, err := run.FrozenPlan(s.Run, s.Steps, documents)
 	if err != nil {
 		return err
 	}

@@ -78,6 +78,9 @@ func (st Starter) Start(ctx context.Context, planPath string, options StartOptio
 	if err := st.checkWorkRemains(ctx, draft, parsed, start, options); err != nil {
 		return nil, err
 	}
+	if err := st.checkSameReading(ctx, draft, parsed, start); err != nil {
+		return nil, err
+	}
 	st.warnOfQueued(ctx, draft)
 	return run.Begin(ctx, st.Host, draft, options.Launch, unfinished)
 }
@@ -216,7 +219,7 @@ func (st Starter) Resume(ctx context.Context, id string, launch run.Launch) (*re
 		}
 		return st.Start(ctx, plan.File(st.Repo.Root, last.Run.Plan), StartOptions{Launch: launch})
 	case last.Run.State == record.RunCompleted:
-		return nil, &FinishedError{Plan: last.Run.Plan, Branch: last.Run.Branch, Steps: last.Steps, Ref: last.Run.Aside}
+		return st.resumeFinished(ctx, last, launch)
 	}
 	return nil, err
 }

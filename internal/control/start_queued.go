@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 
+	"gatekeeper/internal/errkind"
 	"gatekeeper/internal/plan"
 	"gatekeeper/internal/record"
 	"gatekeeper/internal/store"
@@ -34,7 +35,13 @@ func (st Starter) Describe(ctx context.Context, pp PlanProgress, options StartOp
 		return nil, err
 	}
 	draft.Title, draft.Machine = pp.Plan.Title, st.Store.Machine
-	return draft, st.checkWorkRemains(ctx, draft, pp.Plan, start, options)
+	if err := st.checkWorkRemains(ctx, draft, pp.Plan, start, options); err != nil {
+		return draft, err
+	}
+	if doubt := pp.Plan.Doubt(pp.Name); doubt != nil {
+		return nil, errkind.Invalid("%w", doubt)
+	}
+	return draft, nil
 }
 
 // StartQueued begins a run that the queue has saved, and works on it until it stops. Its branch and

@@ -62,7 +62,7 @@ func (rs Runs) View(ctx context.Context, id string) (RunView, error) {
 			view.Warnings = append(view.Warnings, e)
 		}
 	}
-	view.Frozen, _ = run.FrozenPlan(view.Run, documents) // The steps are then shown without their text.
+	view.Frozen, _ = run.FrozenPlan(view.Run, view.Steps, documents) // The steps are then shown without their text.
 	if p := view.project; p != nil && p.Repo != nil && view.Frozen != nil && !view.Run.State.Finished() {
 		view.PlanChanged = planDiffers(p, view.Run, view.Frozen)
 	}

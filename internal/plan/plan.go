@@ -108,6 +108,28 @@ func (p *Plan) Doubts() []Remark {
 	return slices.DeleteFunc(slices.Clone(p.Remarks), func(r Remark) bool { return r.Kind != RemarkDoubt })
 }
 
+// BrokenOrder words the faults that keep the plan, which has the given name, from being put in order.
+func (p *Plan) BrokenOrder(name string) (faults []string) {
+	for _, remark := range p.Remarks {
+		if remark.Kind == RemarkDependency {
+			faults = append(faults, remark.At(name))
+		}
+	}
+	return faults
+}
+
+// AllCommands returns the shell lines of the plan and of each step.
+func (p *Plan) AllCommands() (lines []string) {
+	commands := slices.Clone(p.Commands)
+	for _, step := range p.Steps {
+		commands = append(commands, step.Commands...)
+	}
+	for _, command := range commands {
+		lines = append(lines, command.Run)
+	}
+	return lines
+}
+
 // IDs returns the steps' ids in order.
 func (p *Plan) IDs() []string {
 	ids := make([]string, len(p.Steps))

@@ -43,6 +43,8 @@ const (
 	SetAside ActionKind = "set_aside"
 	// SkipUntaken skips a step whose condition can no longer hold.
 	SkipUntaken ActionKind = "skip_untaken"
+	// Rebrief sends finished work back to an agent, since the step has a note or text that none has read.
+	Rebrief ActionKind = "rebrief"
 	// HandOver leaves a step to the person whom the plan gives it to.
 	HandOver ActionKind = "hand_over"
 

@@ -59,6 +59,8 @@ func (Done) apply(d *draft) error {
 	case SkipUntaken:
 		step.Reason = action.Reason
 		d.skip(step)
+	case Rebrief:
+		d.rebrief(step)
 	case HandOver:
 		step.State = record.StepManual
 	case TakeAdvice:

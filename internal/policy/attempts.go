@@ -39,7 +39,7 @@ func (d *draft) announce(step *record.Step, a *record.Attempt, what string) {
 }
 
 func (d *draft) beginAttempt(step *record.Step, allowance int) {
-	step.Allowance = allowance
+	step.Allowance, step.Advice.Unread = allowance, false
 	a := d.open(step, "", step.Attempts+1)
 	d.announce(step, a, fmt.Sprintf("attempt %d/%d", a.Number, step.Allowance))
 }
@@ -250,7 +250,7 @@ func (e Checked) apply(d *draft) error {
 	a.Debt, a.RemovedTests, a.Rewrites = e.Debt, e.RemovedTests, e.Rewrites
 
 	outcome := e.Outcome
-	needsApproval := (step.NeedsApproval || d.Run.Options.Approve) && !e.Work.Approved
+	needsApproval := (step.NeedsApproval || d.Run.Options.Approve) && !e.Work.Approved && !d.needsRebrief(step)
 	switch {
 	case outcome == record.OutcomePassed && needsApproval:
 		outcome = record.OutcomeHeld

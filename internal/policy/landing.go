@@ -22,6 +22,9 @@ func (e Committed) apply(d *draft) error {
 	if err != nil {
 		return err
 	}
+	if d.needsRebrief(step) {
+		return nil // A note came while the commit was made, so that is not used.
+	}
 	a := d.editAttempt(d.LastAttempt(step))
 	a.Commits, a.Flags = with(a.Commits, e.Commit), e.Flags
 	step.Phase = record.PhaseCommitted
@@ -120,6 +123,10 @@ func (d *draft) complete(step *record.Step, a *record.Attempt, e Landed) {
 	}
 	d.tellOf(step, record.EventStepSettled, line)
 	d.News[len(d.News)-1].Attempt = a.Number
+	if step.Advice.Unread {
+		d.tell(record.Warning("Step %d was committed before any agent had read your last note or edit; `%s %[1]d` has it done again.",
+			step.Position, d.Run.Command("rollback")))
+	}
 	for _, flag := range step.Flags {
 		if flag != record.FlagByHand && flag != record.FlagRemovedTests {
 			d.tell(record.Warning("Step %d %s.", step.Position, a.Explain(flag)))

@@ -101,6 +101,8 @@ func nextForStep(s State, l Limits, step *record.Step, now time.Time) Action {
 		return pause(record.CauseApproval, step)
 	case s.Session.Mode == Steering && (!begun || !step.Work.Approved):
 		return afterSteering(s, step)
+	case s.needsRebrief(step):
+		return act(Rebrief, step)
 	case begun && step.Work.Base != s.Run.Head:
 		return act(Merge, step)
 	case step.Phase == record.PhasePassed:

@@ -29,6 +29,8 @@ func (e Requested) apply(d *draft) error {
 	case record.RequestNote:
 		d.addNote(r)
 		return nil
+	case record.RequestReload:
+		return d.askReload(r)
 	}
 	if d.mustWait(r) {
 		return ErrNotYet
@@ -141,26 +143,6 @@ func (d *draft) steer(step *record.Step, r record.Request) {
 	case record.RequestReject:
 		d.reject(step, r.Text)
 	}
-}
-
-// addNote attaches guidance to the step that a request names, or with none to the current one.
-func (d *draft) addNote(r record.Request) {
-	if r.All {
-		d.Run.Notes = with(d.Run.Notes, r.Text)
-		d.tell(record.Notice("Every step from here on gets the note: %s", r.Text))
-		return
-	}
-	step := Current(d.Steps)
-	if len(r.Steps) > 0 {
-		step = d.Step(r.Steps[0])
-	}
-	if step == nil || step.Settled() {
-		d.tell(record.Warning("A note came too late for any attempt: %s", r.Text))
-		return
-	}
-	step = d.edit(step)
-	step.Advice.Notes = with(step.Advice.Notes, r.Text)
-	d.tell(record.Notice("Step %d gets the note: %s", step.Position, r.Text))
 }
 
 func (d *draft) skip(step *record.Step) {

@@ -55,6 +55,7 @@ type Session struct {
 	// escalation says why the current step needs a person.
 	escalation string
 	rollback   *record.Request
+	reload     *record.Request
 	// These keep what can fail harmlessly at the end of a run from being tried for ever.
 	triedMarks, triedRejoin bool
 }

@@ -68,7 +68,8 @@ func strayTicks(ctx context.Context, repo *git.Repo, q Query, steps []*record.St
 			return nil, nil
 		}
 	}
-	everywhere, err := Read(ctx, repo, "--reflog")
+	// With --reflog alone, git falls back on HEAD, which fails in a repository with no commit.
+	everywhere, err := readFrom(ctx, repo, "--reflog", "--branches")
 	records := everywhere.Steps(Query{Name: q.Name, Plan: q.Plan})
 	return slices.DeleteFunc(suspects, func(s *record.Step) bool { return records[s.ID].Commit == "" }), err
 }

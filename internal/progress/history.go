@@ -2,6 +2,7 @@ package progress
 
 import (
 	"context"
+	"fmt"
 	"maps"
 	"regexp"
 	"slices"
@@ -32,7 +33,11 @@ func Read(ctx context.Context, repo *git.Repo, commit git.CommitID) (History, er
 	if commit == "" {
 		return History{}, nil
 	}
-	commits, err := repo.Log(ctx, "--fixed-strings", "--grep="+keyPlan+": ", "--grep="+revertPhrase, string(commit))
+	return readFrom(ctx, repo, string(commit))
+}
+
+func readFrom(ctx context.Context, repo *git.Repo, tips ...string) (History, error) {
+	commits, err := repo.Log(ctx, append([]string{"--fixed-strings", "--grep=" + keyPlan + ": ", "--grep=" + revertPhrase}, tips...)...)
 	for i, c := range commits {
 		// Reverting a merge reverts every commit that it brought in.
 		if m := revertedMerge.FindStringSubmatch(c.Message); m != nil {
@@ -282,4 +287,24 @@ func ChangedByOthers(ctx context.Context, repo *git.Repo, since, head git.Commit
 		paths[path] = true
 	}
 	return paths, err
+}
+
+// Knows reports whether any commit is one of the plan's.
+func (h History) Knows(q Query) bool { return len(h.entriesFor(q)) > 0 }
+
+// Edited returns a warning for each of a plan's completed steps whose text has changed since its commit.
+func (h History) Edited(q Query) (warnings []string) {
+	records := h.Steps(q)
+	for i, step := range q.Plan.Steps {
+		if r := records[step.ID]; r.Edited && r.State == record.StepCompleted {
+			warnings = append(warnings, EditedWarning(i+1, step.ID))
+		}
+	}
+	return warnings
+}
+
+// EditedWarning says how to have an edited step done again. Name is its position in a run, or its id.
+func EditedWarning(position int, name string) string {
+	return fmt.Sprintf("Step %d has been edited since it was committed, and still counts as done. To do it again, "+
+		"`gatekeeper rollback %s` takes back its commit and later ones; or give it a new title, which keeps them.", position, name)
 }

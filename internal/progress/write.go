@@ -26,7 +26,7 @@ func WriteRevisions(file []byte, name string, revisions []record.Revision) (_ []
 		}
 		// An agent wrote these words, and the parser must not take any of them for a step or a command.
 		after, err := plan.Parse(text.Decode(file), name)
-		if err != nil || len(after.Steps) != len(before.Steps)+len(revision.Steps)-1 || !slices.Equal(commandsIn(after), commandsIn(before)) {
+		if err != nil || len(after.Steps) != len(before.Steps)+len(revision.Steps)-1 || !slices.Equal(after.AllCommands(), before.AllCommands()) {
 			return nil, 0, fmt.Errorf("the steps that replace %q would not be read back as they were meant, so nothing was written; copy them from `gatekeeper status --json`", revision.Title)
 		}
 		written++
@@ -62,17 +62,6 @@ func editsFor(revision record.Revision, position int, old plan.Form) []plan.Edit
 		edits = append(edits, plan.Edit{Action: plan.AddStep, To: position + i, Form: form, Part: string(rune('a' + i%26))})
 	}
 	return edits
-}
-
-func commandsIn(p *plan.Plan) (lines []string) {
-	commands := slices.Clone(p.Commands)
-	for _, step := range p.Steps {
-		commands = append(commands, step.Commands...)
-	}
-	for _, command := range commands {
-		lines = append(lines, command.Run)
-	}
-	return lines
 }
 
 // TickCompleted ticks the steps of a file that a run has completed, even under other words.

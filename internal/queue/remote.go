@@ -66,7 +66,7 @@ func (o Orders) remotePlanName(given string) (string, error) {
 			name = here
 		}
 	}
-	if !filepath.IsLocal(name) || !plan.IsMarkdown(name) {
+	if !filepath.IsLocal(name) || !plan.MayBePlan(name) {
 		return "", errkind.Invalid("%q cannot be a plan in a remote repository; give a markdown file's path from its root, such as docs/plans/search.md", given)
 	}
 	return name, nil

@@ -153,6 +153,8 @@ func (d Diagnosis) Verdict() string {
 type Advice struct {
 	// Notes are the user's.
 	Notes []string `json:"notes,omitempty"`
+	// Unread says that a note, or an edit of the step, has come since its last attempt began.
+	Unread bool `json:"unread,omitempty"`
 	// Diagnosis holds for as long as Key, a digest of the tree, the findings and the notes, does.
 	Diagnosis *Diagnosis `json:"diagnosis,omitempty"`
 	Key       string     `json:"key,omitempty"`

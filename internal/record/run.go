@@ -307,4 +307,6 @@ const (
 	RequestReject         RequestKind = "reject"
 	RequestRollback       RequestKind = "rollback"
 	RequestUndoRollback   RequestKind = "undo_rollback"
+	// RequestReload has, as its Text, a digest of the files that the user vouches for.
+	RequestReload RequestKind = "reload"
 )

@@ -43,6 +43,7 @@ func performers(s *session) map[policy.ActionKind]performer {
 		policy.TakeAdvice:  nothing,
 		policy.SkipUntaken: nothing,
 		policy.HandOver:    nothing,
+		policy.Rebrief:     nothing,
 	}
 }
 

@@ -35,19 +35,12 @@ type inputs struct {
 
 	// plan has the run's revisions, and relates the result to the file.
 	plan progress.Revised
+	// earlierReading is the step_level that gives the run's steps, if the plan alone no longer does.
+	earlierReading string
 	// config has the run's flags laid over it.
 	config config.Config
 	// accounts decide the caps that the config leaves open.
 	accounts accounts
-}
-
-// FrozenPlan returns the plan that a run works from, given its documents.
-func FrozenPlan(run *record.Run, documents map[string]string) (*plan.Plan, error) {
-	written, err := plan.Parse(documents[frozenPlan], run.Plan)
-	if err != nil {
-		return nil, err
-	}
-	return progress.Revise(written, run.Revisions).Plan, nil
 }
 
 // WithOptions lays a run's flags over its config.

@@ -155,7 +155,7 @@ func (k keeper) followPlan(work *record.Work, changes *workspace.Changes) error 
 	}
 	written := k.inputs.plan.Written
 	for _, name := range slices.Concat(changes.Added, changes.Exempt) {
-		if !plan.IsMarkdown(name) {
+		if !plan.MayBePlan(name) {
 			continue
 		}
 		moved, err := plan.Read(filepath.Join(ws.Root, name), name)

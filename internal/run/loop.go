@@ -17,6 +17,8 @@ type loop struct {
 	act func(context.Context, policy.Action) (policy.Event, error)
 	// record applies an event, and does what follows from it outside the store.
 	record func(policy.Event) error
+	// reload takes up the plan and the config again, between two actions.
+	reload func(context.Context, record.Request) error
 }
 
 // drive goes on until the run stops. When ctx ends, it pauses the run.
@@ -24,6 +26,11 @@ func (l *loop) drive(ctx context.Context) error {
 	for !l.journal.State().Stopped() {
 		if _, err := l.hear(ctx); err != nil {
 			return err
+		}
+		if request, due := policy.DueReload(l.journal.State()); due {
+			if err := l.reload(ctx, request); err != nil {
+				return err
+			}
 		}
 		if err := l.perform(ctx, policy.Next(l.journal.State(), l.limits, time.Now())); err != nil {
 			return err

@@ -13,7 +13,6 @@ import (
 	"gatekeeper/internal/agent/adapters"
 	"gatekeeper/internal/branch"
 	"gatekeeper/internal/config"
-	"gatekeeper/internal/plan"
 	"gatekeeper/internal/policy"
 	"gatekeeper/internal/record"
 	"gatekeeper/internal/sandbox"
@@ -26,7 +25,15 @@ func (s starter) launch(launch Launch, switchBranch bool) (agent.Profile, error)
 	if err := s.record(launched); err != nil {
 		return agent.Profile{}, err
 	}
+	return s.checkInputs()
+}
+
+// checkInputs reads the frozen plan and config, and makes sure that a run can work from them.
+func (s starter) checkInputs() (agent.Profile, error) {
 	if err := s.inputs.parse(s.run().Revisions); err != nil {
+		return agent.Profile{}, err
+	}
+	if err := s.inputs.checkReading(); err != nil {
 		return agent.Profile{}, err
 	}
 	if err := s.checkOrder(); err != nil {
@@ -58,13 +65,7 @@ func (s starter) launch(launch Launch, switchBranch bool) (agent.Profile, error)
 }
 
 func (s starter) checkOrder() error {
-	var broken []string
-	for _, remark := range s.inputs.plan.Remarks {
-		if remark.Kind == plan.RemarkDependency {
-			broken = append(broken, remark.At(s.run().Plan))
-		}
-	}
-	if len(broken) > 0 {
+	if broken := s.inputs.plan.BrokenOrder(s.run().Plan); len(broken) > 0 {
 		return errors.New("the order of the plan's steps cannot be worked out:\n" + strings.Join(broken, "\n"))
 	}
 	return nil
@@ -93,13 +94,20 @@ func (s starter) checkStepAgents() error {
 			continue
 		}
 		checked[name] = true
-		settings, err := agentFor(s.session, step, nil)
-		if err != nil {
+		if err := s.checkStepAgent(step); err != nil {
 			return err
 		}
-		if _, err := s.checkAgent(settings); err != nil {
-			return fmt.Errorf("the agent of step %d cannot run: %w", step.Position, err)
-		}
+	}
+	return nil
+}
+
+func (s starter) checkStepAgent(step *record.Step) error {
+	settings, err := agentFor(s.session, step, nil)
+	if err != nil {
+		return err
+	}
+	if _, err := s.checkAgent(settings); err != nil {
+		return fmt.Errorf("the agent of step %d cannot run: %w", step.Position, err)
 	}
 	return nil
 }

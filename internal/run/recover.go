@@ -42,7 +42,10 @@ func (r recovery) loadInputs() error {
 	if err := r.inputs.load(r.documents, frozenNames...); err != nil {
 		return err
 	}
-	return r.inputs.parse(r.run().Revisions)
+	if err := r.inputs.parse(r.run().Revisions); err != nil {
+		return err
+	}
+	return r.inputs.keepReading()
 }
 
 // open reads the run and opens it for steering. It takes in the notes that were left for it, and drops the

@@ -74,7 +74,7 @@ func newSession(ctx context.Context, host Host, run *record.Run, repo *git.Repo)
 	s.lessons = &lessons{session: s}
 	s.follower = &follower{session: s}
 	s.performers = performers(s)
-	s.loop = &loop{journal: s.journal, act: s.act, record: s.record}
+	s.loop = &loop{journal: s.journal, act: s.act, record: s.record, reload: starter{s}.reload}
 	return s
 }
 

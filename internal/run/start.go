@@ -5,11 +5,13 @@ import (
 	"fmt"
 	"os"
 	"slices"
+	"strconv"
 
 	"gatekeeper/internal/agent"
 	"gatekeeper/internal/git"
 	"gatekeeper/internal/plan"
 	"gatekeeper/internal/policy"
+	"gatekeeper/internal/progress"
 	"gatekeeper/internal/record"
 	"gatekeeper/internal/store"
 	"gatekeeper/internal/text"
@@ -170,7 +172,7 @@ func (s starter) followAtStart(ctx context.Context) error {
 		}
 		for _, step := range s.state().Steps {
 			if followed.History.Steps[step.ID].Edited && step.State == record.StepCompleted {
-				s.warn("Step %d has been edited since it was committed, and still counts as done; give it a new title to have it run again.", step.Position)
+				s.warn("%s", progress.EditedWarning(step.Position, strconv.Itoa(step.Position)))
 			}
 		}
 	}
@@ -201,17 +203,7 @@ func (s starter) resume(ctx context.Context, launch Launch, switchBranch bool) e
 	if err := s.record(policy.Planned{Outline: s.inputs.outline(s.run().Revisions)}); err != nil {
 		return err
 	}
-	if err := s.followAtStart(ctx); err != nil {
-		return err
-	}
-	switch {
-	case away:
-	case s.run().Again:
-		err = s.planFile.adoptClaims(&atStop)
-	default:
-		err = s.planFile.adoptClaims(nil)
-	}
-	if err != nil {
+	if err := s.catchUp(ctx, atStop, away); err != nil {
 		return err
 	}
 	if err := s.checkStepAgents(); err != nil {
@@ -224,6 +216,18 @@ func (s starter) resume(ctx context.Context, launch Launch, switchBranch bool) e
 		return err
 	}
 	return s.begin("Resuming run", launch, profile)
+}
+
+// catchUp learns which of the plan's steps are done, from the branch and from the user's files.
+// Earlier are those files as the run last had them.
+func (s starter) catchUp(ctx context.Context, earlier claimFiles, away bool) error {
+	if err := s.followAtStart(ctx); err != nil || away {
+		return err
+	}
+	if s.run().Again {
+		return s.planFile.adoptClaims(&earlier)
+	}
+	return s.planFile.adoptClaims(nil)
 }
 
 // renewGates follows the config, and takes back the verdicts that were given under other gates.

@@ -47,6 +47,7 @@ func (s *Server) routeActions(mux *http.ServeMux) {
 	mux.Handle("POST /repositories/{repository}/remove", act(s.removeRepository))
 	mux.Handle("POST /repositories/{repository}/plans", act(s.createPlan))
 	mux.Handle("POST /repositories/{repository}/execute", act(s.execute))
+	mux.Handle("POST /repositories/{repository}/reading", act(s.chooseReading))
 	mux.Handle("POST /runs/{run}/resume", act(s.resume))
 	for _, steer := range steerRoutes {
 		mux.Handle("POST /runs/{run}/"+steer.path, act(func(ctx context.Context, r *http.Request) (string, error) {

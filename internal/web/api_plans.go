@@ -42,6 +42,9 @@ func describePlan(pp control.PlanProgress) planInfo {
 	if pp.Run != nil {
 		info.RunID, info.RunState = pp.Run.ID, string(pp.Run.State)
 	}
+	if doubt := pp.Plan.Doubt(pp.Name); doubt != nil {
+		info.Warnings = append(info.Warnings, doubt.Error())
+	}
 	for _, remark := range pp.Plan.Remarks {
 		info.Warnings = append(info.Warnings, remark.At(pp.Name))
 	}
