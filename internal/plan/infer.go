@@ -128,7 +128,9 @@ func (d *document) restIsContext(outer, inner reading) bool {
 	case isNumbered(outer) && count(used, holdsWork) == 0, count(rest, isAction) > 0:
 		return false
 	case inner.steps[0].box != nil && len(used) > len(rest):
-		return true
+		return true // The headings group a checklist.
+	case inner.steps[0].box != nil && len(used) == 0 && len(inner.steps) > 2*len(rest):
+		return true // They follow one.
 	}
 	return count(rest, isAside) == len(rest) || count(used, holdsWork) > 0 && count(d.headings, isAside) > 0
 }
