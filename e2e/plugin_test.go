@@ -127,12 +127,12 @@ func TestPluginRestoresTheCheckpointAfterClear(t *testing.T) {
 		t.Errorf("the hook spoke with no checkpoint:\n%s", body)
 	}
 
-	u.exits(0, "checkpoint", "--completed", "1", "--notes", "MY-NOTE")
+	u.exits(0, "checkpoint", "--completed", "1", "--notes", "MY-NOTE"+strings.Repeat(" and more", 2000))
 	u.server.Script("OLD-CONTEXT")
 	u.server.Script("NEW-CONTEXT")
 	u.converses("OLD-CONTEXT", "/clear", "NEW-CONTEXT")
 	before, after := u.server.Sessions()[1][0].Body, u.lastRequest().Body
-	u.matches(after, "The context was cleared", "1/2 tasks", "MY-NOTE", "LOGIN-BODY")
+	u.matches(after, "The context was cleared", "1/2 tasks", "MY-NOTE", "for the rest", "LOGIN-BODY")
 	if strings.Contains(before, "MY-NOTE") || strings.Contains(after, "OLD-CONTEXT") {
 		t.Error("the checkpoint came before /clear, or the old context after it")
 	}

@@ -49,7 +49,7 @@ func (d *document) addCheck(step *Step, line int, written string) {
 		step.Commands = append(step.Commands, Command{Run: command, Line: line + 1})
 		flat := strings.Join(strings.Fields(written), " ")
 		step.Criteria = slices.DeleteFunc(step.Criteria, func(criterion string) bool {
-			return strings.Contains(flat, strings.Trim(anyTag().ReplaceAllString(criterion, ""), "` "))
+			return strings.Contains(flat, strings.Trim(wrapperTag().ReplaceAllString(criterion, ""), "` "))
 		})
 	}
 }

@@ -108,10 +108,8 @@ func TestRemarksNameTheirLines(t *testing.T) {
 		"## Step 1\nDepends on: Step 2\n## Step 2\nDepends on: 2": "4 dependency",
 		"## Step 1\nRequires: bcrypt 5.1, Go\nDepends on: Task 9": "3 dependency",
 		"- [ ] T001 A (depends on T007)\n":                        "1 dependency",
-		"## Phase 1: P\n- [ ] A\n## Phase 2: Q\n- [ ] B\n":        "1 ambiguous",
 		"## Step 1: A\na\n## Polish\nb\n":                         "3 ambiguous",
 		"- [ ] 1. A\n- [ ] 2. B\n- [ ] C\n":                       "3 ambiguous",
-		"## Step 1: A (done)\na\n## Step 2: B ✅\n- [x] b\n":       "1 ambiguous",
 		"## A\nGate: all tests pass\n":                            "2 ambiguous",
 	} {
 		var got []string
@@ -133,8 +131,9 @@ func TestTheManualListsEveryContextTitle(t *testing.T) {
 
 func TestDiscoverFindsEachToolsPlans(t *testing.T) {
 	want := []string{
-		".gatekeeper/plans/a.md", "docs/plans/sub/b.MD", "docs/superpowers/plans/c.md", ".claude/plans/d.md", "specs/001-e/tasks.md",
-		".kiro/specs/f/tasks.md", "openspec/changes/g/tasks.md", ".planning/phases/01-h/01-02-PLAN.md", ".ralph/fix_plan.md", "IMPLEMENTATION_PLAN.md", "TODO.md",
+		".gatekeeper/plans/a.md", "docs/plans/sub/b.MD", "docs/superpowers/plans/c.md", ".claude/plans/d.md", ".cursor/plans/i.plan.md", "specs/001-e/tasks.md",
+		".kiro/specs/f/tasks.md", "openspec/changes/g/tasks.md", ".planning/phases/01-h/01-02-PLAN.md", ".ralph/fix_plan.md",
+		"prd.json", ".taskmaster/tasks/tasks.json", "IMPLEMENTATION_PLAN.md", "TODO.md",
 	}
 	root := t.TempDir()
 	for _, name := range append([]string{

@@ -42,6 +42,9 @@ func Apply(file []byte, name string, edits ...Edit) ([]byte, error) {
 	if err := e.reread(); err != nil {
 		return nil, err
 	}
+	if e.key == "todos" || e.key == "whole" {
+		return nil, fmt.Errorf("%s is read with %s as a step, and so cannot be edited here; edit the file", name, e.how)
+	}
 	for _, edit := range edits {
 		if err := e.apply(edit); err != nil {
 			return nil, err

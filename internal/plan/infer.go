@@ -17,11 +17,26 @@ func (d *document) infer() []reading {
 	case marked.found() && d.leavesPhaseOut(marked, phases):
 		return []reading{marked, phases}
 	case marked.found():
-		return []reading{marked}
+		return append([]reading{marked}, d.largerThan(marked)...)
 	case !d.merelyMentioned(phases, d.workBoxes()):
-		return append(d.phasesOrBoxes(phases), d.restarts(phases)...)
+		return slices.Concat(d.phasesOrBoxes(phases), d.restarts(phases), d.largerThan(phases))
 	}
 	return d.inferUnmarked()
+}
+
+// largerThan returns the numbered headings that stand apart from some steps, and have far more of the plan's text.
+func (d *document) largerThan(r reading) []reading {
+	size := func(r reading) (lines int) {
+		for _, b := range r.steps {
+			lines += b.end - b.line
+		}
+		return lines
+	}
+	limit := 5 * size(r)
+	return slices.DeleteFunc(d.numberedHeadings(), func(other reading) bool {
+		return r.steps[0].shape != headingBlock || size(other) <= limit || d.placeOf(other.steps[0]) == inAside ||
+			len(within(r.steps, other.steps)) > 0
+	})
 }
 
 // merelyMentioned reports whether there are no such headings, or only in asides while the work is listed elsewhere.
@@ -70,10 +85,10 @@ func (d *document) inferUnmarked() []reading {
 	}
 	chosen := inner[0]
 	rivals := slices.DeleteFunc(inner[1:], func(r reading) bool {
-		isDetail := !slices.Contains(chosen.steps, r.steps[0]) && most(r.steps, func(b *block) bool {
+		// What lies inside the steps is their detail, and what is in an aside is context.
+		return !slices.Contains(chosen.steps, r.steps[0]) && most(r.steps, func(b *block) bool {
 			return holderOf(b.line, chosen.steps) != nil || d.under(b, isAside)
 		})
-		return isDetail
 	})
 	if !d.restIsContext(outer, chosen) {
 		rivals = append(rivals, outer)
@@ -113,7 +128,9 @@ func (d *document) workInside(outer reading) (series []reading) {
 		series = append(series, boxes)
 	}
 	for _, r := range d.lists() {
-		if chapter := r.steps[0].section; chapter != nil && chapter != d.title && holdsWork(chapter) || !outer.found() {
+		first := r.steps[0]
+		inWorkChapter := first.section != nil && first.section != d.title && isTheWork(first.section)
+		if (inWorkChapter || !outer.found()) && (first.shape != headingBlock || seriesOf(first) == "") {
 			series = append(series, r)
 		}
 	}
@@ -127,12 +144,12 @@ func (d *document) restIsContext(outer, inner reading) bool {
 	switch {
 	case isNumbered(outer) && count(used, holdsWork) == 0, count(rest, isAction) > 0:
 		return false
-	case inner.steps[0].box != nil && len(used) > len(rest):
+	case inner.steps[0].box != nil && (len(used) > len(rest) || len(used) > 1 && len(used) == len(rest)):
 		return true // The headings group a checklist.
 	case inner.steps[0].box != nil && len(used) == 0 && len(inner.steps) > 2*len(rest):
 		return true // They follow one.
 	}
-	return count(rest, isAside) == len(rest) || count(used, holdsWork) > 0 && count(d.headings, isAside) > 0
+	return count(rest, isAside) == len(rest) || count(used, isTheWork) > 0 && count(d.headings, isAside) > 0
 }
 
 // outerOrChapters reads the outer headings as steps, and doubts that if they look like the chapters of a design.
@@ -145,11 +162,24 @@ func (d *document) outerOrChapters(outer reading) []reading {
 	inner = slices.DeleteFunc(inner, func(r reading) bool { return len(within(r.steps, outer.steps)) < 2 })
 	// Steps are alike, and chapters are not: one has a checklist, and another has sections of its own.
 	uneven := len(boxes.steps) > 2 && 2*len(holders(boxes.steps, outer.steps)) < len(outer.steps)
-	divided := !isNumbered(outer) && slices.ContainsFunc(inner, func(r reading) bool { return r.steps[0].shape == headingBlock })
-	if !uneven && !divided && !d.titledAsChapters(outer) {
+	hasAsides := count(d.headings, func(h *block) bool { return isAside(h) && !isCheck(h) }) > 0
+	for _, r := range inner {
+		first := r.steps[0]
+		if first.shape == headingBlock {
+			uneven = uneven || !d.recurs(first) && (first.kind == noLabel || !isNumbered(outer))
+		} else {
+			uneven = uneven || hasAsides && !isNumbered(outer) && 2*len(inner) < len(outer.steps)
+		}
+	}
+	if !uneven && !d.titledAsChapters(outer) {
 		return []reading{outer}
 	}
 	return append([]reading{outer, d.whole(), boxes}, inner...)
+}
+
+// recurs reports whether another heading has the same title, as the parts of steps do.
+func (d *document) recurs(h *block) bool {
+	return slices.ContainsFunc(d.headings, func(other *block) bool { return other != h && other.title == h.title })
 }
 
 // titledAsChapters reports whether several titles describe work, or context is numbered along with the steps.
@@ -158,7 +188,9 @@ func (d *document) titledAsChapters(r reading) bool {
 	numberedContext := slices.ContainsFunc(d.headings, func(h *block) bool {
 		return h.kind == bareLabel && h.level == r.steps[0].level && h.topic == contextTopic
 	})
-	return !most(r.steps, isAction) && (numberedContext || described > 1 || described > 0 && count(r.steps, holdsWork) > 0)
+	const many = 6
+	amongChapters := count(r.steps, holdsWork) > 0 || len(r.steps) >= many && count(r.steps, isAction) == 0
+	return !most(r.steps, isAction) && (numberedContext || described > 1 || described > 0 && amongChapters)
 }
 
 // preferBaseFormat takes each "##" for a step, unless the file is plainly another tool's.

@@ -105,9 +105,9 @@ var bookkeeping = []string{
 }
 
 func (j *jsonPlan) addSteps(tasks []jsonTask) {
-	positions := map[string]int{}
+	positions := map[string][]int{}
 	for i, task := range tasks {
-		positions[task.id] = i + 1
+		positions[task.id] = append(positions[task.id], i+1)
 	}
 	for _, task := range tasks {
 		step := Step{
@@ -126,10 +126,14 @@ func (j *jsonPlan) addSteps(tasks []jsonTask) {
 			j.remark(RemarkEmpty, task.jsonValue, "this step has no title and no description; say what it should do, or take it out")
 		}
 		for _, id := range task.needs {
-			if positions[id] > 0 {
-				step.DependsOn = append(step.DependsOn, positions[id])
-			} else if !step.Done {
+			switch found := positions[id]; {
+			case len(found) == 1:
+				step.DependsOn = append(step.DependsOn, found[0])
+			case step.Done:
+			case len(found) == 0:
 				j.remark(RemarkDependency, task.jsonValue, "%q depends on %q, which is not in the plan", step.Title, id)
+			default:
+				j.remark(RemarkDependency, task.jsonValue, "%q depends on %q, but several steps have that id", step.Title, id)
 			}
 		}
 		slices.Sort(step.DependsOn)

@@ -31,7 +31,7 @@ func (d *document) lists() (all []reading) {
 	return all
 }
 
-// labelledLines reads lines such as "**Step 1: Add the model**", which stand in for headings.
+// labelledLines reads lines such as "**Step 1: Add the model**" and "**1. Model**", which stand in for headings.
 func (d *document) labelledLines() (steps []*block) {
 	var section *block
 	headings := d.headings
@@ -44,11 +44,13 @@ func (d *document) labelledLines() (steps []*block) {
 			continue
 		}
 		line = strings.TrimPrefix(line, "- ")
-		if word, _, _ := strings.Cut(strings.TrimLeft(opening(line), "*_"), " "); isPlainASCII(word) && !unitWords[strings.ToLower(word)] {
+		word, _, _ := strings.Cut(strings.TrimLeft(opening(line), "*_"), " ")
+		boldNumber := strings.HasPrefix(d.lines[i], "**") && bareNumber().MatchString(word)
+		if isPlainASCII(word) && !unitWords[strings.ToLower(word)] && !boldNumber {
 			continue
 		}
 		b := &block{label: parseLabel(line), shape: itemBlock, line: i, body: i + 1, section: section}
-		if b.kind == unitLabel && b.separated && b.number != "" && !d.under(b, isAside) {
+		if (isUnit(b) || boldNumber) && b.separated && b.number != "" && !d.under(b, isAside) {
 			if steps = append(steps, b); len(steps) > maxBlocks {
 				break
 			}

@@ -46,7 +46,9 @@ var asideWords = vocabularyOf(`overview, summary, context, background, notes, no
 	criteria, checklist, verification, validation, testing, strategy, approach, architecture, design, decisions, principles, patterns,
 	requirements, prerequisites, dependencies, files, structure, layout, map, state, status, analysis, findings, problem, problems,
 	issues, options, alternatives, considerations, tradeoffs, metrics, estimate, estimates, effort, timeline, order, graph, flow,
-	rollback, examples, example, reference, references, details, log, impact, scope, goals, benefits, deliverables, checkpoint, handoff`)
+	rollback, examples, example, reference, references, details, log, impact, scope, goals, benefits, deliverables, checkpoint, handoff,
+	architektur, entscheidungen, approche, problème, décisions, arquitectura, arquitetura, architettura, problema, decisiones, decisões,
+	архитектура, проблема, требования, 架构, 设计, 问题, 現状, 課題, 設計, 설계`)
 
 // workWords are in the titles of sections that hold the steps.
 var workWords = vocabularyOf(`implementation, steps, tasks, task, changes, plan, todo, todos, checklist, work, phases, modifications, fixes,
@@ -119,6 +121,14 @@ func isAside(h *block) bool   { return h.topic == contextTopic || h.topic == asi
 func isAction(h *block) bool  { return h.topic == actionTopic }
 func holdsWork(h *block) bool { return h.topic == workTopic }
 func isUnit(b *block) bool    { return b.kind == unitLabel }
+
+// isTheWork tells "Proposed changes", which heads all of the work, from "API changes", which may be one step.
+func isTheWork(h *block) bool {
+	isSpecific := func(word string) bool { return !workWords[word] && !asideWords[word] && !fillers[word] }
+	return holdsWork(h) && !slices.ContainsFunc(topicOf(h.title), isSpecific)
+}
+
+var fillers = vocabularyOf("proposed, suggested, required, detailed, concrete, code, the, of, to, by, and, step, de")
 
 func isInterlude(h *block) bool { return isAside(h) && interludes.hasAny(topicOf(h.title)) }
 

@@ -89,10 +89,6 @@ func (e Reloaded) apply(d *draft) error {
 		if e.Outline.Formerly[step.ID] != step.ID {
 			d.markUnread(step)
 		}
-		// The plan may ask for an approval that it did not when the step passed.
-		if step.Phase == record.PhasePassed && step.NeedsApproval && !step.Work.Approved && !d.needsRebrief(step) {
-			step.Phase = record.PhaseUnchecked
-		}
 	}
 	return nil
 }
