@@ -8,7 +8,7 @@ import (
 const doubtfulPlan = "# Mail\n\n## Phase 1: Queue\nHold them.\n- [ ] Push\n- [ ] Pop\n\n## Phase 2: Sender\nSend them.\n- [ ] Retry\n"
 
 func TestTerminalAsksHowAPlanIsToBeRead(t *testing.T) {
-	term := newTerminal(t, map[string]string{"mail.md": doubtfulPlan})
+	term := newTerminal(t, map[string]string{"mail.md": doubtfulPlan, configFile: commandAgent("echo done >> work.txt")})
 	term.enter("gatekeeper run mail.md")
 	term.shows(`(?s)can be read in 2 ways.*2\. each box.*Which is meant\?`)
 	term.enter("2")
