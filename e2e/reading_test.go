@@ -12,7 +12,7 @@ func TestTerminalAsksHowAPlanIsToBeRead(t *testing.T) {
 	term.enter("gatekeeper run mail.md")
 	term.shows(`(?s)can be read in 2 ways.*2\. each box.*Which is meant\?`)
 	term.enter("2")
-	term.shows(`(?s)Step 3/3.*ready>`)
+	term.shows(`(?s)3/3 steps completed.*ready>`)
 	term.hasSubjects("Start", "Push", "Pop", "Retry")
 }
 

@@ -38,3 +38,10 @@ func holders(blocks, outer []*block) (found []*block) {
 	}
 	return slices.Compact(found)
 }
+
+func linesIn(blocks []*block) (lines int) {
+	for _, b := range blocks {
+		lines += b.end - b.line
+	}
+	return lines
+}

@@ -133,7 +133,13 @@ func ReadingOf(source, name string, fits func(*Plan) bool) (value string, p *Pla
 	if !ok {
 		return "", nil
 	}
-	for _, r := range slices.CompactFunc(d.readings(), func(a, b reading) bool { return a.key == b.key }) {
+	// Each try is a whole parse, so a file of thousands of lists gets only its first ones and its last.
+	const tries = 50
+	readings := d.readings()
+	if len(readings) > tries {
+		readings = slices.Delete(readings, tries/2, len(readings)-tries/2)
+	}
+	for _, r := range readings {
 		value = r.key
 		if _, err := strconv.Atoi(value); err == nil {
 			value = "h" + value // To Choose, a number is that of a reading.

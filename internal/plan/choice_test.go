@@ -14,10 +14,11 @@ const design = "# Exports\n## Problem Frame\nA restart loses it.\n## Decisions s
 
 // doubts have the steps that are taken, and the value of each reading that is offered.
 var doubts = map[string]struct{ source, steps, offered string }{
-	"plain steps":             {"## Model\nm\n## API changes\n1. a\n2. b\n## Testing\nt\n", "1:Model, 3:API changes, 6:Testing", ""},
-	"plain steps with notes":  {"## Overview\n## Modell\nm\n## Anmeldung\na\n## Notes\n", "2:Modell, 4:Anmeldung", ""},
-	"steps with like parts":   {"## Model\n### Code\n### Docs\n## Login\n### Code\n### Docs\n", "1:Model, 4:Login", ""},
-	"instructions with parts": {"## Add a\n### 1. x\n### 2. y\n## Add b\n", "1:Add a, 4:Add b", ""},
+	"plain steps":               {"## Model\nm\n## API changes\n1. a\n2. b\n## Testing\nt\n", "1:Model, 3:API changes, 6:Testing", ""},
+	"plain steps with notes":    {"## Overview\n## Modell\nm\n## Anmeldung\na\n## Notes\n", "2:Modell, 4:Anmeldung", ""},
+	"steps with like parts":     {"## Model\n### Code\n### Docs\n## Login\n### Code\n### Docs\n", "1:Model, 4:Login", ""},
+	"steps with numbered parts": {"## Model\n### 1. Code\n### 2. Docs\n## Login\n### 1. Code\n### 2. Docs\n", "1:Model, 4:Login", ""},
+	"instructions with parts":   {"## Add a\n### 1. x\n### 2. y\n## Add b\n", "1:Add a, 4:Add b", ""},
 	"steps in one chapter": {
 		"## Architecture\n## Implementation Order\n### 1. A\n### 2. B\n## Files to Create\n", "3:A, 4:B", ""},
 	"criteria in any language": {
@@ -25,17 +26,18 @@ var doubts = map[string]struct{ source, steps, offered string }{
 	"numbering that goes on": {"## Changes\n### 1. A\n### 2. B\n## Testing\n### 3. C\n", "2:A, 3:B, 5:C", ""},
 	"a word that is in no list": {
 		"## Contexto\n## Cronograma\n### Semana 1: A\n### Semana 2: B\n", "3:Semana 1: A, 4:Semana 2: B", ""},
-	"phases of boxes":    {"## Phase 1: P\n- [ ] A\n## Phase 2: Q\n- [ ] B\n", "2:A, 4:B", ""},
-	"bold numbers":       {"## Context\n## Plan\n**1. A**\na\n\n**2. B**\n", "3:A, 6:B", ""},
-	"design chapters":    {design, "2:Problem Frame, 4:Decisions so far, 6:Implementation Map", "2 | whole"},
-	"numbered chapters":  {"## 1. 概要\n## 2. 甲\n## 3. 乙\n", "2:甲, 3:乙", "## 1 | whole"},
-	"unknown chapters":   {"## Tausta\n## Työ\n### 1. A\n### 2. B\n## Muuta\n", "3:A, 4:B", "### 1 from työ | 2"},
-	"phases with prose":  {"## Phase 1: P\nDo.\n- [ ] a\n## Phase 2: Q\nDo.\n- [ ] b\n", "1:P, 4:Q", "phases | boxes under phases"},
-	"a phase left out":   {"## Phase 1: P\n### Step 1: A\n### Step 2: B\n## Phase 2: Q\nMore.\n", "2:A, 3:B", "tasks | phases"},
-	"phases told twice":  {"## Phase 1: A\n## Phase 2: B\n## Phase 1: C\n", "1:A, 2:B, 3:C", "phases | phases, part 1 | phases, part 2"},
-	"two lists of work":  {"## Plan\n1. A\n2. B\n## Tasks\n- [ ] C\n", "5:C", "boxes | numbered items under plan | 2"},
-	"a title says done":  {"## Step 1: A (done)\na\n## Step 2: B\nb\n", "1:A (done), 3:B", "false | true"},
-	"the plan says done": {"---\nstatus: completed\n---\n## Step 1: A\na\n", "4:A", "false | true"},
+	"phases of boxes":      {"## Phase 1: P\n- [ ] A\n## Phase 2: Q\n- [ ] B\n", "2:A, 4:B", ""},
+	"bold numbers":         {"## Context\n## Plan\n**1. A**\na\n\n**2. B**\n", "3:A, 6:B", ""},
+	"design chapters":      {design, "2:Problem Frame, 4:Decisions so far, 6:Implementation Map", "2 | whole"},
+	"numbered chapters":    {"## 1. 概要\n## 2. 甲\n## 3. 乙\n", "2:甲, 3:乙", "## 1 | whole"},
+	"unknown chapters":     {"## Tausta\n## Työ\n### 1. A\n### 2. B\n## Muuta\n", "3:A, 4:B", "### 1 from työ | 2"},
+	"phases with prose":    {"## Phase 1: P\nDo.\n- [ ] a\n## Phase 2: Q\nDo.\n- [ ] b\n", "1:P, 4:Q", "phases | boxes under phases"},
+	"a phase left out":     {"## Phase 1: P\n### Step 1: A\n### Step 2: B\n## Phase 2: Q\nMore.\n", "2:A, 3:B", "tasks | phases"},
+	"a heading at the end": {"## Step 1: A\n## Step 2: B\n## Polish\n", "1:A, 2:B", "tasks | 2"},
+	"phases told twice":    {"## Phase 1: A\n## Phase 2: B\n## Phase 1: C\n", "1:A, 2:B, 3:C", "phases | phases, part 1 | phases, part 2"},
+	"two lists of work":    {"## Plan\n1. A\n2. B\n## Tasks\n- [ ] C\n", "5:C", "boxes | numbered items under plan | 2"},
+	"a title says done":    {"## Step 1: A (done)\na\n## Step 2: B\nb\n", "1:A (done), 3:B", "false | true"},
+	"the plan says done":   {"---\nstatus: completed\n---\n## Step 1: A\na\n", "4:A", "false | true"},
 	"a status table": {
 		"| Шаг | Статус |\n|---|---|\n| 1 | ✅ |\n| 2 | в работе |\n\n## Шаг 1: А\n## Шаг 2: Б\n", "6:А ✓, 7:Б", ""},
 	"a table of titles": {

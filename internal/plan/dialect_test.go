@@ -108,7 +108,7 @@ func TestRemarksNameTheirLines(t *testing.T) {
 		"## Step 1\nDepends on: Step 2\n## Step 2\nDepends on: 2": "4 dependency",
 		"## Step 1\nRequires: bcrypt 5.1, Go\nDepends on: Task 9": "3 dependency",
 		"- [ ] T001 A (depends on T007)\n":                        "1 dependency",
-		"## Step 1: A\na\n## Polish\nb\n":                         "3 ambiguous",
+		"## Design\n## Step 1: A\na\n## Polish\nb\n":              "4 ambiguous",
 		"- [ ] 1. A\n- [ ] 2. B\n- [ ] C\n":                       "3 ambiguous",
 		"## A\nGate: all tests pass\n":                            "2 ambiguous",
 	} {

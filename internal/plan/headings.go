@@ -172,7 +172,7 @@ func (d *document) numberedHeadings() (all []reading) {
 			key: k.series + d.where(steps[0], "from"), how: "each numbered heading such as " + example(steps),
 			steps: d.withUnnumbered(steps), boxesAreCriteria: true,
 		}
-		all = append(append(all, r), d.restarts(r)...)
+		all = append(all, r)
 	}
 	return all
 }

@@ -17,26 +17,34 @@ func (d *document) infer() []reading {
 	case marked.found() && d.leavesPhaseOut(marked, phases):
 		return []reading{marked, phases}
 	case marked.found():
-		return append([]reading{marked}, d.largerThan(marked)...)
+		return append([]reading{marked}, d.leftOutBy(marked)...)
 	case !d.merelyMentioned(phases, d.workBoxes()):
-		return slices.Concat(d.phasesOrBoxes(phases), d.restarts(phases), d.largerThan(phases))
+		return slices.Concat(d.phasesOrBoxes(phases), d.restarts(phases), d.leftOutBy(phases))
 	}
 	return d.inferUnmarked()
 }
 
-// largerThan returns the numbered headings that stand apart from some steps, and have far more of the plan's text.
-func (d *document) largerThan(r reading) []reading {
-	size := func(r reading) (lines int) {
-		for _, b := range r.steps {
-			lines += b.end - b.line
-		}
-		return lines
+// leftOutBy returns the readings that have work which some headings leave out: a "##" after the last of them
+// whose title says nothing of its part, or other numbered headings that have far more of the plan's text.
+func (d *document) leftOutBy(r reading) (others []reading) {
+	first, last := r.steps[0], r.steps[len(r.steps)-1]
+	if first.shape != headingBlock {
+		return nil
 	}
-	limit := 5 * size(r)
-	return slices.DeleteFunc(d.numberedHeadings(), func(other reading) bool {
-		return r.steps[0].shape != headingBlock || size(other) <= limit || d.placeOf(other.steps[0]) == inAside ||
-			len(within(r.steps, other.steps)) > 0
-	})
+	sections := d.headingsAt(2)
+	follows := func(h *block) bool { return h.line > last.line && h.kind == noLabel && h.topic == otherTopic }
+	// In a plan that has other chapters, such a heading is taken for one more.
+	following := count(sections.steps, follows)
+	if first.level == 2 && following > 0 && following+len(r.steps) == len(sections.steps) {
+		others = append(others, sections)
+	}
+	limit := 5 * linesIn(r.steps)
+	for _, other := range d.numberedHeadings() {
+		if linesIn(other.steps) > limit && d.placeOf(other.steps[0]) != inAside && len(within(r.steps, other.steps)) == 0 {
+			others = append(others, other)
+		}
+	}
+	return others
 }
 
 // merelyMentioned reports whether there are no such headings, or only in asides while the work is listed elsewhere.
@@ -86,7 +94,7 @@ func (d *document) inferUnmarked() []reading {
 	chosen := inner[0]
 	rivals := slices.DeleteFunc(inner[1:], func(r reading) bool {
 		// What lies inside the steps is their detail, and what is in an aside is context.
-		return !slices.Contains(chosen.steps, r.steps[0]) && most(r.steps, func(b *block) bool {
+		return holderOf(r.steps[0].line, chosen.steps) != r.steps[0] && most(r.steps, func(b *block) bool {
 			return holderOf(b.line, chosen.steps) != nil || d.under(b, isAside)
 		})
 	})
@@ -99,7 +107,7 @@ func (d *document) inferUnmarked() []reading {
 // outermost reads the headings that divide the whole plan.
 func (d *document) outermost() reading {
 	for _, r := range d.numberedHeadings() {
-		if r.steps[0].level <= 2 && len(r.steps) > 1 {
+		if r.steps[0].level <= 2 {
 			return r
 		}
 	}
@@ -112,13 +120,16 @@ func (d *document) outermost() reading {
 
 // workInside returns the series within the outer headings that look like the plan's work, the likeliest first.
 func (d *document) workInside(outer reading) (series []reading) {
+	numbered, isOuter := isNumbered(outer), map[*block]bool{}
+	for _, h := range outer.steps {
+		isOuter[h] = true
+	}
 	for _, r := range d.numberedHeadings() {
 		first := r.steps[0]
 		// What recurs under several headings, or takes its numbers from one, is a part of them.
-		isPart := len(holders(r.steps, outer.steps)) > 1 && len(d.restarts(r)) > 0 || isNumbered(outer) && first.kind == bareLabel
-		isOuter := slices.Contains(outer.steps, first)
-		if place := d.placeOf(first); len(r.steps) > 1 && !isOuter && (place == inWork || place == elsewhere && !isPart) {
-			series = append(series, r)
+		isPart := len(holders(r.steps, outer.steps)) > 1 && len(d.restarts(r)) > 0 || numbered && first.kind == bareLabel
+		if place := d.placeOf(first); !isOuter[first] && (place == inWork || place == elsewhere && !isPart) {
+			series = append(append(series, r), d.restarts(r)...)
 		}
 	}
 	boxes := d.workBoxes()
@@ -163,23 +174,22 @@ func (d *document) outerOrChapters(outer reading) []reading {
 	// Steps are alike, and chapters are not: one has a checklist, and another has sections of its own.
 	uneven := len(boxes.steps) > 2 && 2*len(holders(boxes.steps, outer.steps)) < len(outer.steps)
 	hasAsides := count(d.headings, func(h *block) bool { return isAside(h) && !isCheck(h) }) > 0
+	numbered, titled := isNumbered(outer), map[string]int{}
+	for _, h := range d.headings {
+		titled[h.title]++
+	}
 	for _, r := range inner {
 		first := r.steps[0]
 		if first.shape == headingBlock {
-			uneven = uneven || !d.recurs(first) && (first.kind == noLabel || !isNumbered(outer))
+			uneven = uneven || titled[first.title] == 1 && (first.kind == noLabel || !numbered)
 		} else {
-			uneven = uneven || hasAsides && !isNumbered(outer) && 2*len(inner) < len(outer.steps)
+			uneven = uneven || hasAsides && !numbered && 2*len(inner) < len(outer.steps)
 		}
 	}
 	if !uneven && !d.titledAsChapters(outer) {
 		return []reading{outer}
 	}
 	return append([]reading{outer, d.whole(), boxes}, inner...)
-}
-
-// recurs reports whether another heading has the same title, as the parts of steps do.
-func (d *document) recurs(h *block) bool {
-	return slices.ContainsFunc(d.headings, func(other *block) bool { return other != h && other.title == h.title })
 }
 
 // titledAsChapters reports whether several titles describe work, or context is numbered along with the steps.

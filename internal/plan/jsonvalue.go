@@ -49,12 +49,12 @@ func nextValue(decoder *json.Decoder, source string) *jsonValue {
 		return v
 	}
 	for decoder.More() {
-		var key json.Token = ""
+		var token json.Token
 		if opener == '{' {
-			key, _ = decoder.Token()
+			token, _ = decoder.Token()
 		}
 		member := nextValue(decoder, source)
-		member.key = fmt.Sprint(key)
+		member.key, _ = token.(string)
 		v.members = append(v.members, member)
 	}
 	_, _ = decoder.Token()

@@ -26,10 +26,12 @@ func hashes(level int) string { return strings.Repeat("#", level) }
 // readings returns every way in which the document can be read.
 func (d *document) readings() []reading {
 	phases := d.labelledHeadings(groupLabel)
-	return slices.DeleteFunc(slices.Concat(
-		[]reading{d.taskElements(), d.todoList(), d.labelledHeadings(unitLabel), phases, d.boxesUnder(phases), d.anyBoxes()},
-		d.restarts(phases), d.numberedHeadings(), d.lists(), []reading{d.headingsAt(2), d.headingsAt(3), d.whole()},
-	), func(r reading) bool { return !r.found() })
+	all := []reading{d.taskElements(), d.todoList(), d.labelledHeadings(unitLabel), d.boxesUnder(phases), d.anyBoxes()}
+	for _, r := range append(d.numberedHeadings(), phases) {
+		all = append(append(all, r), d.restarts(r)...)
+	}
+	all = slices.Concat(all, d.lists(), []reading{d.headingsAt(2), d.headingsAt(3), d.whole()})
+	return slices.DeleteFunc(all, func(r reading) bool { return !r.found() })
 }
 
 // read returns the reading that front matter names, or else the likeliest, and after it any that

@@ -120,6 +120,8 @@ func (d *document) ownStatus(firstStep *block) string {
 // statusRows returns the steps that tables outside them call done: beyond doubt, or perhaps.
 func (d *document) statusRows(p *Plan, steps []*block) (stated, suggested []int) {
 	var header []string
+	// A row may name every step, so only so many are read.
+	rowsLeft := 2 * maxSteps
 	for i, line := range d.lines {
 		if d.hidden[i] || !strings.HasPrefix(strings.TrimSpace(line), "|") || holderOf(i, steps) != nil {
 			header = nil
@@ -137,6 +139,9 @@ func (d *document) statusRows(p *Plan, steps []*block) (stated, suggested []int)
 		}
 		if column < 0 || !saysDone(cells[column]) {
 			continue
+		}
+		if rowsLeft--; rowsLeft < 0 {
+			break
 		}
 		// A bare tick in some other column may say that a step needs tests, or can run beside another.
 		isStatus = isStatus || titleKey(cells[column]) != ""

@@ -64,6 +64,9 @@ func (d *document) withTodos(inferred []reading) []reading {
 // todoIndex returns the todo that tracks each step: the one with its title or number, or where there
 // are as many todos as steps, the one in its place that has most of its words.
 func (d *document) todoIndex(steps []*block) map[*block]*block {
+	if len(d.todos) == 0 {
+		return nil
+	}
 	index, named := map[*block]*block{}, newRepeater(steps)
 	for i, todo := range d.todos {
 		if step := named.take(todo); step != nil {

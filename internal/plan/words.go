@@ -42,6 +42,8 @@ var contextTitles = vocabularyOf(contextTitleList + `, Übersicht, Überblick, H
 
 // asideWords end the titles of sections that describe the work, and are not it. Alone they decide
 // nothing, since "Testing" may well be a step; they count beside steps that are marked as such.
+//
+//nolint:misspell // Not every word is English.
 var asideWords = vocabularyOf(`overview, summary, context, background, notes, note, risks, risk, mitigations, mitigation, questions, question,
 	criteria, checklist, verification, validation, testing, strategy, approach, architecture, design, decisions, principles, patterns,
 	requirements, prerequisites, dependencies, files, structure, layout, map, state, status, analysis, findings, problem, problems,
