@@ -48,8 +48,7 @@ func (a *app) askingWhich(ctx context.Context, p *control.Project, act func() er
 		for _, choice := range doubt.Readings {
 			labels = append(labels, choice.Description)
 		}
-		a.out.Line(fmt.Sprintf("%s can be read in %d ways. Your answer is written into it, as `%s`.",
-			doubt.Name, len(labels), doubt.Readings[0].Setting))
+		a.out.Line(fmt.Sprintf("%s can be read in %d ways. Your answer is written into the file.", doubt.Name, len(labels)))
 		picked, err := view.Pick(ctx, a.out, "Which is meant?", labels)
 		if err != nil {
 			return err

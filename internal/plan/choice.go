@@ -67,7 +67,7 @@ func (e *DoubtError) Error() string {
 		lines = append(lines, fmt.Sprintf("  %d. %s", i+1, choice.Description))
 	}
 	command := shellquote.Join("gatekeeper", "plan", "choose", e.Name)
-	remedy := fmt.Sprintf("Choose with `%s NUMBER`, which writes `%s` into the file.", command, e.Readings[0].Setting)
+	remedy := fmt.Sprintf("Choose with `%s NUMBER`, which writes your answer into the file.", command)
 	return strings.Join(append(lines, remedy), "\n")
 }
 

@@ -72,7 +72,7 @@ func (d *document) readAsTold(s setting) (reading, error) {
 		return r, fmt.Errorf("%d: step_level is %q, but the plan has no such steps; "+
 			`give a heading level from 1 to 6, or "boxes", or take it out`, s.line+1, s.value)
 	}
-	r.how += ", as the front matter says"
+	r.how += " (as the front matter says)"
 	return r, nil
 }
 

@@ -201,6 +201,9 @@ func (in *inputs) refreeze(accept, away bool) error {
 		if err != nil {
 			return err
 		}
+		if name == frozenPlan && in.earlierReading != "" {
+			in.texts[name] = s.documents[name] // The line that kept the reading was never in the file.
+		}
 		edited := meaning(name, onDisk) != meaning(name, in.texts[name])
 		if edited && suspect {
 			in.warnFrozen(name)

@@ -63,6 +63,7 @@ func (in *inputs) checkReading() error {
 	s := in.session
 	run, written := s.run(), in.plan.Written
 	if run.HasStarted() && hasSteps(written, run, s.state().Steps) {
+		in.earlierReading = ""
 		return nil
 	}
 	if in.earlierReading != "" {
