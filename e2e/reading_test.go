@@ -32,6 +32,6 @@ func TestDashboardPreviewsAJSONPlanAndDoesNotEditIt(t *testing.T) {
 	s := newServer(t, map[string]string{"prd.json": `{"userStories": [{"title": "Cart"}]}`, "keys.json": `{"tasks": [{"title": "A"}]}`})
 	repository := "GET /repositories/" + s.repository
 	s.says(http.StatusOK, repository+"/preview?plan=prd.json", nil, "Cart")
-	s.says(http.StatusBadRequest, repository+"/edit?plan=prd.json", nil, "is JSON, which cannot be edited here")
+	s.says(http.StatusBadRequest, repository+"/edit?plan=prd.json", nil, "prd.json is not a markdown file")
 	s.expect(http.StatusBadRequest, repository+"/preview?plan=keys.json", nil)
 }

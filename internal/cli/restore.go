@@ -99,7 +99,8 @@ func restoredParts(r author.Restored) []restoredPart {
 	for _, group := range step.Groups {
 		body += "\n\nIt is part of:\n" + group.Text
 	}
-	return append(parts, restoredPart{fmt.Sprintf("\nNext step: %d. %s (line %d)", r.Next, text.Line(step.Title, 150), step.Line), body})
+	heading := fmt.Sprintf("\nNext step: %d. %s (line %d)", r.Next, text.Line(step.Title, 150), step.Line)
+	return append(parts, restoredPart{heading, body})
 }
 
 // shorten cuts the longest parts until all fit in some bytes. What a short one does not need goes to the others.
@@ -144,7 +145,8 @@ func progressPart(r author.Restored) restoredPart {
 		lines = append(lines, fmt.Sprintf("Run %s of this plan is %s; see `gatekeeper status`.", pp.Run.ID, pp.Run.State))
 	}
 	done, all := pp.Completed(), len(pp.Steps)
-	return restoredPart{fmt.Sprintf("\nProgress: %d/%d tasks completed (%s)", done, all, checkpoint.Percent(done, all)), strings.Join(lines, "\n")}
+	heading := fmt.Sprintf("\nProgress: %d/%d tasks completed (%s)", done, all, checkpoint.Percent(done, all))
+	return restoredPart{heading, strings.Join(lines, "\n")}
 }
 
 type restoredJSON struct {

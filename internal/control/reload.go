@@ -47,7 +47,8 @@ func checkReloadable(r *record.Run) error {
 		return err
 	}
 	if broken := parsed.BrokenOrder(r.Plan); len(broken) > 0 {
-		return errors.New("the run was not reloaded, since the order of the plan's steps cannot be worked out:\n" + strings.Join(broken, "\n"))
+		return errors.New("the run was not reloaded, since the order of the plan's steps cannot be worked out:\n" +
+			strings.Join(broken, "\n"))
 	}
 	return parsed.Doubt(r.Plan)
 }

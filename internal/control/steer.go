@@ -183,7 +183,8 @@ func (st Steering) ask(ctx context.Context, target Standing, request record.Requ
 	// This stops an agent that tries the obvious thing, and is no boundary against one that hides.
 	ownAgent := strings.HasPrefix(os.Getenv(agent.ReportVariable), st.Home.LogDir(target.Run.ID)+"/")
 	if ownAgent && (len(request.Steps) > 0 || request.Kind == record.RequestNote || request.Kind == record.RequestReload) {
-		return acted, errors.New("only a person can settle a step, leave a note or reload the plan, and this is the run's own agent; say what is needed in your report")
+		return acted, errors.New("only a person can settle a step, leave a note or reload the plan, and this is the run's own agent; " +
+			"say what is needed in your report")
 	}
 	for _, step := range target.Steps {
 		if slices.Contains(request.Steps, step.Key) {

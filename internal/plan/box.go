@@ -194,7 +194,11 @@ func (b box) change(line string, ticked bool) (replacement, bool) {
 	if w := b.word; w != nil {
 		parts := strings.SplitAfterN(line, w.written, w.earlier+2)
 		to := len(line) - len(parts[len(parts)-1])
-		return replacement{to - len(w.written), to, map[bool]string{true: w.done, false: w.open}[ticked]}, len(parts) == w.earlier+2
+		with := w.open
+		if ticked {
+			with = w.done
+		}
+		return replacement{to - len(w.written), to, with}, len(parts) == w.earlier+2
 	}
 	found := anyBox().FindAllStringIndex(line, -1)
 	if len(found) == 0 {

@@ -32,6 +32,7 @@ var doubts = map[string]struct{ source, steps, offered string }{
 	"numbered chapters":    {"## 1. 概要\n## 2. 甲\n## 3. 乙\n", "2:甲, 3:乙", "## 1 | whole"},
 	"unknown chapters":     {"## Tausta\n## Työ\n### 1. A\n### 2. B\n## Muuta\n", "3:A, 4:B", "### 1 from työ | 2"},
 	"phases with prose":    {"## Phase 1: P\nDo.\n- [ ] a\n## Phase 2: Q\nDo.\n- [ ] b\n", "1:P, 4:Q", "phases | boxes under phases"},
+	"phases with criteria": {"## Faza 1: P\nZrób.\n**Kryteria:**\n- [ ] a\n## Faza 2: Q\nZrób.\n**Kryteria:**\n- [x] b\n", "1:P, 5:Q ✓", ""},
 	"a phase left out":     {"## Phase 1: P\n### Step 1: A\n### Step 2: B\n## Phase 2: Q\nMore.\n", "2:A, 3:B", "tasks | phases"},
 	"a heading at the end": {"## Step 1: A\n## Step 2: B\n## Polish\n", "1:A, 2:B", "tasks | 2"},
 	"phases told twice":    {"## Phase 1: A\n## Phase 2: B\n## Phase 1: C\n", "1:A, 2:B, 3:C", "phases | phases, part 1 | phases, part 2"},

@@ -1,6 +1,9 @@
 package plan
 
-import "slices"
+import (
+	"slices"
+	"strings"
+)
 
 // infer returns the likeliest reading, and after it those that are as plausible. It goes from the
 // surest sign of a step to the weakest.
@@ -69,6 +72,8 @@ func (d *document) phasesOrBoxes(phases reading) []reading {
 		return []reading{phases}
 	case everywhere && (count(boxed, d.explained) == 0 || most(boxes.steps, isUnit)):
 		return []reading{boxes}
+	case most(boxed, d.explained) && most(boxed, d.labelsItsBoxes):
+		return []reading{phases}
 	case most(boxed, d.explained) || 2*len(boxed) <= len(phases.steps):
 		return []reading{phases, boxes}
 	}
@@ -79,6 +84,19 @@ func (d *document) phasesOrBoxes(phases reading) []reading {
 func (d *document) explained(h *block) bool {
 	before := d.lines[h.body:d.boxesIn(h)[0].line]
 	return slices.ContainsFunc(before, func(line string) bool { return line != "" && opening(line)[0] != '#' })
+}
+
+// labelsItsBoxes reports whether a heading's boxes follow its other text under a label of their own, in any
+// language. That makes them its criteria, unless the label calls them tasks.
+func (d *document) labelsItsBoxes(h *block) bool {
+	before := slices.Clone(d.lines[h.body:d.boxesIn(h)[0].line])
+	before = slices.DeleteFunc(before, func(line string) bool { return line == "" })
+	if len(before) < 2 {
+		return false
+	}
+	label := opening(before[len(before)-1])
+	isLabel := strings.HasSuffix(strings.TrimRight(label, "*_"), ":") || strings.HasSuffix(label, "**") || label[0] == '#'
+	return isLabel && !workWords.hasAny(wordsOf(label)) && !unitWords.hasAny(wordsOf(label))
 }
 
 // inferUnmarked decides whether the outermost headings are the steps, or chapters of which one holds the steps.

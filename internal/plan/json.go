@@ -47,7 +47,8 @@ func parseJSON(source, name string) (*Plan, error) {
 	}
 	tasks := read(root, list.members)
 	if len(tasks) == 0 {
-		return nil, fmt.Errorf(`%s %w; a plan in JSON has Ralph's "userStories", or Task Master's "tasks" that are not all deferred`, name, ErrNoSteps)
+		return nil, fmt.Errorf(`%s %w; a plan in JSON has Ralph's "userStories", `+
+			`or Task Master's "tasks" that are not all deferred`, name, ErrNoSteps)
 	}
 	j.addSteps(tasks)
 	j.addRemarks(j.remarks, name)
@@ -66,7 +67,8 @@ func (j *jsonPlan) remark(kind RemarkKind, v *jsonValue, format string, args ...
 
 // newTask takes the value that shows a task's progress, and the JSON to write there when it is done or open.
 func (j *jsonPlan) newTask(v, status *jsonValue, isDone bool, done, open string) jsonTask {
-	task := jsonTask{jsonValue: v, id: v.get("id").text, needs: append(v.get("dependencies").texts(), v.get("dependsOn").texts()...)}
+	task := jsonTask{jsonValue: v, id: v.get("id").text}
+	task.needs = append(v.get("dependencies").texts(), v.get("dependsOn").texts()...)
 	if status.text != "" {
 		line, written := j.lineOf(status), j.Text[status.from:status.to]
 		earlier := strings.Count(j.Text[j.lineStarts[line]:status.from], written)

@@ -10,7 +10,8 @@ import (
 
 // isJSON goes by the file's name, or for text that has none, by whether it is a JSON object.
 func isJSON(source, name string) bool {
-	return strings.EqualFold(path.Ext(name), ".json") || strings.HasPrefix(strings.TrimSpace(source), "{") && json.Valid([]byte(source))
+	return strings.EqualFold(path.Ext(name), ".json") ||
+		strings.HasPrefix(strings.TrimSpace(source), "{") && json.Valid([]byte(source))
 }
 
 // jsonValue is a value with its place in the file, which a tick needs in order to change nothing else.

@@ -56,7 +56,8 @@ func (d *document) readStatuses(p *Plan, r reading) {
 		suggested = positionsOf([]span{{1, len(p.Steps)}})
 	}
 	slices.Sort(suggested)
-	d.settleSuggested(p, slices.DeleteFunc(slices.Compact(suggested), func(position int) bool { return p.Steps[position-1].Done }))
+	isDone := func(position int) bool { return p.Steps[position-1].Done }
+	d.settleSuggested(p, slices.DeleteFunc(slices.Compact(suggested), isDone))
 }
 
 func (d *document) settleSuggested(p *Plan, positions []int) {
@@ -97,7 +98,9 @@ func (d *document) statusIn(from, to int) (string, bool) {
 		if d.hidden[i] || !strings.Contains(opening(d.lines[i]), ":") {
 			continue
 		}
-		if m := statusLine().FindStringSubmatch(opening(d.lines[i])); m != nil && statusWords[titleKey(m[1])] && titleKey(m[1]) != "done" {
+		m := statusLine().FindStringSubmatch(opening(d.lines[i]))
+		// "Done:" introduces a criterion.
+		if m != nil && statusWords[titleKey(m[1])] && titleKey(m[1]) != "done" {
 			return m[2], true
 		}
 	}

@@ -146,7 +146,8 @@ func (t jsonTask) subtasks() string {
 			continue
 		}
 		box := map[bool]string{false: "[ ]", true: "[x]"}[isFinished(subtask)]
-		item := paragraphs("- "+box+" "+text.Line(cmp.Or(subtask.get("title").text, subtask.text), maxValue), describeJSON(subtask, bookkeeping...))
+		title := text.Line(cmp.Or(subtask.get("title").text, subtask.text), maxValue)
+		item := paragraphs("- "+box+" "+title, describeJSON(subtask, bookkeeping...))
 		items = append(items, strings.ReplaceAll(item, "\n", "\n  "))
 	}
 	if items == nil {

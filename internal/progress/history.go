@@ -37,7 +37,8 @@ func Read(ctx context.Context, repo *git.Repo, commit git.CommitID) (History, er
 }
 
 func readFrom(ctx context.Context, repo *git.Repo, tips ...string) (History, error) {
-	commits, err := repo.Log(ctx, append([]string{"--fixed-strings", "--grep=" + keyPlan + ": ", "--grep=" + revertPhrase}, tips...)...)
+	filters := []string{"--fixed-strings", "--grep=" + keyPlan + ": ", "--grep=" + revertPhrase}
+	commits, err := repo.Log(ctx, append(filters, tips...)...)
 	for i, c := range commits {
 		// Reverting a merge reverts every commit that it brought in.
 		if m := revertedMerge.FindStringSubmatch(c.Message); m != nil {
