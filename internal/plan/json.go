@@ -10,6 +10,9 @@ import (
 	"gatekeeper/internal/text"
 )
 
+// maxTitle bounds a title, which in JSON may be any text.
+const maxTitle = 4000
+
 // jsonPlan is one of Ralph's or Task Master's files on its way to steps.
 type jsonPlan struct {
 	*Plan
@@ -80,7 +83,7 @@ func (j *jsonPlan) newTask(v, status *jsonValue, isDone bool, done, open string)
 // readStories orders Ralph's stories as it does: by priority, the lowest number first.
 func (j *jsonPlan) readStories(root *jsonValue, stories []*jsonValue) (tasks []jsonTask) {
 	j.Reading = "each of Ralph's user stories, by priority,"
-	j.Title = text.Line(cmp.Or(root.get("project").text, root.get("name").text, j.Title), maxValue)
+	j.Title = text.Line(cmp.Or(root.get("project").text, root.get("name").text, j.Title), maxTitle)
 	j.Context = describeJSON(root, "project", "branchName", "userStories")
 	for _, story := range stories {
 		passes := story.get("passes")
@@ -113,7 +116,7 @@ func (j *jsonPlan) addSteps(tasks []jsonTask) {
 	}
 	for _, task := range tasks {
 		step := Step{
-			Title: cmp.Or(text.Line(cmp.Or(task.get("title").text, task.get("description").text), maxValue), "Untitled step"),
+			Title: cmp.Or(text.Line(cmp.Or(task.get("title").text, task.get("description").text), maxTitle), "Untitled step"),
 			Line:  j.lineOf(task.jsonValue) + 1, Body: paragraphs(describeJSON(task.jsonValue, bookkeeping...), task.subtasks()),
 			Criteria: append(task.get("acceptanceCriteria").texts(), task.get("testStrategy").texts()...),
 			alias:    task.id, Dependencies: task.needs, Flow: Flow{Declared: task.get("dependencies").to > 0},

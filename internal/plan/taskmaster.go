@@ -87,7 +87,7 @@ func (j *jsonPlan) readTasks(tag *jsonValue, list []*jsonValue) (ordered []jsonT
 	j.Reading = "each of Task Master's tasks"
 	if tag.key != "" {
 		j.Reading += fmt.Sprintf(" in the tag %q", tag.key)
-		j.Title += " (" + text.Line(tag.key, maxValue) + ")"
+		j.Title += " (" + text.Line(tag.key, maxTitle) + ")"
 	}
 	j.Context = text.Clean(tag.get("metadata").get("description").text)
 	var tasks []jsonTask
@@ -146,7 +146,7 @@ func (t jsonTask) subtasks() string {
 			continue
 		}
 		box := map[bool]string{false: "[ ]", true: "[x]"}[isFinished(subtask)]
-		title := text.Line(cmp.Or(subtask.get("title").text, subtask.text), maxValue)
+		title := text.Line(cmp.Or(subtask.get("title").text, subtask.text), maxTitle)
 		item := paragraphs("- "+box+" "+title, describeJSON(subtask, bookkeeping...))
 		items = append(items, strings.ReplaceAll(item, "\n", "\n  "))
 	}
