@@ -1,4 +1,4 @@
-// Package plan turns a markdown file into steps, and finds the plans in a checkout.
+// Package plan turns a markdown or JSON file into steps, and finds the plans in a checkout.
 package plan
 
 import (
@@ -29,6 +29,8 @@ type Plan struct {
 	Title string
 	// Reading says what was taken for a step, as in `each "##" heading`.
 	Reading string
+	// Readings are the ways in which the plan can be read, if more than one is plausible. The first was taken.
+	Readings []Choice
 	// Context is the text outside the steps that every brief carries.
 	Context string
 	// Sections lists everything that is not a step.
@@ -104,6 +106,28 @@ func (p *Plan) Problems() []Remark {
 // Doubts returns the remarks that are not.
 func (p *Plan) Doubts() []Remark {
 	return slices.DeleteFunc(slices.Clone(p.Remarks), func(r Remark) bool { return r.Kind != RemarkDoubt })
+}
+
+// BrokenOrder words the faults that keep the plan, which has the given name, from being put in order.
+func (p *Plan) BrokenOrder(name string) (faults []string) {
+	for _, remark := range p.Remarks {
+		if remark.Kind == RemarkDependency {
+			faults = append(faults, remark.At(name))
+		}
+	}
+	return faults
+}
+
+// AllCommands returns the shell lines of the plan and of each step.
+func (p *Plan) AllCommands() (lines []string) {
+	commands := slices.Clone(p.Commands)
+	for _, step := range p.Steps {
+		commands = append(commands, step.Commands...)
+	}
+	for _, command := range commands {
+		lines = append(lines, command.Run)
+	}
+	return lines
 }
 
 // IDs returns the steps' ids in order.

@@ -35,19 +35,12 @@ type inputs struct {
 
 	// plan has the run's revisions, and relates the result to the file.
 	plan progress.Revised
+	// earlierReading is the step_level that gives the run's steps, if the plan alone no longer does.
+	earlierReading string
 	// config has the run's flags laid over it.
 	config config.Config
 	// accounts decide the caps that the config leaves open.
 	accounts accounts
-}
-
-// FrozenPlan returns the plan that a run works from, given its documents.
-func FrozenPlan(run *record.Run, documents map[string]string) (*plan.Plan, error) {
-	written, err := plan.Parse(documents[frozenPlan], run.Plan)
-	if err != nil {
-		return nil, err
-	}
-	return progress.Revise(written, run.Revisions).Plan, nil
 }
 
 // WithOptions lays a run's flags over its config.
@@ -207,6 +200,9 @@ func (in *inputs) refreeze(accept, away bool) error {
 		suspect, err := in.isSuspect(name, onDisk, accept)
 		if err != nil {
 			return err
+		}
+		if name == frozenPlan && in.earlierReading != "" {
+			in.texts[name] = s.documents[name] // The line that kept the reading was never in the file.
 		}
 		edited := meaning(name, onDisk) != meaning(name, in.texts[name])
 		if edited && suspect {
