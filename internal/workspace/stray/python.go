@@ -60,9 +60,9 @@ var installersOwn = regexp.MustCompile(`^_virtualenv\.|^easy-install\.pth$|\.egg
 
 func (s *survey) sitePackages(site string) {
 	var written []string
-	_ = fs.WalkDir(os.DirFS(site), ".", func(name string, entry fs.DirEntry, err error) error {
+	_ = fs.WalkDir(os.DirFS(site), ".", func(name string, entry fs.DirEntry, _ error) error {
 		switch {
-		case err != nil:
+		case entry == nil:
 		case entry.Name() == "__pycache__":
 			return fs.SkipDir
 		case !entry.IsDir() && !installersOwn.MatchString(name) && s.isWritten(filepath.Join(site, name)):
