@@ -19,6 +19,9 @@ func (commands) Run(ctx context.Context, e *Env, c *Change) ([]record.GateResult
 	if err := e.dropGatesOutput(ctx, c); err != nil {
 		return nil, err
 	}
+	if err := e.autofix(ctx, c); err != nil {
+		return nil, err
+	}
 	results, err := e.settle(ctx, c)
 	if err != nil {
 		return results, err

@@ -27,7 +27,7 @@ type Step struct {
 
 // Gates returns those that bind the step, given the run's and the root of its files.
 func (s Step) Gates(runs []record.Gate, root string) []record.Gate {
-	gates := slices.DeleteFunc(slices.Clone(runs), func(g record.Gate) bool { return g.LastOnly && !s.Last })
+	gates := slices.DeleteFunc(slices.Clone(runs), func(g record.Gate) bool { return g.LastOnly && !s.Last || g.Unusable })
 	for _, command := range s.Commands {
 		g := gate.FromPlan(command.Run, root)
 		g.StepsOwn = true
@@ -53,16 +53,16 @@ func WithPlanGates(gates []record.Gate, p *plan.Plan, root string) []record.Gate
 // Identity is the same for two gates that run the same command.
 func Identity(g record.Gate) string { return fmt.Sprint(g.FromPlan, " ", gate.Command(g)) }
 
-// Detect returns the gates that the workspace's manifests call for.
+// Detect returns the gates that the workspace's CI and manifests call for.
 func (e *Env) Detect(ctx context.Context) ([]record.Gate, error) {
-	files, err := e.Workspace.Repo.Files(ctx, "--cached", "--others")
-	return gate.Detect(e.Workspace.Root, files), err
+	selection, err := e.choose(ctx)
+	return selection.Detected(), err
 }
 
 // Extend returns some gates with those that the workspace's files have brought, unless the config
 // names the gates. The new ones are credited to a step.
 func (e *Env) Extend(ctx context.Context, gates []record.Gate, stepKey int, log Log) ([]record.Gate, error) {
-	if len(e.Config.Gates) > 0 {
+	if !e.Config.DetectsGates() {
 		return gates, nil
 	}
 	detected, err := e.Detect(ctx)

@@ -40,6 +40,14 @@ func (l Loan) Prepare(ctx context.Context) error {
 			return fmt.Errorf("worktree.setup %s:\n  %s", result.Status.Phrase(), strings.Join(result.Highlights(8), "\n  "))
 		}
 	}
+	// A gate that lacks what failed to install says so itself.
+	env := &Env{Workspace: l.Workspace, Config: l.Config}
+	if _, err := env.Install(ctx, noLog{}); err != nil {
+		return err
+	}
+	if err := l.Workspace.Serve(ctx, l.Config.Services, noLog{}.File); err != nil {
+		return err
+	}
 	return l.Workspace.Git.Stage()
 }
 

@@ -2,11 +2,13 @@ package cli
 
 import (
 	"context"
+	"strconv"
 
 	"github.com/spf13/cobra"
 
 	"gatekeeper/internal/control"
 	"gatekeeper/internal/record"
+	"gatekeeper/internal/run"
 	"gatekeeper/internal/summary"
 )
 
@@ -15,12 +17,61 @@ type gateJSON struct {
 	Run      string `json:"run"`
 	Dir      string `json:"dir"`
 	Detected bool   `json:"detected"`
+	Source   string `json:"source,omitempty"`
+	Autofix  string `json:"autofix,omitempty"`
+}
+
+// detectionJSON is what was read from a project's CI beside its gates.
+type detectionJSON struct {
+	Setup    []ciCommandJSON `json:"setup,omitempty"`
+	LeftOut  []ciCommandJSON `json:"left_out,omitempty"`
+	Problems []string        `json:"detection_warnings,omitempty"`
+}
+
+type ciCommandJSON struct {
+	Run    string `json:"run"`
+	Dir    string `json:"dir,omitempty"`
+	Source string `json:"source"`
+	Reason string `json:"reason,omitempty"`
+}
+
+func detectionOf(preview control.Preview) detectionJSON {
+	d := detectionJSON{Problems: preview.Selection.Warnings}
+	for _, install := range preview.Selection.Installs {
+		d.Setup = append(d.Setup, ciCommandJSON{Run: install.Run, Dir: install.Dir, Source: install.Place.String()})
+	}
+	for _, omitted := range preview.Selection.Omitted {
+		d.LeftOut = append(d.LeftOut, ciCommandJSON{Run: omitted.What, Source: omitted.Place.String(), Reason: omitted.Reason})
+	}
+	return d
+}
+
+// showGates prints each gate with where it came from, and what else the project's CI runs.
+func (a *app) showGates(preview control.Preview) {
+	lines := run.DescribeGates(preview.Gates)
+	for i, g := range preview.Gates {
+		if g.Source != "" {
+			lines[i] += "  (" + strconv.Quote(g.Name) + ", from " + g.Source + ")"
+		}
+	}
+	section := func(heading string, lines []string) {
+		if len(lines) > 0 {
+			a.out.Heading("\n" + heading)
+			a.out.Indented(lines...)
+		}
+	}
+	section("Gates", lines)
+	section("Set-up", preview.Selection.DescribeInstalls())
+	section("CI also runs, and gatekeeper does not", preview.Selection.DescribeOmitted())
+	for _, warning := range preview.Selection.Warnings {
+		a.err.Warning(warning)
+	}
 }
 
 func gatesToJSON(gates []record.Gate) []gateJSON {
 	list := []gateJSON{}
 	for _, g := range gates {
-		list = append(list, gateJSON{Name: g.Name, Run: g.Run, Dir: g.Dir, Detected: g.Detected()})
+		list = append(list, gateJSON{Name: g.Name, Run: g.Run, Dir: g.Dir, Detected: g.Detected(), Source: g.Source, Autofix: g.Autofix})
 	}
 	return list
 }

@@ -8,7 +8,6 @@ import (
 
 	"gatekeeper/internal/control"
 	"gatekeeper/internal/plan"
-	"gatekeeper/internal/run"
 	"gatekeeper/internal/text"
 )
 
@@ -121,11 +120,11 @@ func (a *app) preview(ctx context.Context, p *control.Project, path string, opti
 			planJSON
 			Agent string     `json:"agent"`
 			Gates []gateJSON `json:"gates"`
-		}{planToJSON(preview.PlanProgress), preview.Agent, gatesToJSON(preview.Gates)})
+			detectionJSON
+		}{planToJSON(preview.PlanProgress), preview.Agent, gatesToJSON(preview.Gates), detectionOf(preview)})
 	}
 	a.showPlan(preview.PlanProgress)
-	a.out.Heading("\nGates")
-	a.out.Indented(run.DescribeGates(preview.Gates)...)
+	a.showGates(preview)
 	a.out.Heading("\nAgent")
 	a.out.Indented(preview.Agent)
 	a.out.Line("\nThis was a dry run: nothing was started.")

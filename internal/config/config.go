@@ -16,9 +16,13 @@ type Config struct {
 	Sandbox Sandbox `toml:"sandbox"`
 	// The limits of a run. See running.md#caps.
 	Run Run `toml:"run"`
-	// Each is one gate, and any replaces all the detected ones. The repository's replace your own. See
+	// Each is one gate, and any without `add` replaces all the detected ones. The repository's replace your own. See
 	// gates.md#configured-gates.
 	Gates []Gate `toml:"gate"`
+	// Which gates are detected. See detection.md#changing-what-is-detected.
+	Detect Detect `toml:"detect"`
+	// Each is a server that runs beside the agent and the gates. See workspaces.md#services.
+	Services []Service `toml:"service"`
 	// The built-in gates. See gates.md#guards.
 	Guards Guards `toml:"guards"`
 	// The agent that reviews a step. What is not set here is as under `[agent]`. See gates.md#review.
@@ -61,6 +65,8 @@ type Gate struct {
 	Baseline bool   `toml:"baseline"` // Tolerates its old findings. See gates.md#old-findings.
 	// A pattern for the JUnit XML that it writes, if not in the usual folders.
 	JUnit string `toml:"junit"`
+	Fix   string `toml:"fix"` // A shell line that corrects what it would find. See gates.md#fixes.
+	Add   bool   `toml:"add"` // Joins the detected gates, and replaces only one of the same name.
 }
 
 // Guards is the [guards] table.
@@ -112,6 +118,7 @@ func Defaults() Config {
 	return Config{
 		Agent:    Agent{Kind: KindClaude, Sandbox: true, Billing: BillingSubscription, Timeout: Duration{time.Hour}, IdleTimeout: Duration{15 * time.Minute}},
 		Run:      Run{Attempts: 3, MaxBackoff: Duration{2 * time.Hour}},
+		Detect:   Detect{CI: true},
 		Guards:   Guards{Tests: true, Proof: ProofFlag, Secrets: true, Notices: true, MaxFileMB: 5},
 		Review:   Review{Rounds: 3},
 		Replan:   defaultReplan,

@@ -89,6 +89,9 @@ func (c *Config) overlay(source string) error {
 	if meta.IsDefined("gate") {
 		c.Gates = nil
 	}
+	if meta.IsDefined("service") {
+		c.Services = nil
+	}
 	if meta.IsDefined("mcp") {
 		c.MCP = nil
 	}

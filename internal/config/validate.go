@@ -62,5 +62,5 @@ func (c *Config) validate() error {
 		}
 		names = append(names, g.Name)
 	}
-	return cmp.Or(c.Replan.validate(), c.Index.validate(), c.Context.validate(), validateServers(c.MCP))
+	return cmp.Or(c.Replan.validate(), c.Index.validate(), c.Context.validate(), validateServers(c.MCP), validateServices(c.Services))
 }

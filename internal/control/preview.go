@@ -6,6 +6,7 @@ import (
 
 	"gatekeeper/internal/check"
 	"gatekeeper/internal/errkind"
+	"gatekeeper/internal/gate"
 	"gatekeeper/internal/record"
 	"gatekeeper/internal/run"
 	"gatekeeper/internal/store"
@@ -15,7 +16,9 @@ import (
 type Preview struct {
 	PlanProgress
 	Gates []record.Gate
-	Agent string
+	// Selection says what else was detected.
+	Selection gate.Selection
+	Agent     string
 }
 
 // Preview works out a run without starting anything.
@@ -24,9 +27,10 @@ func (ps Plans) Preview(ctx context.Context, path string, options StartOptions) 
 	if err != nil {
 		return Preview{}, err
 	}
-	settings, gates, err := ps.Settings(ctx)
+	settings, selection, err := ps.Settings(ctx)
 	who := run.DescribeAgent(run.WithOptions(settings, options.Options).Agent, "")
-	return Preview{PlanProgress: pp, Gates: check.WithPlanGates(gates, pp.Plan, ps.Repo.Root), Agent: who}, err
+	gates := check.WithPlanGates(selection.Gates, pp.Plan, ps.Repo.Root)
+	return Preview{PlanProgress: pp, Gates: gates, Selection: selection, Agent: who}, err
 }
 
 // Prospect is a preview, with where its run would take place.

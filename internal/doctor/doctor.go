@@ -207,16 +207,43 @@ func (e examination) tree(ctx context.Context, repo *git.Repo, plans []string) {
 		Fix: "commit or stash them, or run with --worktree"})
 }
 
+// detection says what was read from the project's CI beside its gates.
+func (e examination) detection(selection gate.Selection) {
+	for _, warning := range selection.Warnings {
+		e.report(Check{Name: "ci", Level: Warn, Detail: warning, Fix: "correct it; the other gates are detected all the same"})
+	}
+	for _, line := range selection.DescribeInstalls() {
+		e.ok("ci", "set-up: "+line)
+	}
+	for _, line := range selection.DescribeOmitted() {
+		e.ok("ci", "left out: "+line)
+	}
+}
+
 func (e examination) gates(ctx context.Context, project *control.Project) {
+	_, selection, err := project.Settings(ctx)
+	if !e.passes("gates", err) {
+		return
+	}
+	e.detection(selection)
 	outcome, err := project.RunGates(ctx, nil, func(result record.GateResult) {
+		g := record.Gate{}
+		if i := slices.IndexFunc(selection.Gates, func(g record.Gate) bool { return g.Name == result.Name }); i >= 0 {
+			g = selection.Gates[i]
+		}
 		check := Check{Name: "gates", Level: OK, Detail: gate.Describe(result) + " (" + text.Duration(result.Duration) + ")"}
 		switch {
+		case gate.IsUnusable(g, result) && !result.Denied:
+			check.Level, check.Fix = Warn, "a run leaves it out; see its output with `gatekeeper gates`"
 		case result.Status == record.GateCouldNotStart, result.Denied:
 			check.Level, check.Fix = Fail, cmp.Or(result.Fix, "install what `"+result.Run+"` needs, or correct the gate in the config")
 		case result.Status == record.GateFailed && result.Baseline && len(result.Findings) > 0:
 			check.Detail = fmt.Sprintf("gate %q has %s that a run tolerates (%s)", result.Name, text.Count(len(result.Findings), "old finding"), text.Duration(result.Duration))
 		case result.Status.Red():
 			check.Level, check.Fix = Warn, "no step is committed until it passes; see its output with `gatekeeper gates`"
+		}
+		if g.Source != "" {
+			check.Detail += "; it is `" + text.Line(gate.Command(g), 200) + "`, from " + g.Source
 		}
 		e.report(check)
 	})

@@ -9,7 +9,6 @@ import (
 	"github.com/BurntSushi/toml"
 	"github.com/bmatcuk/doublestar/v4"
 
-	"gatekeeper/internal/proc"
 	"gatekeeper/internal/record"
 )
 
@@ -19,17 +18,38 @@ func detectGo(p *project) []record.Gate {
 	for _, dir := range p.dirsWith("go.mod") {
 		const fix = "install Go"
 		gates = append(gates,
-			record.Gate{Name: "go build", Run: "go build ./...", Dir: dir, Kind: record.GateBuild, Fix: fix},
+			record.Gate{Name: "go build", Run: p.goBuild(dir), Dir: dir, Kind: record.GateBuild, Fix: fix},
 			record.Gate{Name: "go vet", Run: "go vet ./...", Dir: dir, Kind: record.GateLint, Fix: fix},
 			record.Gate{Name: "go test", Run: "go test ./...", Dir: dir, Kind: record.GateTest, Fix: fix})
+		if isInstalled("gofmt") {
+			gates = append(gates, record.Gate{Name: "gofmt", Run: "! gofmt -l . | grep -Ev '(^|/)(vendor|testdata)/'", Autofix: "go fmt ./...",
+				Dir: dir, Kind: record.GateLint, Fix: fix})
+		}
 		if p.has(dir, ".golangci.yml", ".golangci.yaml", ".golangci.toml", ".golangci.json") {
 			// Projects often run it only in CI, so its absence here is not a broken set-up.
-			if _, err := proc.Find("golangci-lint", ""); err == nil {
+			if isInstalled("golangci-lint") {
 				gates = append(gates, record.Gate{Name: "golangci-lint", Run: "golangci-lint run", Dir: dir, Kind: record.GateLint, Fix: "install golangci-lint"})
 			}
 		}
 	}
 	return gates
+}
+
+// goBuild keeps the binary of a module's only package from being written over that package's own folder.
+func (p *project) goBuild(module string) string {
+	var packages []string
+	for _, file := range p.files {
+		if dir := relativeDir(path.Dir(file)); strings.HasSuffix(file, ".go") && isWithin(file, module) && !slices.Contains(packages, dir) {
+			packages = append(packages, dir)
+		}
+		if len(packages) > 1 {
+			return "go build ./..."
+		}
+	}
+	if len(packages) == 1 && packages[0] != module && p.has(module, path.Base(packages[0])) {
+		return "go build -o /dev/null ./..."
+	}
+	return "go build ./..."
 }
 
 func detectCargo(p *project) []record.Gate {
@@ -55,6 +75,14 @@ func detectCargo(p *project) []record.Gate {
 		gates = append(gates,
 			record.Gate{Name: "cargo build", Run: "cargo build" + scope, Dir: dir, Kind: record.GateBuild, Fix: fix},
 			record.Gate{Name: "cargo test", Run: "cargo test" + scope, Dir: dir, Kind: record.GateTest, Fix: fix})
+		if isInstalled("cargo-fmt") {
+			gates = append(gates, record.Gate{Name: "cargo fmt", Run: "cargo fmt --all --check", Autofix: "cargo fmt --all",
+				Dir: dir, Kind: record.GateLint, Fix: "run `rustup component add rustfmt`"})
+		}
+		if isInstalled("cargo-clippy") {
+			gates = append(gates, record.Gate{Name: "cargo clippy", Run: "cargo clippy" + scope,
+				Dir: dir, Kind: record.GateLint, Fix: "run `rustup component add clippy`"})
+		}
 	}
 	return gates
 }
@@ -84,8 +112,10 @@ func detectMaven(p *project) []record.Gate {
 	return gates
 }
 
+var gradleFiles = []string{"settings.gradle", "settings.gradle.kts", "build.gradle", "build.gradle.kts"}
+
 func detectGradle(p *project) []record.Gate {
-	builds := p.dirsWith("settings.gradle", "settings.gradle.kts", "build.gradle", "build.gradle.kts")
+	builds := p.dirsWith(gradleFiles...)
 	var gates []record.Gate
 	for _, dir := range outermost(builds) {
 		// No process outlives its gate, so a daemon would only be killed.
@@ -118,7 +148,7 @@ func detectMake(p *project) []record.Gate {
 		addFirst := func(kind record.GateKind, choices ...string) {
 			if i := slices.IndexFunc(choices, func(target string) bool { return slices.Contains(targets, target) }); i >= 0 {
 				gates = append(gates, record.Gate{Name: "make " + choices[i], Run: "make " + choices[i], Dir: dir, Kind: kind,
-					Fix: "install make and the programs that the Makefile calls"})
+					Source: p.placeOf(p.firstOf(dir, makefiles...), `(?m)^`+choices[i]+`\b.*:`), Fix: "install make and the programs that the Makefile calls"})
 			}
 		}
 		// Beside another tool's manifest or in a subfolder, these targets tend to make images,

@@ -2,9 +2,11 @@ package gate
 
 import (
 	"cmp"
+	"fmt"
 	"os"
 	"path"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -16,6 +18,8 @@ import (
 type ecosystem struct {
 	name   string
 	detect func(*project) []record.Gate
+	// manifests are the files that its gates come from, where a gate does not say which.
+	manifests []string
 	// sources are the extensions and names of the files that its gates can notice a change to.
 	// None means any file.
 	sources []string
@@ -24,14 +28,21 @@ type ecosystem struct {
 }
 
 var ecosystems = []ecosystem{
-	{name: "go", detect: detectGo, sources: strings.Fields(".go .s .c .h go.mod go.sum go.work")},
+	{name: "go", detect: detectGo, manifests: []string{"go.mod"}, sources: strings.Fields(".go .s .c .h go.mod go.sum go.work")},
 	{name: "node", detect: detectNode, notSetUp: nodeNotInstalled,
 		sources: strings.Fields(".js .jsx .mjs .cjs .ts .tsx .mts .cts .vue .svelte .astro .json .snap .css .scss .html")},
-	{name: "python", detect: detectPython, notSetUp: pythonToolMissing, sources: strings.Fields(".py .pyi .pyx pyproject.toml setup.cfg pytest.ini")},
-	{name: "cargo", detect: detectCargo, sources: strings.Fields(".rs Cargo.toml Cargo.lock")},
-	{name: "maven", detect: detectMaven, sources: strings.Fields(".java .kt .scala .groovy .xml .properties")},
-	{name: "gradle", detect: detectGradle, sources: strings.Fields(".java .kt .scala .groovy .xml .properties .gradle .kts")},
-	{name: "make", detect: detectMake, notSetUp: makeToolMissing},
+	{name: "python", detect: detectPython, manifests: slices.Concat(pythonManifests, pythonLists), notSetUp: pythonToolMissing,
+		sources: strings.Fields(".py .pyi .pyx pyproject.toml setup.cfg pytest.ini")},
+	{name: "cargo", detect: detectCargo, manifests: []string{"Cargo.toml"}, sources: strings.Fields(".rs Cargo.toml Cargo.lock")},
+	{name: "maven", detect: detectMaven, manifests: []string{"pom.xml"}, sources: strings.Fields(".java .kt .scala .groovy .xml .properties")},
+	{name: "gradle", detect: detectGradle, manifests: gradleFiles,
+		sources: strings.Fields(".java .kt .scala .groovy .xml .properties .gradle .kts")},
+	{name: "ruby", detect: detectRuby, notSetUp: gemsMissing, sources: strings.Fields(".rb .erb .rake .gemspec Gemfile Gemfile.lock")},
+	{name: "php", detect: detectPHP, sources: strings.Fields(".php composer.json composer.lock")},
+	{name: "dotnet", detect: detectDotnet, sources: strings.Fields(".cs .fs .vb .razor .cshtml .csproj .fsproj .props .targets .sln .slnx")},
+	{name: "cmake", detect: detectCMake, sources: strings.Fields(".c .cc .cpp .cxx .h .hh .hpp .hxx .in .cmake CMakeLists.txt")},
+	{name: "make", detect: detectMake, manifests: makefiles, notSetUp: makeToolMissing},
+	{name: anyEcosystem, detect: func(*project) []record.Gate { return nil }, notSetUp: makeToolMissing},
 }
 
 func ecosystemOf(g record.Gate) *ecosystem {
@@ -47,6 +58,7 @@ func Detect(root string, files []string) []record.Gate {
 	for _, e := range ecosystems {
 		for _, g := range e.detect(p) {
 			g.Ecosystem, g.Baseline = e.name, g.Kind == record.GateLint
+			g.Source = cmp.Or(g.Source, p.firstOf(g.Dir, e.manifests...))
 			if g.Dir != "" {
 				g.Name += " (" + g.Dir + ")"
 			}
@@ -128,6 +140,29 @@ func (p *project) has(dir string, names ...string) bool {
 		_, err := os.Stat(filepath.Join(p.root, dir, name))
 		return err == nil
 	})
+}
+
+// firstOf returns the path of the first of some files that a folder has, or "".
+func (p *project) firstOf(dir string, names ...string) string {
+	if i := slices.IndexFunc(names, func(name string) bool { return p.has(dir, name) }); i >= 0 {
+		return path.Join(dir, names[i])
+	}
+	return ""
+}
+
+// hasFile reports whether any file below a folder has a name with some ending.
+func (p *project) hasFile(dir, ending string) bool {
+	return slices.ContainsFunc(p.files, func(file string) bool { return strings.HasSuffix(file, ending) && isWithin(file, dir) })
+}
+
+// placeOf returns a file's path, with the line where a pattern last matches.
+func (p *project) placeOf(file, pattern string) string {
+	source := p.read("", file)
+	matches := regexp.MustCompile(pattern).FindAllStringIndex(source, -1)
+	if len(matches) == 0 {
+		return file
+	}
+	return fmt.Sprintf("%s:%d", file, 1+strings.Count(source[:matches[len(matches)-1][0]], "\n"))
 }
 
 // read returns the text of those of the named files that exist.

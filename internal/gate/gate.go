@@ -9,7 +9,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"path"
 	"path/filepath"
 	"slices"
 	"time"
@@ -33,45 +32,6 @@ const (
 	// maxLine is how much of each line is read and logged.
 	maxLine = 1 << 20
 )
-
-// Choose returns the configured gates, or else those detected among files, which are the paths in
-// the checkout at root.
-func Choose(configured []config.Gate, root string, files []string) []record.Gate {
-	if len(configured) == 0 {
-		return Detect(root, files)
-	}
-	gates := make([]record.Gate, len(configured))
-	for i, g := range configured {
-		gates[i] = record.Gate{Name: g.Name, Run: g.Run, Dir: relativeDir(g.Dir), Timeout: g.Timeout.Duration, Baseline: g.Baseline, JUnit: g.JUnit}
-		gates[i].Kind = cmp.Or(record.GateKind(g.Kind), kindOf(g.Name, g.Run, filepath.Join(root, g.Dir)))
-	}
-	sortByKind(gates)
-	return gates
-}
-
-// relativeDir spells the root as "".
-func relativeDir(dir string) string {
-	if dir = path.Clean(dir); dir == "." {
-		return ""
-	}
-	return dir
-}
-
-// Extend adds newly detected gates to a run's, crediting them to a step. No gate is ever removed,
-// but one follows its project to a new package manager or environment.
-func Extend(gates, detected []record.Gate, stepKey int) (all, added []record.Gate) {
-	all = slices.Clone(gates)
-	for _, g := range detected {
-		if i := slices.IndexFunc(all, func(known record.Gate) bool { return known.Name == g.Name }); i >= 0 {
-			all[i].Run, all[i].Fix = g.Run, g.Fix
-			continue
-		}
-		g.AddedBy = stepKey
-		all, added = append(all, g), append(added, g)
-	}
-	sortByKind(all)
-	return all, added
-}
 
 // Timeout returns how long a gate may take: as configured, or scaled to its first run.
 func Timeout(g record.Gate) time.Duration {

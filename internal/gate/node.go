@@ -2,10 +2,13 @@ package gate
 
 import (
 	"encoding/json"
+	"os"
+	"path"
 	"regexp"
 	"slices"
 	"strings"
 
+	"gatekeeper/internal/gate/ci"
 	"gatekeeper/internal/record"
 )
 
@@ -31,6 +34,7 @@ var nodeScripts = []struct {
 	{record.GateBuild, []string{"typecheck", "type-check", "check-types"}},
 	{record.GateBuild, []string{"build"}},
 	{record.GateLint, []string{"lint"}},
+	{record.GateLint, []string{"format:check", "check:format", "fmt:check", "prettier:check", "format-check", "check-format"}},
 	{record.GateTest, []string{"test"}},
 }
 
@@ -63,11 +67,41 @@ func detectNode(p *project) []record.Gate {
 			if name == "test" && manager != "bun" { // `bun test` is bun's own runner, not the script.
 				run = manager + " test"
 			}
-			gates = append(gates, record.Gate{Name: name, Run: run + watchOff(manager, scripts[name]), Dir: dir, Kind: row.kind, Fix: fix})
+			gates = append(gates, record.Gate{
+				Name: name, Run: run + watchOff(manager, scripts[name]), Dir: dir, Kind: row.kind, Fix: fix,
+				Source: p.placeOf(path.Join(dir, "package.json"), `"`+name+`"\s*:\s*"`),
+			})
+			if row.kind == record.GateLint {
+				gates[len(gates)-1].Autofix = ci.FixFor(os.DirFS(p.root), run, dir)
+			}
+		}
+		if g, found := p.nodeFormatter(dir); found && !slices.ContainsFunc(gates, func(g record.Gate) bool { return g.Autofix != "" }) {
+			g.Fix = fix
+			gates = append(gates, g)
 		}
 	}
 	return gates
 }
+
+// nodeFormatter returns a gate for a formatter that a package both depends on and configures.
+func (p *project) nodeFormatter(dir string) (record.Gate, bool) {
+	const launcher = "npx --no-install "
+	declared := p.packageJSON(dir).DevDependencies
+	g := record.Gate{Dir: dir, Kind: record.GateLint}
+	switch {
+	case p.has(dir, ".pnp.cjs"):
+	case declared["@biomejs/biome"] != "":
+		g.Name, g.Run, g.Autofix = "biome format", launcher+"biome format .", launcher+"biome format --write ."
+		g.Source = p.firstOf(dir, "biome.json", "biome.jsonc")
+	case declared["prettier"] != "":
+		g.Name, g.Run, g.Autofix = "prettier", launcher+"prettier --check .", launcher+"prettier --write ."
+		g.Source = p.firstOf(dir, prettierConfigs...)
+	}
+	return g, g.Source != ""
+}
+
+var prettierConfigs = strings.Fields(".prettierrc .prettierrc.json .prettierrc.yaml .prettierrc.yml .prettierrc.js .prettierrc.cjs " +
+	".prettierrc.mjs prettier.config.js prettier.config.cjs prettier.config.mjs")
 
 // watchOff returns the arguments that stop a Jest script from watching.
 func watchOff(manager, script string) string {

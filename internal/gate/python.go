@@ -15,7 +15,7 @@ var (
 	pythonLists     = []string{"requirements.txt", "requirements-dev.txt", "requirements-test.txt", "dev-requirements.txt"}
 	pythonTestFile  = regexp.MustCompile(`^(?:test_.*|.*_test)\.py$`)
 	mypyNamesFiles  = regexp.MustCompile(`(?m)^\[(?:tool\.)?mypy\]\s*\n(?:(?:[^\[\n].*)?\n)*?\s*(?:files|packages|modules)\s*=`)
-	pythonMissing   = regexp.MustCompile(`(?m)No module named (?:pytest|mypy|ruff)$|Failed to spawn: |^Command not found: `)
+	pythonMissing   = regexp.MustCompile(`(?m)No module named (?:pytest|mypy|ruff|black|flake8|isort|pylint|coverage)$|Failed to spawn: |^Command not found: `)
 )
 
 func detectPython(p *project) []record.Gate {
@@ -51,6 +51,9 @@ func detectPython(p *project) []record.Gate {
 		if uses("ruff", "ruff.toml", ".ruff.toml") {
 			gates = append(gates, p.pythonGate(dir, record.GateLint, "ruff", " check ."))
 		}
+		if g, found := p.pythonFormatter(dir, declared); found {
+			gates = append(gates, g)
+		}
 		if uses("mypy", "mypy.ini", ".mypy.ini") {
 			target := " ."
 			if mypyNamesFiles.MatchString(declared) {
@@ -63,6 +66,23 @@ func detectPython(p *project) []record.Gate {
 		}
 	}
 	return gates
+}
+
+// pythonFormatter returns a gate for the formatter that a project configures, in its manifests or as a hook.
+func (p *project) pythonFormatter(dir, declared string) (g record.Gate, found bool) {
+	hooks := p.read("", ".pre-commit-config.yaml")
+	switch {
+	case strings.Contains(declared, "ruff.format]"), strings.Contains(declared, "\n[format]"),
+		strings.Contains(hooks, "id: ruff-format") && strings.Contains(declared, "ruff"):
+		g = p.pythonGate(dir, record.GateLint, "ruff", " format --check .")
+		g.Name = "ruff format"
+	case strings.Contains(declared, "[tool.black]") && (isInstalled("black") || strings.Count(declared, "black") > 1):
+		g = p.pythonGate(dir, record.GateLint, "black", " --check .")
+	default:
+		return g, false
+	}
+	g.Autofix = strings.Replace(g.Run, " --check", "", 1)
+	return g, true
 }
 
 // pythonGate runs a tool in the project's own environment, which a parent folder may hold.

@@ -38,13 +38,20 @@ type Gate struct {
 
 	// Ecosystem is set only on a detected gate.
 	Ecosystem string `json:"ecosystem,omitempty"`
+	// Source is the file, and the line if that is known, where a detected gate was found.
+	Source string `json:"source,omitempty"`
+	// FromCI says that the project's CI runs it, and Unusable that it gave no verdict at the start and so binds no step.
+	FromCI   bool `json:"from_ci,omitempty"`
+	Unusable bool `json:"unusable,omitempty"`
 	// Fix is what a person does when the gate cannot start.
 	Fix string `json:"fix,omitempty"`
+	// Autofix is a shell line that corrects what the gate would find.
+	Autofix string `json:"autofix,omitempty"`
 	// AddedBy is the key of the step whose changes brought the gate, or zero.
 	AddedBy int `json:"added_by,omitempty"`
 }
 
-// Detected reports whether the gate came from a manifest rather than the config.
+// Detected reports whether the gate came from CI or a manifest rather than the config.
 func (g Gate) Detected() bool { return g.Ecosystem != "" }
 
 // GateKind says what a gate checks.

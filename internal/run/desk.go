@@ -2,7 +2,9 @@ package run
 
 import (
 	"bytes"
+	"context"
 	"encoding/json"
+	"errors"
 	"maps"
 	"os"
 	"path/filepath"
@@ -28,6 +30,8 @@ type desk struct {
 	overlay map[string]workspace.File
 	// lastSource is the code that the last prompt was written from.
 	lastSource brief.Source
+	// serving says that the workspace is set up, so that its services should be running.
+	serving bool
 }
 
 // leaseDesk gives a session its workspace, whose files are as they were left.
@@ -150,8 +154,11 @@ func (d *desk) open(work record.Work, step *record.Step) error {
 	if _, err := d.env.OwnSecrets(); err != nil { // Before any process can print one.
 		return err
 	}
-	if err := d.show(work, step); err != nil || d.ws.IsFurnished() {
+	if err := d.show(work, step); err != nil {
 		return err
+	}
+	if d.ws.IsFurnished() {
+		return d.serve(d.session.ctx)
 	}
 	s := d.session
 	settings := d.env.Config
@@ -169,6 +176,19 @@ func (d *desk) open(work record.Work, step *record.Step) error {
 		s.journal.AddOnce(record.Notice("%s", note))
 	}
 	return nil
+}
+
+// serve starts the config's services, and any that has died since. One that will not start pauses the run.
+func (d *desk) serve(ctx context.Context) error {
+	if !d.serving {
+		return nil
+	}
+	s := d.session
+	err := d.ws.Serve(ctx, d.env.Config.Services, func(name string) string { return s.logFile(nil, name) })
+	if failed, ok := errors.AsType[*workspace.ServiceError](err); ok {
+		return pause(record.CauseCheckout, failed.Reason, s.resumeRemedy("try it again")).with(failed.Output...)
+	}
+	return err
 }
 
 // openLastCommit is open for the last commit's files. What the current step has beside its tree stays.

@@ -28,6 +28,10 @@ func (j judge) prepare(ctx context.Context, _ policy.Action, _ *record.Step) (po
 	if err := j.setUp(ctx, work.Base); err != nil {
 		return nil, err
 	}
+	j.desk.serving = true
+	if err := j.desk.serve(ctx); err != nil {
+		return nil, err
+	}
 	gates, err := chooseGates(j.session, j.desk.ws.Root, j.desk.ws.Repo)
 	return policy.Prepared{Gates: gates}, err
 }
@@ -49,7 +53,7 @@ func (j judge) switchBranch() error {
 	return nil
 }
 
-// setUp runs the config's set-up command, once in each workspace that the run has.
+// setUp runs the config's set-up command, or else CI's install steps, once in each workspace that the run has.
 func (j judge) setUp(ctx context.Context, base git.CommitID) error {
 	ws := j.desk.ws
 	if ws.IsSetUp() {
@@ -68,7 +72,11 @@ func (j judge) setUp(ctx context.Context, base git.CommitID) error {
 		}
 	}
 	if line == "" {
-		return nil
+		installed, err := j.desk.env.Install(ctx, log)
+		if err != nil || !installed {
+			return err
+		}
+		return ws.MarkSetUp()
 	}
 	if err := j.setUpFailure(j.desk.env.SetUp(ctx, line, j.run().Origin, log)); err != nil {
 		return err
@@ -92,24 +100,30 @@ func (j judge) setUpFailure(result record.GateResult, err error) error {
 // chooseGates returns the run's gates, by its config and the files in a folder, which repo lists unless it is
 // nil. Gates that an earlier session detected stay, with what is known of them.
 func chooseGates(s *session, root string, repo *git.Repo) ([]record.Gate, error) {
-	state, configured := s.state(), s.inputs.config.Gates
+	state, settings := s.state(), s.inputs.config
 	var files []string
-	if repo != nil && len(configured) == 0 {
+	if repo != nil && settings.DetectsGates() {
 		var err error
 		if files, err = repo.Files(s.ctx, "--cached", "--others"); err != nil {
 			return nil, err
 		}
 	}
-	chosen, known := gate.Choose(configured, root, files), state.Run.Gates
-	if len(configured) == 0 {
-		detected := slices.DeleteFunc(slices.Clone(known), func(g record.Gate) bool { return !g.Detected() || !state.Run.Surveyed })
-		key := 0
-		if step := policy.Current(state.Steps); step != nil && step.Work != nil {
-			key = step.Key
-		}
-		chosen, _ = gate.Extend(detected, chosen, key)
+	selection, known := gate.Choose(settings, root, files), state.Run.Gates
+	for _, warning := range selection.Warnings {
+		s.journal.AddOnce(record.Warning("%s.", warning))
 	}
-	chosen = check.WithPlanGates(chosen, s.inputs.plan.Plan, root)
+	if len(selection.Omitted) > 0 {
+		s.journal.AddOnce(record.Notice("CI has %s that no gate runs; `gatekeeper doctor` says why.", text.Count(len(selection.Omitted), "step")))
+	}
+	var earlier []record.Gate
+	if state.Run.Surveyed {
+		earlier = known
+	}
+	key := 0
+	if step := policy.Current(state.Steps); step != nil && step.Work != nil {
+		key = step.Key
+	}
+	chosen := check.WithPlanGates(selection.After(earlier, key), s.inputs.plan.Plan, root)
 	for i, g := range chosen {
 		j := slices.IndexFunc(known, func(other record.Gate) bool { return check.Identity(other) == check.Identity(g) })
 		if j >= 0 && !g.Detected() {

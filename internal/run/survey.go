@@ -83,6 +83,13 @@ func (j judge) firstSurvey(ctx context.Context, gates []record.Gate, results []r
 		if g.FromPlan {
 			continue
 		}
+		g.Unusable = gate.IsUnusable(*g, result) && len(gates) > 1
+		if g.Unusable {
+			j.warn("Before the first step, %s, with no finding that a step could be measured against. "+
+				"This run leaves it out, though CI runs it (%s).", gate.Describe(result), g.Source)
+			results[i].Status = record.GateSkipped
+			continue
+		}
 		if g.Detected() && result.Status == record.GateCouldNotStart {
 			return fail(record.CauseGate, fmt.Sprintf("%s (%s); to fix it, %s", gate.Describe(result), gate.Command(*g), result.Fix),
 				j.resumeRemedy("continue once that is done"), record.Remedy{Command: "gatekeeper init", Purpose: "or choose the gates yourself"})
@@ -105,6 +112,8 @@ func (j judge) confirmRed(ctx context.Context, red []record.GateResult) error {
 	option := "To tolerate what a gate already finds, use --baseline, or set baseline = true on it."
 	if !slices.ContainsFunc(red, func(r record.GateResult) bool { return len(r.Findings) > 0 }) {
 		option = "--baseline (or baseline = true) tolerates old findings, but none could be read from this output."
+	} else if slices.ContainsFunc(red, func(r record.GateResult) bool { return r.Overflow }) {
+		option = "There are too many findings to compare one by one, so no baseline can tolerate them."
 	}
 	j.warn("Before the first step, %s. No step is committed until every gate passes. %s", check.DescribeRed(red), option)
 	if err := j.journal.Save(); err != nil {
@@ -125,6 +134,11 @@ func (j judge) checkDebt(ctx context.Context, _ policy.Action, _ *record.Step) (
 	results, err := j.gateLastCommit(ctx, check.Trial{})
 	if err != nil {
 		return nil, err
+	}
+	for i, g := range j.run().Gates {
+		if g.Unusable {
+			results[i].Status = record.GateSkipped
+		}
 	}
 	if red := record.RedGates(results); len(red) > 0 {
 		return nil, (&stopError{record.RunPaused, summary.Owed(j.run())}).with(red[0].Highlights(8)...)

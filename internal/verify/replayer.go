@@ -61,5 +61,5 @@ func (w *replayer) checkOut(ctx context.Context, commit git.CommitID) ([]record.
 		return nil, fmt.Errorf("at commit %s, %w", text.ShortCommit(commit), err)
 	}
 	files, err := ws.Repo.Files(ctx, "--cached")
-	return gate.Choose(w.Config.Gates, ws.Root, files), err
+	return gate.Choose(w.Config, ws.Root, files).Gates, err
 }

@@ -28,6 +28,7 @@ type Workspace struct {
 	terms       Terms
 	ledger      ledger
 	confinement *confinement
+	services    []*service
 	// endScope is set where the workspace has a scope of its own.
 	endScope func()
 
@@ -152,6 +153,9 @@ func (w *Workspace) Leave(release bool) error {
 
 // Close lets go of the workspace.
 func (w *Workspace) Close() error {
+	for _, s := range slices.Backward(w.services) {
+		s.stop()
+	}
 	if w.endScope != nil {
 		w.endScope()
 	}

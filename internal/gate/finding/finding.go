@@ -138,3 +138,6 @@ func (p *Parser) noteAlarm(line string) {
 		}
 	}
 }
+
+// Unformatted is the message of a file that a formatter would change.
+const Unformatted = "is not formatted"
