@@ -178,6 +178,7 @@ func viewOf(in Input) view {
 		v.Red = record.RedGates(v.Failure.Gates)
 		for i := range v.Red {
 			v.Red[i].Output = rawOutput(v.Red[i], gateOutputLimit/len(v.Red))
+			v.Red[i].Log = logIfKept(v.Red[i])
 		}
 		v.Findings = findingsOf(in.Earlier)
 	}

@@ -2,9 +2,11 @@ package brief
 
 import (
 	"cmp"
+	"os"
 	"slices"
 	"strings"
 
+	"gatekeeper/internal/gate/finding"
 	"gatekeeper/internal/record"
 	"gatekeeper/internal/text"
 )
@@ -103,11 +105,23 @@ func blocking(results []record.GateResult) []record.Finding {
 	})
 }
 
-// rawOutput returns a red gate's output, unless findings from a tool that is known say it better.
+// rawOutput returns the part of a red gate's output that explains its failure. What is tolerated is not the
+// step's to fix, so where there is any, only the passages about the rest are shown.
 func rawOutput(result record.GateResult, limit int) string {
-	known := slices.ContainsFunc(result.Blocking(), func(f record.Finding) bool { return f.Kind != record.FindingOther })
-	if known && result.Status == record.GateFailed && result.Kind != record.GateHook && len(result.Alarms) == 0 {
+	blocking := result.Blocking()
+	switch {
+	case result.Kind == record.GateGuard && len(blocking) > 0, result.Kind == record.GateReview && len(blocking) > 0:
+		return "" // Their output is only their findings.
+	case len(blocking) > 0 && len(blocking) < len(result.Findings) && len(result.Alarms) == 0:
+		return finding.About(result.Output, blocking, limit)
+	}
+	return finding.Explain(result.Output, blocking, limit)
+}
+
+// logIfKept returns the path of a gate's log, unless that was cleaned away or is on another machine.
+func logIfKept(result record.GateResult) string {
+	if _, err := os.Stat(result.Log); err != nil {
 		return ""
 	}
-	return text.Ends(result.Output, limit)
+	return result.Log
 }

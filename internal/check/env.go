@@ -58,6 +58,8 @@ type Trial struct {
 	// change is what the step did to the last commit, and redFirst adds its new tests to Debt.
 	change   *guard.Change
 	redFirst bool
+	// step is the one that is being judged, if any is.
+	step Step
 }
 
 // RunGates runs a trial on the workspace's tree, and takes away what the gates leave behind. It also
@@ -147,6 +149,9 @@ func (e *Env) tolerate(t *Trial, g record.Gate, result record.GateResult) record
 	} else if t.redFirst {
 		t.Debt = t.change.Borrow(t.Debt, before, result.Findings)
 	}
+	if !e.hasBaseline(g) {
+		t.inheritance(before, e.Workspace.Root).Mark(g, &result)
+	}
 	// A step's own command says what that step must make pass.
 	if !g.StepsOwn || t.redFirst {
 		gate.Tolerance{Before: before, Baseline: e.hasBaseline(g), Debt: t.Debt, Root: e.Workspace.Root}.Apply(&result)
@@ -160,11 +165,15 @@ func (e *Env) run(ctx context.Context, runner gate.Runner, g record.Gate, log Lo
 	if err := log.Flush(); err != nil {
 		return record.GateResult{}, err
 	}
-	output, err := proc.CreateLog(log.File("gate-" + plan.Slug(g.Name) + suffix + ".log"))
+	path := log.File("gate-" + plan.Slug(g.Name) + suffix + ".log")
+	output, err := proc.CreateLog(path)
 	if err != nil {
 		return record.GateResult{}, err
 	}
 	result, err := runner.Run(ctx, g, output)
+	if result.Status.Red() {
+		result.Log = path
+	}
 	blameSandbox(e.Workspace, g, &result)
 	return result, errors.Join(err, output.Close())
 }

@@ -23,6 +23,9 @@ type Step struct {
 	Last bool
 	// Tolerant says that the run's gates forgive some failures: owed ones, or old ones.
 	Tolerant bool
+	// Text is what the plan says of it, and OldTestsDue that it is asked to fix the tests that failed before the run.
+	Text        string
+	OldTestsDue bool
 }
 
 // Gates returns those that bind the step, given the run's and the root of its files.

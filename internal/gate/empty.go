@@ -24,11 +24,13 @@ var (
 		"vitest":        {1, regexp.MustCompile(`(?m)^No test files found, exiting with code 1`)},
 		"node":          {0, regexp.MustCompile(`(?m)^[#ℹ] tests 0$`)},
 		"mocha":         {1, regexp.MustCompile(`(?m)^Error: No test files found`)},
+		"ctest":         {0, regexp.MustCompile(`(?m)^No tests were found`)},
+		"rspec":         {0, regexp.MustCompile(`(?m)^0 examples, 0 failures$`)},
 		"bun":           {1, regexp.MustCompile(`(?m)^(?:No tests found!|error: 0 test files matching)`)},
 	}
 	// launchers run the tool that follows them, and wholeProject are arguments that narrow nothing.
-	launchers    = regexp.MustCompile(`^(?:npx|bunx|c8|nyc|cross-env|uv|poetry|run|python[\d.]*|-m|\w+=.*)$`)
-	wholeProject = []string{"test", "vet", "run", ".", "./..."}
+	launchers    = regexp.MustCompile(`^(?:npx|bunx|uvx|c8|nyc|bundle|exec|--no-install|cross-env|uv|poetry|run|python[\d.]*|-m|\w+=.*)$`)
+	wholeProject = []string{"test", "vet", "run", "build", ".", "./..."}
 )
 
 // foundNothing reports whether a shell line's result only means that there are no tests yet. It

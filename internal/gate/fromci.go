@@ -52,6 +52,7 @@ func detectAll(settings config.Config, root string, files []string) Selection {
 // tests reports whether a gate from CI runs the tests of another gate's project.
 func tests(fromCI, g record.Gate) bool {
 	related := fromCI.Ecosystem == g.Ecosystem || fromCI.Ecosystem == anyEcosystem || g.Ecosystem == "make"
+	related = related || fromCI.Dir == g.Dir
 	return fromCI.Kind == record.GateTest && related && (isWithin(g.Dir, fromCI.Dir) || isWithin(fromCI.Dir, g.Dir))
 }
 

@@ -29,6 +29,8 @@ const (
 	timeoutFactor   = 5
 	// outputLimit is how much of a red gate's output is kept for briefs and the store.
 	outputLimit = 16 << 10
+	// searchLimit is how much of it, from the two ends, is searched for the part that explains the failure.
+	searchLimit = 2 << 20
 	// maxLine is how much of each line is read and logged.
 	maxLine = 1 << 20
 )
@@ -78,7 +80,8 @@ func (r Runner) Run(ctx context.Context, g record.Gate, log io.Writer) (record.G
 	}
 	defer func() { _ = os.RemoveAll(reports) }()
 	in, began := instrument(g.Run, dir, reports), time.Now()
-	excerpt, parser := proc.NewExcerpt(outputLimit), finding.NewParser(r.Root, in.dirs, g.Kind)
+	excerpt, parser := proc.NewExcerpt(searchLimit), finding.NewParser(r.Root, in.dirs, g.Kind)
+	parser.WarningsFail = failsOnWarnings(g.Run, dir)
 	readable := bufio.NewWriter(io.MultiWriter(excerpt, log))
 	watch := &watcher{parser: parser, reports: reports, makeGoesOn: r.makeGoesOn}
 	lines := &proc.Lines{Limit: maxLine, KeepBlank: true, Emit: func(line []byte) bool {
@@ -91,7 +94,7 @@ func (r Runner) Run(ctx context.Context, g record.Gate, log io.Writer) (record.G
 		Stdout: lines, Stderr: lines, Timeout: Timeout(g), Needs: r.Needs,
 	})
 	lines.Flush()
-	for _, file := range reportFiles(g, in, began) {
+	for _, file := range slices.Concat(reportFiles(g, in, began), upToDateReports(in.dirs, parser.UpToDate)) {
 		data, _ := os.ReadFile(file)
 		_, _ = readable.WriteString(parser.Report(data))
 	}
@@ -122,7 +125,8 @@ func (r Runner) Run(ctx context.Context, g record.Gate, log io.Writer) (record.G
 	result.Partial = len(watch.unexplained) > 0
 	result.Unlisted = in.blind && len(parser.Tests) == 0
 	if result.Tests = parser.Tests; result.Status.Red() {
-		result.Output, result.Findings, result.Alarms, result.Overflow = output, parser.Findings, parser.Alarms, parser.Overflow
+		result.Output = finding.Explain(output, parser.Findings, outputLimit)
+		result.Findings, result.Alarms, result.Overflow = parser.Findings, parser.Alarms, parser.Overflow
 	}
 	if result.Status != record.GateCouldNotStart {
 		result.Fix = ""

@@ -53,7 +53,7 @@ func callsIn(line, dir string) []call {
 			if len(c.words) == 2 && c.words[0] == "cd" {
 				dir = filepath.Join(dir, c.words[1])
 			} else if len(c.words) > 0 {
-				calls = append(calls, c)
+				calls = append(calls, c.pastLauncher())
 			}
 			return false
 		}
@@ -68,8 +68,8 @@ func isLauncher(word string) bool {
 
 // tool names what a call runs: "go test", "cargo clippy", "eslint".
 func (c call) tool() string {
-	name := path.Base(c.words[0])
-	if len(c.words) > 1 && (name == "go" || name == "cargo" || name == "golangci-lint") {
+	name, _, _ := strings.Cut(path.Base(c.words[0]), "@")
+	if len(c.words) > 1 && (name == "go" || name == "dotnet" || name == "cargo" || name == "golangci-lint") {
 		return name + " " + c.words[1]
 	}
 	if (name == "node" || name == "tsx") && slices.Contains(c.words, "--test") {
@@ -98,6 +98,9 @@ var toolKinds = map[string]record.GateKind{
 	"eslint": record.GateLint, "ruff": record.GateLint, "mypy": record.GateLint,
 	"go test": record.GateTest, "cargo test": record.GateTest, "jest": record.GateTest, "vitest": record.GateTest, "pytest": record.GateTest,
 	"mocha": record.GateTest, "node --test": record.GateTest, "tape": record.GateTest, "bats": record.GateTest,
+	"cargo nextest": record.GateTest, "ctest": record.GateTest, "rspec": record.GateTest, "phpunit": record.GateTest, "pest": record.GateTest,
+	"dotnet build": record.GateBuild, "dotnet test": record.GateTest,
+	"biome": record.GateLint, "prettier": record.GateLint, "black": record.GateLint, "gofmt": record.GateLint, "cargo fmt": record.GateLint,
 }
 
 // kindOf tells what a configured gate checks from the tools that it calls, or else from its name.
@@ -168,11 +171,17 @@ func (in *instrumented) machineFormat(c call) (after int, args []string) {
 		return 1, []string{"-json"}
 	case tool == "cargo test" && !c.hasFlag("--message-format", "--no-fail-fast"):
 		return 1, []string{"--message-format=json", "--no-fail-fast"}
+	case tool == "cargo nextest" && slices.Index(c.words, "run") == 2 && !c.hasFlag("--status-level", "--no-fail-fast", "--fail-fast", "--max-fail"):
+		return 2, []string{"--no-fail-fast", "--status-level=skip"}
+	case tool == "cargo nextest", tool == "cargo fmt":
 	case toolKinds[tool] != "" && strings.HasPrefix(tool, "cargo ") && !c.hasFlag("--message-format"):
 		return 1, []string{"--message-format=json"}
 	case tool == "golangci-lint run" && !c.hasFlag("--max-"):
 		// Its JSON flag differs between versions, and its lines do not; but it drops repeats unasked.
-		return 1, []string{"--max-issues-per-linter=0", "--max-same-issues=0"}
+		// It would also give up while another runs, for some other project.
+		return 1, []string{"--max-issues-per-linter=0", "--max-same-issues=0", "--allow-parallel-runners"}
+	case tool == "dotnet test" && !c.hasFlag("--results-directory") && usesVSTest(c.dir):
+		return 1, []string{"--logger=trx", "--results-directory=" + in.reports}
 	case slices.Contains(c.words, "--"):
 	case tool == "ruff" && slices.Contains(c.words, "check") && !c.hasFlag("--output-", "--diff", "--statistics"):
 		return end, []string{"--output-format=json-lines"}
@@ -185,6 +194,16 @@ func (in *instrumented) machineFormat(c call) (after int, args []string) {
 		return end, []string{"--json", "--outputFile=" + report}
 	case tool == "vitest" && !c.hasFlag("--outputFile"):
 		return end, []string{"--reporter=default", "--reporter=json", "--outputFile.json=" + report}
+	case tool == "rspec" && !c.hasFlag("-o", "--out", "-f", "--format"):
+		return end, []string{"--format=progress", "--format=json", "--out=" + report}
+	case tool == "rspec":
+		return end, []string{"--format=json", "--out=" + report}
+	case (tool == "phpunit" || tool == "pest") && !c.hasFlag("--log-junit"):
+		return 0, []string{"--log-junit=" + report}
+	case tool == "ctest" && !c.hasFlag("--output-on-failure"):
+		return end, []string{"--output-on-failure"}
+	case tool == "biome" && len(c.words) > 1 && !c.hasFlag("--max-diagnostics"):
+		return end, []string{"--max-diagnostics=20000"}
 	case tool == "mocha" && !c.hasFlag("-O", "--reporter-option"):
 		// Of two reporters it takes the last, and one that has no options only prints.
 		return end, []string{"--reporter=json", "--reporter-option=output=" + report}

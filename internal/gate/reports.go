@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/bmatcuk/doublestar/v4"
@@ -51,6 +52,23 @@ func reportFiles(g record.Gate, in instrumented, began time.Time) []string {
 	return slices.DeleteFunc(slices.Compact(files), func(file string) bool {
 		info, err := os.Stat(file)
 		return err != nil || !info.Mode().IsRegular() || info.Size() > maxReportBytes || info.ModTime().Before(began)
+	})
+}
+
+// upToDateReports returns the reports that Gradle left as they were, for tasks such as ":app:test".
+func upToDateReports(dirs, tasks []string) (files []string) {
+	for _, task := range tasks {
+		names := strings.Split(task, ":")
+		project := filepath.Join(names[:len(names)-1]...)
+		for _, dir := range dirs {
+			matches, _ := filepath.Glob(filepath.Join(dir, project, "build", "test-results", names[len(names)-1], "*.xml"))
+			files = append(files, matches...)
+		}
+	}
+	slices.Sort(files)
+	return slices.DeleteFunc(slices.Compact(files), func(file string) bool {
+		info, err := os.Stat(file)
+		return err != nil || !info.Mode().IsRegular() || info.Size() > maxReportBytes
 	})
 }
 

@@ -70,7 +70,8 @@ func Remember(result record.GateResult) record.GateMemory {
 	for i := range findings {
 		findings[i].Tolerated = false
 	}
-	return record.GateMemory{Passed: !result.Status.Red(), Findings: findings, Alarms: result.Alarms, Tests: result.Tests}
+	failed := result.Status == record.GateFailed || result.Status == record.GateTolerated
+	return record.GateMemory{Passed: !result.Status.Red(), Failed: failed, Findings: findings, Alarms: result.Alarms, Tests: result.Tests}
 }
 
 // Pointless reports whether a gate has nothing to add once another's build has failed.

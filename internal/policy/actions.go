@@ -150,16 +150,18 @@ func (e LeftoversFound) apply(d *draft) error {
 	return nil
 }
 
-// DebtPaid says that the owed tests pass on the last commit.
+// DebtPaid says that the owed tests, and those that failed before the run, pass on the last commit.
 type DebtPaid struct{}
 
 func (DebtPaid) apply(d *draft) error {
 	if _, _, err := d.end(CheckDebt); err != nil {
 		return err
 	}
-	d.Run.Debt = record.Debt{}
-	d.Run.Marks = with(d.Run.Marks, record.Mark{Kind: record.MarkPaid})
-	d.Session.triedMarks = false
+	if !d.Run.Debt.Empty() {
+		d.Run.Marks = with(d.Run.Marks, record.Mark{Kind: record.MarkPaid})
+		d.Session.triedMarks = false
+	}
+	d.Run.Debt, d.Run.OldTests = record.Debt{}, nil
 	return nil
 }
 

@@ -90,6 +90,9 @@ func (e Landed) apply(d *draft) error {
 	d.Session.followed = false
 	d.Session.landed++
 	d.Run.Debt, d.Run.Pace = a.Debt, e.Pace
+	if len(a.Gates) > 0 {
+		d.Run.OldTests = record.OldTests(a.Gates)
+	}
 	if step.Work != nil && step.Work.MovedPlan != "" {
 		d.Run.Plan = step.Work.MovedPlan
 	}

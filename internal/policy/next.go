@@ -150,6 +150,7 @@ func finish(s State) Action {
 		waitsFor = record.CauseManual
 	}
 	owes := waitsFor == "" && !s.Run.Debt.Empty()
+	stillRed := waitsFor == "" && len(s.Run.OldTests) > 0 && !s.Run.Options.Baseline
 	d := s.Run.Delivery
 	undelivered := d.Merge && d.Merged == "" || d.PullRequest && d.URL == ""
 
@@ -157,7 +158,7 @@ func finish(s State) Action {
 		switch {
 		case waitsFor != "":
 			return pause(waitsFor, nil)
-		case owes:
+		case owes, stillRed:
 			return pause(record.CauseOwed, nil)
 		case undelivered:
 			return pause(record.CauseDelivery, nil)
@@ -170,6 +171,8 @@ func finish(s State) Action {
 		return Action{Kind: RecordMarks}
 	case s.Run.Aside != "" && !s.Session.triedRejoin:
 		return Action{Kind: Rejoin}
+	case stillRed:
+		return Action{Kind: CheckDebt}
 	case waitsFor != "":
 		return pause(waitsFor, nil)
 	case undelivered:

@@ -62,6 +62,8 @@ type Trailers struct {
 	Reviewed bool
 	// Debt is all that the tree owes, whichever step added it.
 	Debt record.Debt
+	// Folded has long values go on in further lines, as git allows, for a project that limits their length.
+	Folded bool
 }
 
 // RecordGates adds the verdict on the commit's tree. Hooks and guards are left out: they cannot be replayed.
@@ -120,7 +122,7 @@ func (t Trailers) lines() []string {
 			value = strings.ReplaceAll(strconv.Quote(value), ":", `\x3a`)
 		}
 		if value != "" {
-			lines = append(lines, key+": "+value)
+			lines = append(lines, t.fold(key+": ", value)...)
 		}
 	}
 	add(keyPlan, t.Plan)
@@ -155,8 +157,49 @@ func (t Trailers) lines() []string {
 	return lines
 }
 
+// foldWidth is commitlint's usual limit.
+const foldWidth = 100
+
+// fold returns a trailer's lines. It breaks a value only at a single space, so that unfold restores it.
+func (t Trailers) fold(key, value string) (lines []string) {
+	line := key
+	for i, word := range strings.Split(value, " ") {
+		switch {
+		case i == 0:
+			line += word
+		case t.Folded && len(line)+len(word) >= foldWidth && word != "" && !strings.HasSuffix(line, " "):
+			lines, line = append(lines, line), " "+word
+		default:
+			line += " " + word
+		}
+	}
+	return append(lines, line)
+}
+
+// unfold joins to each of gatekeeper's trailers the lines after it that are indented by one more space.
+func unfold(message string) string {
+	var lines []string
+	indent := -1 // Of the trailer that the last line belongs to.
+	for line := range strings.SplitSeq(message, "\n") {
+		content := strings.TrimLeft(line, " ")
+		depth := len(line) - len(content)
+		switch {
+		case strings.HasPrefix(content, keyPrefix) && anyTrailer.MatchString(content):
+			indent = depth
+		case indent >= 0 && depth == indent+1 && content != "":
+			lines[len(lines)-1] += " " + content
+			continue
+		default:
+			indent = -1
+		}
+		lines = append(lines, line)
+	}
+	return strings.Join(lines, "\n")
+}
+
 func parseTrailers(paragraph string) Trailers {
 	var t Trailers
+	paragraph = unfold(paragraph)
 	single := map[string]*string{keyPlan: &t.Plan, keyStep: &t.StepID, keyRun: &t.RunID, keyTitle: &t.Title, keyMovedFrom: &t.MovedFrom}
 	single[keyProof] = (*string)(&t.Proof)
 	for line := range strings.SplitSeq(paragraph, "\n") {
@@ -215,7 +258,7 @@ var anyTrailer = regexp.MustCompile(`^[\w-]+: `)
 func Reseal(original, edited string, t Trailers) string {
 	var body, added []string
 	originalLines := strings.Split(original, "\n")
-	for i, line := range strings.Split(strings.TrimSpace(edited), "\n") {
+	for i, line := range strings.Split(strings.TrimSpace(unfold(edited)), "\n") {
 		switch {
 		case strings.HasPrefix(strings.TrimSpace(line), keyPrefix):
 		case i > 0 && anyTrailer.MatchString(line) && !slices.Contains(originalLines, line):

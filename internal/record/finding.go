@@ -86,7 +86,9 @@ type Tests map[TestID]TestStatus
 
 // GateMemory is what a gate found on the last commit, against which a step is measured.
 type GateMemory struct {
+	// Passed says that it let the commit through, and Failed that its command failed, whether or not that was tolerated.
 	Passed   bool      `json:"passed,omitempty"`
+	Failed   bool      `json:"failed,omitempty"`
 	Findings []Finding `json:"findings,omitempty"`
 	Alarms   []string  `json:"alarms,omitempty"`
 	Tests    Tests     `json:"tests,omitempty"`
@@ -118,12 +120,22 @@ type RemovedTest struct {
 
 var lineNumbers = regexp.MustCompile(`(?i)(\blines? |\.\w+[:(]|\bon L)\d+(?:[:,-]\d+)?`)
 
-// Key is what makes two findings the same, even after the lines of their file have moved.
+// overLimit matches a message that measures something against a limit, and counts the measures in it.
+var (
+	overLimit = regexp.MustCompile(`(?i)\btoo (?:many|long|large|high|complex|deep)|complexity|exceeds|maximum|occurrences|\d+ [>/] ?\d+|\[[\d.]+/\d+\]`)
+	counts    = regexp.MustCompile(`\b\d+(?:\.\d+)?\b`)
+)
+
+// Key is what makes two findings the same, even after the lines of their file have moved or a count has changed.
 func (f Finding) Key() string {
 	if f.Test != "" {
 		return string(f.TestID())
 	}
 	first, _, _ := strings.Cut(f.Message, "\n")
+	first = strings.Join(strings.Fields(first), " ")
+	if overLimit.MatchString(first) {
+		first = counts.ReplaceAllString(first, "")
+	}
 	return f.File + "\x00" + lineNumbers.ReplaceAllString(first, "$1")
 }
 

@@ -36,6 +36,9 @@ type Gate struct {
 	// LastOnly says that it was red at the start, and has not passed since.
 	LastOnly bool `json:"last_only,omitempty"`
 
+	// WasRed says that it failed before the first step, so that its old failures may be tolerated.
+	WasRed bool `json:"was_red,omitempty"`
+
 	// Ecosystem is set only on a detected gate.
 	Ecosystem string `json:"ecosystem,omitempty"`
 	// Source is the file, and the line if that is known, where a detected gate was found.
@@ -120,9 +123,13 @@ type GateResult struct {
 	Status   GateStatus    `json:"status"`
 	ExitCode int           `json:"exit_code"`
 	Duration time.Duration `json:"duration"`
-	// Output holds the head and tail of what a red gate printed.
+	// Output holds what a red gate printed, or the parts of that which explain its failure.
 	Output string `json:"output,omitempty"`
 	Fix    string `json:"fix,omitempty"`
+	// Log is the path of a red gate's whole output.
+	Log string `json:"log,omitempty"`
+	// OldTests are the failing tests that it tolerated because they failed before the run.
+	OldTests []string `json:"old_tests,omitempty"`
 
 	Findings []Finding `json:"findings,omitempty"`
 	// Flaky are tests that failed, and then passed on the same tree.
@@ -161,6 +168,10 @@ func (r GateResult) Phrase() string {
 		return "passed on this tree already"
 	case r.Status == GateTolerated && r.Owes():
 		return "has only owed failures"
+	case r.Status == GateTolerated && len(r.Findings) == 0:
+		return "fails as it did before, in a folder that the step has not changed"
+	case r.Status == GateTolerated && len(r.OldTests) == len(r.Findings):
+		return "has only " + text.Count(len(r.OldTests), "old failing test")
 	case r.Status == GateTolerated:
 		return "has only " + text.Count(len(r.Findings), "old finding")
 	}
@@ -214,6 +225,14 @@ func (r GateResult) Blocking() []Finding {
 		}
 	}
 	return blocking
+}
+
+// OldTests returns the failing tests that some results tolerated because they failed before the run.
+func OldTests(results []GateResult) (names []string) {
+	for _, r := range results {
+		names = append(names, r.OldTests...)
+	}
+	return names
 }
 
 // RedGates returns the results that stand in the way of a commit.

@@ -85,6 +85,8 @@ type Run struct {
 	Leftovers []string `json:"leftovers,omitempty"`
 	// Debt is what the last commit owes.
 	Debt Debt `json:"debt,omitzero"`
+	// OldTests failed before the run, and still do on the last commit.
+	OldTests []string `json:"old_tests,omitempty"`
 	// Marks wait here for the next commit's message.
 	Marks []Mark `json:"marks,omitempty"`
 	// Rewinding says that a rollback has been decided, and is not finished.

@@ -1,6 +1,7 @@
 package run
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -20,12 +21,29 @@ type judge struct{ *session }
 
 // checkStep says which gates bind a step.
 func checkStep(s *session, step *record.Step) check.Step {
-	state := s.state()
+	state, written := s.state(), s.inputs.step(step)
+	last := policy.IsLast(state.Steps, step)
+	wasRed := slices.ContainsFunc(state.Run.Gates, func(g record.Gate) bool { return g.WasRed })
 	return check.Step{
-		Key: step.Key, Commands: s.inputs.step(step).Commands, Last: policy.IsLast(state.Steps, step),
-		Creates: s.inputs.step(step).Creates(), LastAttempt: step.Attempts >= step.Allowance,
-		Tolerant: !state.Run.Debt.Empty() || state.Run.Options.Baseline,
+		Key: step.Key, Commands: written.Commands, Last: last,
+		Tolerant: !state.Run.Debt.Empty() || state.Run.Options.Baseline || wasRed,
+		Text:     written.Title + "\n" + written.Body, OldTestsDue: last && wasRed && canGoBack(s, step),
+		Creates: written.Creates(), LastAttempt: step.Attempts >= step.Allowance,
 	}
+}
+
+// canGoBack reports whether a step has yet to be sent back by a gate, and has an attempt to spare for that.
+func canGoBack(s *session, step *record.Step) bool {
+	spent := 0
+	for _, a := range s.state().AttemptsAt(step) {
+		if len(record.RedGates(a.Gates)) > 0 || a.ByHand() {
+			return false
+		}
+		if a.Outcome.Spent() {
+			spent++
+		}
+	}
+	return spent+1 < cmp.Or(step.MaxAttempts, s.loop.limits.Attempts)
 }
 
 // check judges a step's work, with its tick in it.

@@ -47,7 +47,8 @@ func (l lander) commit(ctx context.Context, _ policy.Action, step *record.Step) 
 	}
 	l.evidence.mask.Hide(&subject, &body)
 	work.Tree = a.Tree
-	message, rejection, err := l.message(ctx, draftCommit{work, step, a, progress.Message(subject, body, trailers), trailers})
+	composed := l.compose(subject, body, &trailers)
+	message, rejection, err := l.message(ctx, draftCommit{work, step, a, composed, trailers})
 	if err != nil {
 		return nil, err
 	}
@@ -194,7 +195,8 @@ func (l lander) recordMarks(ctx context.Context, _ policy.Action, _ *record.Step
 	}
 	trailers := progress.TrailersOf(&state.Run)
 	subject := text.Truncate("chore: record the progress of "+state.Run.Title, 72)
-	draft := draftCommit{work, policy.Current(state.Steps), nil, progress.Message(subject, strings.Join(lines, "\n"), trailers), trailers}
+	composed := l.compose(subject, strings.Join(lines, "\n"), &trailers)
+	draft := draftCommit{work, policy.Current(state.Steps), nil, composed, trailers}
 	message, rejection, err := l.message(ctx, draft)
 	if err != nil {
 		return nil, err

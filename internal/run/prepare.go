@@ -28,6 +28,9 @@ func (j judge) prepare(ctx context.Context, _ policy.Action, _ *record.Step) (po
 	if err := j.setUp(ctx, work.Base); err != nil {
 		return nil, err
 	}
+	if err := j.checkPlanCommands(); err != nil {
+		return nil, err
+	}
 	j.desk.serving = true
 	if err := j.desk.serve(ctx); err != nil {
 		return nil, err
@@ -128,6 +131,7 @@ func chooseGates(s *session, root string, repo *git.Repo) ([]record.Gate, error)
 		j := slices.IndexFunc(known, func(other record.Gate) bool { return check.Identity(other) == check.Identity(g) })
 		if j >= 0 && !g.Detected() {
 			chosen[i].FirstRun, chosen[i].HasChecked, chosen[i].LastOnly = known[j].FirstRun, known[j].HasChecked, known[j].LastOnly
+			chosen[i].WasRed = known[j].WasRed
 		}
 	}
 	return chosen, nil

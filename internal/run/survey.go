@@ -100,12 +100,24 @@ func (j judge) firstSurvey(ctx context.Context, gates []record.Gate, results []r
 		}
 		g.FirstRun = max(result.Duration, time.Millisecond)
 		g.HasChecked = slices.Contains([]record.GateStatus{record.GatePassed, record.GateFailed, record.GateTolerated}, result.Status)
+		g.WasRed = result.Status == record.GateFailed
+		if g.WasRed && j.desk.env.Forgives(*g, result) {
+			j.warn("Before the first step, %s. %s", gate.Describe(result), describeForgiven(result))
+			results[i].Status = record.GateTolerated
+		}
 	}
 	red := slices.DeleteFunc(record.RedGates(results), func(r record.GateResult) bool { return r.FromPlan })
 	if len(red) == 0 {
 		return nil
 	}
 	return j.confirmRed(ctx, red)
+}
+
+func describeForgiven(result record.GateResult) string {
+	if slices.ContainsFunc(result.Findings, func(f record.Finding) bool { return f.Test != "" }) {
+		return "The tests that fail now are old: they hold back no step but one that names them, and the last goes back once for them."
+	}
+	return "That holds back only a step that changes the package which fails."
 }
 
 func (j judge) confirmRed(ctx context.Context, red []record.GateResult) error {
@@ -128,20 +140,31 @@ func (j judge) confirmRed(ctx context.Context, red []record.GateResult) error {
 	return pause(record.CauseGate, "before the first step, "+check.DescribeRed(red), j.resumeRemedy("run the gates again, and continue"))
 }
 
-// checkDebt keeps a run from completing with owed failures, as it could if its last step was skipped or manual.
+// checkDebt keeps a run from completing with owed failures, as it could if its last step was skipped or manual,
+// or with tests that failed before it.
 func (j judge) checkDebt(ctx context.Context, _ policy.Action, _ *record.Step) (policy.Event, error) {
-	j.notice("Running the gates, since a red-first step left failing tests.")
+	run := j.run()
+	if run.Debt.Empty() {
+		j.notice("Running the gates, to see whether the tests that failed before the run still do.")
+	} else {
+		j.notice("Running the gates, since a red-first step left failing tests.")
+	}
 	results, err := j.gateLastCommit(ctx, check.Trial{})
 	if err != nil {
 		return nil, err
 	}
-	for i, g := range j.run().Gates {
+	for i, g := range run.Gates {
 		if g.Unusable {
 			results[i].Status = record.GateSkipped
 		}
 	}
 	if red := record.RedGates(results); len(red) > 0 {
 		return nil, (&stopError{record.RunPaused, summary.Owed(j.run())}).with(red[0].Highlights(8)...)
+	}
+	if old := record.OldTests(results); len(old) > 0 {
+		still := *run
+		still.Debt, still.OldTests = record.Debt{}, old
+		return nil, &stopError{record.RunPaused, summary.Owed(&still)}
 	}
 	return policy.DebtPaid{}, nil
 }

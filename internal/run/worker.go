@@ -149,6 +149,14 @@ func (h agentHost) Admit(who agent.Traits, files attempt.Files) (admission attem
 	admission.Budget, _ = caps.Tightest()
 	admission.TokenBudget = caps.TokensLeft()
 	admission.Prepaid = h.inputs.accounts.prepaid[who.Login]
+	// The brief names the logs of the gates that failed.
+	for _, earlier := range state.AttemptsAt(state.Step(h.attempt.StepKey)) {
+		for _, result := range record.RedGates(earlier.Gates) {
+			if result.Log != "" {
+				admission.Needs.Read = append(admission.Needs.Read, result.Log)
+			}
+		}
+	}
 	settings := h.inputs.config.Context
 	if !settings.Enabled || settings.RequestTokens == 0 {
 		return admission, nil
@@ -159,7 +167,7 @@ func (h agentHost) Admit(who agent.Traits, files attempt.Files) (admission attem
 	desk.Hidden = h.desk.ws.Withheld()
 	read := 0
 	admission.DeskFile = stem + "-desk.json"
-	admission.Needs = desk.Needs()
+	admission.Needs = admission.Needs.With(desk.Needs())
 	admission.Requests = func() (lines []string) {
 		var entries []brief.Entry
 		entries, read = brief.ReadLedger(desk.Ledger, read)

@@ -223,8 +223,17 @@ func (s Stopping) unconfirmed() (stop record.Stop) {
 	return stop
 }
 
-// Owed is the stop of a run whose red-first tests still fail at its end.
+// Owed is the stop of a run whose red-first tests still fail at its end, or those that failed before it.
 func Owed(run *record.Run) record.Stop {
+	if run.Debt.Empty() {
+		return record.Stop{
+			Cause: record.CauseOwed, Reason: "no step is left, and tests that failed before the run still fail: " + text.Paths(run.OldTests),
+			Next: []record.Remedy{
+				run.Remedy("resume", "check again, once you have committed a fix or added a step to the plan"),
+				run.Remedy("resume --baseline", "complete the run with them failing"),
+			},
+		}
+	}
 	return record.Stop{
 		Cause: record.CauseOwed, Reason: "no step is left to make the owed tests pass: " + text.Paths(run.Debt.Names()),
 		Next: []record.Remedy{

@@ -136,11 +136,15 @@ var cosmetic = regexp.MustCompile(`^(?:-[vqB]+|--(?:verbose|quiet|silent|colou?r
 	`no-daemon|no-fail-fast|force-exclude|output-format|reporter|tb|timeout|junit.?xml|cov\S*)(?:=.*)?|-(?:cover\w*|count|timeout)(?:=.*)?|` +
 	`-ntp|--|\.|\./\.\.\.|run)$`)
 
+// namesVersion matches an argument by which jobs differ that check the same thing on several versions of a language.
+var namesVersion = regexp.MustCompile(`(?i)((?:source|target|release|version|java|jdk)=)[\d.]+`)
+
 // key is the same for two calls in a folder that check the same thing.
 func (c call) key(dir string) string {
 	words := []string{dir + ":", c.program()}
 	for _, word := range c.words[1:] {
 		if word = unquote(word); !cosmetic.MatchString(word) {
+			word = namesVersion.ReplaceAllString(word, "$1")
 			words = append(words, strings.TrimSuffix(strings.TrimPrefix(word, "./"), "/"))
 		}
 	}

@@ -54,6 +54,8 @@ type Check struct {
 	Fix   string
 	Place Place
 
+	// distance is its job's.
+	distance int
 	// keys identify what it checks in the end, however it gets there.
 	keys []string
 }
@@ -122,6 +124,8 @@ type job struct {
 	steps []step
 	// services are the names of the servers that run beside it.
 	services []string
+	// distance is how far its language's version is from this machine's.
+	distance int
 }
 
 // step is a shell script, or else the news that something is left out.

@@ -17,7 +17,8 @@ type collector struct {
 	result *Result
 	local  localizer
 	// installs are kept only if the job turns out to have a check that no earlier job has.
-	installs []Install
+	installs    []Install
+	contributed bool
 	// rewrite is the last command that changed files, in case `git diff` follows to show that it changed none.
 	rewrite *command
 	// budget is how many more commands may be looked at.
@@ -26,7 +27,6 @@ type collector struct {
 
 func collect(p *project, j job, result *Result) {
 	c := &collector{project: p, job: j, result: result, local: localizer{project: p}, budget: 2000}
-	before := len(result.Checks)
 	for _, s := range j.steps {
 		if s.script == "" && s.label != "" {
 			c.note(Omission{s.label, s.omit, s.place})
@@ -43,7 +43,7 @@ func collect(p *project, j job, result *Result) {
 		}
 	}
 	c.dropRewrite()
-	if len(result.Checks) == before {
+	if !c.contributed {
 		return
 	}
 	for _, install := range c.installs {
@@ -85,6 +85,7 @@ func (c *collector) take(one command, omit string, depth int) {
 	switch reason := cmp.Or(unsafe, omit, c.local.reasonItCannotRun(one, a)); {
 	case reason != "":
 		c.omit(one, reason)
+		c.local.noteOmitted(one)
 	case a.role == roleInstall:
 		c.installs = append(c.installs, c.local.install(one)...)
 	case a.role == roleRewrite:
@@ -143,14 +144,21 @@ func (c *collector) reasonToForbid(one command, a assessment) string {
 }
 
 func (c *collector) add(one command, a assessment) {
-	check := Check{Name: a.name, Written: one.text, Kind: a.kind, Place: one.place, keys: a.keys}
+	check := Check{Name: a.name, Written: one.text, Kind: a.kind, Place: one.place, keys: a.keys, distance: c.job.distance}
 	check.Run, check.Dir = c.local.line(one)
 	if ecosystems := slices.Compact(a.ecosystems); len(ecosystems) == 1 {
 		check.Ecosystem = ecosystems[0]
 	}
 	check.Fix = c.local.fix(a.fixes, check.Dir)
-	if !slices.ContainsFunc(c.result.Checks, check.isPartOf) {
-		c.result.Checks = append(c.result.Checks, check)
+	if one.simple {
+		check.Written = strings.Join(one.calls[0].words, " ")
+	}
+	i := slices.IndexFunc(c.result.Checks, check.isPartOf)
+	switch {
+	case i < 0:
+		c.result.Checks, c.contributed = append(c.result.Checks, check), true
+	case check.distance < c.result.Checks[i].distance && c.result.Checks[i].isPartOf(check) && namesVersion.MatchString(check.Run):
+		c.result.Checks[i] = check
 	}
 }
 

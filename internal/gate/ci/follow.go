@@ -82,6 +82,9 @@ type assessment struct {
 	ecosystems []string
 	keys       []string
 	fixes      []string
+	// missing are the tools that it needs on the PATH, and installs says that it may fetch them itself.
+	missing  []string
+	installs bool
 }
 
 var kindOrder = []record.GateKind{"", record.GateBuild, record.GateLint, record.GateTest}
@@ -93,6 +96,8 @@ func (a *assessment) include(other assessment) {
 	}
 	a.ecosystems = append(a.ecosystems, other.ecosystems...)
 	a.keys = append(a.keys, other.keys...)
+	a.missing = append(a.missing, other.missing...)
+	a.installs = a.installs || other.installs
 	a.fixes = append(a.fixes, other.fixes...)
 }
 
@@ -134,7 +139,7 @@ func (f *follower) call(c call, s scope) assessment {
 	}
 	w := f.unwrap(c, s)
 	if w == nil {
-		return assessTool(c, s)
+		return f.assessTool(c, s)
 	}
 	f.path = append(f.path, key)
 	var a assessment
@@ -167,12 +172,20 @@ func (f *follower) call(c call, s scope) assessment {
 	return a
 }
 
-func assessTool(c call, s scope) assessment {
+func (p *project) assessTool(c call, s scope) assessment {
 	a := assessment{role: roleOf(c)}
+	a.installs = a.role == roleInstall
+	if a.role == roleUnknown && p.isBuiltTest(c, s) {
+		return assessment{role: roleCheck, name: c.program(), kind: record.GateTest, ecosystems: []string{""}, keys: []string{c.key(s.dir)}}
+	}
 	if a.role != roleCheck {
 		return a
 	}
 	t, known := toolOf(c)
+	// The tools of the other ecosystems come with a project's packages.
+	if known && (t.ecosystem == "go" || t.ecosystem == "") && !strings.Contains(c.starter(), "/") && !p.machine.Has(c.starter()) {
+		a.missing = []string{c.starter()}
+	}
 	if !known {
 		t = tool{name: c.program() + " " + strings.Join(c.operands(), " "), kind: record.GateLint}
 	}
@@ -181,6 +194,13 @@ func assessTool(c call, s scope) assessment {
 		a.fixes = []string{inDir(s.dir, fix)}
 	}
 	return a
+}
+
+// isBuiltTest reports whether a call starts a program that the project's build makes, and whose name says that it tests.
+func (p *project) isBuiltTest(c call, s scope) bool {
+	file := unquote(c.words[0])
+	return strings.Contains(file, "/") && isInside(joinDir(s.dir, file)) && path.Ext(file) == "" &&
+		kindByName(path.Base(file)) == record.GateTest && p.read(joinDir(s.dir, file)) == ""
 }
 
 // parts returns the commands to run in place of one, or nil if it is best run as it is. A check of its

@@ -117,7 +117,7 @@ func (w workflow) contextsFor(e entry, system string) contexts {
 		"github": object{name: "github", fields: map[string]any{
 			"event_name": "pull_request", "ref": "refs/pull/1/merge", "ref_name": "1/merge", "ref_type": "branch",
 			"workspace": rootMark, "token": unknown("secrets.github_token"), "actor": unknown("github.actor"),
-			"event": object{name: "github.event", fields: map[string]any{"pull_request": pullRequest}},
+			"event": object{name: "github.event", fields: map[string]any{"action": "synchronize", "pull_request": pullRequest}},
 		}},
 		"runner": object{name: "runner", fields: map[string]any{"os": runnerNames[cmp.Or(system, "linux")]}},
 		"inputs": object{fields: w.inputs.fields, complete: true},
@@ -140,7 +140,19 @@ func (w workflow) job(id string, definition *node, platforms []contexts) []job {
 	if reason != "" {
 		return []job{omittedJob("the job "+id, reason, definition.at())}
 	}
-	return []job{{steps: steps, services: definition.get("services").names()}}
+	return []job{{steps: steps, services: definition.get("services").names(), distance: w.distance(definition, platforms[0])}}
+}
+
+// distance says how far the language that a job sets up is from this machine's.
+func (w workflow) distance(definition *node, c contexts) int {
+	for _, step := range definition.get("steps").list() {
+		for _, key := range step.get("with").names() {
+			if named := language.FindStringSubmatch(key); named != nil && strings.HasSuffix(key, "-version") {
+				return versionDistance(c.expand(step.get("with", key).text()), w.machine.Version(named[1]))
+			}
+		}
+	}
+	return 0
 }
 
 func (w workflow) called(uses, with *node, c contexts) []job {

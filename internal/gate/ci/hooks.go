@@ -15,7 +15,7 @@ var publishedHooks = map[string]string{
 }
 
 var (
-	releaseTag = regexp.MustCompile(`^v?(\d+(?:\.\d+)+)$`)
+	releaseTag = regexp.MustCompile(`(?:^|frozen: )v?(\d+(?:\.\d+)+)$`)
 	fixFlags   = []string{"--fix", "--exit-non-zero-on-fix", "--exit-non-zero-on-format", "--show-fixes", "--unsafe-fixes", "-w", "--write-changes"}
 )
 
@@ -71,7 +71,12 @@ func (p *project) hookCommand(repo, hook *node) string {
 		return ""
 	}
 	// Another version of a linter finds other things.
-	if version := releaseTag.FindStringSubmatch(repo.get("rev").text()); version != nil && p.machine.Has("uvx") {
+	rev := cmp.Or(repo.get("rev"), &node{})
+	version := releaseTag.FindStringSubmatch(rev.value)
+	if version == nil {
+		version = releaseTag.FindStringSubmatch(rev.comment)
+	}
+	if version != nil && p.machine.Has("uvx") {
 		program, rest, _ := strings.Cut(line, " ")
 		line = "uvx " + program + "@" + version[1] + " " + rest
 	}

@@ -9,6 +9,8 @@ import (
 	"strings"
 
 	"github.com/kballard/go-shellquote"
+
+	"gatekeeper/internal/record"
 )
 
 // localizer fits one job's commands to this machine and this checkout.
@@ -18,6 +20,13 @@ type localizer struct {
 	pythonInstaller string
 	// prepared says that the job has made folders or files, which the repository may therefore lack.
 	prepared bool
+	// unconfigured says that the step which configures its build was left out.
+	unconfigured bool
+}
+
+func (l *localizer) noteOmitted(c command) {
+	configures := func(one call) bool { return one.program() == "cmake" && roleOf(one) == roleInstall }
+	l.unconfigured = l.unconfigured || slices.ContainsFunc(c.calls, configures)
 }
 
 func quote(words ...string) string {
@@ -62,6 +71,10 @@ func (l *localizer) reasonItCannotRun(c command, a assessment) string {
 	switch {
 	case a.role == roleUnknown:
 		return ""
+	case l.unconfigured && a.kind != record.GateLint:
+		return "the step that configures its build was left out"
+	case len(a.missing) > 0 && !a.installs:
+		return notInstalled(a.missing[0])
 	case c.unset != "":
 		return "it needs " + c.unset + ", which only CI has"
 	case !isInside(c.dir), !l.exists(c.dir) && !l.prepared:
@@ -145,7 +158,7 @@ func (l *localizer) call(c call, dir string) string {
 }
 
 // ignoredVariable matches those that are about CI's own machine, its caches or the look of its log.
-var ignoredVariable = regexp.MustCompile(`COLOR|CACHE|TOKEN|VERSION$|_HOME$|^(?:CI|PATH|HOME|GOPATH|GOBIN|TERM|TOXENV|SKIP|UV_PYTHON|` +
+var ignoredVariable = regexp.MustCompile(`COLOR|CACHE|TOKEN|OUTPUT_FORMAT|VERSION$|_HOME$|^(?:CI|PATH|HOME|GOPATH|GOBIN|TERM|TOXENV|SKIP|UV_PYTHON|` +
 	`RUSTC_WRAPPER|CARGO_INCREMENTAL|DEBIAN_FRONTEND|(?:GIT|GITHUB|DOCKER|PIP)_.*)$|^\W|\W$|-`)
 
 // line returns a command as a shell line with its variables, and the folder to run it in.
@@ -159,7 +172,8 @@ func (l *localizer) line(c command) (line, dir string) {
 	}
 	for _, name := range slices.Backward(slices.Sorted(maps.Keys(c.env))) {
 		value := c.env[name]
-		if value != "" && !ignoredVariable.MatchString(name) && !strings.ContainsAny(value, "$"+unknownOpen) {
+		lacksCompiler := (name == "CC" || name == "CXX") && !l.machine.Has(value)
+		if value != "" && !lacksCompiler && !ignoredVariable.MatchString(name) && !strings.ContainsAny(value, "$"+unknownOpen) {
 			line = name + "=" + strings.ReplaceAll(quote(value), rootMark, `"$PWD"/`+rootMark) + " " + line
 		}
 	}
@@ -207,6 +221,9 @@ func (l *localizer) install(c command) []Install {
 		dir := joinDir(c.dir, one.value(folderFlags...))
 		if l.first(dir, "node_modules", ".pnp.cjs") != "" {
 			return nil
+		}
+		if program == "pnpm" && one.operand(0) == "ci" { // Only the latest versions know it.
+			c.calls = []call{{words: []string{"pnpm", "install", "--frozen-lockfile"}}}
 		}
 	case program == "composer" && l.exists(c.dir, "vendor"):
 		return nil

@@ -27,7 +27,7 @@ var knownTools = []struct {
 		"prettier, oxfmt, dprint check, knip, publint, tsd, attw, size-limit, markdownlint, markdownlint-cli2, cspell, deno lint, deno fmt"},
 	{"node", record.GateTest, "jest, vitest, mocha, ava, tap, tape, uvu, jasmine, node --test, bun test, deno test, playwright test"},
 	{"python", record.GateLint, "ruff check, ruff format, black, isort, flake8, pylint, pycodestyle, pyflakes, pydocstyle, " +
-		"mypy, pyright, basedpyright, ty check, pyrefly check, bandit, codespell, yamllint"},
+		"mypy, pyright, basedpyright, ty check, pyrefly check, bandit, codespell, yamllint, mkdocs build, sphinx-build"},
 	{"python", record.GateTest, "pytest, py.test, unittest, nose2, manage.py test"},
 	{"cargo", record.GateBuild, "cargo build, cargo check"},
 	{"cargo", record.GateLint, "cargo clippy, cargo fmt, cargo doc, cargo machete"},

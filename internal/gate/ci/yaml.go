@@ -17,7 +17,9 @@ type node struct {
 	place Place
 	tag   string
 	value string
-	items []*node
+	// comment is the one that ends its line.
+	comment string
+	items   []*node
 	// keys are in the file's order. fields is nil unless the node is a mapping.
 	keys   []string
 	fields map[string]*node
@@ -61,7 +63,7 @@ func (c converter) convert(y *yaml.Node) *node {
 		return n
 	}
 	c.done[y] = nil
-	n := &node{place: Place{c.file, y.Line}, tag: y.Tag}
+	n := &node{place: Place{c.file, y.Line}, tag: y.Tag, comment: y.LineComment}
 	switch {
 	case y.Kind == yaml.MappingNode:
 		c.fill(n, y.Content)

@@ -30,6 +30,10 @@ type Parser struct {
 	Alarms []string
 	// Overflow says that there was more than could be read or kept.
 	Overflow bool
+	// WarningsFail says that the tool was told to fail on warnings. Otherwise they are no findings.
+	WarningsFail bool
+	// UpToDate are the tasks that Gradle did not run, since their last results still hold.
+	UpToDate []string
 
 	root string
 	// dirs are the folders that relative paths may start from, the likeliest first.
@@ -42,6 +46,12 @@ type Parser struct {
 	rust   rustState
 	tap    tapState
 	spec   specState
+	runner runnerState
+	// biome is the heading of the diagnostic that is being read.
+	biome []string
+	// wrapped says that the last finding's message may go on, as mypy's do with --pretty.
+	wrapped  bool
+	warnings []record.Finding
 	// file is the heading that ESLint prints above a file's problems.
 	file string
 }
@@ -79,6 +89,12 @@ func (p *Parser) Finish() string {
 	p.finishRustFailure()
 	p.finishTAPResult()
 	p.finishSpec()
+	p.finishRunnerFailure()
+	if p.WarningsFail {
+		for _, f := range p.warnings {
+			p.add(f)
+		}
+	}
 	seen := map[record.Finding]bool{}
 	p.Findings = slices.DeleteFunc(p.Findings, func(f record.Finding) bool {
 		repeated := seen[f]
@@ -96,6 +112,12 @@ func (p *Parser) add(f record.Finding) {
 	f.Message = text.Ends(strings.TrimSpace(text.Clean(f.Message)), maxMessage)
 	f.Suggestion = text.Line(f.Suggestion, 500)
 	p.Findings = append(p.Findings, f)
+}
+
+func (p *Parser) addWarning(f record.Finding) {
+	if len(p.warnings) <= maxFindings {
+		p.warnings = append(p.warnings, f)
+	}
 }
 
 // setTest records a test's status. Where one name is used twice, the worse status stands.
@@ -138,6 +160,3 @@ func (p *Parser) noteAlarm(line string) {
 		}
 	}
 }
-
-// Unformatted is the message of a file that a formatter would change.
-const Unformatted = "is not formatted"

@@ -65,10 +65,25 @@ func (p *Parser) goEvent(line []byte) (string, bool) {
 		if !g.explained[id] && !g.explained[record.TestID(e.FailedBuild)] {
 			p.add(record.Finding{Kind: record.FindingTest, Suite: e.Package, Message: "the package failed outside any test: " + e.Package + "\n" + g.held[id]})
 		}
+		p.noteBrokenImport(e.Package, e.FailedBuild)
 		delete(g.held, id)
 		return output, true
 	}
 	return "", true
+}
+
+// noteBrokenImport gives a finding to a package whose tests did not run because another does not
+// compile. Without one, tolerating the other's old errors would pass this package untested.
+func (p *Parser) noteBrokenImport(pkg, failedBuild string) {
+	broken, _, _ := strings.Cut(failedBuild, " ")
+	if broken == "" || strings.TrimSuffix(broken, "_test") == pkg {
+		return
+	}
+	f := record.Finding{Kind: record.FindingBuild, Suite: pkg, Message: pkg + " cannot be tested, since " + broken + " does not compile"}
+	if sources, _ := filepath.Glob(filepath.Join(p.packageDir(pkg), "*.go")); len(sources) > 0 {
+		f.File, _ = p.locate(sources[0])
+	}
+	p.add(f)
 }
 
 var goLocation = regexp.MustCompile(`(?m)^\s+(\S+\.go):(\d+)`)

@@ -10,29 +10,37 @@ import (
 
 var (
 	// located is the form that Go, mypy, golangci-lint, gcc and many others share.
-	located  = regexp.MustCompile(`^(?:vet: |\[ERROR\] |e: )?([^\s:"']+(?: [^\s:"']+)*\.\w+):\[?(\d+)(?:[:,]\d+)?\]?:? +(\S.*)$`)
-	tsc      = regexp.MustCompile(`^(\S.*?)(?:\((\d+),\d+\):|:(\d+):\d+ -) error (TS\d+: .*)$`)
-	eslint   = regexp.MustCompile(`^ +(\d+):\d+ +(error|warning) +(.*?)(?: {2,}(\S+))?$`)
-	mypyLine = regexp.MustCompile(`^(error|note): (.*)$`)
+	located = regexp.MustCompile(`^(?:vet: |\[ERROR\] |e: )?([^\s:"']+(?: [^\s:"']+)*\.\w+):\[?(\d+)(?:[:,]\d+)?\]?:? +(\S.*)$`)
+	// compiler is the form of tsc, the .NET compilers and pyright.
+	compiler = regexp.MustCompile(`^ *(\S.*?)(?:\((\d+),\d+\):|:(\d+):\d+ -) (error|warning):? (.*?)(?: \[\S+proj\S*\])?$`)
+	// notice matches a warning of a compiler or an interpreter, after its file and line.
+	notice     = regexp.MustCompile(`\.(?:c|cc|cpp|cxx|h|hpp|java|swift|rb) (?:warning|note):|\.py \w*Warning:`)
+	gradleTask = regexp.MustCompile(`^> Task (\S+) (?:UP-TO-DATE|FROM-CACHE)$`)
+	eslint     = regexp.MustCompile(`^ +(\d+):\d+ +(error|warning) +(.*?)(?: {2,}(\S+))?$`)
+	mypyLine   = regexp.MustCompile(`^(error|note): (.*)$`)
 	// pytestFailure is a line of pytest's closing summary.
 	pytestFailure = regexp.MustCompile(`^(?:FAILED|ERROR) (\S+\.py)(?:::(\S+))?(?: - (.*))?$`)
 )
 
 // plainLine reads tools that have no machine format, or were run where it could not be asked for.
 func (p *Parser) plainLine(line string) {
-	if p.tapLine(line) || p.specLine(line) {
+	if p.tapLine(line) || p.specLine(line) || p.runnerLine(line) || p.biomeLine(line) || p.wrappedLine(line) {
 		return
 	}
-	if line == "" && p.rust.failing == "" || p.rustLine(line) || p.goLine(line) {
+	if m := gradleTask.FindStringSubmatch(line); m != nil && len(p.UpToDate) < maxFindings {
+		p.UpToDate = append(p.UpToDate, m[1])
+	}
+	p.WarningsFail = p.WarningsFail || strings.HasPrefix(line, "ESLint found too many warnings") || strings.Contains(line, "Some warnings were emitted")
+	if line == "" && p.rust.failing == "" || p.rustLine(line) || p.goLine(line) || p.formatterLine(line) {
 		return
 	}
-	if m := tsc.FindStringSubmatch(line); m != nil {
+	if m := compiler.FindStringSubmatch(line); m != nil {
 		file, _ := p.locate(m[1])
-		p.add(record.Finding{Kind: record.FindingBuild, File: file, Line: number(m[2] + m[3]), Message: m[4]})
+		p.addBySeverity(m[4], record.Finding{Kind: record.FindingBuild, File: file, Line: number(m[2] + m[3]), Message: m[5]})
 	} else if m := located.FindStringSubmatch(line); m != nil && p.locatedLine(m[1], number(m[2]), m[3], p.unknownKind) {
 		return
 	} else if m := eslint.FindStringSubmatch(line); m != nil && p.file != "" {
-		p.add(record.Finding{Kind: record.FindingLint, File: p.file, Line: number(m[1]), Message: withRule(m[3], m[4])})
+		p.addBySeverity(m[2], record.Finding{Kind: record.FindingLint, File: p.file, Line: number(m[1]), Message: withRule(m[3], m[4])})
 	} else if m := pytestFailure.FindStringSubmatch(line); m != nil {
 		file, _ := p.locate(m[1])
 		p.add(record.Finding{Kind: record.FindingTest, File: file, Suite: file, Test: m[2], Message: m[3]})
@@ -41,6 +49,24 @@ func (p *Parser) plainLine(line string) {
 	} else {
 		p.noteAlarm(line)
 	}
+}
+
+func (p *Parser) addBySeverity(severity string, f record.Finding) {
+	if severity == "warning" {
+		p.addWarning(f)
+	} else {
+		p.add(f)
+	}
+}
+
+// wrappedLine adds to a message that mypy has wrapped. That ends with the error's code in brackets.
+func (p *Parser) wrappedLine(line string) bool {
+	continues := p.wrapped && line != "" && line[0] != ' ' && !located.MatchString(line) && !strings.HasPrefix(line, "Found ")
+	p.wrapped = continues && !strings.HasSuffix(line, "]")
+	if continues && len(p.Findings[len(p.Findings)-1].Message) < maxMessage {
+		p.Findings[len(p.Findings)-1].Message += " " + strings.TrimSpace(line)
+	}
+	return continues
 }
 
 func (p *Parser) heading(line string) (string, bool) {
@@ -56,6 +82,9 @@ func (p *Parser) locatedLine(path string, line int, message string, kind record.
 	if !found {
 		return false
 	}
+	if notice.MatchString(file + " " + message) {
+		return true
+	}
 	if m := mypyLine.FindStringSubmatch(message); m != nil && m[1] == "note" {
 		if last := len(p.Findings) - 1; last >= 0 && p.Findings[last].File == file && p.Findings[last].Suggestion == "" {
 			p.Findings[last].Suggestion = m[2]
@@ -63,6 +92,7 @@ func (p *Parser) locatedLine(path string, line int, message string, kind record.
 		return true
 	} else if m != nil {
 		message = m[2]
+		p.wrapped = strings.HasSuffix(file, ".py") && !strings.HasSuffix(message, "]")
 	}
 	p.add(record.Finding{Kind: kind, File: file, Line: line, Message: message})
 	return true

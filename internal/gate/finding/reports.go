@@ -12,20 +12,27 @@ import (
 	"gatekeeper/internal/text"
 )
 
-// Report reads a file that a gate wrote: JUnit XML, or the JSON of Jest, Vitest, mocha or ESLint.
+// Report reads a file that a gate wrote: JUnit XML, TRX, or the JSON of Jest, Vitest, mocha, RSpec or ESLint.
 // It returns the findings that the gate's own output will not have shown.
 func (p *Parser) Report(data []byte) (readable string) {
 	data = bytes.TrimSpace(bytes.TrimPrefix(data, []byte("\ufeff")))
 	switch {
+	case bytes.Contains(data[:min(len(data), 200)], []byte("<TestRun ")):
+		p.trx(data)
 	case bytes.HasPrefix(data, []byte("<")):
 		p.junit(data)
 	case bytes.HasPrefix(data, []byte("{")):
 		p.jest(data)
+		p.rspec(data)
 		readable = p.mocha(data)
 	case bytes.HasPrefix(data, []byte("[")):
 		first := len(p.Findings)
 		p.eslint(data)
-		for _, f := range p.Findings[first:] {
+		shown := p.Findings[first:]
+		if p.WarningsFail {
+			shown = slices.Concat(shown, p.warnings)
+		}
+		for _, f := range shown {
 			readable += f.String() + "\n"
 		}
 	}
@@ -53,7 +60,7 @@ func (p *Parser) eslint(data []byte) {
 		FilePath string
 		Messages []struct {
 			RuleID, Message string
-			Line            int
+			Line, Severity  int
 			Fatal           bool
 			Suggestions     []struct{ Desc string }
 		}
@@ -68,7 +75,11 @@ func (p *Parser) eslint(data []byte) {
 			if len(m.Suggestions) > 0 {
 				f.Suggestion = m.Suggestions[0].Desc
 			}
-			p.add(f)
+			if m.Severity == 1 {
+				p.addWarning(f)
+			} else {
+				p.add(f)
+			}
 		}
 	}
 }

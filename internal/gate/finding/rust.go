@@ -17,8 +17,9 @@ type rustState struct {
 	// failing is the test whose captured output is being read, into message.
 	failing, message string
 	// pending is a plain diagnostic whose location comes on the next line.
-	pending string
-	seen    map[string]bool
+	pending     string
+	pendingKind record.FindingKind
+	seen        map[string]bool
 }
 
 type rustDiagnostic struct {
@@ -76,6 +77,7 @@ var (
 	rustCaptured = regexp.MustCompile(`^---- (.+) stdout ----$`)
 	rustPanic    = regexp.MustCompile(`(?m)^thread .* panicked at (\S+?):(\d+):\d+:$`)
 	rustError    = regexp.MustCompile(`^error(?:\[(E\d+)\])?: (.*)$`)
+	ruffError    = regexp.MustCompile(`^([A-Z]+\d+) (?:\[\*\] )?(.*)$`)
 	rustArrow    = regexp.MustCompile(`^ *--> (\S+?):(\d+):\d+$`)
 	docTestLine  = regexp.MustCompile(` \(line \d+\)`)
 )
@@ -107,10 +109,17 @@ func (p *Parser) rustLine(line string) bool {
 		r.suite = cmp.Or(m[3], m[2]+" "+m[1])
 	case pending != "" && rustArrow.MatchString(line):
 		m := rustArrow.FindStringSubmatch(line)
-		return p.locatedLine(m[1], number(m[2]), pending, record.FindingBuild)
+		if pending == Unformatted {
+			return p.addUnformatted(m[1])
+		}
+		return p.locatedLine(m[1], number(m[2]), pending, r.pendingKind)
 	default:
 		if m := rustError.FindStringSubmatch(line); m != nil {
-			r.pending = withRule(m[2], m[1])
+			r.pending, r.pendingKind = withRule(m[2], m[1]), record.FindingBuild
+		} else if m := ruffError.FindStringSubmatch(line); m != nil { // ruff's plain output is modelled on Rust's.
+			r.pending, r.pendingKind = withRule(m[2], m[1]), record.FindingLint
+		} else if strings.HasPrefix(line, "unformatted: ") {
+			r.pending = Unformatted
 		}
 		return false
 	}

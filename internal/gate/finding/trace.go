@@ -9,7 +9,7 @@ import (
 )
 
 // thrown matches the line on which a JavaScript error gives its name and message.
-var thrown = regexp.MustCompile(`(?m)^\w*Error\b.*: .*$`)
+var thrown = regexp.MustCompile(`(?m)^(?:error|\w*Error)\b.*: .*$`)
 
 // failurePlace returns where a test failed. declared is the file:line of the test, if that is known,
 // and the stack trace gives the line within that file.

@@ -1,0 +1,45 @@
+package finding
+
+import (
+	"regexp"
+	"strings"
+
+	"gatekeeper/internal/record"
+)
+
+var (
+	biomeHeading = regexp.MustCompile(`^(\S+?)(?::(\d+):\d+)? ([\w/]+) .*━+$`)
+	biomeMessage = regexp.MustCompile(`^  ([×✖!⚠iℹ]) (.*)$`)
+)
+
+// biomeLine reads Biome's diagnostics: a heading with the place and the rule, and then a line that
+// starts with the mark of its severity.
+func (p *Parser) biomeLine(line string) bool {
+	if strings.HasPrefix(line, "Diagnostics not shown: ") {
+		p.Overflow = true
+	}
+	if strings.HasSuffix(line, "━") {
+		p.biome = biomeHeading.FindStringSubmatch(line)
+		return true
+	}
+	if p.biome == nil || !biomeMessage.MatchString(line) {
+		return false
+	}
+	heading, m := p.biome, biomeMessage.FindStringSubmatch(line)
+	p.biome = nil
+	file, found := p.locate(heading[1])
+	f := record.Finding{Kind: record.FindingLint, File: file, Line: number(heading[2]), Message: withRule(m[2], heading[3])}
+	switch {
+	case !found, m[1] == "i", m[1] == "ℹ":
+	case m[1] == "!", m[1] == "⚠":
+		p.addWarning(f)
+	case heading[3] == "format":
+		p.addUnformatted(heading[1])
+	case heading[3] == "parse":
+		f.Kind = record.FindingBuild
+		p.add(f)
+	default:
+		p.add(f)
+	}
+	return true
+}

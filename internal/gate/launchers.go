@@ -1,0 +1,44 @@
+package gate
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// pastLauncher drops the words before a known tool that a package manager or a launcher with flags
+// starts, as in `pnpm exec eslint` and `uv run --group tests pytest`.
+func (c call) pastLauncher() call {
+	byManager := slices.Contains([]string{"pnpm", "yarn", "bun"}, c.words[0])
+	if !byManager && !strings.HasPrefix(c.words[0], "-") {
+		return c
+	}
+	for i := 1; i < len(c.words); i++ {
+		inner := call{words: c.words[i:], ends: c.ends[i:], dir: c.dir, last: c.last}
+		isValue := slices.Contains([]string{"--with", "--group", "--extra", "--from"}, c.words[i-1])
+		isScript := byManager && c.words[i-1] != "exec" && (&project{root: c.dir}).packageJSON("").Scripts[c.words[i]] != ""
+		if toolKinds[inner.tool()] != "" && !isValue && !isScript {
+			return inner
+		}
+		if byManager && c.words[i] != "exec" && c.words[i] != "run" {
+			break
+		}
+	}
+	return c
+}
+
+// failsOnWarnings reports whether a line tells its linter to.
+func failsOnWarnings(line, dir string) bool {
+	return slices.ContainsFunc(callsIn(line, dir), func(outer call) bool {
+		return slices.ContainsFunc(append(outer.script(), outer), func(c call) bool {
+			return c.hasFlag("--max-warnings", "--error-on-warnings", "--warnings", "--verify-no-changes")
+		})
+	})
+}
+
+// usesVSTest reports whether `dotnet test` in a folder takes the loggers that it has always had.
+func usesVSTest(dir string) bool {
+	settings, _ := os.ReadFile(filepath.Join(dir, "global.json"))
+	return !strings.Contains(string(settings), "Microsoft.Testing.Platform")
+}
