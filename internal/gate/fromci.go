@@ -42,7 +42,10 @@ func detectAll(settings config.Config, root string, files []string) Selection {
 	fromCI := slices.Clone(s.Gates)
 	for _, g := range fromManifests {
 		lacking := len(fromCI) == 0 || g.Kind == record.GateTest && !slices.ContainsFunc(fromCI, func(other record.Gate) bool { return tests(other, g) })
-		if lacking && !read.Forbids(g.Run, g.Dir) && !hasName(s.Gates, g.Name) {
+		repeats := g.Ecosystem == "make" && slices.ContainsFunc(s.Gates, func(other record.Gate) bool {
+			return other.Dir == g.Dir && read.Repeats(g.Run, other.Run, g.Dir)
+		})
+		if lacking && !repeats && !read.Forbids(g.Run, g.Dir) && !hasName(s.Gates, g.Name) {
 			s.Gates = append(s.Gates, g)
 		}
 	}

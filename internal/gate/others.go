@@ -19,7 +19,9 @@ func detectCMake(p *project) []record.Gate {
 		lists := p.read(dir, "CMakeLists.txt")
 		// Inside another tool's project it builds an extension, which that tool sees to.
 		nested := slices.ContainsFunc(p.gates, func(g record.Gate) bool { return isWithin(dir, g.Dir) })
-		if nested || !strings.Contains(strings.ToLower(lists), "project") {
+		// A Makefile that tests is the project's own way to drive it.
+		driven := strings.Contains("\n"+p.read(dir, makefiles...), "\ntest:") && slices.Contains(p.files, path.Join(dir, "Makefile"))
+		if nested || driven || !strings.Contains(strings.ToLower(lists), "project") {
 			continue
 		}
 		const fix = "install CMake and a compiler"

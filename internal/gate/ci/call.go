@@ -16,8 +16,9 @@ type call struct {
 }
 
 var (
-	assignment = regexp.MustCompile(`^\w+=`)
-	python     = regexp.MustCompile(`^python[\d.]*$`)
+	assignment      = regexp.MustCompile(`^\w+=`)
+	leadingVariable = regexp.MustCompile(`^\$\{\w+\}`)
+	python          = regexp.MustCompile(`^python[\d.]*$`)
 	// launchers run the tool that follows them and their own flags.
 	launchers = []string{
 		"npx", "bunx", "pnpx", "uvx", "env", "time", "exec", "xargs", "cross-env", "xvfb-run", "c8", "nyc",
@@ -69,7 +70,7 @@ func unquote(word string) string { return strings.Trim(word, `"'`) }
 
 // program is the tool's name, without its folder or a version.
 func (c call) program() string {
-	name := path.Base(unquote(c.words[0]))
+	name := leadingVariable.ReplaceAllString(path.Base(unquote(c.words[0])), "")
 	if at := strings.IndexAny(name, "@="); at > 0 {
 		name = name[:at]
 	}

@@ -54,8 +54,9 @@ type Check struct {
 	Fix   string
 	Place Place
 
-	// distance is its job's.
-	distance int
+	// distance is its job's, and conditional says that it may not run all that its keys stand for.
+	distance    int
+	conditional bool
 	// keys identify what it checks in the end, however it gets there.
 	keys []string
 }
@@ -96,6 +97,18 @@ func Read(files fs.FS, machine Machine) Result {
 	result.Checks = withoutRepeats(result.Checks)
 	result.Warnings = p.warnings
 	return result
+}
+
+// Repeats reports whether a shell line checks nothing but what another in the same folder does.
+func (r Result) Repeats(line, other, dir string) bool {
+	keysOf := func(line string) (keys []string) {
+		for _, c := range splitScript(line, scope{dir: dir}) {
+			keys = append(keys, r.project.assess(c).keys...)
+		}
+		return keys
+	}
+	own := Check{keys: keysOf(line)}
+	return len(own.keys) > 0 && own.isPartOf(Check{keys: keysOf(other)})
 }
 
 // FixFor returns the shell line that corrects what the formatters behind another line find, or "".

@@ -21,12 +21,14 @@ type collector struct {
 	contributed bool
 	// rewrite is the last command that changed files, in case `git diff` follows to show that it changed none.
 	rewrite *command
+	// earlier counts the omissions of the jobs before this one.
+	earlier int
 	// budget is how many more commands may be looked at.
 	budget int
 }
 
 func collect(p *project, j job, result *Result) {
-	c := &collector{project: p, job: j, result: result, local: localizer{project: p}, budget: 2000}
+	c := &collector{project: p, job: j, result: result, local: localizer{project: p}, earlier: len(result.Omitted), budget: 2000}
 	for _, s := range j.steps {
 		if s.script == "" && s.label != "" {
 			c.note(Omission{s.label, s.omit, s.place})
@@ -144,7 +146,7 @@ func (c *collector) reasonToForbid(one command, a assessment) string {
 }
 
 func (c *collector) add(one command, a assessment) {
-	check := Check{Name: a.name, Written: one.text, Kind: a.kind, Place: one.place, keys: a.keys, distance: c.job.distance}
+	check := Check{Name: a.name, Written: one.text, Kind: a.kind, Place: one.place, keys: a.keys, distance: c.job.distance, conditional: a.conditional}
 	check.Run, check.Dir = c.local.line(one)
 	if ecosystems := slices.Compact(a.ecosystems); len(ecosystems) == 1 {
 		check.Ecosystem = ecosystems[0]
@@ -169,13 +171,18 @@ func (c *collector) omit(one command, reason string) {
 func (c *collector) note(o Omission) {
 	o.What = text.Line(strings.Join(strings.Fields(o.What), " "), 100)
 	isRepeat := func(other Omission) bool { return other.What == o.What && other.Reason == o.Reason }
-	if !slices.ContainsFunc(c.result.Omitted, isRepeat) {
+	// Another entry of the same matrix has said it already.
+	samePlace := func(other Omission) bool { return other.Place == o.Place }
+	if !slices.ContainsFunc(c.result.Omitted, isRepeat) && !slices.ContainsFunc(c.result.Omitted[:c.earlier], samePlace) {
 		c.result.Omitted = append(c.result.Omitted, o)
 	}
 }
 
 // isPartOf reports whether another check does all that this one does.
 func (c Check) isPartOf(other Check) bool {
+	if other.conditional && c.Written != other.Written {
+		return false
+	}
 	return !slices.ContainsFunc(c.keys, func(key string) bool { return !slices.Contains(other.keys, key) })
 }
 

@@ -3,6 +3,7 @@ package ci
 import (
 	"cmp"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -20,6 +21,8 @@ type wrapper struct {
 	separable bool
 	// preferred says that the body should be run in the wrapper's place, even if it is a single tool.
 	preferred bool
+	// installs says that its name is that of an install step.
+	installs bool
 	// omitted are the parts that the body lacks.
 	omitted []Omission
 }
@@ -39,6 +42,10 @@ func (p *project) unwrap(c call, s scope) *wrapper {
 		return p.justRecipes(c, s)
 	case "task":
 		return p.taskTasks(c, s)
+	case "mvn", "mvnw":
+		return p.defaultGoals(c, s)
+	case "gradlew", "configure", "autogen.sh":
+		return nil
 	case "rake":
 		return p.rakeTasks(c, s)
 	case "tox":
@@ -53,6 +60,9 @@ func (p *project) unwrap(c call, s scope) *wrapper {
 	return p.shellFile(c, s)
 }
 
+// installScript matches the usual names of a script that installs a project's dependencies.
+var installScript = regexp.MustCompile(`(?:^|/)scripts?/(?:install|bootstrap)(?:\.sh)?$`)
+
 // shellFile follows a call of one of the project's shell scripts.
 func (p *project) shellFile(c call, s scope) *wrapper {
 	file := unquote(c.words[0])
@@ -62,7 +72,7 @@ func (p *project) shellFile(c call, s scope) *wrapper {
 	}
 	if byShell {
 		file = c.operand(0)
-	} else if !strings.Contains(file, "/") || roleOf(c) != roleUnknown {
+	} else if !strings.Contains(file, "/") || strings.Contains(file, "bin/") && roleOf(c) != roleUnknown {
 		return nil
 	}
 	script := p.read(joinDir(s.dir, file))
@@ -70,7 +80,7 @@ func (p *project) shellFile(c call, s scope) *wrapper {
 	if script == "" || !byShell && !strings.HasSuffix(file, ".sh") && !strings.Contains(first, "sh") {
 		return nil
 	}
-	return &wrapper{name: path.Base(file), body: splitScript(script, s)}
+	return &wrapper{name: path.Base(file), body: splitScript(script, s), installs: installScript.MatchString(file)}
 }
 
 // assessment is what a command comes to, once every wrapper in it has been followed.
@@ -82,6 +92,8 @@ type assessment struct {
 	ecosystems []string
 	keys       []string
 	fixes      []string
+	// conditional says that it may not run all that its keys stand for.
+	conditional bool
 	// missing are the tools that it needs on the PATH, and installs says that it may fetch them itself.
 	missing  []string
 	installs bool
@@ -97,6 +109,7 @@ func (a *assessment) include(other assessment) {
 	a.ecosystems = append(a.ecosystems, other.ecosystems...)
 	a.keys = append(a.keys, other.keys...)
 	a.missing = append(a.missing, other.missing...)
+	a.conditional = a.conditional || other.conditional
 	a.installs = a.installs || other.installs
 	a.fixes = append(a.fixes, other.fixes...)
 }
@@ -114,6 +127,13 @@ type follower struct {
 	budget int
 }
 
+var branches = regexp.MustCompile(`^(?:if|case) `)
+
+// failsOnDifference reports whether a command fails when files have changed.
+func failsOnDifference(c command) bool {
+	return showsDifference.MatchString(c.text) || strings.Contains(c.text, "$(git diff") && strings.Contains(c.text, "exit 1")
+}
+
 func (f *follower) command(c command) assessment {
 	if len(c.calls) == 0 && c.text != "" && !strings.HasPrefix(c.text, "[[") {
 		// It could not be parsed, so only its words can show what it does.
@@ -122,7 +142,7 @@ func (f *follower) command(c command) assessment {
 		}
 		return assessment{role: roleUnknown}
 	}
-	var all assessment
+	all := assessment{conditional: !c.simple && branches.MatchString(c.text)}
 	for _, one := range c.calls {
 		all.include(f.call(one, c.scope))
 	}
@@ -157,9 +177,13 @@ func (f *follower) call(c call, s scope) assessment {
 	switch {
 	case delivery.MatchString(w.name) && named == "":
 		a.role = roleDeliver
+	case a.role < roleRewrite && w.installs:
+		a.role = roleInstall
+	case a.role == roleRewrite && slices.ContainsFunc(w.body, failsOnDifference):
+		a.role, a.kind, a.keys = roleCheck, record.GateLint, []string{key}
 	case a.role < roleRewrite && named != "":
 		a.role, a.kind, a.keys = roleCheck, named, []string{key}
-	case a.role < roleInstall:
+	case a.role == rolePlumbing, len(w.body) == 0:
 		a.role = roleUnknown
 	case a.role == roleCheck && named == record.GateTest && hasUnknown:
 		// It may build with a known tool, and then test with an unknown one.

@@ -18,14 +18,16 @@ type localizer struct {
 	*project
 	// pythonInstaller is "pip", "uv" or "poetry", once the job has installed Python packages.
 	pythonInstaller string
+	// installed are the packages that it has named to pip.
+	installed []string
 	// prepared says that the job has made folders or files, which the repository may therefore lack.
 	prepared bool
-	// unconfigured says that the step which configures its build was left out.
+	// unconfigured says that a step of its CMake build was left out.
 	unconfigured bool
 }
 
 func (l *localizer) noteOmitted(c command) {
-	configures := func(one call) bool { return one.program() == "cmake" && roleOf(one) == roleInstall }
+	configures := func(one call) bool { return one.program() == "cmake" }
 	l.unconfigured = l.unconfigured || slices.ContainsFunc(c.calls, configures)
 }
 
@@ -72,7 +74,7 @@ func (l *localizer) reasonItCannotRun(c command, a assessment) string {
 	case a.role == roleUnknown:
 		return ""
 	case l.unconfigured && a.kind != record.GateLint:
-		return "the step that configures its build was left out"
+		return "an earlier step of its build was left out"
 	case len(a.missing) > 0 && !a.installs:
 		return notInstalled(a.missing[0])
 	case c.unset != "":
@@ -84,6 +86,9 @@ func (l *localizer) reasonItCannotRun(c command, a assessment) string {
 		if one.program() == "cargo" && len(one.words) > 1 && strings.HasPrefix(one.words[1], "+") && one.words[1] != "+stable" {
 			return reasonUnstable
 		}
+		if target := one.value("--target"); one.program() == "cargo" && target != "" && !strings.Contains(target, l.hostTarget()) {
+			return "it builds for " + target
+		}
 		if missing := l.missingProgram(one, c.dir); missing != "" {
 			return notInstalled(missing)
 		}
@@ -91,12 +96,23 @@ func (l *localizer) reasonItCannotRun(c command, a assessment) string {
 	return ""
 }
 
+// hostTarget returns Rust's name for this machine.
+func (l *localizer) hostTarget() string {
+	arch := map[string]string{"amd64": "x86_64", "arm64": "aarch64"}[l.machine.Arch]
+	return arch + map[string]string{"linux": "-unknown-linux-gnu", "darwin": "-apple-darwin"}[l.machine.OS]
+}
+
+// usesUVX reports whether uvx stands in for `pipx run`, which does the same and is not installed.
+func (l *localizer) usesUVX(c call) bool {
+	return c.starter() == "pipx" && len(c.launcher) == 2 && !l.machine.Has("pipx") && l.machine.Has("uvx")
+}
+
 func (l *localizer) missingProgram(c call, dir string) string {
 	starter := c.starter()
 	switch {
 	case roleOf(c) <= rolePlumbing, strings.Contains(starter, "/"), starter == "pip", starter == "pip3":
 		return ""
-	case l.pythonInstaller == "pip" && slices.Contains([]string{"uv", "poetry", "pdm", "pipenv", "nox"}, starter):
+	case slices.Contains(l.installed, starter), l.usesUVX(c):
 		return ""
 	case isPython(c) && (l.pythonInstaller != "" || l.inVirtualEnv(starter, dir) != ""):
 		return ""
@@ -141,6 +157,8 @@ func (l *localizer) call(c call, dir string) string {
 		if i := slices.Index(words, "install"); i >= 0 {
 			words[i] = "verify"
 		}
+	case l.usesUVX(c):
+		words = slices.Replace(words, at, at+2, "uvx")
 	case starter == "uv" || starter == "uvx":
 		// This machine's Python stands in for the matrix's.
 		if i := slices.IndexFunc(c.launcher, func(word string) bool { return word == "--python" || word == "-p" }); i >= 0 {
@@ -209,6 +227,7 @@ var (
 	nodeInstall = regexp.MustCompile(`^(?:\w+=\S* )*(?:npm|pnpm|yarn|bun)\b`)
 	// runners are packages that CI installs for its own sake, or whose work is done without them.
 	runners      = regexp.MustCompile(`^(?:pip|wheel|setuptools|tox.*|pre-commit.*|coveralls|codecov)(?:$|[<>=~])`)
+	packageName  = regexp.MustCompile(`^[\w-]*`)
 	localPackage = regexp.MustCompile(`^\.(?:/[\w./-]*)?(?:\[.*\])?$`)
 )
 
@@ -258,6 +277,7 @@ func (l *localizer) pipInstall(c command, one call) []Install {
 		case strings.HasSuffix(plain, ".txt") && !l.exists(c.dir, plain):
 			return nil // CI installs it only if it is there.
 		}
+		l.installed = append(l.installed, packageName.FindString(unquote(word)))
 		args, wanted = append(args, word), wanted || !strings.HasPrefix(unquote(word), "--")
 	}
 	if !wanted {

@@ -67,6 +67,7 @@ var (
 	makeVariable  = regexp.MustCompile(`^(?:export +)?(\w+) *[:?+]{0,2}= *(.*)$`)
 	makeRule      = regexp.MustCompile(`^([^\s:=#][^:=#]*?) *::?(?:$|([^=;#][^;#]*)?(?:;(.*)|#.*)?$)`)
 	makeReference = regexp.MustCompile(`\$[({](\w+)[)}]`)
+	makeMessage   = regexp.MustCompile(`\$\((?:info|warning) .*\)`)
 	makeInclude   = regexp.MustCompile(`(?m)^-?include +(.*)$`)
 )
 
@@ -114,6 +115,7 @@ func parseMakefile(source, dir string) cookbook {
 				text = makeReference.ReplaceAllStringFunc(text, func(ref string) string { return variables[ref[2:len(ref)-1]] })
 			}
 		}
+		text = makeMessage.ReplaceAllString(text, "")
 		return strings.NewReplacer("$$", "$", "$(shell ", "$(").Replace(text)
 	}
 	var current []*recipe
@@ -191,6 +193,17 @@ func (p *project) rakeTasks(c call, s scope) *wrapper {
 		return nil
 	}
 	return &wrapper{name: "rake " + cmp.Or(strings.Join(c.operands(), " "), "test"), ecosystem: "ruby"}
+}
+
+var defaultGoal = regexp.MustCompile(`<defaultGoal>([^<$]*)</defaultGoal>`)
+
+// defaultGoals follows a call of Maven that names no goal to those in pom.xml.
+func (p *project) defaultGoals(c call, s scope) *wrapper {
+	m := defaultGoal.FindStringSubmatch(p.read(path.Join(s.dir, "pom.xml")))
+	if m == nil || len(c.operands("-D", "-P")) > 0 || strings.TrimSpace(m[1]) == "" {
+		return nil
+	}
+	return &wrapper{body: splitScript(c.String()+" "+quote(strings.Fields(m[1])...), s), separable: true, preferred: true}
 }
 
 func named(runner string, w *wrapper) *wrapper {

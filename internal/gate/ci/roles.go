@@ -47,8 +47,8 @@ func wordsOf(list string) *regexp.Regexp {
 // These match the start of a call, which is its program and its operands.
 var (
 	noise = wordsOf(`echo|printf|ls|pwd|cat|set|true|:|which|type|command|date|uname|nproc|env|printenv|tree|df|source|\.|popd|` +
-		`\S+ (?:version|env|info)|go mod (?:download|verify)|cargo fetch|pip3? (?:list|freeze|show)|uv (?:venv|python)|venv|` +
-		`corepack|(?:npm|pnpm|yarn|poetry) config|git (?:status|log|config)|coverage (?:xml|html|combine|erase)`)
+		`\S+ (?:version|env|info)|go mod (?:download|verify)|go (?:get|clean)|cargo fetch|pip3? (?:list|freeze|show)|uv (?:venv|python)|venv|` +
+		`corepack|nvm|poetry env|npm ls|(?:npm|pnpm|yarn|poetry) config|git (?:status|log|config)|coverage (?:xml|html|combine|erase)`)
 	plumbing = wordsOf(`test|\[|exit|return|false|grep|egrep|sed|awk|find|sort|uniq|tr|cut|wc|head|tail|tee|diff|cmp|read|cd|pushd|` +
 		`rm|mv|chmod|ln|dirname|basename|sleep|rimraf|shift|trap|git (?:diff|ls-files|grep|rev-parse)|go list`)
 	installs = wordsOf(`(?:npm|pnpm|yarn|bun) (?:ci|install|i|clean-install)|yarn$|pip3? install|uv (?:sync|pip install)|` +
@@ -78,7 +78,7 @@ func roleOf(c call) role {
 		return roleNoise
 	case plumbing.MatchString(start) && !c.has("-exec"):
 		return rolePlumbing
-	case deliverers.MatchString(start):
+	case deliverers.MatchString(start) && !isTool:
 		return roleDeliver
 	case installs.MatchString(start) && !isTool && c.has("-g", "--global", "--install"):
 		return roleMachine
@@ -100,6 +100,7 @@ func roleOf(c call) role {
 
 func namesDelivery(c call) bool {
 	names := append(c.operands("--config", "-c", "--configuration", "--profile"), c.program())
+	names = slices.DeleteFunc(names, func(name string) bool { return strings.Contains(name, ",") }) // A list is a flag's value.
 	return slices.ContainsFunc(names, delivery.MatchString) || c.has("--push", "--publish", "--deploy", "--upload")
 }
 

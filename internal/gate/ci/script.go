@@ -105,6 +105,13 @@ func (sp *splitter) statement(statement *syntax.Stmt) {
 			sp.scope = outer
 			return
 		}
+	case *syntax.IfClause:
+		if branch, known := sp.branchOf(c); known && plain {
+			for _, inner := range branch {
+				sp.statement(inner)
+			}
+			return
+		}
 	case *syntax.DeclClause:
 		sp.assign(c.Args)
 		return
@@ -119,6 +126,27 @@ func (sp *splitter) statement(statement *syntax.Stmt) {
 		}
 	}
 	sp.add(statement)
+}
+
+// branchOf returns the statements that an `if` runs, where its conditions only compare two known values.
+func (sp *splitter) branchOf(clause *syntax.IfClause) (branch []*syntax.Stmt, known bool) {
+	for ; clause != nil; clause = clause.Else {
+		if len(clause.Cond) == 0 {
+			return clause.Then, true
+		}
+		test, isCall := clause.Cond[0].Cmd.(*syntax.CallExpr)
+		if !isCall || len(clause.Cond) > 1 || clause.Cond[0].Negated || len(test.Args) != 5 || test.Args[0].Lit() != "[" {
+			return nil, false
+		}
+		left, operator, right := sp.value(test.Args[1]), test.Args[2].Lit(), sp.value(test.Args[3])
+		if strings.Contains(left+right, unknownOpen) || !slices.Contains([]string{"=", "==", "!="}, operator) {
+			return nil, false
+		}
+		if (left == right) == (operator != "!=") {
+			return clause.Then, true
+		}
+	}
+	return nil, true
 }
 
 func isCondition(statement *syntax.Stmt) bool {

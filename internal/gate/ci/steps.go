@@ -22,6 +22,8 @@ type stepReader struct {
 
 // read returns some steps, or else why their whole job cannot run here.
 func (r stepReader) read(definitions *node) (steps []step, reason string) {
+	// checkout is the folder that the job clones the project into, if that is not its own.
+	checkout := ""
 	for _, definition := range definitions.list() {
 		// A step that only one entry of the matrix runs, as linting often is, is still one of CI's checks.
 		for _, platform := range r.platforms {
@@ -33,11 +35,29 @@ func (r stepReader) read(definitions *node) (steps []step, reason string) {
 			if reason != "" {
 				return nil, reason
 			}
-			steps = append(steps, more...)
+			if strings.HasPrefix(definition.get("uses").text(), "actions/checkout@") {
+				checkout = joinDir("", c.expand(definition.get("with", "path").text()))
+			}
+			for _, s := range more {
+				steps = append(steps, s.within(checkout))
+			}
 			break
 		}
 	}
 	return steps, ""
+}
+
+// within returns a step whose folder is relative to the job's, with that made relative to the project's.
+func (s step) within(checkout string) step {
+	if checkout == "" {
+		return s
+	}
+	if rest, inside := strings.CutPrefix(s.dir+"/", checkout+"/"); inside {
+		s.dir = joinDir("", rest)
+	} else {
+		s.omit = cmp.Or(s.omit, "its folder is not in the repository")
+	}
+	return s
 }
 
 func (r stepReader) withEnv(platform contexts, own *node) (contexts, map[string]string) {

@@ -26,12 +26,13 @@ var knownTools = []struct {
 	{"node", record.GateLint, "eslint, oxlint, xo, standard, stylelint, next lint, biome ci, biome check, biome lint, biome format, " +
 		"prettier, oxfmt, dprint check, knip, publint, tsd, attw, size-limit, markdownlint, markdownlint-cli2, cspell, deno lint, deno fmt"},
 	{"node", record.GateTest, "jest, vitest, mocha, ava, tap, tape, uvu, jasmine, node --test, bun test, deno test, playwright test"},
+	{"python", record.GateBuild, "uv build, poetry build, hatch build"},
 	{"python", record.GateLint, "ruff check, ruff format, black, isort, flake8, pylint, pycodestyle, pyflakes, pydocstyle, " +
-		"mypy, pyright, basedpyright, ty check, pyrefly check, bandit, codespell, yamllint, mkdocs build, sphinx-build"},
+		"mypy, pyright, basedpyright, ty check, pyrefly check, bandit, codespell, yamllint, twine check, mkdocs build, sphinx-build"},
 	{"python", record.GateTest, "pytest, py.test, unittest, nose2, manage.py test"},
 	{"cargo", record.GateBuild, "cargo build, cargo check"},
 	{"cargo", record.GateLint, "cargo clippy, cargo fmt, cargo doc, cargo machete"},
-	{"cargo", record.GateTest, "cargo test, cargo nextest"},
+	{"cargo", record.GateTest, "cargo test, cargo nextest, cargo hack"},
 	{"cmake", record.GateBuild, "cmake --build, ninja, meson compile"},
 	{"cmake", record.GateLint, "clang-format, cppcheck"},
 	{"cmake", record.GateTest, "ctest, meson test"},
