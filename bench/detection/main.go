@@ -104,7 +104,7 @@ type clone struct {
 }
 
 // passedOn are the variables by which toolchains find themselves and their registries.
-var passedOn = regexp.MustCompile(`(?i)^(?:GO(?:PROXY|FLAGS|SUMDB|TOOLCHAIN)|JAVA_HOME|RUSTUP_HOME|PYENV_ROOT|` +
+var passedOn = regexp.MustCompile(`(?i)^(?:GO(?:CACHE|PROXY|FLAGS|SUMDB|TOOLCHAIN)|JAVA_HOME|RUSTUP_HOME|PYENV_ROOT|` +
 	`npm_config_registry|PIP_INDEX_URL|UV_(?:DEFAULT_INDEX|INDEX_URL|NATIVE_TLS)|\w*_PROXY|SSL_CERT_FILE|\w*_CA_(?:CERTS|BUNDLE)|PIP_CERT)=`)
 
 func newClone(r rig.Rig, projects string, p project) clone {

@@ -38,7 +38,7 @@ func (c clone) runPlan(p project) string {
 	var summary struct {
 		Steps []struct {
 			State   string
-			History []struct{ Gates []struct{ Seconds float64 } } `json:"history"`
+			History []struct{ Gates []struct{ Seconds float64 } }
 		}
 	}
 	c.ask(&summary, "summary", "--json")

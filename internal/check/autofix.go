@@ -12,8 +12,10 @@ import (
 
 // autofix runs the gates' fixes, and takes into a change what they do to the step's own files.
 func (e *Env) autofix(ctx context.Context, c *Change) error {
-	for _, g := range c.Step.Gates(c.Gates, e.Workspace.Root) {
-		if g.Autofix == "" || len(c.Verdict.Work) == 0 || !gate.Covers(g, c.Verdict.Work) && g.Ecosystem != "node" {
+	for _, g := range c.gates(e) {
+		// Node's formatters take documents and settings too.
+		covered := g.Ecosystem == "node" || slices.ContainsFunc(c.Verdict.Work, func(file string) bool { return gate.Reads(g, e.Workspace.Root, file) })
+		if g.Autofix == "" || len(c.Verdict.Work) == 0 || !covered {
 			continue
 		}
 		if err := e.Workspace.Git.Stage(); err != nil {
@@ -21,7 +23,7 @@ func (e *Env) autofix(ctx context.Context, c *Change) error {
 		}
 		// Whether it worked is for the gate to say.
 		fix := record.Gate{Name: g.Name + " fix", Run: g.Autofix, Dir: g.Dir, Timeout: gate.Timeout(g), HasChecked: true}
-		if _, err := e.run(ctx, gate.NewRunner(e.Workspace.Root, e.Workspace), fix, unannounced{c.Log}, ""); err != nil {
+		if _, err := e.run(ctx, e.runner(), fix, unannounced{c.Log}, ""); err != nil {
 			return err
 		}
 		if err := e.takeFixes(ctx, c, g); err != nil {

@@ -71,7 +71,7 @@ func (e *Env) gateRound(ctx context.Context, c *Change) (results []record.GateRe
 	if c.Gates, err = e.Extend(ctx, c.Gates, c.Step.Key, c.Log); err != nil {
 		return nil, nil, err
 	}
-	t := &Trial{Gates: c.gates(e), Log: c.Log, step: c.Step}
+	t := &Trial{Gates: c.gates(e), Log: c.Log, step: c.Step, lastRed: c.lastVerdict()}
 	if t.change, err = e.readChange(ctx, c.Base, c.Tree); err != nil {
 		return nil, nil, err
 	}

@@ -54,12 +54,16 @@ type Trial struct {
 	Debt  record.Debt
 	// Survey says that the round's findings are the baseline, and that every gate must run.
 	Survey bool
+	// Unchanged says that the files have no step's work in them, beyond what is committed.
+	Unchanged bool
 
 	// change is what the step did to the last commit, and redFirst adds its new tests to Debt.
 	change   *guard.Change
 	redFirst bool
 	// step is the one that is being judged, if any is.
 	step Step
+	// lastRed are the red results of its last attempt, whose tests are tried first.
+	lastRed []record.GateResult
 }
 
 // RunGates runs a trial on the workspace's tree, and takes away what the gates leave behind. It also
@@ -83,11 +87,25 @@ func (e *Env) RunGates(ctx context.Context, t Trial) (results []record.GateResul
 func (e *Env) runGates(ctx context.Context, t *Trial) ([]record.GateResult, error) {
 	var results []record.GateResult
 	var broken []record.Gate
-	for _, g := range t.Gates {
+	var stillRed map[string]record.GateResult
+	built := e.builtBy(t)
+	for i, g := range t.Gates {
+		var err error
+		if i == built && len(broken) == 0 {
+			if stillRed, err = e.failFast(ctx, t); err != nil {
+				return results, err
+			}
+		}
 		result := record.GateResult{Name: g.Name, Run: g.Run, Kind: g.Kind, FromPlan: g.FromPlan, Status: record.GateSkipped}
 		pointless := slices.ContainsFunc(broken, func(failed record.Gate) bool { return gate.Pointless(g, failed) })
-		if t.Survey || !pointless {
-			var err error
+		early, failedEarly := stillRed[g.Name]
+		switch {
+		case failedEarly:
+			result = early
+		case g.Unusable, len(stillRed) > 0 && !t.wasRed(g):
+			results = append(results, result)
+			continue
+		case t.Survey || !pointless:
 			if result, err = e.tryGate(ctx, t, g); err != nil {
 				return results, err
 			}
@@ -128,7 +146,7 @@ func (e *Env) runTolerantly(ctx context.Context, t *Trial, g record.Gate, logSuf
 	if err != nil {
 		return first, err
 	}
-	if result := e.tolerate(t, g, first); result.Status != record.GateTolerated {
+	if result := e.tolerate(t, g, first); result.Status != record.GateTolerated || len(result.Findings) == 0 {
 		return result, nil
 	}
 	// A failure that is forgiven must not keep the rest of the gate from running.
@@ -149,9 +167,7 @@ func (e *Env) tolerate(t *Trial, g record.Gate, result record.GateResult) record
 	} else if t.redFirst {
 		t.Debt = t.change.Borrow(t.Debt, before, result.Findings)
 	}
-	if !e.hasBaseline(g) {
-		t.inheritance(before, e.Workspace.Root).Mark(g, &result)
-	}
+	e.markInherited(t, g, before, &result)
 	// A step's own command says what that step must make pass.
 	if !g.StepsOwn || t.redFirst {
 		gate.Tolerance{Before: before, Baseline: e.hasBaseline(g), Debt: t.Debt, Root: e.Workspace.Root}.Apply(&result)

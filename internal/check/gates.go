@@ -58,8 +58,8 @@ func Identity(g record.Gate) string { return fmt.Sprint(g.FromPlan, " ", gate.Co
 
 // Detect returns the gates that the workspace's CI and manifests call for.
 func (e *Env) Detect(ctx context.Context) ([]record.Gate, error) {
-	selection, err := e.choose(ctx)
-	return selection.Detected(), err
+	choice, err := e.choose(ctx)
+	return choice.Detected(), err
 }
 
 // Extend returns some gates with those that the workspace's files have brought, unless the config

@@ -8,7 +8,7 @@ import (
 	"gatekeeper/internal/record"
 )
 
-func (e *Env) choose(ctx context.Context) (gate.Selection, error) {
+func (e *Env) choose(ctx context.Context) (gate.Choice, error) {
 	files, err := e.Workspace.Repo.Files(ctx, "--cached", "--others")
 	return gate.Choose(e.Config, e.Workspace.Root, files), err
 }
@@ -19,12 +19,12 @@ func (e *Env) Install(ctx context.Context, log Log) (installed bool, err error) 
 	if !e.Config.DetectsGates() {
 		return false, nil
 	}
-	selection, err := e.choose(ctx)
+	choice, err := e.choose(ctx)
 	if err != nil {
 		return false, err
 	}
-	installed = len(selection.Installs) > 0
-	for _, install := range selection.Installs {
+	installed = len(choice.Installs) > 0
+	for _, install := range choice.Installs {
 		line := gate.Command(record.Gate{Dir: install.Dir, Run: install.Run})
 		log.Add(record.Notice("Setting up the workspace as CI does: %s", line))
 		// Where the workspace has no Python of its own, pip must not change the user's.

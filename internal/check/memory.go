@@ -59,7 +59,7 @@ func IsUnsurveyed(g record.Gate) bool { return g.FromPlan && g.FirstRun == 0 }
 func (e *Env) NeedsSurvey(gates []record.Gate, tree record.Tree) bool {
 	return slices.ContainsFunc(gates, func(g record.Gate) bool {
 		memory, known := e.Memory.Gates[g.Name]
-		relied := !g.LastOnly && !g.Unusable && (e.hasBaseline(g) || len(memory.Tests) > 0 || e.FailsAsBefore(g))
+		relied := !g.LastOnly && !g.Unusable && (e.hasBaseline(g) || len(memory.Tests) > 0 || e.failsAsBefore(g))
 		return IsUnsurveyed(g) || relied && (!known || e.Memory.Tree != tree)
 	})
 }

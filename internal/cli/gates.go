@@ -36,11 +36,11 @@ type ciCommandJSON struct {
 }
 
 func detectionOf(preview control.Preview) detectionJSON {
-	d := detectionJSON{Problems: preview.Selection.Warnings}
-	for _, install := range preview.Selection.Installs {
+	d := detectionJSON{Problems: preview.Choice.Warnings}
+	for _, install := range preview.Choice.Installs {
 		d.Setup = append(d.Setup, ciCommandJSON{Run: install.Run, Dir: install.Dir, Source: install.Place.String()})
 	}
-	for _, omitted := range preview.Selection.Omitted {
+	for _, omitted := range preview.Choice.Omitted {
 		d.LeftOut = append(d.LeftOut, ciCommandJSON{Run: omitted.What, Source: omitted.Place.String(), Reason: omitted.Reason})
 	}
 	return d
@@ -61,9 +61,9 @@ func (a *app) showGates(preview control.Preview) {
 		}
 	}
 	section("Gates", lines)
-	section("Set-up", preview.Selection.DescribeInstalls())
-	section("CI also runs, and gatekeeper does not", preview.Selection.DescribeOmitted())
-	for _, warning := range preview.Selection.Warnings {
+	section("Set-up", preview.Choice.DescribeInstalls())
+	section("CI also runs, and gatekeeper does not", preview.Choice.DescribeOmitted())
+	for _, warning := range preview.Choice.Warnings {
 		a.err.Warning(warning)
 	}
 }

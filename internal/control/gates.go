@@ -35,11 +35,11 @@ func (r GateRun) DescribeLeftovers() string {
 // RunGates runs the checkout's gates, or the named ones, on a copy of the files as they are. Inside a
 // workspace it runs them there. It calls report as each ends.
 func (p *Project) RunGates(ctx context.Context, names []string, report func(record.GateResult)) (GateRun, error) {
-	settings, selection, err := p.Settings(ctx)
+	settings, choice, err := p.Settings(ctx)
 	if err != nil {
 		return GateRun{}, err
 	}
-	gates, err := gatesNamed(selection.Gates, names)
+	gates, err := gatesNamed(choice.Gates, names)
 	if err != nil || len(gates) == 0 {
 		return GateRun{}, err
 	}
@@ -105,9 +105,9 @@ func (p *Project) Init(ctx context.Context) ([]record.Gate, error) {
 	if err != nil {
 		return nil, err
 	}
-	selection := gate.Choose(config.Defaults(), p.Repo.Root, files)
+	choice := gate.Choose(config.Defaults(), p.Repo.Root, files)
 	var installs []string
-	for _, install := range selection.Installs {
+	for _, install := range choice.Installs {
 		installs = append(installs, "("+gate.Command(record.Gate{Dir: install.Dir, Run: install.Run})+")")
 	}
 	layout, err := template.New("config").Funcs(template.FuncMap{"quote": func(s string) (string, error) {
@@ -118,7 +118,7 @@ func (p *Project) Init(ctx context.Context) ([]record.Gate, error) {
 		return nil, err
 	}
 	var body strings.Builder
-	if err := layout.Execute(&body, map[string]any{"Gates": selection.Gates, "Setup": strings.Join(installs, " && ")}); err != nil {
+	if err := layout.Execute(&body, map[string]any{"Gates": choice.Gates, "Setup": strings.Join(installs, " && ")}); err != nil {
 		return nil, err
 	}
 	if Exists(filepath.Join(p.Repo.Root, config.ProjectFile)) {
@@ -127,5 +127,5 @@ func (p *Project) Init(ctx context.Context) ([]record.Gate, error) {
 	if err := CreateInside(p.Repo.Root, config.ProjectFile, body.String()); err != nil {
 		return nil, fmt.Errorf("cannot write %s inside the repository: %w", config.ProjectFile, err)
 	}
-	return selection.Gates, nil
+	return choice.Gates, nil
 }

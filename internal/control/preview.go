@@ -16,8 +16,8 @@ import (
 type Preview struct {
 	PlanProgress
 	Gates []record.Gate
-	// Selection says what else was detected.
-	Selection gate.Selection
+	// Choice says what else was detected.
+	Choice gate.Choice
 	Agent     string
 }
 
@@ -27,10 +27,10 @@ func (ps Plans) Preview(ctx context.Context, path string, options StartOptions) 
 	if err != nil {
 		return Preview{}, err
 	}
-	settings, selection, err := ps.Settings(ctx)
+	settings, choice, err := ps.Settings(ctx)
 	who := run.DescribeAgent(run.WithOptions(settings, options.Options).Agent, "")
-	gates := check.WithPlanGates(selection.Gates, pp.Plan, ps.Repo.Root)
-	return Preview{PlanProgress: pp, Gates: gates, Selection: selection, Agent: who}, err
+	gates := check.WithPlanGates(choice.Gates, pp.Plan, ps.Repo.Root)
+	return Preview{PlanProgress: pp, Gates: gates, Choice: choice, Agent: who}, err
 }
 
 // Prospect is a preview, with where its run would take place.

@@ -106,10 +106,10 @@ func (p *Project) tell(runID string, kind record.EventKind, message string) {
 }
 
 // Settings returns the checkout's config as it is on disk, and the gates that follow from it.
-func (p *Project) Settings(ctx context.Context) (config.Config, gate.Selection, error) {
+func (p *Project) Settings(ctx context.Context) (config.Config, gate.Choice, error) {
 	settings, err := config.Load(p.Home, p.Repo.Root)
 	if err != nil {
-		return settings, gate.Selection{}, err
+		return settings, gate.Choice{}, err
 	}
 	files, err := p.Repo.Files(ctx, "--cached", "--others")
 	return settings, gate.Choose(settings, p.Repo.Root, files), err

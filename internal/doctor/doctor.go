@@ -208,28 +208,28 @@ func (e examination) tree(ctx context.Context, repo *git.Repo, plans []string) {
 }
 
 // detection says what was read from the project's CI beside its gates.
-func (e examination) detection(selection gate.Selection) {
-	for _, warning := range selection.Warnings {
+func (e examination) detection(choice gate.Choice) {
+	for _, warning := range choice.Warnings {
 		e.report(Check{Name: "ci", Level: Warn, Detail: warning, Fix: "correct it; the other gates are detected all the same"})
 	}
-	for _, line := range selection.DescribeInstalls() {
+	for _, line := range choice.DescribeInstalls() {
 		e.ok("ci", "set-up: "+line)
 	}
-	for _, line := range selection.DescribeOmitted() {
+	for _, line := range choice.DescribeOmitted() {
 		e.ok("ci", "left out: "+line)
 	}
 }
 
 func (e examination) gates(ctx context.Context, project *control.Project) {
-	_, selection, err := project.Settings(ctx)
+	_, choice, err := project.Settings(ctx)
 	if !e.passes("gates", err) {
 		return
 	}
-	e.detection(selection)
+	e.detection(choice)
 	outcome, err := project.RunGates(ctx, nil, func(result record.GateResult) {
 		g := record.Gate{}
-		if i := slices.IndexFunc(selection.Gates, func(g record.Gate) bool { return g.Name == result.Name }); i >= 0 {
-			g = selection.Gates[i]
+		if i := slices.IndexFunc(choice.Gates, func(g record.Gate) bool { return g.Name == result.Name }); i >= 0 {
+			g = choice.Gates[i]
 		}
 		check := Check{Name: "gates", Level: OK, Detail: gate.Describe(result) + " (" + text.Duration(result.Duration) + ")"}
 		switch {

@@ -12,8 +12,8 @@ import (
 	"gatekeeper/internal/record"
 )
 
-// Selection is a project's gates, with what else was learned on the way to them.
-type Selection struct {
+// Choice is a project's gates, with what else was learned on the way to them.
+type Choice struct {
 	Gates []record.Gate
 	// Installs prepare a workspace for the gates that come from CI.
 	Installs []Install
@@ -32,8 +32,8 @@ type (
 
 // Choose returns the gates that the config gives, and those that it leaves to detection. Files are the
 // paths in the checkout at root.
-func Choose(settings config.Config, root string, files []string) Selection {
-	var s Selection
+func Choose(settings config.Config, root string, files []string) Choice {
+	var s Choice
 	if settings.DetectsGates() {
 		s = detectAll(settings, root, files)
 	}
@@ -58,20 +58,20 @@ func Choose(settings config.Config, root string, files []string) Selection {
 }
 
 // excludes reports whether the config drops or replaces a detected gate.
-func (s Selection) excludes(g record.Gate) bool {
+func (s Choice) excludes(g record.Gate) bool {
 	replaced := slices.ContainsFunc(s.settings.Gates, func(own config.Gate) bool { return own.Name == g.Name })
 	dropped := slices.Contains(s.settings.Detect.Drop, g.Name) || g.FromCI && !s.settings.Detect.CI
 	return replaced || dropped || !s.settings.DetectsGates()
 }
 
 // Detected returns the gates that the config does not give.
-func (s Selection) Detected() []record.Gate {
+func (s Choice) Detected() []record.Gate {
 	return slices.DeleteFunc(slices.Clone(s.Gates), func(g record.Gate) bool { return !g.Detected() })
 }
 
 // After returns the gates for a run that has had some before. Those that it detected stay, with what is
 // known of them, and new ones are credited to a step.
-func (s Selection) After(earlier []record.Gate, stepKey int) []record.Gate {
+func (s Choice) After(earlier []record.Gate, stepKey int) []record.Gate {
 	kept := slices.DeleteFunc(slices.Clone(earlier), func(g record.Gate) bool { return !g.Detected() || s.excludes(g) })
 	gates, _ := Extend(kept, s.Detected(), stepKey)
 	gates = append(gates, slices.DeleteFunc(slices.Clone(s.Gates), record.Gate.Detected)...)
@@ -80,7 +80,7 @@ func (s Selection) After(earlier []record.Gate, stepKey int) []record.Gate {
 }
 
 // DescribeInstalls returns a line for each install.
-func (s Selection) DescribeInstalls() (lines []string) {
+func (s Choice) DescribeInstalls() (lines []string) {
 	for _, install := range s.Installs {
 		lines = append(lines, fmt.Sprintf("%s  (from %s)", Command(record.Gate{Dir: install.Dir, Run: install.Run}), install.Place))
 	}
@@ -88,7 +88,7 @@ func (s Selection) DescribeInstalls() (lines []string) {
 }
 
 // DescribeOmitted returns a line for each thing that CI runs and no gate does.
-func (s Selection) DescribeOmitted() (lines []string) {
+func (s Choice) DescribeOmitted() (lines []string) {
 	for _, o := range s.Omitted {
 		lines = append(lines, fmt.Sprintf("%s  (%s): %s", o.What, o.Place, o.Reason))
 	}

@@ -22,20 +22,20 @@ const anyEcosystem = "any"
 
 // detectAll returns the checks that CI runs. The manifests supply the tests of any project that those
 // leave out, and every gate if there are none.
-func detectAll(settings config.Config, root string, files []string) Selection {
+func detectAll(settings config.Config, root string, files []string) Choice {
 	fromManifests := Detect(root, files)
 	folder, err := os.OpenRoot(root) // No link in the project leads out of it.
 	if err != nil {
-		return Selection{Gates: fromManifests}
+		return Choice{Gates: fromManifests}
 	}
 	defer func() { _ = folder.Close() }()
 	if !settings.Detect.CI {
-		return Selection{Gates: fromManifests}
+		return Choice{Gates: fromManifests}
 	}
 	read := ci.Read(folder.FS(), ci.Machine{
 		OS: runtime.GOOS, Arch: runtime.GOARCH, Has: isInstalled, Version: installedVersion, HasServices: len(settings.Services) > 0,
 	})
-	s := Selection{Installs: read.Installs, Omitted: read.Omitted, Warnings: read.Warnings}
+	s := Choice{Installs: read.Installs, Omitted: read.Omitted, Warnings: read.Warnings}
 	for _, check := range read.Checks {
 		s.Gates = append(s.Gates, gateOf(check, s.Gates, fromManifests))
 	}

@@ -24,7 +24,7 @@ type Inheritance struct {
 // Mark tolerates a result's old failing tests, and whatever was already wrong in a package that the
 // step has not changed. Tolerance then decides whether anything else is left.
 func (in Inheritance) Mark(g record.Gate, result *record.GateResult) {
-	if !g.WasRed || !in.Before.Failed || result.Status != record.GateFailed {
+	if !in.Before.Failed || result.Status != record.GateFailed {
 		return
 	}
 	apart := g.Detected() && g.Dir != "" && !in.changes(g.Dir)
@@ -37,16 +37,15 @@ func (in Inheritance) Mark(g record.Gate, result *record.GateResult) {
 		old[f.Key()] = true
 	}
 	for i, f := range result.Findings {
-		elsewhere := apart || g.Detected() && in.isInOtherPackage(g, f)
 		switch {
 		case !old[f.Key()]:
 		case f.Test == "":
-			result.Findings[i].Tolerated = elsewhere
+			result.Findings[i].Tolerated = apart || g.Detected() && in.isInOtherPackage(g, f)
 		case names(in.Text, f.Test):
 		case in.Due:
 			result.Fix = "some of these tests failed before the run, and this is its last step; " +
 				"make them pass if the plan is meant to, and otherwise leave them as they are"
-		case elsewhere || !hidesOthers(g, f):
+		default:
 			result.Findings[i].Tolerated = true
 			result.OldTests = append(result.OldTests, f.Test)
 		}
@@ -71,13 +70,6 @@ func (in Inheritance) isInOtherPackage(g record.Gate, f record.Finding) bool {
 		}
 	}
 	return false
-}
-
-var stopsEarly = regexp.MustCompile(` (?:-x|--exitfirst|--maxfail|--bail|-failfast|--fail-fast|--stop-on-failure)\b`)
-
-// hidesOthers reports whether a failing test keeps others from running, so that a step's own could go unchecked.
-func hidesOthers(g record.Gate, f record.Finding) bool {
-	return IsChain(g) || stopsEarly.MatchString(g.Run) || strings.Contains(f.Message, "\ngoroutine ")
 }
 
 var (

@@ -84,7 +84,7 @@ const (
 	GateEmpty GateStatus = "empty"
 	// GateTolerated means that the gate failed, but only with findings that are old or owed.
 	GateTolerated GateStatus = "tolerated"
-	// GateSkipped means that a failed build made the gate pointless.
+	// GateSkipped means that a failed build, or a test that still fails, made the gate pointless.
 	GateSkipped       GateStatus = "skipped"
 	GateFailed        GateStatus = "failed"
 	GateTimedOut      GateStatus = "timed_out"
@@ -169,7 +169,7 @@ func (r GateResult) Phrase() string {
 	case r.Status == GateTolerated && r.Owes():
 		return "has only owed failures"
 	case r.Status == GateTolerated && len(r.Findings) == 0:
-		return "fails as it did before, in a folder that the step has not changed"
+		return "fails in its own folder, as it did before the run"
 	case r.Status == GateTolerated && len(r.OldTests) == len(r.Findings):
 		return "has only " + text.Count(len(r.OldTests), "old failing test")
 	case r.Status == GateTolerated:

@@ -127,7 +127,7 @@ func (c courier) gate(ctx context.Context, run *record.Run, tree git.Tree) ([]re
 	if err != nil {
 		return nil, err
 	}
-	results, rewritten, err := c.desk.env.RunGates(ctx, check.Trial{Gates: gates, Log: log})
+	results, rewritten, err := c.desk.env.RunGates(ctx, check.Trial{Gates: gates, Log: log, Unchanged: true})
 	if len(rewritten) > 0 {
 		results = append(results, check.Unstable(rewritten))
 	}

@@ -1,7 +1,6 @@
 package run
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -22,28 +21,19 @@ type judge struct{ *session }
 // checkStep says which gates bind a step.
 func checkStep(s *session, step *record.Step) check.Step {
 	state, written := s.state(), s.inputs.step(step)
-	last := policy.IsLast(state.Steps, step)
+	last, lastAttempt := policy.IsLast(state.Steps, step), step.Attempts >= step.Allowance
 	wasRed := slices.ContainsFunc(state.Run.Gates, func(g record.Gate) bool { return g.WasRed })
 	return check.Step{
 		Key: step.Key, Commands: written.Commands, Last: last,
 		Tolerant: !state.Run.Debt.Empty() || state.Run.Options.Baseline || wasRed,
-		Text:     written.Title + "\n" + written.Body, OldTestsDue: last && wasRed && canGoBack(s, step),
-		Creates: written.Creates(), LastAttempt: step.Attempts >= step.Allowance,
+		Text:     written.Title + "\n" + written.Body, OldTestsDue: last && !lastAttempt && !wasSentBack(state.AttemptsAt(step)),
+		Creates: written.Creates(), LastAttempt: lastAttempt,
 	}
 }
 
-// canGoBack reports whether a step has yet to be sent back by a gate, and has an attempt to spare for that.
-func canGoBack(s *session, step *record.Step) bool {
-	spent := 0
-	for _, a := range s.state().AttemptsAt(step) {
-		if len(record.RedGates(a.Gates)) > 0 || a.ByHand() {
-			return false
-		}
-		if a.Outcome.Spent() {
-			spent++
-		}
-	}
-	return spent+1 < cmp.Or(step.MaxAttempts, s.loop.limits.Attempts)
+// wasSentBack reports whether a gate has failed one of a step's attempts, or a person has taken it over.
+func wasSentBack(attempts []*record.Attempt) bool {
+	return slices.ContainsFunc(attempts, func(a *record.Attempt) bool { return len(record.RedGates(a.Gates)) > 0 || a.ByHand() })
 }
 
 // check judges a step's work, with its tick in it.

@@ -111,12 +111,12 @@ func chooseGates(s *session, root string, repo *git.Repo) ([]record.Gate, error)
 			return nil, err
 		}
 	}
-	selection, known := gate.Choose(settings, root, files), state.Run.Gates
-	for _, warning := range selection.Warnings {
+	choice, known := gate.Choose(settings, root, files), state.Run.Gates
+	for _, warning := range choice.Warnings {
 		s.journal.AddOnce(record.Warning("%s.", warning))
 	}
-	if len(selection.Omitted) > 0 {
-		s.journal.AddOnce(record.Notice("CI has %s that no gate runs; `gatekeeper doctor` says why.", text.Count(len(selection.Omitted), "step")))
+	if len(choice.Omitted) > 0 {
+		s.journal.AddOnce(record.Notice("CI has %s that no gate runs; `gatekeeper doctor` says why.", text.Count(len(choice.Omitted), "step")))
 	}
 	var earlier []record.Gate
 	if state.Run.Surveyed {
@@ -126,7 +126,7 @@ func chooseGates(s *session, root string, repo *git.Repo) ([]record.Gate, error)
 	if step := policy.Current(state.Steps); step != nil && step.Work != nil {
 		key = step.Key
 	}
-	chosen := check.WithPlanGates(selection.After(earlier, key), s.inputs.plan.Plan, root)
+	chosen := check.WithPlanGates(choice.After(earlier, key), s.inputs.plan.Plan, root)
 	for i, g := range chosen {
 		j := slices.IndexFunc(known, func(other record.Gate) bool { return check.Identity(other) == check.Identity(g) })
 		if j >= 0 && !g.Detected() {

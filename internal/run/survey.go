@@ -53,7 +53,7 @@ func (j judge) gateLastCommit(ctx context.Context, t check.Trial) ([]record.Gate
 		return nil, err
 	}
 	run := j.run()
-	t.Gates, t.Log = run.Gates, gateLog{j.session, nil, run.Head}
+	t.Gates, t.Log, t.Unchanged = run.Gates, gateLog{j.session, nil, run.Head}, true
 	results, _, err := j.desk.env.RunGates(ctx, t)
 	return results, err
 }
@@ -100,10 +100,10 @@ func (j judge) firstSurvey(ctx context.Context, gates []record.Gate, results []r
 		}
 		g.FirstRun = max(result.Duration, time.Millisecond)
 		g.HasChecked = slices.Contains([]record.GateStatus{record.GatePassed, record.GateFailed, record.GateTolerated}, result.Status)
-		g.WasRed = result.Status == record.GateFailed
-		if g.WasRed && j.desk.env.Forgives(*g, result) {
-			j.warn("Before the first step, %s. %s", gate.Describe(result), describeForgiven(result))
-			results[i].Status = record.GateTolerated
+		forgiven := result.Status == record.GateTolerated && !g.Baseline && !j.run().Options.Baseline && !result.Owes()
+		g.WasRed = forgiven || result.Status == record.GateFailed
+		if forgiven {
+			j.warn("Before the first step, gate %q failed. %s", g.Name, describeForgiven(result))
 		}
 	}
 	red := slices.DeleteFunc(record.RedGates(results), func(r record.GateResult) bool { return r.FromPlan })
@@ -114,7 +114,7 @@ func (j judge) firstSurvey(ctx context.Context, gates []record.Gate, results []r
 }
 
 func describeForgiven(result record.GateResult) string {
-	if slices.ContainsFunc(result.Findings, func(f record.Finding) bool { return f.Test != "" }) {
+	if len(result.OldTests) > 0 {
 		return "The tests that fail now are old: they hold back no step but one that names them, and the last goes back once for them."
 	}
 	return "That holds back only a step that changes the package which fails."
@@ -152,11 +152,6 @@ func (j judge) checkDebt(ctx context.Context, _ policy.Action, _ *record.Step) (
 	results, err := j.gateLastCommit(ctx, check.Trial{})
 	if err != nil {
 		return nil, err
-	}
-	for i, g := range run.Gates {
-		if g.Unusable {
-			results[i].Status = record.GateSkipped
-		}
 	}
 	if red := record.RedGates(results); len(red) > 0 {
 		return nil, (&stopError{record.RunPaused, summary.Owed(j.run())}).with(red[0].Highlights(8)...)

@@ -43,6 +43,7 @@ func (w *replayer) replay(ctx context.Context, c stepCommit) (Commit, error) {
 			return outcome, err
 		}
 		if tolerance != nil {
+			gate.Inheritance{Before: tolerance.Before, Root: tolerance.Root}.Mark(g, &result)
 			tolerance.Apply(&result)
 		}
 		w.found[g.Name] = gate.Remember(result)

@@ -183,7 +183,7 @@ func (f *follower) call(c call, s scope) assessment {
 		a.role, a.kind, a.keys = roleCheck, record.GateLint, []string{key}
 	case a.role < roleRewrite && named != "":
 		a.role, a.kind, a.keys = roleCheck, named, []string{key}
-	case a.role == rolePlumbing, len(w.body) == 0:
+	case a.role == rolePlumbing, a.role == roleNoise && len(w.body) == 0:
 		a.role = roleUnknown
 	case a.role == roleCheck && named == record.GateTest && hasUnknown:
 		// It may build with a known tool, and then test with an unknown one.
