@@ -31,6 +31,7 @@ var benchmarks = []benchmark{
 	{"brief", `brief "$TASKS" "$CORPORA" "$(go env GOROOT)/src"`},
 	{"plans", `plans "$PLANS"`},
 	{"parsing", `plans -speed`},
+	{"detection", `detection -run "$PROJECTS"`},
 	{"triggers", `triggers`},
 	{"dashboard", `dashboard`},
 	{"retrieval", `retrieval -model "$MODEL" "$TASKS" "$CORPORA"`},
