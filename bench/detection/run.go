@@ -3,6 +3,8 @@ package main
 import (
 	"fmt"
 	"path"
+	"regexp"
+	"slices"
 	"strings"
 )
 
@@ -32,7 +34,7 @@ func (p project) planAndAgent() map[string]string {
 func (c clone) runPlan(p project) string {
 	steps := "1"
 	if p.Test != nil {
-		steps = "1-2"
+		steps = "2"
 	}
 	output, _ := c.command(c.program, "run", "../plan.md", "--steps", steps).CombinedOutput() // The summary has the outcome.
 	var summary struct {
@@ -43,7 +45,7 @@ func (c clone) runPlan(p project) string {
 	}
 	c.ask(&summary, "summary", "--json")
 	if summary.Steps[0].State != "completed" {
-		return "no first commit:\n" + strings.TrimSpace(string(output))
+		return "no first commit:" + reasons(output)
 	}
 	if p.Test == nil {
 		return "committed the first step"
@@ -57,8 +59,22 @@ func (c clone) runPlan(p project) string {
 		seconds = append(seconds, total)
 	}
 	if summary.Steps[1].State != "completed" || len(seconds) != 3 {
-		return "committed the first step, but the second did not go red, red and green:\n" + strings.TrimSpace(string(output))
+		return "committed the first step, but the second did not go red, red and green:" + reasons(output)
 	}
 	return fmt.Sprintf("committed the first step; gates took %.1f s red, %.1f s red again and %.1f s green: %.2f and %.2f of a full run",
 		seconds[0], seconds[1], seconds[2], seconds[0]/seconds[2], seconds[1]/seconds[2])
 }
+
+// reasons returns the lines of a run's output that say what went wrong, each once.
+func reasons(output []byte) string {
+	var kept []string
+	for line := range strings.SplitSeq(string(output), "\n") {
+		line = strings.TrimSpace(line)
+		if trouble.MatchString(line) && !slices.Contains(kept, line) {
+			kept = append(kept, line)
+		}
+	}
+	return "\n        " + strings.Join(kept[:min(len(kept), 30)], "\n        ")
+}
+
+var trouble = regexp.MustCompile(`^(?:[✗|]|warning|Run (?:paused|failed)|gatekeeper:)`)

@@ -132,7 +132,7 @@ func newProject(t *testing.T, archive *txtar.Archive) *project {
 	tracked, err := ws.Repo.Files(ctx, "--cached")
 	must(t, err)
 
-	p := &project{gates: gate.Choose(settings.Gates, ws.Root, tracked), start: workspace.View{Head: head, Tree: ws.Tree()}, prelude: prelude}
+	p := &project{gates: gate.Choose(settings, ws.Root, tracked).Gates, start: workspace.View{Head: head, Tree: ws.Tree()}, prelude: prelude}
 	p.env = &Env{
 		Workspace: ws, Config: settings,
 		OwnSecrets: func() ([]secret.Own, error) { return nil, nil }, FoundSecrets: func([]secret.Secret) error { return nil },

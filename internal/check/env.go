@@ -30,6 +30,9 @@ type Env struct {
 	// FoundSecrets is told of each that a change adds, before anything that may quote it is logged.
 	FoundSecrets func([]secret.Secret) error
 
+	// FailedInstall is the line of a step of CI's that could not set the workspace up, if there was one.
+	FailedInstall string
+
 	passes passes
 	read   readChange
 	// knownSources are the ignored source files that a step has been noticed for.

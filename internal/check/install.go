@@ -14,7 +14,7 @@ func (e *Env) choose(ctx context.Context) (gate.Choice, error) {
 }
 
 // Install runs the install steps of the project's CI, and reports whether there were some and all passed.
-// One that fails is only a warning, since the gates may not need it here.
+// One that fails is only a warning, since the gates may pass without it.
 func (e *Env) Install(ctx context.Context, log Log) (installed bool, err error) {
 	if !e.Config.DetectsGates() {
 		return false, nil
@@ -33,8 +33,8 @@ func (e *Env) Install(ctx context.Context, log Log) (installed bool, err error) 
 			return false, err
 		}
 		if result.Status.Red() {
-			installed = false
-			log.Add(record.Warning("That step (%s) %s. If the gates need it, set worktree.setup in the config.", install.Place, result.Status.Phrase()))
+			installed, e.FailedInstall = false, line
+			log.Add(record.Warning("That step (%s) %s.", install.Place, result.Status.Phrase()))
 		}
 	}
 	return installed, nil

@@ -74,6 +74,11 @@ func (j judge) bindPlanGates(gates []record.Gate, results []record.GateResult) {
 
 // firstSurvey notes what it learned of each of the project's gates, and stops the run if it should not go on.
 func (j judge) firstSurvey(ctx context.Context, gates []record.Gate, results []record.GateResult) error {
+	if line := j.desk.env.FailedInstall; line != "" && len(record.RedGates(results)) > 0 {
+		reason := fmt.Sprintf("`%s` failed in the workspace, and then %s; install what the project needs in your checkout, "+
+			"or set worktree.setup in the config", line, check.DescribeRed(results))
+		return pause(record.CauseCheckout, reason, j.resumeRemedy("continue once that is done"))
+	}
 	for i, result := range results {
 		g := &gates[i]
 		if result.Denied && result.Status.Red() {

@@ -238,7 +238,9 @@ func (l *localizer) install(c command) []Install {
 	switch program := one.program(); {
 	case nodeInstall.MatchString(program):
 		dir := joinDir(c.dir, one.value(folderFlags...))
-		if l.first(dir, "node_modules", ".pnp.cjs") != "" {
+		// pnpm leaves the folder behind when it fails, but without its list of what is in it.
+		unfinished := l.exists(dir, "node_modules/.pnpm") && !l.exists(dir, "node_modules/.modules.yaml")
+		if l.first(dir, "node_modules", ".pnp.cjs") != "" && !unfinished {
 			return nil
 		}
 		if program == "pnpm" && one.operand(0) == "ci" { // Only the latest versions know it.
