@@ -49,6 +49,8 @@ type Input struct {
 	Steps []*record.Step
 	Step  *record.Step
 	Gates []record.Gate
+	// Services are the servers that run beside the agent.
+	Services []config.Service
 	// Earlier are the step's attempts so far, and Diff is what they have left in the tree.
 	Earlier []*record.Attempt
 	Diff    string

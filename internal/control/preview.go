@@ -18,7 +18,7 @@ type Preview struct {
 	Gates []record.Gate
 	// Choice says what else was detected.
 	Choice gate.Choice
-	Agent     string
+	Agent  string
 }
 
 // Preview works out a run without starting anything.

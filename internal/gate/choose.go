@@ -16,19 +16,13 @@ import (
 type Choice struct {
 	Gates []record.Gate
 	// Installs prepare a workspace for the gates that come from CI.
-	Installs []Install
+	Installs []ci.Install
 	// Omitted is what CI runs and no gate does.
-	Omitted  []Omission
+	Omitted  []ci.Omission
 	Warnings []string
 
 	settings config.Config
 }
-
-// Install is a command of CI's that sets up a workspace, and Omission is one that is left out.
-type (
-	Install  = ci.Install
-	Omission = ci.Omission
-)
 
 // Choose returns the gates that the config gives, and those that it leaves to detection. Files are the
 // paths in the checkout at root.

@@ -74,10 +74,22 @@ func TestDetect(t *testing.T) {
 			tree{"pom.xml": "<modules><module>core</module></modules>", "mvnw": "", "core/pom.xml": "", "other/pom.xml": ""},
 			[]string{"./mvnw -B test", "cd other && mvn -B test"},
 		},
-		"Gradle":            {tree{"settings.gradle.kts": "", "gradlew": "", "app/build.gradle.kts": ""}, []string{"./gradlew --no-daemon test"}},
-		"Make":              {tree{"Makefile": "lint := x\nall: app\ncheck install: all\n", "sub/Makefile": "test:\n"}, []string{"make all", "make check"}},
-		"Make beside npm":   {tree{"Makefile": "build:\ntest:\n", "package.json": jest}, []string{"npm test", "make test"}},
-		"Make for the docs": {tree{"docs/Makefile": "all:\n"}, nil},
+		"Gradle":          {tree{"settings.gradle.kts": "", "gradlew": "", "app/build.gradle.kts": ""}, []string{"./gradlew --no-daemon test"}},
+		"Make":            {tree{"Makefile": "lint := x\nall: app\ncheck install: all\n", "sub/Makefile": "test:\n"}, []string{"make all", "make check"}},
+		"Make beside npm": {tree{"Makefile": "build:\ntest:\n", "package.json": jest}, []string{"npm test", "make test"}},
+		"CMake": {
+			tree{"CMakeLists.txt": "project(a)\ninclude(CTest)", "lib/CMakeLists.txt": "project(b)"},
+			[]string{"cmake -S . -B build && cmake --build build --parallel 4", "ctest --test-dir build --output-on-failure"},
+		},
+		"Ruby": {tree{"Gemfile": "gem 'rubocop'", ".rubocop.yml": "", "spec/a_spec.rb": ""}, []string{"bundle exec rubocop", "bundle exec rspec"}},
+		"PHP":  {tree{"composer.json": `{"require-dev": {"phpunit/phpunit": "*"}}`, "phpunit.xml.dist": ""}, []string{"vendor/bin/phpunit"}},
+		".NET": {tree{"src/App.sln": "", "src/a/A.csproj": "", "tool/T.csproj": ""}, []string{"dotnet build src/App.sln", "dotnet build tool/T.csproj", "dotnet test src/App.sln"}},
+		"formatters": {
+			tree{"package.json": `{"devDependencies": {"prettier": "3"}}`, ".prettierrc": "", "pyproject.toml": "[tool.ruff.format]"},
+			[]string{"npx --no-install prettier --check .", "ruff check .", "ruff format --check ."},
+		},
+		"Go's only package in a folder": {tree{"go.mod": "", "server/main.go": ""}, []string{"go build -o /dev/null ./...", "go vet ./...", "go test ./..."}},
+		"Make for the docs":             {tree{"docs/Makefile": "all:\n"}, nil},
 	} {
 		var got []string
 		for _, g := range Detect(c.files.write(t), slices.Sorted(maps.Keys(c.files))) {

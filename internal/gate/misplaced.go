@@ -42,6 +42,8 @@ func (p *project) needs(c call) (manifest string, starts func(dir string) bool) 
 	switch {
 	case manifest == "package.json" && script != nil:
 		return manifest, func(dir string) bool { return p.packageJSON(dir).Scripts[script[1]] != "" }
+	case (program == "go" || program == "cargo") && toolKinds[c.tool()] == "":
+		return "", nil
 	case program == "go" || program == "cargo":
 		return manifest, func(dir string) bool {
 			return slices.ContainsFunc(upward(dir), func(above string) bool { return p.has(above, manifest, "go.work") })

@@ -7,6 +7,8 @@ import (
 	"strconv"
 	"strings"
 	"unicode"
+
+	"gatekeeper/internal/text"
 )
 
 // Convention is a project's demand that commit messages be Conventional Commits.
@@ -26,13 +28,13 @@ var (
 		".commitlintrc.cjs .commitlintrc.mjs .commitlintrc.ts commitlint.config.js commitlint.config.cjs commitlint.config.mjs commitlint.config.ts")
 	// hookFiles may set up a checker among other things.
 	hookFiles = strings.Fields("package.json .husky/commit-msg .pre-commit-config.yaml lefthook.yml .lefthook.yml .gitlint")
-	checker   = regexp.MustCompile(`(?i)"commitlint"\s*:\s*\{|commitlint.* (?:--edit|-e)\b|id: (?:commitlint|commitizen|conventional-pre-commit)|` +
+	checker   = text.Pattern(`(?i)"commitlint"\s*:\s*\{|commitlint.* (?:--edit|-e)\b|id: (?:commitlint|commitizen|conventional-pre-commit)|` +
 		`cz check|cog verify|convco check|title-conventional-commits|\bfeat\|\w|\w\|feat\b`)
-	typeChoice   = regexp.MustCompile(`(?:\w+\|)*feat(?:\|\w+)+|(?:\w+\|)+feat`)
-	word         = regexp.MustCompile(`[\w-]+`)
-	headerLimit  = regexp.MustCompile(`(?s)header-max-length.{1,60}?always\W+(\d+)`)
-	needsScope   = regexp.MustCompile(`(?s)scope-empty\W+(?:2|[\w.]+Error)\W+never`)
-	conventional = regexp.MustCompile(`^([A-Za-z]+)(\([^)]*\))?(!?): +(.*)$`)
+	typeChoice   = text.Pattern(`(?:\w+\|)*feat(?:\|\w+)+|(?:\w+\|)+feat`)
+	word         = text.Pattern(`[\w-]+`)
+	headerLimit  = text.Pattern(`(?s)header-max-length.{1,60}?always\W+(\d+)`)
+	needsScope   = text.Pattern(`(?s)scope-empty\W+(?:2|[\w.]+Error)\W+never`)
+	conventional = text.Pattern(`^([A-Za-z]+)(\([^)]*\))?(!?): +(.*)$`)
 	usualTypes   = strings.Fields("feat fix docs test refactor chore build ci perf revert style")
 )
 
@@ -44,11 +46,11 @@ func ConventionOf(read func(name string) string, hook string) *Convention {
 		rules += read(name)
 	}
 	for _, name := range hookFiles {
-		if source := read(name); checker.MatchString(source) {
+		if source := read(name); checker().MatchString(source) {
 			rules += source
 		}
 	}
-	if checker.MatchString(hook) {
+	if checker().MatchString(hook) {
 		rules += hook
 	}
 	if rules == "" {
@@ -56,16 +58,16 @@ func ConventionOf(read func(name string) string, hook string) *Convention {
 	}
 	c := &Convention{Types: listedFor("type-enum", rules), Header: conventionWidth}
 	if c.Types == nil {
-		c.Types = word.FindAllString(typeChoice.FindString(rules), -1)
+		c.Types = word().FindAllString(typeChoice().FindString(rules), -1)
 	}
 	if c.Types == nil {
 		c.Types = usualTypes
 	}
-	if m := headerLimit.FindStringSubmatch(rules); m != nil {
+	if m := headerLimit().FindStringSubmatch(rules); m != nil {
 		limit, _ := strconv.Atoi(m[1])
 		c.Header = max(limit, 20)
 	}
-	if needsScope.MatchString(rules) {
+	if needsScope().MatchString(rules) {
 		c.Scope = append(listedFor("scope-enum", rules), "repo")[0]
 	}
 	return c
@@ -77,7 +79,7 @@ func listedFor(rule, rules string) []string {
 	if m == nil {
 		return nil
 	}
-	return slices.DeleteFunc(word.FindAllString(m[1], -1), func(value string) bool { return value == "-" })
+	return slices.DeleteFunc(word().FindAllString(m[1], -1), func(value string) bool { return value == "-" })
 }
 
 // typeWords are the words of a title that suggest each type. Any other title is a feature's.
@@ -100,13 +102,13 @@ func (c *Convention) Message(subject, body string, t Trailers) string {
 
 func (c *Convention) subject(title string) string {
 	kind, scope, breaking := "feat", "", ""
-	words := word.FindAllString(strings.ToLower(title), -1)
+	words := word().FindAllString(strings.ToLower(title), -1)
 	for _, row := range slices.Backward(typeWords) {
 		if slices.ContainsFunc(strings.Fields(row.words), func(w string) bool { return slices.Contains(words, w) }) {
 			kind = row.kind
 		}
 	}
-	if m := conventional.FindStringSubmatch(title); m != nil && slices.Contains(slices.Concat(c.Types, usualTypes), strings.ToLower(m[1])) {
+	if m := conventional().FindStringSubmatch(title); m != nil && slices.Contains(slices.Concat(c.Types, usualTypes), strings.ToLower(m[1])) {
 		kind, scope, breaking, title = strings.ToLower(m[1]), m[2], m[3], m[4]
 	}
 	if !slices.Contains(c.Types, kind) {

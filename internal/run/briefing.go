@@ -65,7 +65,7 @@ func (b briefer) write(ctx context.Context, step *record.Step, earlier []*record
 		Plan: b.inputs.plan.Plan, PlanName: state.Run.Plan, Steps: state.Steps, Step: step, Earlier: earlier,
 		Gates: bound.Gates(state.Run.Gates, b.root), Debt: state.Run.Debt, Last: bound.Last, Guards: settings.Guards,
 		Tolerates: b.env.ToleratesOld, Notes: notesFor(state, step), Needs: b.needs(step), Settings: settings.Context,
-		ReportTool: traits.ReportTool, AllowSharedChanges: settings.Agent.AllowSharedChanges,
+		Services: settings.Services, ReportTool: traits.ReportTool, AllowSharedChanges: settings.Agent.AllowSharedChanges,
 	}
 	if err := b.addDiffs(&in, work); err != nil {
 		return brief.Brief{}, err

@@ -2,8 +2,9 @@ package ci
 
 import (
 	"cmp"
-	"regexp"
 	"strings"
+
+	"gatekeeper/internal/text"
 )
 
 // action is a use of one of GitHub's published actions.
@@ -74,10 +75,10 @@ func (a action) unless(key, script string) string {
 	return script
 }
 
-var preparing = regexp.MustCompile(`checkout|cache|setup|install|toolchain|-artifact|harden-runner|paths-filter|alls-green`)
+var preparing = text.Pattern(`checkout|cache|setup|install|toolchain|-artifact|harden-runner|paths-filter|alls-green`)
 
 // onlyPrepares reports whether an action fetches, installs or stores something, and so checks nothing.
-func (a action) onlyPrepares() bool { return preparing.MatchString(a.name) }
+func (a action) onlyPrepares() bool { return preparing().MatchString(a.name) }
 
 // rulesOutJob returns the reason why no step after this action means the same on another machine, or "".
 func (a action) rulesOutJob() string {
@@ -85,7 +86,7 @@ func (a action) rulesOutJob() string {
 	switch {
 	case a.name == "actions/checkout" && repository != "" && !strings.Contains(repository, unknownOpen):
 		return "it works on another repository"
-	case strings.Contains(a.name, "toolchain") && unstable.MatchString(cmp.Or(a.input("toolchain"), a.ref)):
+	case strings.Contains(a.name, "toolchain") && unstable().MatchString(cmp.Or(a.input("toolchain"), a.ref)):
 		return reasonUnstable
 	case a.name == "github/codeql-action/init":
 		return "it is CodeQL's analysis"

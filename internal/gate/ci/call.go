@@ -2,9 +2,10 @@ package ci
 
 import (
 	"path"
-	"regexp"
 	"slices"
 	"strings"
+
+	"gatekeeper/internal/text"
 )
 
 // call is the start of one program. Its words are as they were written, quotes and all.
@@ -16,9 +17,9 @@ type call struct {
 }
 
 var (
-	assignment      = regexp.MustCompile(`^\w+=`)
-	leadingVariable = regexp.MustCompile(`^\$\{\w+\}`)
-	python          = regexp.MustCompile(`^python[\d.]*$`)
+	assignment      = text.Pattern(`^\w+=`)
+	leadingVariable = text.Pattern(`^\$\{\w+\}`)
+	python          = text.Pattern(`^python[\d.]*$`)
 	// launchers run the tool that follows them and their own flags.
 	launchers = []string{
 		"npx", "bunx", "pnpx", "uvx", "env", "time", "exec", "xargs", "cross-env", "xvfb-run", "c8", "nyc",
@@ -44,9 +45,9 @@ func newCall(words []string) call {
 
 // afterLauncher returns the index past the launcher that starts at i, or i if none does.
 func afterLauncher(words []string, i int) int {
-	program := python.ReplaceAllString(path.Base(words[i]), "python")
+	program := python().ReplaceAllString(path.Base(words[i]), "python")
 	switch {
-	case assignment.MatchString(words[i]):
+	case assignment().MatchString(words[i]):
 		return i + 1
 	case slices.Contains(launchers, program):
 		i++
@@ -70,17 +71,17 @@ func unquote(word string) string { return strings.Trim(word, `"'`) }
 
 // program is the tool's name, without its folder or a version.
 func (c call) program() string {
-	name := leadingVariable.ReplaceAllString(path.Base(unquote(c.words[0])), "")
+	name := leadingVariable().ReplaceAllString(path.Base(unquote(c.words[0])), "")
 	if at := strings.IndexAny(name, "@="); at > 0 {
 		name = name[:at]
 	}
-	return strings.TrimSuffix(python.ReplaceAllString(name, "python"), ".phar")
+	return strings.TrimSuffix(python().ReplaceAllString(name, "python"), ".phar")
 }
 
 // starter is the program that the shell starts, which may be a launcher.
 func (c call) starter() string {
 	all := c.all()
-	return unquote(all[max(0, slices.IndexFunc(all, func(word string) bool { return !assignment.MatchString(word) }))])
+	return unquote(all[max(0, slices.IndexFunc(all, func(word string) bool { return !assignment().MatchString(word) }))])
 }
 
 func (c call) all() []string { return slices.Concat(c.launcher, c.words) }
@@ -133,19 +134,19 @@ func (c call) value(flags ...string) string {
 }
 
 // cosmetic matches the arguments that change how a tool reports, and not what it checks.
-var cosmetic = regexp.MustCompile(`^(?:-[vqB]+|--(?:verbose|quiet|silent|colou?r|no-colou?r|locked|frozen|diff|check|batch-mode|` +
+var cosmetic = text.Pattern(`^(?:-[vqB]+|--(?:verbose|quiet|silent|colou?r|no-colou?r|locked|frozen|diff|check|batch-mode|` +
 	`no-daemon|no-fail-fast|force-exclude|output-format|reporter|tb|timeout|junit.?xml|cov\S*)(?:=.*)?|-(?:cover\w*|count|timeout)(?:=.*)?|` +
 	`-ntp|--|\.|\./\.\.\.|run)$`)
 
 // namesVersion matches an argument by which jobs differ that check the same thing on several versions of a language.
-var namesVersion = regexp.MustCompile(`(?i)((?:source|target|release|version|java|jdk)=)[\d.]+`)
+var namesVersion = text.Pattern(`(?i)((?:source|target|release|version|java|jdk)=)[\d.]+`)
 
 // key is the same for two calls in a folder that check the same thing.
 func (c call) key(dir string) string {
 	words := []string{dir + ":", c.program()}
 	for _, word := range c.words[1:] {
-		if word = unquote(word); !cosmetic.MatchString(word) {
-			word = namesVersion.ReplaceAllString(word, "$1")
+		if word = unquote(word); !cosmetic().MatchString(word) {
+			word = namesVersion().ReplaceAllString(word, "$1")
 			words = append(words, strings.TrimSuffix(strings.TrimPrefix(word, "./"), "/"))
 		}
 	}

@@ -2,7 +2,6 @@ package ci
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -73,7 +72,7 @@ func (c *collector) take(one command, omit string, depth int) {
 		return
 	}
 	a := c.assess(one)
-	if c.rewrite != nil && a.role <= rolePlumbing && showsDifference.MatchString(one.text) {
+	if c.rewrite != nil && a.role <= rolePlumbing && showsDifference().MatchString(one.text) {
 		one, a = c.unchangedBy(*c.rewrite)
 		c.rewrite = nil
 	}
@@ -100,7 +99,7 @@ func (c *collector) take(one command, omit string, depth int) {
 	}
 }
 
-var showsDifference = regexp.MustCompile(`git diff.* --(?:exit-code|quiet)|git status.* --porcelain`)
+var showsDifference = text.Pattern(`git diff.* --(?:exit-code|quiet)|git status.* --porcelain`)
 
 // unchangedBy returns the check that a command leaves the files as they are.
 func (c *collector) unchangedBy(rewrite command) (command, assessment) {
@@ -121,16 +120,16 @@ const secretMark = unknownOpen + "secrets"
 
 var (
 	// optionalSecret matches the tokens that only raise a rate limit, share a cache or upload coverage.
-	optionalSecret = regexp.MustCompile(`(?i)^‹secrets\.(?:github_token|gh_token|codecov\w*|coveralls\w*|turbo\w*|nx_\w*|develocity\w*)›$`)
-	secretName     = regexp.MustCompile(`TOKEN|SECRET|PASSWORD|KEY`)
+	optionalSecret = text.Pattern(`(?i)^‹secrets\.(?:github_token|gh_token|codecov\w*|coveralls\w*|turbo\w*|nx_\w*|develocity\w*)›$`)
+	secretName     = text.Pattern(`TOKEN|SECRET|PASSWORD|KEY`)
 )
 
 func (c *collector) reasonToForbid(one command, a assessment) string {
-	needsSecret := strings.Contains(one.text, secretMark) || secretName.MatchString(one.unset)
+	needsSecret := strings.Contains(one.text, secretMark) || secretName().MatchString(one.unset)
 	for name, value := range one.env {
 		// GitLab's secrets are variables that the file does not define.
-		isSecret := strings.Contains(value, secretMark) || strings.HasPrefix(value, "$") && secretName.MatchString(name+value)
-		needsSecret = needsSecret || isSecret && !optionalSecret.MatchString(value)
+		isSecret := strings.Contains(value, secretMark) || strings.HasPrefix(value, "$") && secretName().MatchString(name+value)
+		needsSecret = needsSecret || isSecret && !optionalSecret().MatchString(value)
 	}
 	switch {
 	case a.role == roleDeliver:
@@ -159,7 +158,7 @@ func (c *collector) add(one command, a assessment) {
 	switch {
 	case i < 0:
 		c.result.Checks, c.contributed = append(c.result.Checks, check), true
-	case check.distance < c.result.Checks[i].distance && c.result.Checks[i].isPartOf(check) && namesVersion.MatchString(check.Run):
+	case check.distance < c.result.Checks[i].distance && c.result.Checks[i].isPartOf(check) && namesVersion().MatchString(check.Run):
 		c.result.Checks[i] = check
 	}
 }
@@ -199,5 +198,5 @@ func withoutRepeats(checks []Check) []Check {
 
 // repeats reports whether two installs do the same. A folder's Node packages are installed once, however jobs differ.
 func (i Install) repeats(other Install) bool {
-	return i.Dir == other.Dir && (i.Run == other.Run || nodeInstall.MatchString(i.Run) && nodeInstall.MatchString(other.Run))
+	return i.Dir == other.Dir && (i.Run == other.Run || nodeInstall().MatchString(i.Run) && nodeInstall().MatchString(other.Run))
 }

@@ -2,11 +2,12 @@ package ci
 
 import (
 	"fmt"
-	"regexp"
 	"strconv"
 	"strings"
 
 	"github.com/rhysd/actionlint"
+
+	"gatekeeper/internal/text"
 )
 
 // Text that only CI can supply is put between these marks. A command that has one cannot run here.
@@ -31,11 +32,11 @@ type object struct {
 // object or unknown. Numbers stay as they were written, so that 3.10 is not 3.1.
 type contexts map[string]any
 
-var placeholder = regexp.MustCompile(`(?s)\$\{\{(.*?)\}\}`)
+var placeholder = text.Pattern(`(?s)\$\{\{(.*?)\}\}`)
 
 // expand replaces each ${{ }} in a text with its value.
 func (c contexts) expand(written string) string {
-	return placeholder.ReplaceAllStringFunc(written, func(match string) string {
+	return placeholder().ReplaceAllStringFunc(written, func(match string) string {
 		return asText(c.evaluate(match[3 : len(match)-2]))
 	})
 }
@@ -45,7 +46,7 @@ func (c contexts) allows(condition string) bool {
 	if strings.TrimSpace(condition) == "" {
 		return true
 	}
-	return isTruthy(c.evaluate(placeholder.ReplaceAllString(condition, "($1)")))
+	return isTruthy(c.evaluate(placeholder().ReplaceAllString(condition, "($1)")))
 }
 
 func (c contexts) evaluate(source string) any {
@@ -211,7 +212,7 @@ func (c contexts) valueOfNode(n *node, depth int) any {
 	case n.tag == "!!bool":
 		return strings.EqualFold(n.value, "true")
 	}
-	if whole := placeholder.FindStringSubmatch(n.value); whole != nil && whole[0] == n.value {
+	if whole := placeholder().FindStringSubmatch(n.value); whole != nil && whole[0] == n.value {
 		return c.evaluate(whole[1])
 	}
 	return c.expand(n.value)

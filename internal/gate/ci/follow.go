@@ -3,11 +3,11 @@ package ci
 import (
 	"cmp"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
 	"gatekeeper/internal/record"
+	"gatekeeper/internal/text"
 )
 
 // wrapper is what a call of a task runner stands for.
@@ -61,7 +61,7 @@ func (p *project) unwrap(c call, s scope) *wrapper {
 }
 
 // installScript matches the usual names of a script that installs a project's dependencies.
-var installScript = regexp.MustCompile(`(?:^|/)scripts?/(?:install|bootstrap)(?:\.sh)?$`)
+var installScript = text.Pattern(`(?:^|/)scripts?/(?:install|bootstrap)(?:\.sh)?$`)
 
 // shellFile follows a call of one of the project's shell scripts.
 func (p *project) shellFile(c call, s scope) *wrapper {
@@ -80,7 +80,7 @@ func (p *project) shellFile(c call, s scope) *wrapper {
 	if script == "" || !byShell && !strings.HasSuffix(file, ".sh") && !strings.Contains(first, "sh") {
 		return nil
 	}
-	return &wrapper{name: path.Base(file), body: splitScript(script, s), installs: installScript.MatchString(file)}
+	return &wrapper{name: path.Base(file), body: splitScript(script, s), installs: installScript().MatchString(file)}
 }
 
 // assessment is what a command comes to, once every wrapper in it has been followed.
@@ -127,22 +127,22 @@ type follower struct {
 	budget int
 }
 
-var branches = regexp.MustCompile(`^(?:if|case) `)
+var branches = text.Pattern(`^(?:if|case) `)
 
 // failsOnDifference reports whether a command fails when files have changed.
 func failsOnDifference(c command) bool {
-	return showsDifference.MatchString(c.text) || strings.Contains(c.text, "$(git diff") && strings.Contains(c.text, "exit 1")
+	return showsDifference().MatchString(c.text) || strings.Contains(c.text, "$(git diff") && strings.Contains(c.text, "exit 1")
 }
 
 func (f *follower) command(c command) assessment {
 	if len(c.calls) == 0 && c.text != "" && !strings.HasPrefix(c.text, "[[") {
 		// It could not be parsed, so only its words can show what it does.
-		if delivery.MatchString(c.text) {
+		if delivery().MatchString(c.text) {
 			return assessment{role: roleDeliver}
 		}
 		return assessment{role: roleUnknown}
 	}
-	all := assessment{conditional: !c.simple && branches.MatchString(c.text)}
+	all := assessment{conditional: !c.simple && branches().MatchString(c.text)}
 	for _, one := range c.calls {
 		all.include(f.call(one, c.scope))
 	}
@@ -175,7 +175,7 @@ func (f *follower) call(c call, s scope) assessment {
 	f.path = f.path[:len(f.path)-1]
 	named := kindByName(w.name)
 	switch {
-	case delivery.MatchString(w.name) && named == "":
+	case delivery().MatchString(w.name) && named == "":
 		a.role = roleDeliver
 	case a.role < roleRewrite && w.installs:
 		a.role = roleInstall
@@ -234,7 +234,7 @@ func (p *project) parts(c command, depth int) ([]command, []Omission) {
 		return nil, nil
 	}
 	w := p.unwrap(c.calls[0], c.scope)
-	if w == nil || !w.separable || delivery.MatchString(w.name) {
+	if w == nil || !w.separable || delivery().MatchString(w.name) {
 		return nil, nil
 	}
 	if w.preferred {

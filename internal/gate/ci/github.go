@@ -147,7 +147,7 @@ func (w workflow) job(id string, definition *node, platforms []contexts) []job {
 func (w workflow) distance(definition *node, c contexts) int {
 	for _, step := range definition.get("steps").list() {
 		for _, key := range step.get("with").names() {
-			if named := language.FindStringSubmatch(key); named != nil && strings.HasSuffix(key, "-version") {
+			if named := language().FindStringSubmatch(key); named != nil && strings.HasSuffix(key, "-version") {
 				return versionDistance(c.expand(step.get("with", key).text()), w.machine.Version(named[1]))
 			}
 		}

@@ -4,11 +4,12 @@ import (
 	"cmp"
 	"maps"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
+
+	"gatekeeper/internal/text"
 )
 
 // pipeline is a .gitlab-ci.yml, with the files that it includes.
@@ -22,7 +23,7 @@ type pipeline struct {
 
 var (
 	gitLabKeywords = strings.Fields("default include stages variables workflow spec image services cache before_script after_script")
-	deliveryStage  = regexp.MustCompile(`(?i)deploy|release|publish|^pages$`)
+	deliveryStage  = text.Pattern(`(?i)deploy|release|publish|^pages$`)
 )
 
 // readGitLab returns the jobs that GitLab CI runs for a merge request or its branch.
@@ -115,7 +116,7 @@ func (l *pipeline) jobs(name string) []job {
 
 func reasonToOmit(name string, d *node) string {
 	switch {
-	case d.get("environment") != nil, d.get("release") != nil, deliveryStage.MatchString(name), deliveryStage.MatchString(d.get("stage").text()):
+	case d.get("environment") != nil, d.get("release") != nil, deliveryStage().MatchString(name), deliveryStage().MatchString(d.get("stage").text()):
 		return reasonDelivers
 	case d.get("secrets") != nil, d.get("id_tokens") != nil:
 		return reasonSecret

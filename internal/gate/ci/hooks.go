@@ -2,9 +2,10 @@ package ci
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strings"
+
+	"gatekeeper/internal/text"
 )
 
 // publishedHooks are the commands that well-known hooks of pre-commit come to, on a whole project.
@@ -15,7 +16,7 @@ var publishedHooks = map[string]string{
 }
 
 var (
-	releaseTag = regexp.MustCompile(`(?:^|frozen: )v?(\d+(?:\.\d+)+)$`)
+	releaseTag = text.Pattern(`(?:^|frozen: )v?(\d+(?:\.\d+)+)$`)
 	fixFlags   = []string{"--fix", "--exit-non-zero-on-fix", "--exit-non-zero-on-format", "--show-fixes", "--unsafe-fixes", "-w", "--write-changes"}
 )
 
@@ -72,9 +73,9 @@ func (p *project) hookCommand(repo, hook *node) string {
 	}
 	// Another version of a linter finds other things.
 	rev := cmp.Or(repo.get("rev"), &node{})
-	version := releaseTag.FindStringSubmatch(rev.value)
+	version := releaseTag().FindStringSubmatch(rev.value)
 	if version == nil {
-		version = releaseTag.FindStringSubmatch(rev.comment)
+		version = releaseTag().FindStringSubmatch(rev.comment)
 	}
 	if version != nil && p.machine.Has("uvx") {
 		program, rest, _ := strings.Cut(line, " ")
@@ -83,7 +84,7 @@ func (p *project) hookCommand(repo, hook *node) string {
 	return strings.Join(strings.Fields(line), " ") + strings.TrimRight(" "+quote(args...), " ") + files
 }
 
-var lefthookFiles = regexp.MustCompile(`\{(?:staged_|all_|push_)?files\}`)
+var lefthookFiles = text.Pattern(`\{(?:staged_|all_|push_)?files\}`)
 
 // lefthookCommands follows lefthook into the commands of one hook, and has them check every file.
 func (p *project) lefthookCommands(c call, s scope) *wrapper {
@@ -98,7 +99,7 @@ func (p *project) lefthookCommands(c call, s scope) *wrapper {
 	w := &wrapper{name: "lefthook checks", separable: true, preferred: true}
 	for _, item := range items {
 		at := scope{dir: joinDir("", item.get("root").text()), env: s.env, place: item.get("run").at()}
-		w.body = append(w.body, splitScript(lefthookFiles.ReplaceAllString(item.get("run").text(), "."), at)...)
+		w.body = append(w.body, splitScript(lefthookFiles().ReplaceAllString(item.get("run").text(), "."), at)...)
 	}
 	return w
 }

@@ -4,13 +4,13 @@ import (
 	"cmp"
 	"maps"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/kballard/go-shellquote"
 
 	"gatekeeper/internal/record"
+	"gatekeeper/internal/text"
 )
 
 // localizer fits one job's commands to this machine and this checkout.
@@ -62,12 +62,12 @@ func relative(from, to string) string {
 func notInstalled(program string) string { return program + " is not installed here" }
 
 var (
-	unknownValue  = regexp.MustCompile(unknownOpen + `(.*?)` + unknownClose)
+	unknownValue  = text.Pattern(unknownOpen + `(.*?)` + unknownClose)
 	cargoBuiltIns = []string{"build", "check", "test", "doc"}
 )
 
 func (l *localizer) reasonItCannotRun(c command, a assessment) string {
-	if m := unknownValue.FindStringSubmatch(c.text + c.dir); m != nil {
+	if m := unknownValue().FindStringSubmatch(c.text + c.dir); m != nil {
 		c.unset = m[1]
 	}
 	switch {
@@ -131,7 +131,7 @@ func (l *localizer) missingProgram(c call, dir string) string {
 func isPython(c call) bool {
 	t, _ := toolOf(c)
 	starter := c.starter()
-	return python.MatchString(starter) || starter == "coverage" || t.ecosystem == "python" && starter == c.program()
+	return python().MatchString(starter) || starter == "coverage" || t.ecosystem == "python" && starter == c.program()
 }
 
 // inVirtualEnv returns the path from dir to a program in the project's own environment, or "".
@@ -139,8 +139,8 @@ func (l *localizer) inVirtualEnv(program, dir string) string {
 	for _, parent := range []string{dir, ""} {
 		for _, name := range []string{".venv", "venv"} {
 			env := joinDir(parent, name)
-			if l.exists(env, "pyvenv.cfg") && (python.MatchString(program) || l.exists(env, "bin", program)) {
-				return relative(dir, env) + "/bin/" + python.ReplaceAllString(program, "python")
+			if l.exists(env, "pyvenv.cfg") && (python().MatchString(program) || l.exists(env, "bin", program)) {
+				return relative(dir, env) + "/bin/" + python().ReplaceAllString(program, "python")
 			}
 		}
 	}
@@ -169,14 +169,14 @@ func (l *localizer) call(c call, dir string) string {
 		words[at] = l.pythonInstaller + " run " + words[at]
 	case l.inVirtualEnv(starter, dir) != "":
 		words[at] = l.inVirtualEnv(starter, dir)
-	case python.MatchString(starter):
+	case python().MatchString(starter):
 		words[at] = "python3"
 	}
 	return strings.Join(words, " ")
 }
 
 // ignoredVariable matches those that are about CI's own machine, its caches or the look of its log.
-var ignoredVariable = regexp.MustCompile(`COLOR|CACHE|TOKEN|OUTPUT_FORMAT|VERSION$|_HOME$|^(?:CI|PATH|HOME|GOPATH|GOBIN|TERM|TOXENV|SKIP|UV_PYTHON|` +
+var ignoredVariable = text.Pattern(`COLOR|CACHE|TOKEN|OUTPUT_FORMAT|VERSION$|_HOME$|^(?:CI|PATH|HOME|GOPATH|GOBIN|TERM|TOXENV|SKIP|UV_PYTHON|` +
 	`RUSTC_WRAPPER|CARGO_INCREMENTAL|DEBIAN_FRONTEND|(?:GIT|GITHUB|DOCKER|PIP)_.*)$|^\W|\W$|-`)
 
 // line returns a command as a shell line with its variables, and the folder to run it in.
@@ -191,7 +191,7 @@ func (l *localizer) line(c command) (line, dir string) {
 	for _, name := range slices.Backward(slices.Sorted(maps.Keys(c.env))) {
 		value := c.env[name]
 		lacksCompiler := (name == "CC" || name == "CXX") && !l.machine.Has(value)
-		if value != "" && !lacksCompiler && !ignoredVariable.MatchString(name) && !strings.ContainsAny(value, "$"+unknownOpen) {
+		if value != "" && !lacksCompiler && !ignoredVariable().MatchString(name) && !strings.ContainsAny(value, "$"+unknownOpen) {
 			line = name + "=" + strings.ReplaceAll(quote(value), rootMark, `"$PWD"/`+rootMark) + " " + line
 		}
 	}
@@ -224,11 +224,11 @@ func (l *localizer) fix(fixes []string, dir string) string {
 }
 
 var (
-	nodeInstall = regexp.MustCompile(`^(?:\w+=\S* )*(?:npm|pnpm|yarn|bun)\b`)
+	nodeInstall = text.Pattern(`^(?:\w+=\S* )*(?:npm|pnpm|yarn|bun)\b`)
 	// runners are packages that CI installs for its own sake, or whose work is done without them.
-	runners      = regexp.MustCompile(`^(?:pip|wheel|setuptools|tox.*|pre-commit.*|coveralls|codecov)(?:$|[<>=~])`)
-	packageName  = regexp.MustCompile(`^[\w-]*`)
-	localPackage = regexp.MustCompile(`^\.(?:/[\w./-]*)?(?:\[.*\])?$`)
+	runners      = text.Pattern(`^(?:pip|wheel|setuptools|tox.*|pre-commit.*|coveralls|codecov)(?:$|[<>=~])`)
+	packageName  = text.Pattern(`^[\w-]*`)
+	localPackage = text.Pattern(`^\.(?:/[\w./-]*)?(?:\[.*\])?$`)
 )
 
 // install returns what to run for an install step. That is nothing where the checkout has what it installs.
@@ -236,7 +236,7 @@ func (l *localizer) install(c command) []Install {
 	i := slices.IndexFunc(c.calls, func(one call) bool { return roleOf(one) == roleInstall })
 	one := c.calls[max(i, 0)]
 	switch program := one.program(); {
-	case nodeInstall.MatchString(program):
+	case nodeInstall().MatchString(program):
 		dir := joinDir(c.dir, one.value(folderFlags...))
 		// pnpm leaves the folder behind when it fails, but without its list of what is in it.
 		unfinished := l.exists(dir, "node_modules/.pnpm") && !l.exists(dir, "node_modules/.modules.yaml")
@@ -268,18 +268,18 @@ func (l *localizer) pipInstall(c command, one call) []Install {
 	wanted := false
 	for _, word := range one.words[slices.Index(one.words, "install")+1:] {
 		switch plain := unquote(word); {
-		case slices.Contains([]string{"--system", "--user", "-U", "--upgrade"}, plain), runners.MatchString(plain):
+		case slices.Contains([]string{"--system", "--user", "-U", "--upgrade"}, plain), runners().MatchString(plain):
 			continue
 		case slices.Contains([]string{"uv", "poetry"}, plain) && l.machine.Has(plain):
 			continue
 		case strings.HasSuffix(plain, ".whl"), strings.HasSuffix(plain, ".tar.gz"):
 			word = "-e ."
-		case localPackage.MatchString(plain) && !one.has("-e", "--editable", "-r"):
+		case localPackage().MatchString(plain) && !one.has("-e", "--editable", "-r"):
 			word = "-e " + word
 		case strings.HasSuffix(plain, ".txt") && !l.exists(c.dir, plain):
 			return nil // CI installs it only if it is there.
 		}
-		l.installed = append(l.installed, packageName.FindString(unquote(word)))
+		l.installed = append(l.installed, packageName().FindString(unquote(word)))
 		args, wanted = append(args, word), wanted || !strings.HasPrefix(unquote(word), "--")
 	}
 	if !wanted {

@@ -3,10 +3,11 @@ package ci
 import (
 	"cmp"
 	"maps"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+
+	"gatekeeper/internal/text"
 )
 
 // entry is one combination of a matrix's values.
@@ -79,20 +80,20 @@ func flatten(n *node) string {
 
 var (
 	// platformKey matches the keys that say where a job runs, and not what it checks.
-	platformKey = regexp.MustCompile(`(?i)^(?:os|platform|runner|runs.on|image|arch\w*|target|toolchain|compiler|cc|cxx|` +
+	platformKey = text.Pattern(`(?i)^(?:os|platform|runner|runs.on|image|arch\w*|target|toolchain|compiler|cc|cxx|` +
 		`name|experimental|(?:node|python|py|go|rust|ruby|php|java|jdk|dotnet)(?:js)?|.*versions?)$`)
-	platformValue = regexp.MustCompile(`(?i)ubuntu|windows|macos|linux|^v?\d+(?:\.[\dx]+)*$`)
-	unstable      = regexp.MustCompile(`(?i)\b(?:nightly|beta|miri|dev|head|tip|pypy\S*|graalpy\S*|jruby|truffleruby)\b|\d\.\d+t\b`)
-	armRunner     = regexp.MustCompile(`(?i)\barm|aarch64`)
-	language      = regexp.MustCompile(`(?i)^(node|python|go|ruby|php|java)(?:$|[-_]?version)`)
-	versionNumber = regexp.MustCompile(`(\d+)(?:\.(\d+))?`)
+	platformValue = text.Pattern(`(?i)ubuntu|windows|macos|linux|^v?\d+(?:\.[\dx]+)*$`)
+	unstable      = text.Pattern(`(?i)\b(?:nightly|beta|miri|dev|head|tip|pypy\S*|graalpy\S*|jruby|truffleruby)\b|\d\.\d+t\b`)
+	armRunner     = text.Pattern(`(?i)\barm|aarch64`)
+	language      = text.Pattern(`(?i)^(node|python|go|ruby|php|java)(?:$|[-_]?version)`)
+	versionNumber = text.Pattern(`(\d+)(?:\.(\d+))?`)
 )
 
 // variant is the same for the entries that check the same thing on different platforms.
 func (e entry) variant(axes []string) string {
 	var parts []string
 	for _, key := range axes {
-		if value := flatten(e[key]); !platformKey.MatchString(key) && !platformValue.MatchString(value) {
+		if value := flatten(e[key]); !platformKey().MatchString(key) && !platformValue().MatchString(value) {
 			parts = append(parts, key+"="+value)
 		}
 	}
@@ -101,7 +102,7 @@ func (e entry) variant(axes []string) string {
 
 func (e entry) isUnstable() bool {
 	for key, value := range e {
-		if key == "experimental" && value.text() == "true" || platformKey.MatchString(key) && unstable.MatchString(flatten(value)) {
+		if key == "experimental" && value.text() == "true" || platformKey().MatchString(key) && unstable().MatchString(flatten(value)) {
 			return true
 		}
 	}
@@ -115,11 +116,11 @@ func (e entry) distance(runner string, m Machine) int {
 	if systemOf(runner) != m.OS {
 		distance += otherSystem
 	}
-	if armRunner.MatchString(runner+" "+e["arch"].text()) != (m.Arch == "arm64") {
+	if armRunner().MatchString(runner+" "+e["arch"].text()) != (m.Arch == "arm64") {
 		distance += otherProcessor
 	}
 	for key, value := range e {
-		if named := language.FindStringSubmatch(key); named != nil {
+		if named := language().FindStringSubmatch(key); named != nil {
 			distance += versionDistance(value.text(), m.Version(strings.ToLower(named[1])))
 		}
 	}
@@ -129,7 +130,7 @@ func (e entry) distance(runner string, m Machine) int {
 // versionDistance is 0 for a name such as "stable". With nothing installed, later versions are nearer.
 func versionDistance(wanted, installed string) int {
 	rank := func(version string) int {
-		m := versionNumber.FindStringSubmatch(version)
+		m := versionNumber().FindStringSubmatch(version)
 		if m == nil {
 			return 0
 		}

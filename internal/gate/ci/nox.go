@@ -3,19 +3,20 @@ package ci
 import (
 	"cmp"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
+
+	"gatekeeper/internal/text"
 )
 
 var (
-	noxSession  = regexp.MustCompile(`(?s)@(?:nox\.)?session\b(.*?)\ndef (\w+)\([^\n]*((?:\n(?:[ \t)][^\n]*)?)*)`)
-	noxName     = regexp.MustCompile(`\bname=["']([^"']+)`)
-	noxDefaults = regexp.MustCompile(`(?s)nox\.options\.sessions *= *[\[(](.*?)[\])]`)
-	noxCall     = regexp.MustCompile(`(?s)session\.(install|run)\(((?:[^()]|\([^()]*\))*)\)`)
+	noxSession  = text.Pattern(`(?s)@(?:nox\.)?session\b(.*?)\ndef (\w+)\([^\n]*((?:\n(?:[ \t)][^\n]*)?)*)`)
+	noxName     = text.Pattern(`\bname=["']([^"']+)`)
+	noxDefaults = text.Pattern(`(?s)nox\.options\.sessions *= *[\[(](.*?)[\])]`)
+	noxCall     = text.Pattern(`(?s)session\.(install|run)\(((?:[^()]|\([^()]*\))*)\)`)
 	// noxIgnored matches the arguments that add nothing when nox is given none: posargs and keywords.
-	noxIgnored   = regexp.MustCompile(`(?s)\*session\.posargs|(?:^|,)\s*\w+=.*`)
-	pythonString = regexp.MustCompile(`"([^"]*)"|'([^']*)'`)
+	noxIgnored   = text.Pattern(`(?s)\*session\.posargs|(?:^|,)\s*\w+=.*`)
+	pythonString = text.Pattern(`"([^"]*)"|'([^']*)'`)
 )
 
 // noxSessions follows nox into a noxfile. That is a program, so its commands take the place of nox
@@ -23,15 +24,15 @@ var (
 func (p *project) noxSessions(c call, s scope) *wrapper {
 	source := p.read(path.Join(s.dir, "noxfile.py"))
 	chosen := c.operands("-p", "--python", "--force-python", "-db", "-f")
-	if m := noxDefaults.FindStringSubmatch(source); m != nil && len(chosen) == 0 {
+	if m := noxDefaults().FindStringSubmatch(source); m != nil && len(chosen) == 0 {
 		chosen = stringsIn(m[1])
 	}
 	var environments []environment
 	var names []string
 	plain := true
-	for _, m := range noxSession.FindAllStringSubmatch(source, -1) {
+	for _, m := range noxSession().FindAllStringSubmatch(source, -1) {
 		name := m[2]
-		if renamed := noxName.FindStringSubmatch(m[1]); renamed != nil {
+		if renamed := noxName().FindStringSubmatch(m[1]); renamed != nil {
 			name = renamed[1]
 		}
 		isChosen := slices.ContainsFunc(chosen, func(one string) bool { return one == name || strings.HasPrefix(one, name+"-3") })
@@ -50,9 +51,9 @@ func (p *project) noxSessions(c call, s scope) *wrapper {
 
 func noxEnvironment(body string) (e environment, plain bool) {
 	e.skipsProject, plain = true, !strings.Contains(body, "    if ") && !strings.Contains(body, "chdir")
-	for _, m := range noxCall.FindAllStringSubmatch(body, -1) {
-		args := noxIgnored.ReplaceAllString(m[2], "")
-		plain = plain && strings.Trim(pythonString.ReplaceAllString(args, ""), ", \n\t") == ""
+	for _, m := range noxCall().FindAllStringSubmatch(body, -1) {
+		args := noxIgnored().ReplaceAllString(m[2], "")
+		plain = plain && strings.Trim(pythonString().ReplaceAllString(args, ""), ", \n\t") == ""
 		if m[1] == "install" {
 			e.requirements = append(e.requirements, stringsIn(args)...)
 		} else {
@@ -63,7 +64,7 @@ func noxEnvironment(body string) (e environment, plain bool) {
 }
 
 func stringsIn(source string) (values []string) {
-	for _, m := range pythonString.FindAllStringSubmatch(source, -1) {
+	for _, m := range pythonString().FindAllStringSubmatch(source, -1) {
 		values = append(values, cmp.Or(m[1], m[2]))
 	}
 	return values

@@ -150,7 +150,7 @@ func (p *project) everyPackage(c call, s scope) *wrapper {
 	if json.Unmarshal(raw, &listed.Packages) != nil {
 		_ = json.Unmarshal(raw, &listed) // Yarn also allows an object.
 	}
-	patterns := append(listed.Packages, p.readYAML(path.Join(s.dir, "pnpm-workspace.yaml")).get("packages").texts()...)
+	patterns := slices.Concat(listed.Packages, p.readYAML(path.Join(s.dir, "pnpm-workspace.yaml")).get("packages").texts())
 	names := c.operands(slices.Concat(folderFlags, packageFlags)...)
 	w := &wrapper{ecosystem: "node"}
 	for _, pattern := range patterns {
@@ -204,7 +204,7 @@ func (p *project) composerScript(c call, s scope) *wrapper {
 // scopeWith adds the variables that a call sets for itself.
 func scopeWith(s scope, c call) scope {
 	for _, word := range c.launcher {
-		if assignment.MatchString(word) {
+		if assignment().MatchString(word) {
 			s = scopeAfter(word, s)
 		}
 	}

@@ -3,11 +3,12 @@ package ci
 import (
 	"cmp"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
+
+	"gatekeeper/internal/text"
 )
 
 // recipe is a target of make, a recipe of just or a task of Task.
@@ -64,11 +65,11 @@ func (p *project) follow(book cookbook, c call, names []string, s scope) *wrappe
 }
 
 var (
-	makeVariable  = regexp.MustCompile(`^(?:export +)?(\w+) *[:?+]{0,2}= *(.*)$`)
-	makeRule      = regexp.MustCompile(`^([^\s:=#][^:=#]*?) *::?(?:$|([^=;#][^;#]*)?(?:;(.*)|#.*)?$)`)
-	makeReference = regexp.MustCompile(`\$[({](\w+)[)}]`)
-	makeMessage   = regexp.MustCompile(`\$\((?:info|warning) .*\)`)
-	makeInclude   = regexp.MustCompile(`(?m)^-?include +(.*)$`)
+	makeVariable  = text.Pattern(`^(?:export +)?(\w+) *[:?+]{0,2}= *(.*)$`)
+	makeRule      = text.Pattern(`^([^\s:=#][^:=#]*?) *::?(?:$|([^=;#][^;#]*)?(?:;(.*)|#.*)?$)`)
+	makeReference = text.Pattern(`\$[({](\w+)[)}]`)
+	makeMessage   = text.Pattern(`\$\((?:info|warning) .*\)`)
+	makeInclude   = text.Pattern(`(?m)^-?include +(.*)$`)
 )
 
 func (p *project) makeTargets(c call, s scope) *wrapper {
@@ -82,7 +83,7 @@ func (p *project) makeTargets(c call, s scope) *wrapper {
 		return &wrapper{name: cmp.Or(strings.Join(targets, " "), "build")}
 	}
 	source := p.read(file)
-	for _, m := range makeInclude.FindAllStringSubmatch(source, -1) {
+	for _, m := range makeInclude().FindAllStringSubmatch(source, -1) {
 		for _, pattern := range strings.Fields(m[1]) {
 			included, _ := doublestar.Glob(p.files, path.Join(dir, pattern))
 			for _, name := range included {
@@ -103,19 +104,19 @@ func (p *project) makeTargets(c call, s scope) *wrapper {
 func parseMakefile(source, dir string) cookbook {
 	book := cookbook{recipes: map[string]*recipe{}}
 	variables := map[string]string{"MAKE": "make"}
-	lines := strings.Split(continuation.ReplaceAllString(source, " "), "\n")
+	lines := strings.Split(continuation().ReplaceAllString(source, " "), "\n")
 	for _, line := range lines {
-		if m := makeVariable.FindStringSubmatch(line); m != nil && variables[m[1]] == "" {
+		if m := makeVariable().FindStringSubmatch(line); m != nil && variables[m[1]] == "" {
 			variables[m[1]] = m[2]
 		}
 	}
 	expand := func(text string) string {
 		for range 3 {
 			if len(text) < 10_000 {
-				text = makeReference.ReplaceAllStringFunc(text, func(ref string) string { return variables[ref[2:len(ref)-1]] })
+				text = makeReference().ReplaceAllStringFunc(text, func(ref string) string { return variables[ref[2:len(ref)-1]] })
 			}
 		}
-		text = makeMessage.ReplaceAllString(text, "")
+		text = makeMessage().ReplaceAllString(text, "")
 		return strings.NewReplacer("$$", "$", "$(shell ", "$(").Replace(text)
 	}
 	var current []*recipe
@@ -126,8 +127,8 @@ func parseMakefile(source, dir string) cookbook {
 			}
 			continue
 		}
-		m := makeRule.FindStringSubmatch(line)
-		if m == nil || makeVariable.MatchString(line) {
+		m := makeRule().FindStringSubmatch(line)
+		if m == nil || makeVariable().MatchString(line) {
 			continue
 		}
 		current = nil
@@ -146,18 +147,18 @@ func parseMakefile(source, dir string) cookbook {
 	return book
 }
 
-var justHeading = regexp.MustCompile(`^@?([\w-]+)([^:]*):(?:$|([^=#][^#]*)?(?:#.*)?$)`)
+var justHeading = text.Pattern(`^@?([\w-]+)([^:]*):(?:$|([^=#][^#]*)?(?:#.*)?$)`)
 
 func (p *project) justRecipes(c call, s scope) *wrapper {
 	source := p.read(p.first(s.dir, "justfile", "Justfile", ".justfile"))
 	hasSettings := strings.Contains("\n"+source, "\nexport ") || strings.Contains("\n"+source, "\nset ")
 	book := cookbook{recipes: map[string]*recipe{}}
 	current := &recipe{}
-	for line := range strings.SplitSeq(continuation.ReplaceAllString(source, " "), "\n") {
+	for line := range strings.SplitSeq(continuation().ReplaceAllString(source, " "), "\n") {
 		if content := strings.TrimSpace(line); content != "" && content[0] != line[0] {
 			current.lines = append(current.lines, content)
 			current.computed = current.computed || strings.Contains(line, "{{") || strings.HasPrefix(content, "#!")
-		} else if m := justHeading.FindStringSubmatch(line); m != nil {
+		} else if m := justHeading().FindStringSubmatch(line); m != nil {
 			current = &recipe{needs: strings.Fields(strings.NewReplacer("(", "", ")", "").Replace(m[3])), computed: hasSettings}
 			book.recipes[m[1]], book.first = current, cmp.Or(book.first, m[1])
 		}
@@ -195,11 +196,11 @@ func (p *project) rakeTasks(c call, s scope) *wrapper {
 	return &wrapper{name: "rake " + cmp.Or(strings.Join(c.operands(), " "), "test"), ecosystem: "ruby"}
 }
 
-var defaultGoal = regexp.MustCompile(`<defaultGoal>([^<$]*)</defaultGoal>`)
+var defaultGoal = text.Pattern(`<defaultGoal>([^<$]*)</defaultGoal>`)
 
 // defaultGoals follows a call of Maven that names no goal to those in pom.xml.
 func (p *project) defaultGoals(c call, s scope) *wrapper {
-	m := defaultGoal.FindStringSubmatch(p.read(path.Join(s.dir, "pom.xml")))
+	m := defaultGoal().FindStringSubmatch(p.read(path.Join(s.dir, "pom.xml")))
 	if m == nil || len(c.operands("-D", "-P")) > 0 || strings.TrimSpace(m[1]) == "" {
 		return nil
 	}

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"gatekeeper/internal/record"
+	"gatekeeper/internal/text"
 )
 
 // role is what a command is for. A command with several calls has the highest role among them.
@@ -40,8 +41,8 @@ const (
 	reasonUnstable  = "it needs an unreleased or unusual toolchain"
 )
 
-func wordsOf(list string) *regexp.Regexp {
-	return regexp.MustCompile(`^(?:` + list + `)(?: |$)`)
+func wordsOf(list string) func() *regexp.Regexp {
+	return text.Pattern(`^(?:` + list + `)(?: |$)`)
 }
 
 // These match the start of a call, which is its program and its operands.
@@ -61,7 +62,7 @@ var (
 		`serverless|sls|cdk|pulumi|ansible\S*|twine|goreleaser|codecov|coveralls|goveralls|gh-pages|changeset|np|chromatic|sonar\S*|` +
 		`terraform (?:apply|plan|destroy|init)|git (?:push|commit|tag)`)
 	// delivery matches a word that says so, in the name of a script, a target or a subcommand.
-	delivery = regexp.MustCompile(`(?i)(?:^|[^a-z])(?:deploy|publish|release|push|upload)`)
+	delivery = text.Pattern(`(?i)(?:^|[^a-z])(?:deploy|publish|release|push|upload)`)
 )
 
 // roleOf tells what a call is for, without following it.
@@ -74,25 +75,25 @@ func roleOf(c call) role {
 	switch {
 	case len(c.words) == 2 && c.has("--version", "--help", "-V", "-version"), len(c.words) == 2 && c.program() == "node" && c.has("-v"):
 		return roleNoise
-	case noise.MatchString(start) && !isTool:
+	case noise().MatchString(start) && !isTool:
 		return roleNoise
-	case plumbing.MatchString(start) && !c.has("-exec"):
+	case plumbing().MatchString(start) && !c.has("-exec"):
 		return rolePlumbing
-	case deliverers.MatchString(start) && !isTool:
+	case deliverers().MatchString(start) && !isTool:
 		return roleDeliver
-	case installs.MatchString(start) && !isTool && c.has("-g", "--global", "--install"):
+	case installs().MatchString(start) && !isTool && c.has("-g", "--global", "--install"):
 		return roleMachine
-	case installs.MatchString(start) && !isTool:
+	case installs().MatchString(start) && !isTool:
 		return roleInstall
 	case takesGoals && namesDelivery(c):
 		return roleDeliver
-	case machinery.MatchString(start), isTool && t.name == "cmake --build" && c.has("install"):
+	case machinery().MatchString(start), isTool && t.name == "cmake --build" && c.has("install"):
 		return roleMachine
-	case generators.MatchString(start) && !c.has("-diff"), isTool && t.rewrites(c):
+	case generators().MatchString(start) && !c.has("-diff"), isTool && t.rewrites(c):
 		return roleRewrite
 	case isTool && c.has("--watch", "--watchAll", "-bench", "-fuzz", "--codspeed", "--benchmark-only"):
 		return roleUnknown
-	case isTool, generators.MatchString(start):
+	case isTool, generators().MatchString(start):
 		return roleCheck
 	}
 	return roleUnknown
@@ -101,11 +102,11 @@ func roleOf(c call) role {
 func namesDelivery(c call) bool {
 	names := append(c.operands("--config", "-c", "--configuration", "--profile"), c.program())
 	names = slices.DeleteFunc(names, func(name string) bool { return strings.Contains(name, ",") }) // A list is a flag's value.
-	return slices.ContainsFunc(names, delivery.MatchString) || c.has("--push", "--publish", "--deploy", "--upload")
+	return slices.ContainsFunc(names, delivery().MatchString) || c.has("--push", "--publish", "--deploy", "--upload")
 }
 
 var (
-	nameParts  = regexp.MustCompile(`[a-z0-9]+`)
+	nameParts  = text.Pattern(`[a-z0-9]+`)
 	namedKinds = []struct {
 		kind  record.GateKind
 		parts []string
@@ -121,7 +122,7 @@ var (
 
 // kindByName tells what a script or a target checks from its name. It is empty if the name is not a check's.
 func kindByName(name string) record.GateKind {
-	parts := nameParts.FindAllString(strings.ToLower(name), -1)
+	parts := nameParts().FindAllString(strings.ToLower(name), -1)
 	for _, row := range namedKinds {
 		if slices.ContainsFunc(parts, func(part string) bool { return slices.Contains(row.parts, part) }) {
 			return row.kind

@@ -6,6 +6,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"gatekeeper/internal/text"
 )
 
 // pipelines are the variables of the two that GitLab may start for a proposed change.
@@ -38,15 +40,15 @@ func ruleFor(rules []*node, definition *node, env map[string]string) (rule *node
 }
 
 var (
-	comparison = regexp.MustCompile(`\$\{?(\w+)\}?(?:\s*([=!][=~])\s*("[^"]*"|'[^']*'|/(?:\\.|[^/])*/i?|\$\{?\w+\}?|null))?`)
+	comparison = text.Pattern(`\$\{?(\w+)\}?(?:\s*([=!][=~])\s*("[^"]*"|'[^']*'|/(?:\\.|[^/])*/i?|\$\{?\w+\}?|null))?`)
 	braces     = strings.NewReplacer("$", "", "{", "", "}", "")
 )
 
 // holds works out a rule's `if`. Once each comparison is replaced by its result, the rest reads as one
 // of GitHub's expressions.
 func holds(condition string, variables map[string]string) bool {
-	return contexts{}.allows(comparison.ReplaceAllStringFunc(condition, func(written string) string {
-		m := comparison.FindStringSubmatch(written)
+	return contexts{}.allows(comparison().ReplaceAllStringFunc(condition, func(written string) string {
+		m := comparison().FindStringSubmatch(written)
 		return asText(compareVariable(variables[m[1]], m[2], m[3], variables))
 	}))
 }

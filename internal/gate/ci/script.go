@@ -3,12 +3,13 @@ package ci
 import (
 	"maps"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
 	"mvdan.cc/sh/v3/expand"
 	"mvdan.cc/sh/v3/syntax"
+
+	"gatekeeper/internal/text"
 )
 
 // scope is where a command runs, and where it was written.
@@ -194,10 +195,10 @@ func (s scope) lookUp(name string) (string, bool) {
 }
 
 var (
-	ignoresFailure = regexp.MustCompile(`\|\|\s*(?:true|:|exit 0|echo [^;&|]*)$|--exit-zero\b`)
+	ignoresFailure = text.Pattern(`\|\|\s*(?:true|:|exit 0|echo [^;&|]*)$|--exit-zero\b`)
 	// ambient are the variables that any shell has, and those in lower case, which scripts keep for their own use.
-	ambient = regexp.MustCompile(`^(?:HOME|PATH|PWD|USER|TMPDIR|CI|PIPESTATUS|[^A-Z].*)$`)
-	inert   = regexp.MustCompile(`^[\w./:=,@+ ‹›-]*$`)
+	ambient = text.Pattern(`^(?:HOME|PATH|PWD|USER|TMPDIR|CI|PIPESTATUS|[^A-Z].*)$`)
+	inert   = text.Pattern(`^[\w./:=,@+ ‹›-]*$`)
 )
 
 // add makes one command of some statements, with the values of the variables that they read written in.
@@ -206,8 +207,8 @@ func (sp *splitter) add(statements ...*syntax.Stmt) {
 	c := command{scope: sp.scope}
 	c.place.Line += int(first.Pos().Line()) - 1
 	c.text, c.unset = sp.substitute(statements)
-	c.text = strings.TrimSuffix(strings.TrimSpace(continuation.ReplaceAllString(c.text, " ")), ";")
-	c.mayFail = last.Background || len(statements) == 1 && ignoresFailure.MatchString(c.text)
+	c.text = strings.TrimSuffix(strings.TrimSpace(continuation().ReplaceAllString(c.text, " ")), ";")
+	c.mayFail = last.Background || len(statements) == 1 && ignoresFailure().MatchString(c.text)
 	_, isCall := first.Cmd.(*syntax.CallExpr)
 	if file, err := syntax.NewParser().Parse(strings.NewReader(c.text), ""); err == nil {
 		c.calls = callsUnder(file, c.text)
@@ -218,7 +219,7 @@ func (sp *splitter) add(statements ...*syntax.Stmt) {
 	sp.commands = append(sp.commands, c)
 }
 
-var continuation = regexp.MustCompile(`\s*\\\n\s*`)
+var continuation = text.Pattern(`\s*\\\n\s*`)
 
 func (sp *splitter) substitute(statements []*syntax.Stmt) (text, unset string) {
 	var out strings.Builder
@@ -242,10 +243,10 @@ func (sp *splitter) substitute(statements []*syntax.Stmt) (text, unset string) {
 					return false
 				}
 				value, known := sp.lookUp(n.Param.Value)
-				if known && inert.MatchString(value) && n.Pos().Offset() >= from {
+				if known && inert().MatchString(value) && n.Pos().Offset() >= from {
 					out.WriteString(sp.source[from:n.Pos().Offset()] + value)
 					from = n.End().Offset()
-				} else if known || !ambient.MatchString(n.Param.Value) {
+				} else if known || !ambient().MatchString(n.Param.Value) {
 					unset = n.Param.Value
 				}
 				return false

@@ -113,7 +113,7 @@ func (r stepReader) action(uses, with *node, c contexts, env map[string]string) 
 		return []step{s}, ""
 	case a.onlyPrepares():
 		return nil, ""
-	case delivery.MatchString(name), strings.Contains(name, "codecov"), strings.Contains(name, "coveralls"):
+	case delivery().MatchString(name), strings.Contains(name, "codecov"), strings.Contains(name, "coveralls"):
 		return []step{{label: name, omit: reasonDelivers, scope: s.scope}}, ""
 	}
 	return []step{{label: name, omit: reasonAction, scope: s.scope}}, ""

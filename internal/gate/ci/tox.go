@@ -4,11 +4,12 @@ import (
 	"cmp"
 	"fmt"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/BurntSushi/toml"
+
+	"gatekeeper/internal/text"
 )
 
 // environment is one of tox's, or a session of nox.
@@ -27,12 +28,12 @@ type toxConfig struct {
 }
 
 var (
-	interpreter = regexp.MustCompile(`^(?:py|pypy)?[\d.]*t?(?:-|$)`)
+	interpreter = text.Pattern(`^(?:py|pypy)?[\d.]*t?(?:-|$)`)
 	// conditional matches a line that holds for only some environments.
-	conditional = regexp.MustCompile(`^([\w.!,{}-]+): +(.*)$`)
-	posargs     = regexp.MustCompile(`\{posargs(?::([^{}]*))?\}`)
+	conditional = text.Pattern(`^([\w.!,{}-]+): +(.*)$`)
+	posargs     = text.Pattern(`\{posargs(?::([^{}]*))?\}`)
 	// toxTemporary matches an argument that names one of tox's own folders, for reports and scratch files.
-	toxTemporary = regexp.MustCompile(` '?-\S*\{(?:env_?tmp_?dir|env_?log_?dir|tox_?work_?dir|work_dir)\}\S*`)
+	toxTemporary = text.Pattern(` '?-\S*\{(?:env_?tmp_?dir|env_?log_?dir|tox_?work_?dir|work_dir)\}\S*`)
 	toxNames     = strings.NewReplacer("{envpython}", "python", "{env_python}", "python", "{toxinidir}", ".", "{tox_root}", ".", "{tty:--color=yes}", "")
 )
 
@@ -51,7 +52,7 @@ func (p *project) toxEnvironments(c call, s scope) *wrapper {
 	var environments []environment
 	var seen []string
 	for _, name := range append(names, "py")[:max(1, len(names))] {
-		if config.sections[name] == nil && (interpreter.MatchString(name) || strings.Contains(name, unknownOpen)) {
+		if config.sections[name] == nil && (interpreter().MatchString(name) || strings.Contains(name, unknownOpen)) {
 			name = "py"
 		}
 		if !slices.Contains(seen, name) {
@@ -72,7 +73,7 @@ func (t toxConfig) environment(name string) environment {
 			}
 		}
 		for _, line := range written {
-			m := conditional.FindStringSubmatch(line)
+			m := conditional().FindStringSubmatch(line)
 			if m == nil {
 				lines = append(lines, line)
 			} else if slices.Contains(strings.Split(m[1], ","), name) || strings.HasPrefix(m[1], "!") && m[1][1:] != name {
@@ -98,7 +99,7 @@ func (t toxConfig) environment(name string) environment {
 	}
 	for _, line := range setting("commands") {
 		if !strings.HasPrefix(line, "-") {
-			e.commands = append(e.commands, toxTemporary.ReplaceAllString(toxNames.Replace(posargs.ReplaceAllString(line, "$1")), ""))
+			e.commands = append(e.commands, toxTemporary().ReplaceAllString(toxNames.Replace(posargs().ReplaceAllString(line, "$1")), ""))
 		}
 	}
 	if dir := setting("changedir", "change_dir"); len(dir) > 0 {
@@ -227,16 +228,16 @@ func tomlCommand(items []any) string {
 }
 
 var (
-	iniSetting = regexp.MustCompile(`^(\w+) *= *(.*)$`)
-	factors    = regexp.MustCompile(`\{[^}]*\}`)
+	iniSetting = text.Pattern(`^(\w+) *= *(.*)$`)
+	factors    = text.Pattern(`\{[^}]*\}`)
 )
 
 func parseToxINI(source string) toxConfig {
 	config := toxConfig{sections: map[string]map[string][]string{}}
 	section, general, key := map[string][]string{}, map[string][]string{}, ""
-	for line := range strings.SplitSeq(continuation.ReplaceAllString(source, " "), "\n") {
+	for line := range strings.SplitSeq(continuation().ReplaceAllString(source, " "), "\n") {
 		content, _, _ := strings.Cut(strings.TrimSpace(line), " #")
-		switch m := iniSetting.FindStringSubmatch(content); {
+		switch m := iniSetting().FindStringSubmatch(content); {
 		case content == "" || content[0] == '#' || content[0] == ';':
 		case line[0] == '[':
 			section = map[string][]string{}
@@ -252,7 +253,7 @@ func parseToxINI(source string) toxConfig {
 			section[key] = append(section[key], content)
 		}
 	}
-	listed := factors.ReplaceAllString(strings.Join(slices.Concat(general["envlist"], general["env_list"]), ","), "")
+	listed := factors().ReplaceAllString(strings.Join(slices.Concat(general["envlist"], general["env_list"]), ","), "")
 	config.defaults = strings.Fields(strings.ReplaceAll(listed, ",", " "))
 	return config
 }

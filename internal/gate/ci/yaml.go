@@ -3,12 +3,13 @@ package ci
 import (
 	"errors"
 	"io"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
+
+	"gatekeeper/internal/text"
 )
 
 // node is a YAML value with its place, and with its aliases and merge keys resolved. Its methods take
@@ -25,7 +26,7 @@ type node struct {
 	fields map[string]*node
 }
 
-var yamlProblem = regexp.MustCompile(`^yaml: (?:line (\d+): )?`)
+var yamlProblem = text.Pattern(`^yaml: (?:line (\d+): )?`)
 
 // readYAML returns a file's last document. It warns of a file that cannot be parsed, and returns nil.
 func (p *project) readYAML(file string) *node {
@@ -39,10 +40,10 @@ func (p *project) readYAML(file string) *node {
 		}
 		if err != nil {
 			place := Place{File: file, Line: 1} // The parser gives no number for the first line.
-			if m := yamlProblem.FindStringSubmatch(err.Error()); m != nil && m[1] != "" {
+			if m := yamlProblem().FindStringSubmatch(err.Error()); m != nil && m[1] != "" {
 				place.Line, _ = strconv.Atoi(m[1])
 			}
-			p.warn(place, "this is not valid YAML ("+yamlProblem.ReplaceAllString(err.Error(), "")+")")
+			p.warn(place, "this is not valid YAML ("+yamlProblem().ReplaceAllString(err.Error(), "")+")")
 			return nil
 		}
 		last = converter{file, map[*yaml.Node]*node{}}.convert(document.Content[0])

@@ -1,15 +1,15 @@
 package finding
 
 import (
-	"regexp"
 	"strings"
 
 	"gatekeeper/internal/record"
+	"gatekeeper/internal/text"
 )
 
 var (
-	biomeHeading = regexp.MustCompile(`^(\S+?)(?::(\d+):\d+)? ([\w/]+) .*━+$`)
-	biomeMessage = regexp.MustCompile(`^  ([×✖!⚠iℹ]) (.*)$`)
+	biomeHeading = text.Pattern(`^(\S+?)(?::(\d+):\d+)? ([\w/]+) .*━+$`)
+	biomeMessage = text.Pattern(`^  ([×✖!⚠iℹ]) (.*)$`)
 )
 
 // biomeLine reads Biome's diagnostics: a heading with the place and the rule, and then a line that
@@ -19,13 +19,13 @@ func (p *Parser) biomeLine(line string) bool {
 		p.Overflow = true
 	}
 	if strings.HasSuffix(line, "━") {
-		p.biome = biomeHeading.FindStringSubmatch(line)
+		p.biome = biomeHeading().FindStringSubmatch(line)
 		return true
 	}
-	if p.biome == nil || !biomeMessage.MatchString(line) {
+	if p.biome == nil || !biomeMessage().MatchString(line) {
 		return false
 	}
-	heading, m := p.biome, biomeMessage.FindStringSubmatch(line)
+	heading, m := p.biome, biomeMessage().FindStringSubmatch(line)
 	p.biome = nil
 	file, found := p.locate(heading[1])
 	f := record.Finding{Kind: record.FindingLint, File: file, Line: number(heading[2]), Message: withRule(m[2], heading[3])}

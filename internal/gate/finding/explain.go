@@ -3,7 +3,6 @@ package finding
 import (
 	"fmt"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -15,7 +14,7 @@ import (
 const linesBefore, linesAfter, linesAtEnds = 2, 20, 10
 
 // failureWords matches, in lower case, a line on which the account of a failure may start.
-var failureWords = regexp.MustCompile(`\b(?:\w*error|failed|failures?|fail|fatal|panic\w*|traceback|exception|not ok)\b|^e  |^_{3,} |[✖×●]`)
+var failureWords = text.Pattern(`\b(?:\w*error|failed|failures?|fail|fatal|panic\w*|traceback|exception|not ok)\b|^e  |^_{3,} |[✖×●]`)
 
 // Explain cuts a red gate's output down to about limit bytes. It keeps the passages about the findings,
 // then those about any failure, and then as much of the two ends as fits.
@@ -27,7 +26,7 @@ func Explain(output string, findings []record.Finding, limit int) string {
 	e.keep(len(e.lines)-linesAtEnds, len(e.lines))
 	e.keep(0, linesAtEnds)
 	e.keepAround(mentions(findings))
-	e.keepAround(func(line string) bool { return failureWords.MatchString(strings.ToLower(line)) })
+	e.keepAround(func(line string) bool { return failureWords().MatchString(strings.ToLower(line)) })
 	for i := 0; i < len(e.lines)/2 && e.room > 0; i++ {
 		e.keep(len(e.lines)-i-1, len(e.lines)-i)
 		e.keep(i, i+1)

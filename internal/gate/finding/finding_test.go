@@ -42,3 +42,27 @@ func FuzzParser(f *testing.F) {
 		}
 	})
 }
+
+func TestAWarningIsAFindingOnlyIfTheToolFailsOnIt(t *testing.T) {
+	const report = `[{"filePath": "a.js", "messages": [{"message": "bad", "severity": 2}, {"message": "odd", "severity": 1}]}]`
+	for strict, want := range map[bool]int{false: 1, true: 2} {
+		p := NewParser(t.TempDir(), nil, record.GateLint)
+		p.WarningsFail = strict
+		p.Report([]byte(report))
+		p.Finish()
+		if len(p.Findings) != want {
+			t.Errorf("strict is %t: got %v", strict, p.Findings)
+		}
+	}
+}
+
+func TestExplainKeepsThePassageAboutAFinding(t *testing.T) {
+	noise := strings.Repeat("error: expected by a test that passes\n", 5000)
+	output := "first\n" + noise + "____ test_load ____\nE   KeyError: 'name'\n" + noise + "last\n"
+	got := Explain(output, []record.Finding{{Test: "test_load"}}, 4000)
+	for _, want := range []string{"first\n", "KeyError: 'name'", "last\n"} {
+		if !strings.Contains(got, want) || len(got) > 4400 {
+			t.Errorf("%d bytes, which should have %q", len(got), want)
+		}
+	}
+}

@@ -1,11 +1,11 @@
 package finding
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
 	"gatekeeper/internal/record"
+	"gatekeeper/internal/text"
 )
 
 // specState reads the spec reporter of node --test, which is its default from Node 23 on.
@@ -23,7 +23,7 @@ type specState struct {
 	place, name, detail string
 }
 
-var specResult = regexp.MustCompile(`^( *)([✔✖﹣⚠]) (.*) \(\d+\.\d+ms\)( # .*)?$`)
+var specResult = text.Pattern(`^( *)([✔✖﹣⚠]) (.*) \(\d+\.\d+ms\)( # .*)?$`)
 
 func (p *Parser) specLine(line string) bool {
 	s := &p.spec
@@ -40,13 +40,13 @@ func (p *Parser) specLine(line string) bool {
 		s.open = append(s.open[:depth], suite)
 		return true
 	}
-	if !strings.Contains(line, "ms)") || !specResult.MatchString(line) {
+	if !strings.Contains(line, "ms)") || !specResult().MatchString(line) {
 		if len(s.stray) < maxMessage {
 			s.stray += line + "\n"
 		}
 		return false
 	}
-	p.specResult(depth, specResult.FindStringSubmatch(line))
+	p.specResult(depth, specResult().FindStringSubmatch(line))
 	return true
 }
 
@@ -77,7 +77,7 @@ func (p *Parser) specSummaryLine(line string) bool {
 	if place, starts := strings.CutPrefix(line, "test at "); starts {
 		p.finishSpecFailure()
 		s.place = place
-	} else if m := specResult.FindStringSubmatch(line); m != nil && s.name == "" {
+	} else if m := specResult().FindStringSubmatch(line); m != nil && s.name == "" {
 		if m[4] == "" {
 			s.name = m[3]
 		}

@@ -2,11 +2,11 @@ package finding
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strings"
 
 	"gatekeeper/internal/record"
+	"gatekeeper/internal/text"
 )
 
 // runnerState reads the test runners that print a line for each test: bun, nextest and CTest.
@@ -19,35 +19,35 @@ type runnerState struct {
 }
 
 var (
-	bunFile     = regexp.MustCompile(`^(?:::group::)?(\S+[._](?:test|spec)\.[cm]?[jt]sx?):$`)
-	bunResult   = regexp.MustCompile(`^\((pass|fail|skip|todo)\) (.*?)(?: \[[\d.]+m?s\])?$`)
-	bunError    = regexp.MustCompile(`(?ms)^(?:error|\w*Error): .*`)
-	nextestLine = regexp.MustCompile(`^ +(?:TRY \d+ )?(PASS|LEAK|SKIP|FAIL|TIMEOUT|ABORT|SIG\w+) \[[ \d.s]+\] (?:\([ \d/─]+\) )?(\S+) +(\S+)$`)
-	ctestLine   = regexp.MustCompile(`^ *\d+/\d+ +Test +#\d+: (.+?) \.+ *(\S.*?) +[\d.]+ sec$`)
+	bunFile     = text.Pattern(`^(?:::group::)?(\S+[._](?:test|spec)\.[cm]?[jt]sx?):$`)
+	bunResult   = text.Pattern(`^\((pass|fail|skip|todo)\) (.*?)(?: \[[\d.]+m?s\])?$`)
+	bunError    = text.Pattern(`(?ms)^(?:error|\w*Error): .*`)
+	nextestLine = text.Pattern(`^ +(?:TRY \d+ )?(PASS|LEAK|SKIP|FAIL|TIMEOUT|ABORT|SIG\w+) \[[ \d.s]+\] (?:\([ \d/─]+\) )?(\S+) +(\S+)$`)
+	ctestLine   = text.Pattern(`^ *\d+/\d+ +Test +#\d+: (.+?) \.+ *(\S.*?) +[\d.]+ sec$`)
 	// runnerBreak matches the lines that end a failing test's output.
-	runnerBreak = regexp.MustCompile(`^(?:────|------------$| +Start +\d+: |\d+% tests passed| +Cancell?ing)`)
+	runnerBreak = text.Pattern(`^(?:────|------------$| +Start +\d+: |\d+% tests passed| +Cancell?ing)`)
 	// panicText matches the place and the message of a Rust panic, which nextest indents.
-	panicText = regexp.MustCompile(`(?s)panicked at (\S+:\d+):\d+:\n(.*?)(?:\n *stack backtrace:|\n *note: |$)`)
+	panicText = text.Pattern(`(?s)panicked at (\S+:\d+):\d+:\n(.*?)(?:\n *stack backtrace:|\n *note: |$)`)
 )
 
 func (p *Parser) runnerLine(line string) bool {
 	r := &p.runner
 	switch {
-	case strings.HasSuffix(line, ":") && bunFile.MatchString(line):
-		r.file, _ = p.locate(bunFile.FindStringSubmatch(line)[1])
+	case strings.HasSuffix(line, ":") && bunFile().MatchString(line):
+		r.file, _ = p.locate(bunFile().FindStringSubmatch(line)[1])
 		r.output = ""
 	case r.file != "":
 		p.bunLine(line)
-	case strings.Contains(line, "] ") && nextestLine.MatchString(line):
-		m := nextestLine.FindStringSubmatch(line)
+	case strings.Contains(line, "] ") && nextestLine().MatchString(line):
+		m := nextestLine().FindStringSubmatch(line)
 		p.runnerResult(m[2], m[3], m[1] == "PASS" || m[1] == "LEAK", m[1] == "SKIP", m[1])
-	case strings.HasSuffix(line, " sec") && ctestLine.MatchString(line):
-		m := ctestLine.FindStringSubmatch(line)
+	case strings.HasSuffix(line, " sec") && ctestLine().MatchString(line):
+		m := ctestLine().FindStringSubmatch(line)
 		skipped := strings.Contains(m[2], "Disabled") || strings.Contains(m[2], "Skipped")
 		p.runnerResult("", m[1], m[2] == "Passed", skipped, strings.Trim(strings.ReplaceAll(m[2], "***", " "), " :"))
 	case r.failing == nil:
 		return false
-	case runnerBreak.MatchString(line):
+	case runnerBreak().MatchString(line):
 		p.finishRunnerFailure()
 	default:
 		r.hold(line)
@@ -91,7 +91,7 @@ func (p *Parser) finishRunnerFailure() {
 		return
 	}
 	place := output
-	if m := panicText.FindStringSubmatch(output); m != nil {
+	if m := panicText().FindStringSubmatch(output); m != nil {
 		place, output = m[1], m[2]
 	}
 	f.File, f.Line = p.firstPlace(place)
@@ -101,19 +101,19 @@ func (p *Parser) finishRunnerFailure() {
 
 func (p *Parser) bunLine(line string) {
 	r := &p.runner
-	m := bunResult.FindStringSubmatch(line)
+	m := bunResult().FindStringSubmatch(line)
 	switch {
 	case m != nil && m[1] == "fail":
 		p.setTest(r.file, m[2], record.TestFailed)
-		message := cmp.Or(beforeStack(bunError.FindString(r.output)), "failed")
+		message := cmp.Or(beforeStack(bunError().FindString(r.output)), "failed")
 		p.add(record.Finding{Kind: record.FindingTest, File: r.file, Line: p.lineIn(r.file, r.output), Suite: r.file, Test: m[2], Message: message})
 	case m != nil && m[1] == "pass":
 		p.setTest(r.file, m[2], record.TestPassed)
 	case m != nil:
 		p.setTest(r.file, m[2], record.TestSkipped)
-	case strings.HasPrefix(line, "-----") && strings.Contains(r.output, "# Unhandled error") && bunError.MatchString(r.output):
-		p.addCrashedFile(r.file, bunError.FindString(r.output))
-	case bunSummary.MatchString(line):
+	case strings.HasPrefix(line, "-----") && strings.Contains(r.output, "# Unhandled error") && bunError().MatchString(r.output):
+		p.addCrashedFile(r.file, bunError().FindString(r.output))
+	case bunSummary().MatchString(line):
 		r.file = ""
 	default:
 		r.hold(line)
@@ -123,4 +123,4 @@ func (p *Parser) bunLine(line string) {
 }
 
 // bunSummary matches the start of its closing lists, which repeat tests without their files.
-var bunSummary = regexp.MustCompile(`^(?:\d+ tests? (?:skipped|todo|failed):| *\d+ pass)$`)
+var bunSummary = text.Pattern(`^(?:\d+ tests? (?:skipped|todo|failed):| *\d+ pass)$`)

@@ -2,13 +2,13 @@ package finding
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
 
 	"gatekeeper/internal/record"
+	"gatekeeper/internal/text"
 )
 
 // tapState reads the Test Anything Protocol, as node --test, tape, node-tap and bats write it.
@@ -43,16 +43,16 @@ type tapResult struct {
 }
 
 var (
-	tapStart     = regexp.MustCompile(`^(?:TAP version \d+|1\.\.\d+)$`)
-	tapVerdict   = regexp.MustCompile(`^(ok|not ok) \d+( -)? ?(.*)$`)
-	tapDirective = regexp.MustCompile(`(?i)(?:^| )# *(skip|todo|time=).*$`)
+	tapStart     = text.Pattern(`^(?:TAP version \d+|1\.\.\d+)$`)
+	tapVerdict   = text.Pattern(`^(ok|not ok) \d+( -)? ?(.*)$`)
+	tapDirective = text.Pattern(`(?i)(?:^| )# *(skip|todo|time=).*$`)
 	tapEscapes   = strings.NewReplacer(`\#`, "#", `\\`, `\`)
 )
 
 func (p *Parser) tapLine(line string) bool {
 	t := &p.tap
 	if !t.begun {
-		t.begun, t.versioned = tapStart.MatchString(line), strings.HasPrefix(line, "TAP version")
+		t.begun, t.versioned = tapStart().MatchString(line), strings.HasPrefix(line, "TAP version")
 		return t.begun
 	}
 	content := strings.TrimLeft(line, " ")
@@ -68,10 +68,10 @@ func (p *Parser) tapLine(line string) bool {
 		t.open = append(t.open, tapSubtest{indent, tapEscapes.Replace(strings.TrimPrefix(content, "# Subtest: "))})
 	case strings.HasPrefix(content, "#"):
 		t.comment(strings.TrimPrefix(content[1:], " "))
-	case tapVerdict.MatchString(content):
+	case tapVerdict().MatchString(content):
 		p.finishTAPResult()
-		t.result(indent, tapVerdict.FindStringSubmatch(content))
-	case tapStart.MatchString(content):
+		t.result(indent, tapVerdict().FindStringSubmatch(content))
+	case tapStart().MatchString(content):
 		p.finishTAPResult()
 	default:
 		return false
@@ -114,14 +114,14 @@ func (t *tapState) result(indent int, verdict []string) {
 	if verdict[1] == "not ok" {
 		status = record.TestFailed
 	}
-	if m := tapDirective.FindStringSubmatch(title); m != nil && m[1] != "time=" {
+	if m := tapDirective().FindStringSubmatch(title); m != nil && m[1] != "time=" {
 		status = record.TestSkipped
 	}
 	var names []string
 	for _, parent := range t.open {
 		names = append(names, parent.name)
 	}
-	names = append(names, tapEscapes.Replace(tapDirective.ReplaceAllString(title, "")))
+	names = append(names, tapEscapes.Replace(tapDirective().ReplaceAllString(title, "")))
 	t.last = &tapResult{name: strings.Join(names, " > "), status: status, comments: t.comments}
 	t.comments = nil
 }

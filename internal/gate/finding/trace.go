@@ -2,14 +2,14 @@ package finding
 
 import (
 	"cmp"
-	"regexp"
 	"strings"
 
 	"gatekeeper/internal/record"
+	"gatekeeper/internal/text"
 )
 
 // thrown matches the line on which a JavaScript error gives its name and message.
-var thrown = regexp.MustCompile(`(?m)^(?:error|\w*Error)\b.*: .*$`)
+var thrown = text.Pattern(`(?m)^(?:error|\w*Error)\b.*: .*$`)
 
 // failurePlace returns where a test failed. declared is the file:line of the test, if that is known,
 // and the stack trace gives the line within that file.
@@ -42,6 +42,6 @@ func beforeStack(message string) string {
 
 // addCrashedFile reports a test file that could not be loaded, or whose process died.
 func (p *Parser) addCrashedFile(file, output string) {
-	message := cmp.Or(thrown.FindString(output), strings.TrimSpace(output), "the file failed outside any test")
+	message := cmp.Or(thrown().FindString(output), strings.TrimSpace(output), "the file failed outside any test")
 	p.add(record.Finding{Kind: record.FindingBuild, File: file, Line: p.lineIn(file, output), Suite: file, Message: message})
 }
