@@ -87,3 +87,15 @@ func TestGradlesUpToDateTestsAreStillListed(t *testing.T) {
 		}
 	}
 }
+
+func TestATypeCheckPreparesNothing(t *testing.T) {
+	root := tree{
+		"base.json": `{"compilerOptions": {"noEmit": true}}`, "check.json": `{"extends": "./base.json"}`,
+		"tsconfig.json": "{\n// \"noEmit\": true\n}",
+	}.write(t)
+	for line, want := range map[string]bool{"tsc": true, "tsc --noEmit": false, "tsc -p check.json": false} {
+		if got := Prepares(record.Gate{Run: line, Kind: record.GateBuild}, root); got != want {
+			t.Errorf("%s: got %t", line, got)
+		}
+	}
+}

@@ -5,6 +5,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"gatekeeper/internal/text"
 )
 
 // pastLauncher drops the words before a known tool that a package manager or a launcher with flags
@@ -41,4 +43,33 @@ func failsOnWarnings(line, dir string) bool {
 func usesVSTest(dir string) bool {
 	settings, _ := os.ReadFile(filepath.Join(dir, "global.json"))
 	return !strings.Contains(string(settings), "Microsoft.Testing.Platform")
+}
+
+var tsconfigKey = text.Pattern(`"(noEmit|extends)"\s*:\s*"?([^\s",}]+)`)
+
+// emitsNothing reports whether a call of tsc only checks types, by its flags or by its config.
+func (c call) emitsNothing() bool {
+	if c.hasFlag("--noEmit") || c.hasFlag("-b", "--build") {
+		return c.hasFlag("--noEmit")
+	}
+	file := filepath.Join(c.dir, "tsconfig.json")
+	if i := slices.IndexFunc(c.words[:len(c.words)-1], func(word string) bool { return word == "-p" || word == "--project" }); i >= 0 {
+		file = filepath.Join(c.dir, c.words[i+1])
+	}
+	const deepest = 4
+	for range deepest {
+		source, _ := os.ReadFile(file)
+		settings := map[string]string{}
+		for line := range strings.Lines(string(source)) {
+			code, _, _ := strings.Cut(line, "//")
+			for _, m := range tsconfigKey().FindAllStringSubmatch(code, -1) {
+				settings[m[1]] = m[2]
+			}
+		}
+		if settings["noEmit"] != "" || settings["extends"] == "" {
+			return settings["noEmit"] == "true"
+		}
+		file = filepath.Join(filepath.Dir(file), settings["extends"])
+	}
+	return false
 }

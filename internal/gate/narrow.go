@@ -81,7 +81,7 @@ func Narrow(g record.Gate, root string, wanted Selection) (record.Gate, bool) {
 // onlyLooks reports whether a call checks the sources, and makes nothing that a test could need.
 func (c call) onlyLooks() bool {
 	tool := c.tool()
-	return toolKinds[tool] == record.GateLint || tool == "tsc" && c.hasFlag("--noEmit") || tool == "go build" && !c.hasFlag("-o") ||
+	return toolKinds[tool] == record.GateLint || tool == "tsc" && c.emitsNothing() || tool == "go build" && !c.hasFlag("-o") ||
 		slices.Contains(strings.Fields("prettier biome oxlint tsd xo standard pyright flake8 black gofmt echo"), tool) ||
 		slices.Contains([]string{"cargo build", "cargo check", "cargo fmt"}, tool)
 }
