@@ -77,4 +77,4 @@ func reasons(output []byte) string {
 	return "\n        " + strings.Join(kept[:min(len(kept), 30)], "\n        ")
 }
 
-var trouble = regexp.MustCompile(`^(?:[✗|]|warning|Run (?:paused|failed)|gatekeeper:)`)
+var trouble = regexp.MustCompile(`^(?:[✗|]|warning|Run (?:paused|failed)|gatekeeper:|panic:)`)

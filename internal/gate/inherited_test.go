@@ -99,3 +99,11 @@ func TestATypeCheckPreparesNothing(t *testing.T) {
 		}
 	}
 }
+
+func TestNarrowReachesAToolBehindALauncher(t *testing.T) {
+	root := tree{"tests/test_a.py": ""}.write(t)
+	got, _ := Narrow(record.Gate{Run: "uv run --group dev pytest tests"}, root, Selection{Files: []string{"tests/test_a.py"}})
+	if want := "(uv run --group dev pytest  ./tests/test_a.py)"; got.Run != want {
+		t.Errorf("got %s, want %s", got.Run, want)
+	}
+}

@@ -17,7 +17,8 @@ func (c call) pastLauncher() call {
 		return c
 	}
 	for i := 1; i < len(c.words); i++ {
-		inner := call{words: c.words[i:], ends: c.ends[i:], dir: c.dir, last: c.last}
+		inner := c
+		inner.words, inner.starts, inner.ends = c.words[i:], c.starts[i:], c.ends[i:]
 		isValue := slices.Contains([]string{"--with", "--group", "--extra", "--from"}, c.words[i-1])
 		isScript := byManager && c.words[i-1] != "exec" && (&project{root: c.dir}).packageJSON("").Scripts[c.words[i]] != ""
 		if toolKinds[inner.tool()] != "" && !isValue && !isScript {

@@ -50,6 +50,8 @@ func (p *project) unwrap(c call, s scope) *wrapper {
 		return p.rakeTasks(c, s)
 	case "tox":
 		return p.toxEnvironments(c, s)
+	case "hatch":
+		return p.hatchScript(c, s)
 	case "nox":
 		return p.noxSessions(c, s)
 	case "pre-commit", "prek":

@@ -226,7 +226,7 @@ func (l *localizer) fix(fixes []string, dir string) string {
 var (
 	nodeInstall = text.Pattern(`^(?:\w+=\S* )*(?:npm|pnpm|yarn|bun)\b`)
 	// runners are packages that CI installs for its own sake, or whose work is done without them.
-	runners      = text.Pattern(`^(?:pip|wheel|setuptools|tox.*|pre-commit.*|coveralls|codecov)(?:$|[<>=~])`)
+	runners      = text.Pattern(`^(?:pip|wheel|setuptools|tox.*|hatch.*|pre-commit.*|coveralls|codecov)(?:$|[<>=~])`)
 	packageName  = text.Pattern(`^[\w-]*`)
 	localPackage = text.Pattern(`^\.(?:/[\w./-]*)?(?:\[.*\])?$`)
 )

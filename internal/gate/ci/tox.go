@@ -12,7 +12,7 @@ import (
 	"gatekeeper/internal/text"
 )
 
-// environment is one of tox's, or a session of nox.
+// environment is one of tox's or Hatch's, or a session of nox.
 type environment struct {
 	// requirements are arguments for pip, and extras and groups are the project's own sets of them.
 	requirements, extras, groups []string
