@@ -107,6 +107,13 @@ func TestNothingThatDeliversRuns(t *testing.T) {
 	}
 }
 
+func TestOnlyTheProjectsOwnPackagesAreInstalled(t *testing.T) {
+	r := Read(withScript("npm i -fg corepack\nnpm i --location=global\nnpm install typescript@4\nnpm ci --cache .npm\nnpx jest", nil), machineWithout())
+	if len(r.Installs) != 1 || r.Installs[0].Run != "npm ci --cache .npm" {
+		t.Errorf("got:\n%s", describe(r))
+	}
+}
+
 func TestForbidsTheSameCheckByAnotherWay(t *testing.T) {
 	r := Read(withScript("KEY=${{ secrets.KEY }} npx jest", map[string]string{"package.json": `{"scripts": {"test": "jest"}}`}), machineWithout())
 	if !r.Forbids("npm test", "") || r.Forbids("go test ./...", "") {

@@ -81,7 +81,7 @@ func roleOf(c call) role {
 		return rolePlumbing
 	case deliverers().MatchString(start) && !isTool:
 		return roleDeliver
-	case installs().MatchString(start) && !isTool && c.has("-g", "--global", "--install"):
+	case installs().MatchString(start) && !isTool && installsElsewhere(c):
 		return roleMachine
 	case installs().MatchString(start) && !isTool:
 		return roleInstall
@@ -97,6 +97,17 @@ func roleOf(c call) role {
 		return roleCheck
 	}
 	return roleUnknown
+}
+
+var globalFlag = text.Pattern(`^(?:-[a-zA-Z]*g[a-zA-Z]*|--global|--location.*)$`)
+
+// installsElsewhere reports whether an install is of something else than the project's own dependencies.
+func installsElsewhere(c call) bool {
+	if binLaunchers[c.program()] == "" {
+		return c.has("--install")
+	}
+	namesPackages := len(c.operands(slices.Concat(folderFlags, packageFlags, []string{"--cache", "--loglevel"})...)) > 1
+	return namesPackages || slices.ContainsFunc(c.words, globalFlag().MatchString)
 }
 
 func namesDelivery(c call) bool {

@@ -3,6 +3,7 @@ package untracked
 import (
 	"context"
 	_ "embed"
+	"encoding/json"
 	"fmt"
 	"io/fs"
 	"os"
@@ -116,6 +117,9 @@ func (l layer) importHooks() map[string]string {
 	}
 	// Python reads these files in the order of their names, and the others may import from the sites.
 	files["!sites.pth"] = strings.Join(l.base.sites, "\n") + "\n"
+	// The last file moves those sites to the end, or a copy of the project there would hide an editable install here.
+	sites, _ := json.Marshal(append([]string{}, l.base.sites...)) // A list of strings in JSON is one in Python too.
+	files["~sites.pth"] = fmt.Sprintf("import sys; sys.path.sort(key=%s.__contains__)\n", sites)
 	return files
 }
 

@@ -188,6 +188,17 @@ func TestPipInTheUsersSite(t *testing.T) {
 	f.keepsDeclaredInstalls(pipInstall, pipProbe, local)
 }
 
+func TestAnEditableInstallComesBeforeACopyUnderTheLayer(t *testing.T) {
+	needs(t, "python3")
+	f := pythonFixture(t, "", "src/calc/__init__.py")
+	venv := f.root + "/envs/tools"
+	f.user("python3 -m venv --without-pip " + venv + "; cp -r src/calc " + venv + "/lib/*/site-packages/")
+	f.putFirstOnPath(venv + "/bin")
+	f.newRun()
+	install := `echo "$PWD/src" >"$(python -c 'import site; print(site.getsitepackages()[0])')/calc.pth"; `
+	f.testsTheWorkspace(install+pythonCheck, "src/calc/__init__.py")
+}
+
 func TestPoetry(t *testing.T) {
 	needs(t, "poetry")
 	backend := "[build-system]\nrequires = ['poetry-core']\nbuild-backend = 'poetry.core.masonry.api'\n"
