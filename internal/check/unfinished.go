@@ -21,7 +21,7 @@ func (unfinished) Run(ctx context.Context, e *Env, c *Change) (results []record.
 		if err != nil {
 			return nil, err
 		}
-		empty = read.EmptyTests()
+		empty = slices.DeleteFunc(read.EmptyTests(), func(f record.Finding) bool { return c.fails(f.Test) })
 	}
 	missing, err := e.missingFiles(ctx, c)
 	if err != nil {
@@ -31,6 +31,13 @@ func (unfinished) Run(ctx context.Context, e *Env, c *Change) (results []record.
 		c.sendBackOnce("empty test guard", record.FlagEmptyTest, empty, "make it check what the step's code does"),
 		c.sendBackOnce("missing file guard", record.FlagMissingFile, missing, "create it, or say in the summary why the step is done without it"),
 	), nil
+}
+
+// fails reports whether a test is failing now, as one that only says so may be meant to.
+func (c *Change) fails(test string) bool {
+	return slices.ContainsFunc(c.Verdict.Results, func(r record.GateResult) bool {
+		return !r.Kind.BuiltIn() && slices.ContainsFunc(r.Findings, func(f record.Finding) bool { return isSameTest(f.Test, test) })
+	})
 }
 
 func (c *Change) sendBackOnce(name string, flag record.Flag, findings []record.Finding, fix string) []record.GateResult {

@@ -80,6 +80,7 @@ func TestCannotFail(t *testing.T) {
 		{"test_a.py", "def test_a(n):\n    assert n", false},
 		{"a.test.ts", "it('a', () => { expect(true).toBe(true) })", true},
 		{"a.test.ts", "it('a', check)", false},
+		{"a.test.js", "it('a', () => require('assert').equal(require('./a'), 1))", false},
 		{"a.test.ts", "it('a', () => { expect(toSnake('a')).toBe('a') })", false},
 		{"test_a.py", "def test_a():\n    assert_round_trip('a')", false},
 		{"a.test.ts", "it.todo('a')", false},

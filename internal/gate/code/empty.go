@@ -41,7 +41,8 @@ func (t Test) CannotFail() bool {
 		if swallowsFailures(n) || isAlwaysTrue(n) {
 			return false
 		}
-		if n.Is("raise_statement", "throw_statement") && n.Parent == body {
+		loadsOwnCode := n.Is("call_expression") && ownModule.MatchString(n.Text())
+		if loadsOwnCode || n.Is("raise_statement", "throw_statement") && n.Parent == body {
 			looksAtSomething = true
 		}
 		if isName(n) && isBeingBound(n) {
@@ -53,6 +54,8 @@ func (t Test) CannotFail() bool {
 	})
 	return !looksAtSomething
 }
+
+var ownModule = regexp.MustCompile(`^(?:require|import)\(['"]\.`)
 
 func isBeingBound(name *syntax.Node) bool {
 	if name.Parent.Is("expression_list") {
