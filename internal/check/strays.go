@@ -36,7 +36,7 @@ func (e *Env) hideStrays(ctx context.Context, c *Change) error {
 }
 
 // blameStrays takes the results of gates that ran without the strays. If they pass with them, it adds a result that says so.
-// Some strays are what worktree.setup makes, so that gets its chance first.
+// Some strays are what the workspace's set-up makes, so that gets its chance first.
 func (e *Env) blameStrays(ctx context.Context, c *Change, results []record.GateResult) ([]record.GateResult, error) {
 	red := record.RedGates(results)
 	if len(red) == 0 || len(c.strays) == 0 {
@@ -54,10 +54,8 @@ func (e *Env) blameStrays(ctx context.Context, c *Change, results []record.GateR
 	if err != nil || len(gates) == 0 || len(record.RedGates(again)) > 0 {
 		return results, err
 	}
-	if e.Config.Worktree.Setup != "" {
-		if results, err = e.afterSetUp(ctx, c); err != nil || len(record.RedGates(results)) == 0 {
-			return results, err
-		}
+	if results, err = e.afterSetUp(ctx, c, results); err != nil || len(record.RedGates(results)) == 0 {
+		return results, err
 	}
 	const most = 20
 	var findings []record.Finding
@@ -72,15 +70,24 @@ func (e *Env) blameStrays(ctx context.Context, c *Change, results []record.GateR
 
 const uncommittedName = "ignored files guard"
 
-func (e *Env) afterSetUp(ctx context.Context, c *Change) ([]record.GateResult, error) {
+// afterSetUp hides the strays again, sets the workspace up, and runs the gates. With no set-up that works, some earlier results stand.
+func (e *Env) afterSetUp(ctx context.Context, c *Change, earlier []record.GateResult) ([]record.GateResult, error) {
 	if err := e.hideStrays(ctx, c); err != nil {
 		return nil, err
 	}
-	result, err := e.SetUp(ctx, e.Config.Worktree.Setup, e.Workspace.Strays().Checkout, c.Log)
-	if err != nil || result.Status.Red() {
-		return []record.GateResult{result}, err
+	isSetUp, err := e.setUpAgain(ctx, c.Log)
+	if err != nil || !isSetUp {
+		return earlier, err
 	}
 	return e.settle(ctx, c)
+}
+
+func (e *Env) setUpAgain(ctx context.Context, log Log) (succeeded bool, err error) {
+	if e.Config.Worktree.Setup == "" {
+		return e.Install(ctx, log)
+	}
+	result, err := e.SetUp(ctx, e.Config.Worktree.Setup, e.Workspace.Strays().Checkout, log)
+	return !result.Status.Red(), err
 }
 
 // quietLog is for a second run of gates that is no verdict on the step.
