@@ -3,6 +3,7 @@ package plan
 import (
 	"errors"
 	"fmt"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -34,9 +35,9 @@ type Edit struct {
 	Part string `json:"-"`
 }
 
-// Apply returns a plan file with some edits made, and the bytes of every other step as they were.
-// No step is renumbered. The one exception is a field that names a step by a title or a position
-// that an edit changes, which is written anew so that it means the same step.
+// Apply returns a plan file with some edits spliced in, and every other byte as it was. No step is
+// renumbered. The one exception is a field that names a step by a title or a position that an edit
+// changes, which gets the new name so that it means the same step.
 func Apply(file []byte, name string, edits ...Edit) ([]byte, error) {
 	e := &editor{file: splitFile(file), name: name}
 	if err := e.reread(); err != nil {
@@ -71,7 +72,11 @@ func (e *editor) reread() error {
 	return err
 }
 
-var errElements = errors.New("this plan's steps are <task> elements, which can only be moved and deleted here; edit the file, or convert it with `gatekeeper plan import`")
+var (
+	errElements = errors.New("this plan's steps are <task> elements; change a step in its text, and add one in the file")
+	errMisread  = errors.New("that edit would change how the rest of the plan is read; close any code fence in the step, " +
+		"word its title as an instruction, or pin the reading with `step_level` in front matter")
+)
 
 func (e *editor) check(edit Edit) error {
 	count := len(e.steps)
@@ -91,14 +96,23 @@ func (e *editor) check(edit Edit) error {
 		return fmt.Errorf("%q is not an edit; use add, change, move, delete or rename", edit.Action)
 	case missing >= 0:
 		return fmt.Errorf("the plan has no step %d; give a position from 1 to %d", named[missing], count)
-	case hasForm && e.steps[0].shape == elementBlock:
+	case hasForm && e.TextOnly() && !e.changesOnlyText(edit):
 		return errElements
-	case hasForm && text.Line(edit.Form.Title, maxValue) == "":
+	case hasForm && oneLine(edit.Form.Title) == "":
 		return errors.New("a step needs a title")
 	case edit.Action == DeleteStep && count == 1:
 		return errors.New("a plan needs at least one step; add another before you delete this one")
 	}
 	return nil
+}
+
+func (e *editor) changesOnlyText(edit Edit) bool {
+	if edit.Action != ChangeStep {
+		return false
+	}
+	f := edit.Form
+	others := len(f.Files) + len(f.Criteria) + len(f.Gates) + len(f.Estimate) + len(f.DependsOn)
+	return f.Title == e.Steps[edit.Step-1].Title && others == 0 && !f.Independent && f.Flow == Flow{}
 }
 
 func (e *editor) apply(edit Edit) error {
@@ -108,106 +122,123 @@ func (e *editor) apply(edit Edit) error {
 	if err := e.check(edit); err != nil {
 		return err
 	}
-	// order has, for each step afterwards, its position before, or 0 if it is new.
-	before, order, forms := e.layout, make([]int, len(e.steps)), make([]Form, len(e.steps)+1)
-	for i := range order {
-		order[i], forms[i+1] = i+1, e.form(i).Form
+	before := e.layout
+	origins, edited, err := e.rearrange(edit)
+	if err != nil {
+		return err
 	}
-	edited := -1
-	switch i := edit.Step - 1; edit.Action {
-	case AddStep:
-		edited, order, forms[0] = edit.To-1, slices.Insert(order, edit.To-1, 0), edit.Form
-		e.insert(edit.To-1, e.file.fresh(e.newStep(min(edit.To, len(e.steps))-1, edit.Part, text.Line(edit.Form.Title, maxValue))...))
-	case ChangeStep:
-		edited, forms[edit.Step] = i, edit.Form
-		e.retitle(i, text.Line(edit.Form.Title, maxValue))
-	case MoveStep:
-		order = slices.Insert(slices.Delete(order, i, i+1), edit.To-1, edit.Step)
-		e.move(i, edit.To-1)
-	case DeleteStep:
-		if needs := slices.IndexFunc(forms, func(f Form) bool { return f.Flow.When.Step == edit.Step || slices.Contains(f.DependsOn, edit.Step) }); needs > 0 && needs != edit.Step {
-			return fmt.Errorf("step %d needs step %d; take that out of it before you delete the step", needs, edit.Step)
-		}
-		order = slices.Delete(order, i, i+1)
-		e.file.replace(e.extent(i))
-	}
-	if !e.stillReadsAs(before, order, edited) {
+	if !e.stillReadsAs(before, origins, edited) {
 		return errMisread
 	}
-	return e.fillForms(before, order, forms, edited)
-}
-
-var errMisread = errors.New("that edit would change how the rest of the plan is read; close any code fence in the step, word its title as an instruction, or pin the reading with `step_level` in front matter")
-
-// fillForms writes the edited step's form, and mends the references of the others.
-func (e *editor) fillForms(before *layout, order []int, forms []Form, edited int) error {
-	shaped := e.layout
-	for i, was := range slices.Backward(order) { // From the end, so that no write moves the lines of the next.
-		now, want := e.form(i), forms[was]
-		if was > 0 {
-			e.reclaim(i, &now, before, was-1)
-		}
-		if i != edited {
-			want = now.Form
-			want.DependsOn, want.Independent, want.Flow = forms[was].DependsOn, forms[was].Independent, forms[was].Flow
-		}
-		want.DependsOn = slices.Clone(want.DependsOn)
-		for j, position := range want.DependsOn {
-			want.DependsOn[j] = slices.Index(order, position) + 1
-		}
-		slices.Sort(want.DependsOn)
-		if want.Flow.When.Step > 0 {
-			want.Flow.When.Step = slices.Index(order, want.Flow.When.Step) + 1
-		}
-		// A step that joins a range or a phase is needed with the rest of it.
-		if i != edited && slices.Equal(want.DependsOn, slices.DeleteFunc(slices.Clone(now.DependsOn), func(position int) bool { return order[position-1] == 0 })) {
-			want.DependsOn = now.DependsOn
-		}
-		forms[was] = want
-		e.fill(i, now, want)
+	m := mender{editor: e, earlier: before, origins: origins}
+	if err := m.mend(); err != nil {
+		return err
 	}
-	if err := e.reread(); err != nil || e.linesOutsideSteps() != shaped.linesOutsideSteps() || !slices.EqualFunc(e.Steps, shaped.Steps, func(a, b Step) bool { return a.Title == b.Title }) {
-		return errMisread
+	if err := m.checkNeeds(edited); err != nil {
+		return err
 	}
-	for i, was := range order {
-		want, step := forms[was], e.Steps[i]
-		if !slices.Equal(slices.Compact(want.DependsOn), step.DependsOn) && (i == edited || slices.ContainsFunc(want.DependsOn, func(n int) bool { return !slices.Contains(step.DependsOn, n) })) {
-			return fmt.Errorf("step %d would not depend on the steps that it should; a step cannot depend on itself, and a dependency in a title must be changed there", i+1)
+	retyped := edit.Action == ChangeStep && edit.Form.Text != before.form(edited).Text
+	if edited >= 0 {
+		if err := e.fillChecked(edited, m.repointed(edit.Form)); err != nil {
+			return err
 		}
-		if step.Flow.Declared = want.Flow.Declared; step.Flow != want.Flow {
-			return fmt.Errorf("step %d would not run as its form says; name another step in its condition, a model in one word, an agent among %s, and 1 or more attempts", i+1, strings.Join(Agents, ", "))
-		}
-		for _, gate := range want.Gates {
-			if gate = strings.TrimSpace(gate); gate != "" && !strings.Contains(gate, "\n") && !slices.ContainsFunc(step.Commands, func(c Command) bool { return c.Run == gate }) {
-				return fmt.Errorf("the gate %q would be read as prose, and never run; give a command with no placeholder", gate)
-			}
+	}
+	for i, origin := range origins {
+		// Boxes that are typed in the text say what their author means them to.
+		if origin >= 0 && e.Steps[i].Done != before.Steps[origin].Done && (i != edited || !retyped) {
+			return fmt.Errorf("that edit would change whether step %d counts as done, which its ticks decide; "+
+				"reword its box, and do not remove it", i+1)
 		}
 	}
 	return nil
 }
 
-// reclaim gives a step's condition and dependencies back the words that they had before an edit: a
-// name that no step has any longer would otherwise be kept as prose.
-func (e *editor) reclaim(i int, now *filledForm, before *layout, was int) {
-	earlier := before.form(was)
-	for line, owner := range earlier.owners {
-		if moved := line - before.steps[was].line + e.steps[i].line; owner == whenPart && now.owners[moved] != whenPart {
-			now.owners[moved], now.Text, now.Flow.When.Step = whenPart, earlier.Text, -1
+// rearrange adds, retitles, moves or deletes a step. It returns each step's earlier index, or -1 for a
+// new one, and the index of the step that has a form to be filled, or -1.
+func (e *editor) rearrange(edit Edit) (origins []int, edited int, err error) {
+	for i := range e.steps {
+		origins = append(origins, i)
+	}
+	i, to := edit.Step-1, edit.To-1
+	switch edit.Action {
+	case AddStep:
+		e.insert(to, e.file.fresh(e.newStep(min(to, len(e.steps)-1), edit.Part, oneLine(edit.Form.Title))...))
+		return slices.Insert(origins, to, -1), to, nil
+	case ChangeStep:
+		if edit.Form.Title != e.Steps[i].Title {
+			e.retitle(i, oneLine(edit.Form.Title))
+		}
+		return origins, i, nil
+	case MoveStep:
+		e.move(i, to)
+		return slices.Insert(slices.Delete(origins, i, i+1), to, i), -1, nil
+	}
+	for other, step := range e.Steps {
+		if other != i && slices.Contains(step.Needs(), edit.Step) {
+			return nil, -1, fmt.Errorf("step %d needs step %d; take that out of it before you delete the step", other+1, edit.Step)
 		}
 	}
-	now.entries[dependsPart] = before.otherNeeds(now.entries[dependsPart])
+	e.file.replace(e.extent(i))
+	return slices.Delete(origins, i, i+1), -1, nil
 }
 
 // stillReadsAs reports whether the file has the steps that it should, and all but one are untouched.
-func (e *editor) stillReadsAs(before *layout, order []int, edited int) bool {
-	if e.reread() != nil || len(e.steps) != len(order) {
+func (e *editor) stillReadsAs(before *layout, origins []int, edited int) bool {
+	if e.reread() != nil || len(e.steps) != len(origins) {
 		return false
 	}
 	content := func(step Step) string { return step.Title + "\n" + strings.TrimRight(step.Body, "- \n") }
-	for i, was := range order {
-		if i != edited && content(e.Steps[i]) != content(before.Steps[was-1]) {
+	for i, origin := range origins {
+		if i != edited && content(e.Steps[i]) != content(before.Steps[origin]) {
 			return false
 		}
 	}
 	return true
+}
+
+// fillChecked fills a step's form, and says so if the plan would not be read as the form means.
+func (e *editor) fillChecked(i int, want Form) error {
+	before, old := e.layout, e.form(i).Form
+	if reflect.DeepEqual(old, want) {
+		return nil
+	}
+	if err := e.fill(i, want); err != nil {
+		return err
+	}
+	for k, step := range e.Steps {
+		if step.Title != before.Steps[k].Title && (k != i || !e.TextOnly()) {
+			return errMisread
+		}
+	}
+	if e.linesOutsideSteps() != before.linesOutsideSteps() {
+		return errMisread
+	}
+	return checkFilled(i+1, old, want, e.form(i).Form, e.Steps[i].Commands)
+}
+
+// checkFilled compares the parts that a form changed with how they are now read.
+func checkFilled(position int, old, want, got Form, commands []Command) error {
+	dropped := without(old.DependsOn, want.DependsOn)
+	if without(want.DependsOn, got.DependsOn) != nil || !slices.Equal(without(dropped, got.DependsOn), dropped) {
+		return errNeeds(position)
+	}
+	misread := want.Flow.When != old.Flow.When && got.Flow.When != want.Flow.When
+	for k, word := range want.Flow.words() {
+		misread = misread || word != old.Flow.words()[k] && word != got.Flow.words()[k]
+	}
+	if misread {
+		return fmt.Errorf("step %d would not run as its form says; name another step in its condition, a model in one word, "+
+			"an agent among %s, and 1 or more attempts", position, strings.Join(Agents, ", "))
+	}
+	for _, gate := range tidiedCommands(want.Gates) {
+		if !strings.Contains(gate, "\n") && !slices.ContainsFunc(commands, func(c Command) bool { return c.Run == gate }) {
+			return fmt.Errorf("the gate %q would be read as prose, and never run; give a command with no placeholder", gate)
+		}
+	}
+	return nil
+}
+
+func errNeeds(position int) error {
+	return fmt.Errorf("step %d would not depend on the steps that it should; a step cannot depend on itself, "+
+		"and a dependency in a title must be changed there", position)
 }

@@ -47,13 +47,13 @@ func TestEditsAreWrittenAsThePlanIs(t *testing.T) {
 		"delete the last":    {numbered, Edit{Action: DeleteStep, Step: 2}, "# T\n\n## Step 1: A\na\n\n## Notes\nn\n"},
 		"retitle":            {fields, changing(t, markdown(fields), 1, func(f *Form) { f.Title = "Z" }), strings.Replace(fields, "— A", "— Z", 1)},
 		"one part of many": {fields, changing(t, markdown(fields), 1, func(f *Form) { f.Files = []string{"a.go", "c.go"} }),
-			strings.Replace(fields, "Files:\n- Modify: ´a.go´ (add New)\n- ´b.go´", "**Files:**\n- Modify: ´a.go´ (add New)\n- ´c.go´", 1)},
+			strings.Replace(fields, "b.go", "c.go", 1)},
 		"criteria keep their ticks": {fields, changing(t, markdown(fields), 1, func(f *Form) { f.Criteria[1] = "Three" }),
-			strings.Replace(fields, "- [x] One\n- [ ] Two", "\n**Acceptance criteria:**\n- [x] One\n- [ ] Three", 1)},
+			strings.Replace(fields, "Two", "Three", 1)},
 		"a position follows its step": {byPlace, Edit{Action: MoveStep, Step: 1, To: 2},
-			"## Add b\nb\n## Add a\na\n## Add c\n**Depends on:**\n- Add a\n- libfoo\n\nWhen: Add b failed\nc\n"},
+			"## Add b\nb\n## Add a\na\n## Add c\nDepends on: Add a, libfoo\nWhen: Add b failed\nc\n"},
 		"a title follows its step": {byPlace, changing(t, byPlace, 2, func(f *Form) { f.Title = "Add z" }),
-			"## Add a\na\n## Add z\nb\n## Add c\nDepends on: Step 1, libfoo\n\n**When:** Add z failed\n\nc\n"},
+			"## Add a\na\n## Add z\nb\n## Add c\nDepends on: Step 1, libfoo\nWhen: Add z failed\nc\n"},
 	} {
 		want := markdown(c.want)
 		if got, err := Apply([]byte(markdown(c.source)), "plan.md", c.edit); err != nil || string(got) != want {
@@ -88,7 +88,7 @@ func TestAnUntouchedFormChangesNoByte(t *testing.T) {
 		source := markdown(dialect.source)
 		for i := range mustParse(t, source).Steps {
 			got, err := Apply([]byte(source), "plan.md", changing(t, source, i+1, func(*Form) {}))
-			if name != "elements" && (err != nil || string(got) != source) {
+			if err != nil || string(got) != source {
 				t.Errorf("%s, step %d: %v\n%s", name, i+1, err, got)
 			}
 		}

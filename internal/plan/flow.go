@@ -30,7 +30,7 @@ type Condition struct {
 var (
 	flowField = text.Pattern(`(?i)^[\s>|]*(?:[-*+]\s+)?[*_]*(when|approval|model|agent|attempts)[*_]*\s*[:|][*_]*\s*(.*?)[\s|.]*$`)
 	condition = text.Pattern(`(?i)^(.+?)\s+(?:has\s+)?(?:(succeeded|succeeds|passed|passes|worked|works)|failed|fails)$`)
-	modelName = text.Pattern(`^(?:(?i:opus|sonnet|haiku)\S*|[a-z][\w.:/@\[\]-]*)$`)
+	modelName = text.Pattern(`^(?:(?i:opus|sonnet|haiku)\S*|(?:[a-z]|[A-Z][\w.:/@-]*\d)[\w.:/@\[\]-]*)$`)
 )
 
 // Agents are the words that a step's Agent field may have.

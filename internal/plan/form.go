@@ -1,7 +1,6 @@
 package plan
 
 import (
-	"cmp"
 	"slices"
 	"strconv"
 	"strings"
@@ -9,10 +8,10 @@ import (
 	"gatekeeper/internal/text"
 )
 
-// Form is a step as an editor shows it, with no markdown of its own. Steps are named by position.
+// Form is a step as an editor shows it. Steps are named by position.
 type Form struct {
 	Title string `json:"title"`
-	// Text is all of the step that is in no other part.
+	// Text has every line of the step that the other parts do not show in full.
 	Text      string   `json:"text"`
 	Files     []string `json:"files,omitempty"`
 	Criteria  []string `json:"criteria,omitempty"`
@@ -24,9 +23,8 @@ type Form struct {
 	Flow        Flow `json:"flow,omitzero"`
 }
 
-// The parts of a step, besides those of its flow that take one word.
+// The parts of a step, besides its text and those of its flow that take one word.
 const (
-	textPart     = "Text"
 	filesPart    = "Files"
 	estimatePart = "Estimate"
 	dependsPart  = "Depends on"
@@ -35,14 +33,21 @@ const (
 	gatePart     = "Gate"
 )
 
-// filledForm is a step's form, with what is needed to write one of its parts anew.
-type filledForm struct {
+// formValue is one value of a part, and the lines that it is written on.
+type formValue struct {
+	text      string
+	line, end int
+	// label is the line that names its part, or -1 for a box that has no such line.
+	label int
+}
+
+// formSource is a step's form, with the place of each of its values.
+type formSource struct {
 	Form
-	// owners has the part that each line of the step's body belongs to, and nothing for a blank one.
-	owners map[int]string
-	// entries are the items of a part as they were written, and ticked the criteria with a tick.
-	entries map[string][]string
-	ticked  map[string]bool
+	values map[string][]formValue
+	// taken has the lines that are left out of Text, and textLines the line of each that is in it.
+	taken     map[int]bool
+	textLines []int
 }
 
 // Forms parses a plan, and returns it with the form of each step.
@@ -58,55 +63,290 @@ func Forms(source, name string) (*Plan, []Form, error) {
 	return l.Plan, forms, nil
 }
 
-func (l *layout) form(i int) filledForm {
-	b, step := l.steps[i], l.Steps[i]
-	f := filledForm{
-		Form:   Form{Title: step.Title, DependsOn: step.DependsOn, Flow: step.Flow},
-		owners: map[int]string{}, entries: map[string][]string{}, ticked: map[string]bool{},
-	}
-	f.Flow.Declared, f.Independent = false, step.Flow.Declared && len(step.DependsOn) == 0
-	end := l.textEnd(b)
-	own := func(part string, from, to int) {
-		for line := from; line < min(to, end); line++ {
-			f.owners[line] = cmp.Or(f.owners[line], part)
-		}
-	}
-	for line := b.body; line < end; line++ {
-		f.owners[line] = l.flowPartAt(line, f.Flow)
-	}
-	first, _ := slices.BinarySearchFunc(l.fields, b.body, func(f field, line int) int { return f.line - line })
-	for _, field := range l.fields[first:] {
-		if field.line >= end {
-			break
-		}
-		field.entries = slices.DeleteFunc(slices.Clone(field.entries), func(e entry) bool { return e.line >= end || f.owners[e.line] != "" })
-		own(l.readField(field, &f), field.line, field.end)
-	}
-	boxesAreCriteria := l.boxesAreCriteria && f.Criteria == nil
-	for _, inner := range l.boxesIn(b) {
-		if boxesAreCriteria && f.owners[inner.line] == "" && slices.Contains(step.Criteria, inner.whole) && l.textEnd(inner) == inner.body {
-			f.Criteria = append(f.Criteria, inner.whole)
-			own(criteriaPart, inner.line, inner.body)
-		}
-		_, written := cutBox(after(l.lines[inner.line], listMarker().FindString(opening(l.lines[inner.line]))), inner.line)
-		f.ticked[inner.whole], f.ticked[written] = inner.box.ticked, inner.box.ticked
-	}
-	own(textPart, b.body, end)
+// TextOnly reports whether a plan's steps are elements. Their forms have all of their source as text,
+// and nothing else can be set.
+func (p *Plan) TextOnly() bool {
+	lines := strings.SplitN(p.Text, "\n", p.Steps[0].Line+1)
+	return taskStart().MatchString(lines[p.Steps[0].Line-1])
+}
 
+// Numbering returns what the plan itself calls the step at a position, such as "Task 4", if anything.
+func (p *Plan) Numbering(position int) string { return p.Steps[position-1].label.name }
+
+func (l *layout) form(i int) *formSource {
+	b := l.steps[i]
+	f := &formSource{Form: Form{Title: l.Steps[i].Title}, values: map[string][]formValue{}, taken: map[int]bool{}}
+	if b.shape != elementBlock {
+		reader := formReader{layout: l, form: f, block: b, step: l.Steps[i]}
+		reader.readFlow()
+		reader.readFields()
+		reader.readBoxes()
+	}
 	var prose []string
-	for line := b.body; line < end; line++ {
-		blank := l.lines[line] == "" && !l.hidden[line]
-		if blank {
-			delete(f.owners, line)
-		}
-		if f.owners[line] == textPart || blank && len(prose) > 0 && prose[len(prose)-1] != "" {
+	for line := b.body; line < l.textEnd(b); line++ {
+		// Of the blank lines around a part that is left out, one stays.
+		doubled := l.isBlank(line) && (len(prose) == 0 || f.taken[line-1] && l.isBlank(f.textLines[len(prose)-1]))
+		if doubled {
+			f.taken[line] = f.taken[line-1]
+		} else if !f.taken[line] {
 			prose = append(prose, l.written[line])
+			f.textLines = append(f.textLines, line)
 		}
+	}
+	for len(prose) > 0 && l.isBlank(f.textLines[len(prose)-1]) {
+		prose = prose[:len(prose)-1]
 	}
 	indent, _ := l.bodyIndent(b)
-	f.Text = joinTrimmed(dedent(prose, indent))
+	f.Text, f.textLines = strings.Join(dedent(prose, indent), "\n"), f.textLines[:len(prose)]
 	return f
 }
+
+func (l *layout) isBlank(line int) bool { return l.lines[line] == "" && !l.hidden[line] }
+
+// source returns the lines that a value is written on.
+func (l *layout) source(v formValue) string { return strings.Join(l.written[v.line:v.end], "\n") }
+
+// formReader finds where the parts of one step are written.
+type formReader struct {
+	*layout
+	form  *formSource
+	block *block
+	step  Step
+}
+
+// add records a value. With whole, its part shows all that its lines say, so Text leaves them out.
+func (r formReader) add(part string, v formValue, whole bool) {
+	r.form.values[part] = append(r.form.values[part], v)
+	if !whole {
+		return
+	}
+	if v.label >= 0 {
+		r.form.taken[v.label] = true
+	}
+	for line := v.line; line < v.end; line++ {
+		r.form.taken[line] = true
+	}
+}
+
+// readFlow takes the lines that set the step's flow. The same labels in prose set nothing.
+func (r formReader) readFlow() {
+	flow := r.step.Flow
+	flow.Declared = false
+	r.form.Flow, r.form.DependsOn = flow, r.step.DependsOn
+	for line := r.block.body; line < r.textEnd(r.block); line++ {
+		m := flowField().FindStringSubmatch(narrow(r.lines[line]))
+		if m == nil || r.hidden[line] {
+			continue
+		}
+		name, value := capitalised(strings.ToLower(m[1])), strings.Trim(m[2], "`*_\" ")
+		isSet := func(p part) bool {
+			return p.name == name && p.markdown != "" && (name == "Approval" || strings.EqualFold(p.markdown, value))
+		}
+		if name == whenPart && r.isCondition(value) || slices.ContainsFunc(flow.words(), isSet) {
+			r.add(name, formValue{text: value, line: line, end: line + 1, label: line}, true)
+		}
+	}
+}
+
+func (r formReader) isCondition(value string) bool {
+	named := r.conditionOn(value)
+	return named > 0 && named == r.step.Flow.When.Step
+}
+
+func (r formReader) readFields() {
+	end := r.textEnd(r.block)
+	first, _ := slices.BinarySearchFunc(r.fields, r.block.body, func(f field, line int) int { return f.line - line })
+	for _, f := range r.fields[first:] {
+		if f.line >= end {
+			break
+		}
+		values := r.valuesOf(f, min(f.end, end))
+		switch f.name {
+		case filesField:
+			r.readFiles(values)
+		case criteriaField:
+			r.readCriteria(values)
+		case dependsField:
+			r.readDependencies(values)
+		case estimateField:
+			r.readEstimate(values)
+		case gateField:
+			r.readGates(f, values)
+		}
+	}
+}
+
+// valuesOf returns a field's entries that start before a line. One of code has no text.
+func (r formReader) valuesOf(f field, end int) (values []formValue) {
+	for i, e := range f.entries {
+		if e.line >= end || r.form.taken[e.line] {
+			continue
+		}
+		v := formValue{text: e.text, line: e.line, end: e.line + 1, label: f.line}
+		limit := end
+		if i+1 < len(f.entries) {
+			limit = min(end, f.entries[i+1].line)
+		}
+		for e.line != f.line && v.end < limit && r.continuesEntry(v.end) {
+			v.end++
+		}
+		if e.code {
+			v.end = min(r.fences[e.line].end, end)
+		}
+		values = append(values, v)
+	}
+	return values
+}
+
+func (r formReader) continuesEntry(line int) bool {
+	words := strings.TrimSpace(r.lines[line])
+	return words != "" && !r.hidden[line] && words[0] != '#' && !tableRule().MatchString(words)
+}
+
+// readFiles stops at a box, which starts the work that follows the list.
+func (r formReader) readFiles(values []formValue) {
+	if work := slices.IndexFunc(values, func(v formValue) bool { return r.hasBox(v.line) }); work >= 0 {
+		values = values[:work]
+	}
+	values = slices.DeleteFunc(values, func(v formValue) bool { return len(filesNamed(v.text)) == 0 })
+	whole := !slices.ContainsFunc(values, func(v formValue) bool { return !isOnlyFiles(v.text) })
+	for _, v := range values {
+		r.add(filesPart, v, whole)
+		for _, file := range filesNamed(v.text) {
+			if !slices.Contains(r.form.Files, file) {
+				r.form.Files = append(r.form.Files, file)
+			}
+		}
+	}
+}
+
+// filesNamed is filesIn, except that a list of nothing but code spans names a file with each, whatever it looks like.
+func filesNamed(value string) (files []string) {
+	if strings.Trim(codeSpan().ReplaceAllString(value, ""), ", ") != "" {
+		return filesIn(value)
+	}
+	for _, m := range codeSpan().FindAllStringSubmatch(value, -1) {
+		files = append(files, lineRange().ReplaceAllString(strings.TrimSpace(m[1]+m[2]), ""))
+	}
+	return files
+}
+
+func isOnlyFiles(value string) bool {
+	for _, file := range filesNamed(value) {
+		value = strings.Replace(value, file, "", 1)
+	}
+	return strings.Trim(value, "`, ") == ""
+}
+
+func (r formReader) readCriteria(values []formValue) {
+	for _, v := range values {
+		isTableRow := v.line != v.label && strings.HasPrefix(v.text, "|")
+		if v.text != "" && !isTableRow {
+			r.add(criteriaPart, v, true)
+			r.form.Criteria = append(r.form.Criteria, v.text)
+		}
+	}
+}
+
+func (r formReader) readDependencies(values []formValue) {
+	whole := true
+	var aboutSteps []formValue
+	for _, v := range values {
+		needs := r.needsIn(v.text)
+		whole = whole && needs.others == nil && needs.asides == "" && v.text != ""
+		if needs.none || needs.steps != nil {
+			aboutSteps = append(aboutSteps, v)
+		}
+		r.form.Independent = r.form.Independent || needs.none && len(r.step.DependsOn) == 0
+	}
+	for _, v := range aboutSteps {
+		r.add(dependsPart, v, whole)
+	}
+}
+
+func (r formReader) readEstimate(values []formValue) {
+	if len(values) == 0 || values[0].text == "" || r.form.Estimate != "" {
+		return
+	}
+	v := values[0]
+	v.text, _, _ = strings.Cut(v.text, " | ")
+	r.form.Estimate = v.text
+	r.add(estimatePart, v, len(values) == 1 && !strings.Contains(r.lines[v.line], "|"))
+}
+
+// readGates takes a field only if each of its entries is one command, and nothing more.
+func (r formReader) readGates(f field, values []formValue) {
+	commands, unchecked := r.commandsOf(f)
+	if len(unchecked) > 0 || len(commands) != len(values) {
+		return
+	}
+	for i, v := range values {
+		written := strings.Trim(v.text, "`")
+		if v.text == "" {
+			code := r.lines[v.line+1 : max(v.line+1, v.end-1)]
+			written = strings.Join(dedent(code, indentOf(r.lines[v.line])), "\n")
+		}
+		if written != strings.TrimPrefix(commands[i].Run, stopAtError) {
+			return
+		}
+	}
+	for i, v := range values {
+		r.add(gatePart, v, true)
+		r.form.Gates = append(r.form.Gates, commands[i].Run)
+	}
+}
+
+// stopAtError starts the command that is made of a block of code.
+const stopAtError = "set -e\n"
+
+// readBoxes takes the boxes that are the step's criteria, unless they have more below them.
+func (r formReader) readBoxes() {
+	if r.form.Criteria != nil {
+		return
+	}
+	for _, inner := range r.boxesIn(r.block) {
+		_, words := r.afterMarker(inner.line)
+		v := formValue{text: words, line: inner.line, end: inner.body, label: -1}
+		if !r.form.taken[v.line] && slices.Contains(r.step.Criteria, inner.whole) && r.endOf(r.block, v) == v.end && words != "" {
+			r.add(criteriaPart, v, true)
+			r.form.Criteria = append(r.form.Criteria, words)
+		}
+	}
+}
+
+// afterMarker splits a list item into its box, if it has one, and its words.
+func (l *layout) afterMarker(line int) (*box, string) {
+	return cutBox(after(l.lines[line], l.markerAt(line)), line)
+}
+
+func (l *layout) markerAt(line int) string { return listMarker().FindString(opening(l.lines[line])) }
+
+func (l *layout) hasBox(line int) bool {
+	found, _ := l.afterMarker(line)
+	return found != nil
+}
+
+// bodyIndent returns how far the text of a step that is a list item is set in, and how far new text
+// must be. They differ where it starts with code or a comment, which belong to it wherever they stand.
+func (l *layout) bodyIndent(b *block) (present, needed int) {
+	if b.shape != itemBlock {
+		return 0, 0
+	}
+	marker := l.markerAt(b.line)
+	needed = indentOf(marker) + len(strings.TrimLeft(marker, " \t"))
+	i := slices.IndexFunc(l.lines[b.body:l.textEnd(b)], func(line string) bool { return line != "" })
+	if i < 0 {
+		return needed, needed
+	}
+	present = indentOf(l.lines[b.body+i])
+	if l.hidden[b.body+i] {
+		return present, max(present, needed)
+	}
+	return present, present
+}
+
+// part is one of a step's parts in markdown, or nothing if the step lacks it.
+type part struct{ name, markdown string }
 
 // words returns the parts of a flow that take one word, with nothing for those that it lacks.
 func (f Flow) words() []part {
@@ -120,109 +360,18 @@ func (f Flow) words() []part {
 	return parts
 }
 
-// flowPartAt returns the part of a step's flow that a line sets. The same labels in prose set none.
-func (l *layout) flowPartAt(line int, flow Flow) string {
-	m := flowField().FindStringSubmatch(narrow(l.lines[line]))
-	if m == nil || l.hidden[line] {
-		return ""
-	}
-	name, value := capitalised(strings.ToLower(m[1])), strings.Trim(m[2], "`*_\" ")
-	isSet := func(p part) bool {
-		return p.name == name && p.markdown != "" && (name == "Approval" || strings.EqualFold(p.markdown, value))
-	}
-	if name == whenPart && flow.When.Step > 0 && condition().MatchString(value) || slices.ContainsFunc(flow.words(), isSet) {
-		return name
-	}
-	return ""
-}
-
-// readField returns the part that a field belongs to. One that a form could not give back whole is text.
-func (l *layout) readField(field field, f *filledForm) (part string) {
-	hasCode := slices.ContainsFunc(field.entries, func(e entry) bool { return e.code })
-	switch {
-	case field.name == gateField:
-		commands, unchecked := l.commandsOf(field)
-		if len(unchecked) > 0 || len(commands) == 0 {
-			return textPart
-		}
-		for _, command := range commands {
-			f.Gates = append(f.Gates, command.Run)
-		}
-		return gatePart
-	case hasCode, field.end > field.line+1 && len(field.entries) == 0:
-		return textPart
-	case field.name == estimateField && len(field.entries) == 1 && f.Estimate == "" && !strings.Contains(l.lines[field.line], "|"):
-		f.Estimate = field.entries[0].text
-		return estimatePart
-	}
-	part = cmp.Or(map[fieldName]string{filesField: filesPart, criteriaField: criteriaPart, dependsField: dependsPart}[field.name], textPart)
-	for _, e := range field.entries {
-		f.entries[part] = append(f.entries[part], e.text)
-		switch part {
-		case filesPart:
-			f.Files = append(f.Files, filesIn(e.text)...)
-		case criteriaPart:
-			f.Criteria = append(f.Criteria, e.text)
-		}
-	}
-	return part
-}
-
-// bodyIndent returns how far the text of a step that is a list item is set in, and how far new text
-// must be. They differ where it starts with code or a comment, which belong to it wherever they stand.
-func (l *layout) bodyIndent(b *block) (present, needed int) {
-	if b.shape != itemBlock {
-		return 0, 0
-	}
-	marker := listMarker().FindString(opening(l.lines[b.line]))
-	needed = indentOf(marker) + len(strings.TrimLeft(marker, " \t"))
-	i := slices.IndexFunc(l.lines[b.body:l.textEnd(b)], func(line string) bool { return line != "" })
-	if i < 0 {
-		return needed, needed
-	}
-	if present = indentOf(l.lines[b.body+i]); l.hidden[b.body+i] {
-		return present, max(present, needed)
-	}
-	return present, present
-}
-
-// part is one of a step's parts in markdown, or nothing if the step lacks it.
-type part struct{ name, markdown string }
-
-// changedParts writes the parts of a step that a form changes, in the order that a new step has them.
-func (l *layout) changedParts(b *block, old filledForm, form Form) (parts []part) {
-	add := func(changed bool, name string, write func() string) {
-		if changed {
-			parts = append(parts, part{name, write()})
-		}
-	}
-	prose := joinTrimmed(strings.Split(text.Decode([]byte(form.Text)), "\n"))
-	add(prose != old.Text, textPart, func() string { return headingsBelow(b.level, prose) })
-	add(!slices.Equal(form.Files, old.Files), filesPart, func() string { return old.files(form.Files) })
-	add(form.Estimate != old.Estimate, estimatePart, func() string { return writeField(estimatePart, form.Estimate) })
-	add(!slices.Equal(form.DependsOn, old.DependsOn) || form.Independent != old.Independent, dependsPart, func() string { return l.dependencies(old, form) })
-	add(form.Flow.When != old.Flow.When, whenPart, func() string {
-		if form.Flow.When.Step == 0 {
-			return ""
-		}
-		return writeField(whenPart, l.shortName(form.Flow.When.Step)+map[bool]string{false: " succeeded", true: " failed"}[form.Flow.When.Failed])
-	})
-	for i, word := range form.Flow.words() {
-		add(word != old.Flow.words()[i], word.name, func() string { return writeField(word.name, word.markdown) })
-	}
-	add(!slices.Equal(form.Criteria, old.Criteria), criteriaPart, func() string { return old.criteria(form.Criteria, len(l.boxesIn(b)) > 0 || l.boxesAreCriteria) })
-	add(!slices.Equal(form.Gates, old.Gates), gatePart, func() string { return writeGates(form.Gates) })
-	return parts
-}
-
+// maxValue is the length of the longest title.
 const maxValue = 4000
+
+// oneLine makes a typed value fit on a line, and cuts nothing off.
+func oneLine(value string) string { return text.Line(value, maxBytes) }
 
 // writeField writes a field with one value on its line, or several in a list.
 func writeField(name string, values ...string) string {
 	var lines []string
 	for _, value := range values {
-		if value = text.Line(value, maxValue); value != "" {
-			lines = append(lines, value)
+		if line := oneLine(value); line != "" {
+			lines = append(lines, line)
 		}
 	}
 	switch {
@@ -232,80 +381,4 @@ func writeField(name string, values ...string) string {
 		return "**" + name + ":** " + lines[0]
 	}
 	return "**" + name + ":**\n- " + strings.Join(lines, "\n- ")
-}
-
-// files keeps what the author wrote about each file that stays.
-func (f filledForm) files(files []string) string {
-	var values []string
-	left := slices.Clone(files)
-	for _, written := range f.entries[filesPart] {
-		if named := filesIn(written); !slices.ContainsFunc(named, func(file string) bool { return !slices.Contains(files, file) }) {
-			values, left = append(values, written), slices.DeleteFunc(left, func(file string) bool { return slices.Contains(named, file) })
-		}
-	}
-	for _, file := range left {
-		if file = strings.TrimSpace(file); file != "" {
-			values = append(values, "`"+file+"`")
-		}
-	}
-	return writeField(filesPart, values...)
-}
-
-func (f filledForm) criteria(criteria []string, boxed bool) string {
-	var values []string
-	for _, criterion := range criteria {
-		if boxed && strings.TrimSpace(criterion) != "" {
-			criterion = map[bool]string{false: "[ ] ", true: "[x] "}[f.ticked[criterion]] + criterion
-		}
-		values = append(values, criterion)
-	}
-	return writeField(criteriaPart, values...)
-}
-
-// dependencies keeps what the author wrote that is not a step, such as a library.
-func (l *layout) dependencies(old filledForm, form Form) string {
-	var values []string
-	if form.Independent && len(form.DependsOn) == 0 {
-		values = []string{"none"}
-	}
-	for _, position := range form.DependsOn {
-		values = append(values, l.shortName(position))
-	}
-	return writeField(dependsPart, append(values, l.otherNeeds(old.entries[dependsPart])...)...)
-}
-
-// otherNeeds returns the members of some dependencies that are not about steps.
-func (l *layout) otherNeeds(entries []string) (others []string) {
-	for _, written := range entries {
-		if noDependency[titleKey(written)] || len(l.directory.byTitle[titleKey(written)]) > 0 {
-			continue
-		}
-		var rest []string
-		namesStep := false
-		l.directory.eachListed(markup.Replace(aside().ReplaceAllString(written, "")), false, func(name string, found span) {
-			if ref, isReference := parseReference(name); found.first > 0 || isReference && l.directory.namesStep(ref.word) {
-				namesStep = true
-			} else {
-				rest = append(rest, name)
-			}
-		})
-		if !namesStep {
-			rest = []string{written}
-		}
-		others = append(others, rest...)
-	}
-	return others
-}
-
-func writeGates(commands []string) string {
-	var fields []string
-	for _, command := range commands {
-		switch command = strings.TrimSpace(text.Clean(command)); {
-		case strings.ContainsAny(command, "`\n"):
-			fields = append(fields, "**Gate:**\n"+text.Fenced(strings.TrimPrefix(command, "set -e\n")))
-		case command != "":
-			fields = append(fields, "**Gate:** `"+command+"`")
-		}
-	}
-	return paragraphs(fields...)
 }

@@ -18,11 +18,13 @@ func (e *editor) rename(title string) error {
 	}
 	setting, inFrontMatter := e.settings["title"]
 	switch h := e.title; {
-	case h != nil && h.line < e.steps[0].line && strings.Contains(e.written[h.line], h.whole) && h.whole != "":
-		at := strings.LastIndex(e.written[h.line], h.whole)
-		e.file.replace(h.line, h.line+1, e.file.fresh(e.written[h.line][:at]+title+e.written[h.line][at+len(h.whole):])...)
 	case h != nil && h.line < e.steps[0].line:
-		e.file.replace(h.line, h.body, e.file.fresh("# "+title)...)
+		line, found := respell(e.written[h.line], h.whole, title)
+		if found {
+			e.file.replace(h.line, h.line+1, e.file.reworded(h.line, line))
+		} else {
+			e.file.replace(h.line, h.body, e.file.fresh("# "+title)...)
+		}
 	case inFrontMatter && !strings.ContainsAny(title, `"\`):
 		e.file.replace(setting.line, setting.line+1, e.file.fresh("title: "+strconv.Quote(title))...)
 	default:

@@ -123,98 +123,24 @@ func (e *editor) firstLines(like *block, ticked bool, words string) []string {
 	return []string{marker + box + words}
 }
 
+// retitle changes the words of a step's title, and nothing else on its line.
 func (e *editor) retitle(i int, title string) {
 	b, old := e.steps[i], e.Steps[i].Title
-	if title == old {
-		return
+	line, found := respell(e.written[b.line], old, title)
+	switch {
+	case b.title == "" && b.name != "":
+		line, _ = respell(e.written[b.line], b.name, b.name+": "+title)
+	case !found:
+		line = e.firstLines(b, b.box != nil && b.box.ticked, strings.TrimPrefix(b.name+": "+title, ": "))[0]
 	}
-	line := e.written[b.line]
-	if at := strings.LastIndex(line, old); at >= 0 && b.title != "" {
-		line = line[:at] + title + line[at+len(old):]
-	} else {
-		if b.name != "" {
-			title = b.name + map[bool]string{false: ": ", true: ". "}[b.kind == bareLabel] + title
-		}
-		line = e.firstLines(b, b.box != nil && b.box.ticked, title)[0]
-	}
-	e.file.replace(b.line, b.line+1, e.file.fresh(line)...)
-}
-
-// fill writes the parts of a step that a form changes. Each takes the place of its old lines; new
-// text goes first, and any other new part last.
-func (e *editor) fill(i int, old filledForm, form Form) {
-	b := e.steps[i]
-	parts := e.changedParts(b, old, form)
-	if len(parts) == 0 {
-		return
-	}
-	_, indent := e.bodyIndent(b)
-	body := bodyWriter{file: e.file, indent: strings.Repeat(" ", indent)}
-	changed, pending := map[string]bool{}, map[string]string{}
-	for _, p := range parts {
-		changed[p.name], pending[p.name] = true, p.markdown
-	}
-	write := func(name string) {
-		body.write(pending[name])
-		delete(pending, name)
-	}
-	end := e.textEnd(b)
-	if old.Text == "" {
-		write(textPart)
-	}
-	for line := b.body; line < end; line++ {
-		if owner := old.owners[line]; changed[owner] {
-			write(owner)
-			body.parted = body.parted || len(body.lines) > 0
-		} else {
-			body.keep(e.file.lines[line], owner == "")
+	p := newPatch(e.file)
+	p.rewrite(b.line, b.line+1, line)
+	// A list of the steps may have the step's tick, and know it only by its title.
+	for _, listed := range e.Steps[i].boxes {
+		if b.name == "" && (listed.line < b.line || listed.line >= b.end) {
+			entry, _ := respell(e.written[listed.line], old, title)
+			p.rewrite(listed.line, listed.line+1, entry)
 		}
 	}
-	for _, p := range parts {
-		write(p.name)
-	}
-	if body.endsBlank {
-		body.lines = body.lines[:len(body.lines)-1]
-	}
-	// Without a blank line, a rule would make a heading of the last part.
-	if len(body.lines) > 0 && end < len(e.lines) && isUnderline(e.lines[end]) {
-		body.lines = append(body.lines, e.file.fresh("")...)
-	}
-	e.file.replace(b.body, end, body.lines...)
-}
-
-// bodyWriter joins old lines and new parts, with one blank line around each new part.
-type bodyWriter struct {
-	file   *rawFile
-	indent string
-	lines  [][]byte
-	// parted says that the next line must not run on from the last.
-	parted, endsBlank bool
-}
-
-func (w *bodyWriter) keep(line []byte, blank bool) {
-	if w.parted && blank && w.endsBlank {
-		return
-	}
-	if w.parted && !blank && !w.endsBlank {
-		w.lines = append(w.lines, w.file.fresh("")...)
-	}
-	w.lines, w.parted, w.endsBlank = append(w.lines, line), w.parted && blank, blank
-}
-
-func (w *bodyWriter) write(markdown string) {
-	if markdown == "" {
-		return
-	}
-	// Under a list item too, or it would read as the rest of the item's first sentence.
-	if !w.endsBlank && (len(w.lines) > 0 || w.indent != "") {
-		w.lines = append(w.lines, w.file.fresh("")...)
-	}
-	for line := range strings.SplitSeq(markdown, "\n") {
-		if line != "" {
-			line = w.indent + line
-		}
-		w.lines = append(w.lines, w.file.fresh(line)...)
-	}
-	w.parted, w.endsBlank = true, false
+	p.apply()
 }
