@@ -10,6 +10,7 @@ import (
 
 	"gatekeeper/internal/config"
 	"gatekeeper/internal/proc"
+	"gatekeeper/internal/text"
 )
 
 // Preface comes before every brief: a prompt that starts with "/" would run as a slash command.
@@ -70,10 +71,10 @@ func CheckCaps(who Agent, limits config.Run) error {
 	switch {
 	case limits.CapsCost() && !traits.ReportsCost:
 		return fmt.Errorf("%s does not report what it costs as it works, so a cost cap cannot be kept; %s",
-			traits.Name, remedy+instead)
+			text.Line(traits.Name, 80), remedy+instead)
 	case limits.CapsTokens() && !traits.ReportsTokens:
 		return fmt.Errorf("%s does not report its tokens as it works, so a token cap cannot be kept; %s",
-			traits.Name, remedy+instead)
+			text.Line(traits.Name, 80), remedy+instead)
 	}
 	return nil
 }

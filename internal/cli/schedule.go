@@ -27,7 +27,7 @@ func (a *app) scheduleAddCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "add PLAN --cron LINE", Short: "Run a plan afresh at each tick of a cron line",
 		Long: `Queue a new run of a plan at each tick, ignoring earlier progress. A worker or a server must be up.
-A tick is skipped if the last run is still under way, or if nobody is up within an hour of it.`,
+A tick is skipped if a run of the plan is under way or waits for you, or if nobody is up within an hour of it.`,
 		Example: `  gatekeeper schedule add plan.md --cron "0 2 * * 1-5"
   gatekeeper schedule add plan.md --cron @daily --tz Europe/Berlin --repo origin`,
 		Args: cobra.ExactArgs(1),

@@ -135,13 +135,14 @@ func (a *app) approvalCommands() []*cobra.Command {
 		Example: "  gatekeeper reject \"The error message names the wrong flag\"", Args: cobra.MinimumNArgs(1), RunE: decide(record.RequestReject),
 	}
 	reject.Flags().StringVar(&order.Step, "step", "", "the `STEP`, if not the first that waits")
-	return []*cobra.Command{
-		a.forRun(&cobra.Command{
-			Use: "approve [STEP]", Short: "Commit a step that is held for approval, or adopt a replan",
-			Example: "  gatekeeper approve && gatekeeper resume", Args: cobra.MaximumNArgs(1), RunE: decide(record.RequestApprove),
-		}, &order.RunID),
-		a.forRun(reject, &order.RunID),
+	approve := &cobra.Command{
+		Use: "approve [STEP]", Short: "Commit a step that is held for approval, or adopt a replan",
+		Example: "  gatekeeper approve && gatekeeper resume", Args: cobra.MaximumNArgs(1), RunE: decide(record.RequestApprove),
 	}
+	for _, cmd := range []*cobra.Command{approve, reject} {
+		cmd.Flags().IntVar(&order.Attempt, "attempt", 0, "refuse unless attempt `N` of the step is the one that waits")
+	}
+	return []*cobra.Command{a.forRun(approve, &order.RunID), a.forRun(reject, &order.RunID)}
 }
 
 func (a *app) rollbackCommand() *cobra.Command {

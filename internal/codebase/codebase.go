@@ -9,7 +9,9 @@ import (
 	"io/fs"
 	"os"
 	"path"
+	"path/filepath"
 	"slices"
+	"time"
 
 	"gatekeeper/internal/text"
 )
@@ -69,6 +71,8 @@ type Document struct {
 	Title string `json:"title"`
 	// Markdown leaves out the comments that mark the generated parts. Anyone may have written it.
 	Markdown string `json:"markdown"`
+	// Written is when its file last changed. Its citations are of the code as it was then.
+	Written time.Time `json:"-"`
 }
 
 // Read returns the documents that have been written, in the order in which to read them. With an
@@ -84,7 +88,11 @@ func Read(root string) ([]Document, error) {
 		if p, err := parsePage(content); err == nil {
 			content = p.markdown()
 		}
-		documents = append(documents, Document{s.name, s.title, content})
+		document := Document{Name: s.name, Title: s.title, Markdown: content}
+		if info, err := os.Stat(filepath.Join(root, s.path())); err == nil {
+			document.Written = info.ModTime()
+		}
+		documents = append(documents, document)
 	}
 	return documents, errors.Join(failures...)
 }

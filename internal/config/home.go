@@ -62,6 +62,9 @@ func (h Home) AttemptDir(runID string, seq int) string {
 	return filepath.Join(h.LogDir(runID), fmt.Sprintf("%04d", seq))
 }
 
+// EditorDir holds the versions of plans that the dashboard's editor has open.
+func (h Home) EditorDir() string { return filepath.Join(h.DataDir, "editor") }
+
 // IndexDir holds the index of every repository and folder.
 func (h Home) IndexDir() string { return filepath.Join(h.DataDir, "index") }
 

@@ -65,6 +65,14 @@ func (st Steering) directStarted(ctx context.Context, r *record.Run, o Order) (S
 		if err := policy.CheckRequest(o.Kind, step); err != nil {
 			return Steered{}, err
 		}
+		// The run checks this again as it acts, but a live one could only log its refusal.
+		attempts, err := st.Store.Attempts(ctx, r.ID)
+		if err != nil {
+			return Steered{}, err
+		}
+		if err := policy.CheckVerdict(o.Request, step, attempts); err != nil {
+			return Steered{}, err
+		}
 	}
 	if live {
 		answered, err := st.ask(ctx, before, o.Request, true)

@@ -95,6 +95,31 @@ func (rs Runs) AttemptDiff(ctx context.Context, r *record.Run, a *record.Attempt
 	return patch, err
 }
 
+// CommitDiff returns what a step's commit changes, with likely secrets masked. For a checkout that is
+// elsewhere, that is the store's copy of the changes of the attempt that was committed.
+func (rs Runs) CommitDiff(ctx context.Context, view RunView, step *record.Step) (git.Patch, error) {
+	gone := errkind.NotFound("the commit of step %d cannot be read here; it is no longer in the repository, or was made elsewhere", step.Position)
+	p, err := rs.ProjectOf(ctx, view.Run)
+	if err != nil {
+		return git.Patch{}, err
+	}
+	if p.Repo == nil {
+		own := step.Own(view.Attempts)
+		if len(own) == 0 {
+			return git.Patch{}, gone
+		}
+		return copiedPatch(ctx, rs.Store, view.Run.ID, own[len(own)-1])
+	}
+	treeAndParents, err := p.Repo.Run(ctx, "show", "--no-patch", "--format=%T %P", string(step.Commit), "--")
+	if err != nil {
+		return git.Patch{}, gone
+	}
+	ids := append(strings.Fields(treeAndParents), "") // A first commit has no parent.
+	patch, err := p.Repo.Patch(ctx, git.CommitID(ids[1]), git.Tree(ids[0]))
+	secret.HideLikely(patch.Texts()...)
+	return patch, err
+}
+
 func copiedPatch(ctx context.Context, db *store.Store, runID string, a *record.Attempt) (git.Patch, error) {
 	patch := git.Patch{Files: []git.FileDiff{}}
 	copied, err := db.AttemptFile(ctx, runID, a.Seq, run.DiffCopy)

@@ -2,9 +2,11 @@ package control
 
 import (
 	"context"
+	"strings"
 
 	"gatekeeper/internal/record"
 	"gatekeeper/internal/store"
+	"gatekeeper/internal/text"
 )
 
 // Monitor reads what a dashboard or a scraper watches. It asks only the store, and so is cheap.
@@ -46,4 +48,28 @@ func (m Monitor) Events(ctx context.Context, runID string, after, limit int) ([]
 // LastEvents returns, in order, the last limit of a run's events in a span.
 func (m Monitor) LastEvents(ctx context.Context, runID string, span Span, limit int) ([]*record.Event, error) {
 	return m.db.LastEvents(ctx, runID, span.After, span.Before, limit)
+}
+
+// Search returns, in order, the first limit of a run's events in a span that have some words, in any
+// letter case. It also reports whether there are more.
+func (m Monitor) Search(ctx context.Context, runID string, span Span, words string, limit int) (found []*record.Event, more bool, err error) {
+	const batch = 2000
+	words = strings.ToLower(words)
+	for after := span.After; after < span.Before; {
+		events, err := m.db.Events(ctx, runID, after, batch)
+		if err != nil || len(events) == 0 {
+			return found, false, err
+		}
+		for _, e := range events {
+			said := text.Clean(e.Text + "\n" + strings.Join(e.Details, "\n"))
+			if span.Holds(e) && strings.Contains(strings.ToLower(said), words) {
+				found = append(found, e)
+			}
+			after = e.Seq
+		}
+		if len(found) > limit {
+			return found[:limit], true, nil
+		}
+	}
+	return found, false, nil
 }

@@ -1,6 +1,7 @@
 package control
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -35,6 +36,10 @@ type PlanProgress struct {
 	Steps []*record.Step
 	// Run is the plan's unfinished run, if it has one.
 	Run *record.Run
+	// Last is its latest run, if that has ended. Apart says that Steps are that run's, since it has done
+	// them on a branch which the checkout lacks. Only a server sets these.
+	Last  *record.Run
+	Apart bool
 	// Uncounted explains the ticks and checkpoint entries that make no step done.
 	Uncounted []string
 	// Edited points out the completed steps whose text has changed.
@@ -90,8 +95,57 @@ func (ps Plans) List(ctx context.Context) ([]PlanProgress, error) {
 		if err := ps.overlayQueue(ctx, &plans[i], unfinished); err != nil {
 			return nil, err
 		}
+		if err := ps.overlayLast(ctx, &plans[i]); err != nil {
+			return nil, err
+		}
 	}
 	return plans, nil
+}
+
+// overlayLast adds the latest run of a plan that has no other under way.
+func (ps Plans) overlayLast(ctx context.Context, pp *PlanProgress) error {
+	if pp.Plan == nil || pp.Run != nil {
+		return nil
+	}
+	runs, err := ps.runs(ctx, store.Filter{Plan: pp.Name, Limit: 1})
+	if err != nil || len(runs) == 0 {
+		return err
+	}
+	last := runs[0]
+	if !last.State.Finished() {
+		if !last.HasStarted() { // It was refused, or paused in the queue.
+			pp.Run = last
+		}
+		return nil
+	}
+	pp.Last = last
+	if pp.Finished() || last.State != record.RunCompleted || !last.HasStarted() {
+		return nil
+	}
+	return ps.overlayApart(ctx, pp)
+}
+
+// overlayApart shows the steps of a last run whose commits wait to be merged.
+func (ps Plans) overlayApart(ctx context.Context, pp *PlanProgress) error {
+	head, err := ps.Repo.Head(ctx)
+	if err != nil || pp.Last.Aside == "" && pp.Last.Branch == head.Branch {
+		return err
+	}
+	tip, err := ps.Repo.Tip(ctx, cmp.Or(pp.Last.Aside, git.BranchRef(pp.Last.Branch)))
+	if err != nil || tip == "" {
+		return err
+	}
+	merged, err := ps.Repo.Contains(ctx, head.Commit, tip)
+	if err != nil || merged {
+		return err
+	}
+	standing, err := ps.Runs().Look(ctx, pp.Last.ID)
+	if err != nil {
+		return err
+	}
+	pp.Last, pp.Apart = standing.Run, true
+	pp.showAsIn(standing)
+	return nil
 }
 
 // overlayQueue shows a plan whose run is in the queue as pending. Runs are the checkout's unfinished ones.
@@ -227,6 +281,11 @@ func (ps Plans) overlayRun(ctx context.Context, pp *PlanProgress, r *record.Run)
 		return err
 	}
 	pp.Run = standing.Run
+	pp.showAsIn(standing)
+	return nil
+}
+
+func (pp *PlanProgress) showAsIn(standing Standing) {
 	byID := map[string]*record.Step{}
 	for _, step := range standing.Steps {
 		byID[step.ID] = step
@@ -237,7 +296,6 @@ func (ps Plans) overlayRun(ctx context.Context, pp *PlanProgress, r *record.Run)
 			policy.ShowAsInRun(step, known)
 		}
 	}
-	return nil
 }
 
 // PlansStamp changes whenever a plan file in any of the repositories does. It starts no process.

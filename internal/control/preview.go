@@ -64,8 +64,12 @@ func (ps Plans) Prospect(ctx context.Context, given string) (Prospect, error) {
 	if err := ps.overlayQueue(ctx, &preview.PlanProgress, unfinished); err != nil {
 		return Prospect{}, err
 	}
+	if err := ps.overlayLast(ctx, &preview.PlanProgress); err != nil {
+		return Prospect{}, err
+	}
 	prospect := Prospect{Preview: preview, Repository: RepositoryAt(ps.Repo.Root), Branch: head.Branch}
-	if preview.Run != nil {
+	prospect.Finished = preview.Apart && preview.Finished()
+	if preview.Run != nil || prospect.Finished {
 		return prospect, nil
 	}
 	draft := &record.Run{Plan: preview.Name, Branch: head.Branch}

@@ -110,15 +110,20 @@ func (g *Registry) AddRepository(ctx context.Context, dir string) (Repository, e
 		return Repository{}, errkind.Invalid("there is no folder %s on the machine that gatekeeper runs on; check the path", dir)
 	}
 	repo, err := git.Open(ctx, dir)
-	if errors.Is(err, git.ErrNoRepository) {
+	noCheckout := errors.Is(err, git.ErrNoRepository)
+	switch {
+	case noCheckout && Exists(filepath.Join(dir, "HEAD")) && Exists(filepath.Join(dir, "objects")):
+		return Repository{}, errkind.Invalid("%s is a bare repository, with no files to work on; add a checkout of it, "+
+			"or add file://%[1]s for workers to clone", dir)
+	case noCheckout:
 		return Repository{}, errkind.Invalid("%s is %w; choose another folder, or run `git init` there", dir, git.ErrNoRepository)
-	} else if err != nil {
+	case err != nil:
 		return Repository{}, errkind.Invalid("%w", err)
 	}
 	return RepositoryAt(repo.Root), g.Store.AddRepository(ctx, repo.Root)
 }
 
-// RemoveRepository takes a repository off the list. Its files and its runs stay.
+// RemoveRepository takes a repository off the list, and removes its schedules. Its files and its runs stay.
 func (g *Registry) RemoveRepository(ctx context.Context, id string) error {
 	if _, err := g.Repository(ctx, id); err != nil {
 		return err

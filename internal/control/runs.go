@@ -72,7 +72,7 @@ func (rs Runs) look(ctx context.Context, id string) (view RunView, err error) {
 		return view, err
 	}
 	if p := view.project; p != nil && !view.Run.State.Active() && !p.IsElsewhere(r) {
-		if err := p.Runs().checkAgainstGit(ctx, view.Standing); err != nil {
+		if err := p.Runs().checkAgainstGit(ctx, view.Standing, newBranchCache()); err != nil {
 			return view, err
 		}
 	}
@@ -121,7 +121,7 @@ func (rs Runs) withNoProcess(ctx context.Context, r *record.Run) (Standing, erro
 }
 
 // checkAgainstGit corrects a stopped run by what has since been done to the branch that has its work.
-func (rs Runs) checkAgainstGit(ctx context.Context, s Standing) error {
+func (rs Runs) checkAgainstGit(ctx context.Context, s Standing, branches branchCache) error {
 	branch, left := s.Run.Branch, s.Run.Head
 	if d := s.Run.Delivery; d.Merged != "" {
 		branch, left = d.Target, d.Merged
@@ -129,7 +129,7 @@ func (rs Runs) checkAgainstGit(ctx context.Context, s Standing) error {
 	if branch == "" {
 		return nil
 	}
-	tip, err := rs.Repo.Tip(ctx, git.BranchRef(branch))
+	tip, err := branches.tip(ctx, rs.Repo, branch)
 	if err != nil {
 		return err
 	}
@@ -151,12 +151,15 @@ func (rs Runs) checkAgainstGit(ctx context.Context, s Standing) error {
 	if err != nil {
 		return err
 	}
-	records, err := run.RecordsAt(ctx, rs.Repo, s.Run, frozen, tip)
-	policy.ShowHistory(s.Run, s.Steps, records)
+	history, err := branches.history(ctx, rs.Repo, tip)
+	if err != nil {
+		return err
+	}
+	policy.ShowHistory(s.Run, s.Steps, run.RecordsIn(history, s.Run, frozen))
 	if s.Run.State == record.RunCompleted && !isFinished(s.Steps) {
 		policy.ShowLostCommits(s.Run, branch, shellquote.Join("gatekeeper", "run", s.Run.Plan))
 	}
-	return err
+	return nil
 }
 
 // hasTaken reports whether the user has brought the commits under a run's own ref to its branch, or deleted the ref.
@@ -197,9 +200,10 @@ func (rs Runs) History(ctx context.Context, repositoryID string, offset, limit i
 	return registry.Everywhere().Runs().standings(ctx, runs)
 }
 
-// standings starts git only for a run that should be live.
+// standings shows each run as Look would.
 func (rs Runs) standings(ctx context.Context, runs []*record.Run) ([]Standing, error) {
 	var list []Standing
+	branches := newBranchCache()
 	for _, r := range runs {
 		job, err := rs.Store.Job(ctx, r.ID)
 		if err != nil {
@@ -213,6 +217,10 @@ func (rs Runs) standings(ctx context.Context, runs []*record.Run) ([]Standing, e
 		}
 		if err != nil {
 			return nil, err
+		}
+		if p := branches.projectOf(ctx, rs.Project, r); p != nil && !view.Run.State.Active() {
+			// One run that git cannot be asked about is listed as it was saved, and its own page says why.
+			_ = p.Runs().checkAgainstGit(ctx, view.Standing, branches)
 		}
 		if err := rs.overlayJob(ctx, &view, job); err != nil {
 			return nil, err

@@ -84,6 +84,8 @@ func (c Codebase) IndexedFiles(ctx context.Context) ([]index.File, error) {
 type Hits struct {
 	Symbols []index.Symbol `json:"symbols"`
 	Matches []index.Match  `json:"matches"`
+	// More says that there are others, which match less well.
+	More bool `json:"more,omitempty"`
 }
 
 // Search looks for a name or some words in a repository.
@@ -101,8 +103,12 @@ func (c Codebase) Search(ctx context.Context, query string) (Hits, error) {
 				}
 			}
 		}
-		matches, err := ix.Search(index.Query{Text: query, Limit: searchLimit})
-		return Hits{append([]index.Symbol{}, symbols[:min(len(symbols), searchLimit)]...), append([]index.Match{}, matches...)}, err
+		matches, err := ix.Search(index.Query{Text: query, Limit: searchLimit + 1})
+		return Hits{
+			Symbols: append([]index.Symbol{}, symbols[:min(len(symbols), searchLimit)]...),
+			Matches: append([]index.Match{}, matches[:min(len(matches), searchLimit)]...),
+			More:    max(len(symbols), len(matches)) > searchLimit,
+		}, err
 	})
 }
 
@@ -152,6 +158,9 @@ type Declaration struct {
 func (c Codebase) Declarations(ctx context.Context, name string) ([]Declaration, error) {
 	return askIndex(ctx, c, false, func(ix *index.Index) (found []Declaration, err error) {
 		symbols := ix.Symbols(name)
+		if len(symbols) == 0 && strings.Count(name, ":") == 2 { // An id has a line, which any edit above it changes.
+			symbols = ix.Symbols(name[:strings.LastIndex(name, ":")])
+		}
 		for _, s := range symbols[:min(len(symbols), declarationsFollowed)] {
 			d := Declaration{Symbol: s, Usages: ix.Usages(s), Implementations: ix.Implementations(s)}
 			if s.Kind == syntax.Method || s.Kind == syntax.Property {

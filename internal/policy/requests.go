@@ -39,6 +39,9 @@ func (e Requested) apply(d *draft) error {
 		if err := CheckRequest(r.Kind, d.Step(key)); err != nil {
 			return err
 		}
+		if err := CheckVerdict(r, d.Step(key), d.Attempts); err != nil {
+			return err
+		}
 	}
 	if r.Kind == record.RequestRollback || r.Kind == record.RequestUndoRollback {
 		if d.Session.Mode == Working {

@@ -40,8 +40,10 @@ func (e Leased) apply(d *draft) error {
 
 // Recovered ends the attempt that a dead process left open. Left is set if its agent was at work.
 type Recovered struct {
-	Left  *Left
-	Death time.Time
+	// Unsaved is how long the process worked after its last save.
+	Unsaved time.Duration
+	Left    *Left
+	Death   time.Time
 }
 
 func (e Recovered) apply(d *draft) error {
@@ -53,6 +55,7 @@ func (e Recovered) apply(d *draft) error {
 		d.takeWork(d.edit(step), a, *e.Left)
 	}
 	d.interruptAttempt("it was interrupted when the run's process died", e.Death)
+	d.Run.Elapsed += e.Unsaved
 	return nil
 }
 

@@ -159,6 +159,15 @@ func (x *executor) carryOut(ctx context.Context, g *control.Registry, job *recor
 	if owner, held := run.LaneOf(p.Repo, r).Holder(); held && r.Remote == nil {
 		return &branch.BusyError{Owner: owner}
 	}
+	if job.Scheduled && !r.HasStarted() { // A run may have come to wait since the tick.
+		waiting, err := runInTheWay(ctx, g.Store, job)
+		if err != nil {
+			return err
+		}
+		if waiting != nil {
+			return errBlocked(waiting)
+		}
+	}
 	// The file may have become a link while the job waited. A missing one is the run's to report.
 	_, err = p.Confine(r.Plan)
 	if errors.Is(err, errkind.ErrInvalid) && !filepath.IsAbs(r.Plan) {

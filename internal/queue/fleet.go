@@ -1,6 +1,7 @@
 package queue
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"time"
@@ -14,6 +15,8 @@ type Fleet struct {
 	Workers []*record.Worker
 	// Jobs are oldest first.
 	Jobs []*record.Job
+	// troubles say why schedules are starting nothing, by id.
+	troubles map[string]string
 }
 
 // ReadFleet leaves out a worker that has been down for a day, unless a job waits for it.
@@ -26,7 +29,17 @@ func ReadFleet(ctx context.Context, registry *control.Registry) (Fleet, error) {
 	if err != nil {
 		return Fleet{}, err
 	}
-	f := Fleet{Jobs: jobs}
+	schedules, err := registry.Store.Schedules(ctx)
+	if err != nil {
+		return Fleet{}, err
+	}
+	f := Fleet{Jobs: jobs, troubles: map[string]string{}}
+	for _, schedule := range schedules {
+		f.troubles[schedule.ID], err = troubleOf(ctx, registry, schedule)
+		if err != nil {
+			return Fleet{}, err
+		}
+	}
 	f.Workers = slices.DeleteFunc(workers, func(w *record.Worker) bool {
 		return w.DownFor > 24*time.Hour && len(f.JobsOf(w)) == 0
 	})
@@ -54,6 +67,11 @@ func (f Fleet) HasRoom(w *record.Worker) bool { return w.Slots == 0 || f.busy(w)
 
 // Unattended says that nobody is up to work on a job, and what to start, or nothing if somebody is.
 func (f Fleet) Unattended(job *record.Job) string { return control.Unattended(f.Workers, job) }
+
+// Warning says why a schedule starts no runs, or nothing if it does.
+func (f Fleet) Warning(schedule *record.Schedule) string {
+	return cmp.Or(f.Unattended(&schedule.Job), f.troubles[schedule.ID])
+}
 
 // Awaits says what a job is waiting for, or nothing if it is being worked on.
 func (f Fleet) Awaits(job *record.Job) string { return control.Awaits(f.Workers, job) }

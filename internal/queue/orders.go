@@ -132,6 +132,7 @@ func supersedes(order record.Order, job *record.Job) bool {
 func (o Orders) add(ctx context.Context, r *record.Run, steps []*record.Step, order record.Order, replaced *record.Job) (*record.Job, error) {
 	job := o.jobFor(r)
 	issue(job, order)
+	job.Scheduled = replaced != nil && replaced.Scheduled
 	var queued store.QueuedRun
 	if !r.HasStarted() {
 		policy.Queue(r, job.QueuedAt)

@@ -109,18 +109,24 @@ func (s Schedules) Tick(ctx context.Context, id string, now time.Time) (*record.
 	if err != nil || tick.IsZero() || !control.CanTake(workers, &schedule.Job) {
 		return nil, err
 	}
-	overlaps, err := s.isUnderWay(ctx, schedule.LastRun)
+	obstacle, err := s.obstacleTo(ctx, schedule)
 	if err != nil {
 		return nil, err
 	}
+	wasBlockedBy := ""
+	if schedule.Result == record.TickBlocked {
+		wasBlockedBy = schedule.WaitsFor
+	}
 	var job *record.Job
 	var queued store.QueuedRun
-	schedule.LastTick = tick
+	schedule.LastTick, schedule.WaitsFor = tick, ""
 	switch {
 	case now.Sub(tick) > TickGrace:
 		schedule.Result = record.TickMissed
-	case overlaps:
-		schedule.Result = record.TickOverlapped
+	case obstacle != nil && obstacle.State.Active():
+		schedule.Result, schedule.WaitsFor = record.TickOverlapped, obstacle.ID
+	case obstacle != nil:
+		schedule.Result, schedule.WaitsFor = record.TickBlocked, obstacle.ID
 	default:
 		job, queued = runAt(schedule, tick)
 		schedule.Result, schedule.LastRun = record.TickQueued, job.RunID
@@ -131,23 +137,17 @@ func (s Schedules) Tick(ctx context.Context, id string, now time.Time) (*record.
 	} else if err != nil {
 		return nil, err
 	}
-	return schedule, nil
-}
-
-// isUnderWay reports whether a run is queued or running.
-func (s Schedules) isUnderWay(ctx context.Context, runID string) (bool, error) {
-	standing, err := s.Registry().Everywhere().Runs().Look(ctx, runID)
-	if errors.Is(err, errkind.ErrNotFound) {
-		return false, nil
+	if schedule.Result == record.TickBlocked && schedule.WaitsFor != wasBlockedBy {
+		s.tellBlocked(ctx, obstacle)
 	}
-	return err == nil && standing.Run.State.Active(), err
+	return schedule, nil
 }
 
 // runAt returns the job and the run that a schedule queues at a tick.
 func runAt(schedule *record.Schedule, tick time.Time) (*record.Job, store.QueuedRun) {
 	job, r := new(schedule.Job), new(schedule.Run)
 	nameRun(r, job.Order)
-	job.RunID = r.ID
+	job.RunID, job.Scheduled = r.ID, true
 	if r.Remote != nil {
 		job.Checkout = remoteLane(r)
 	}

@@ -37,6 +37,8 @@ type Job struct {
 	Clone    string `json:"clone"`
 	Plan     string `json:"plan"`
 	Order    Order  `json:"order"`
+	// Scheduled says that a tick queued it, and so that nobody is there to give up another run for it.
+	Scheduled bool `json:"scheduled,omitempty"`
 }
 
 // IsRemote reports whether the job's worker makes a checkout of its own.
@@ -106,6 +108,8 @@ type Schedule struct {
 	LastTick time.Time  `json:"last_tick"`
 	Result   TickResult `json:"result,omitempty"`
 	LastRun  string     `json:"last_run,omitempty"`
+	// WaitsFor is the run that the last tick was skipped for, if it was.
+	WaitsFor string `json:"waits_for,omitempty"`
 }
 
 // TickResult says what came of a tick.
@@ -116,4 +120,6 @@ const (
 	TickQueued     TickResult = "queued"
 	TickMissed     TickResult = "missed"
 	TickOverlapped TickResult = "overlapped"
+	// TickBlocked is skipped for a run that waits for a person.
+	TickBlocked TickResult = "blocked"
 )

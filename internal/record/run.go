@@ -289,8 +289,10 @@ type Request struct {
 	// Text is a note, or the reason for a rejection. All sends a note to every step.
 	Text string `json:"text,omitempty"`
 	All  bool   `json:"all,omitempty"`
-	// Attempt is the number of the one that a rollback returns to.
+	// Attempt is the number of the one that a rollback returns to, or that is approved or rejected.
 	Attempt int `json:"attempt,omitempty"`
+	// Seq names that one exactly, for an approval or a rejection: a check of a fix by hand repeats a number.
+	Seq int `json:"seq,omitempty"`
 }
 
 // RequestKind names a request.

@@ -100,7 +100,12 @@ func lacksSteps(s *session, commit, other git.CommitID) (bool, error) {
 // RecordsAt returns what the history that leads to a commit says of a run's steps.
 func RecordsAt(ctx context.Context, repo *git.Repo, run *record.Run, p *plan.Plan, commit git.CommitID) (map[string]record.Progress, error) {
 	history, err := progress.Read(ctx, repo, commit)
-	return history.Steps(queryFor(run, p)), err
+	return RecordsIn(history, run, p), err
+}
+
+// RecordsIn is RecordsAt, for a history that has been read.
+func RecordsIn(history progress.History, run *record.Run, p *plan.Plan) map[string]record.Progress {
+	return history.Steps(queryFor(run, p))
 }
 
 // findLanded asks whether the branch has a commit that was made for a step which the run still holds open.

@@ -142,7 +142,7 @@ func (r recovery) recover(ctx context.Context) error {
 		return err
 	}
 	if r.state().OpenAttempt() != nil {
-		if err := r.record(policy.Recovered{Death: r.death()}); err != nil {
+		if err := r.record(policy.Recovered{Death: r.death(), Unsaved: r.death().Sub(r.lastSaved)}); err != nil {
 			return err
 		}
 	}
@@ -197,7 +197,7 @@ func (r recovery) salvage() error {
 	if err != nil {
 		return err
 	}
-	return r.record(policy.Recovered{Left: &left, Death: r.death()})
+	return r.record(policy.Recovered{Left: &left, Death: r.death(), Unsaved: r.death().Sub(r.lastSaved)})
 }
 
 func (r recovery) keepStrays(a *record.Attempt, work record.Work) error {

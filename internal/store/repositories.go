@@ -28,9 +28,21 @@ func (s *Store) AddRepository(ctx context.Context, path string) error {
 	return s.transact(ctx, func(w *writer) { w.repository(path, s.Machine) })
 }
 
-// RemoveRepository takes one off the list, and keeps its runs.
+// RemoveRepository takes one off the list together with its schedules, and keeps its runs.
 func (s *Store) RemoveRepository(ctx context.Context, id string) error {
-	return s.write(ctx, `DELETE FROM listings WHERE repository_id = $1 AND machine IN ('', $2)`, id, s.Machine)
+	schedules, err := s.Schedules(ctx)
+	if err != nil {
+		return err
+	}
+	return s.transact(ctx, func(w *writer) {
+		for _, schedule := range schedules {
+			// Another machine may have a checkout at the same path.
+			if job := schedule.Job; RepositoryID(job.Origin) == id && (job.IsRemote() || job.Machine == s.Machine) {
+				w.exec(`DELETE FROM schedules WHERE id = $1`, schedule.ID)
+			}
+		}
+		w.exec(`DELETE FROM listings WHERE repository_id = $1 AND machine IN ('', $2)`, id, s.Machine)
+	})
 }
 
 // Repositories returns this machine's list, by path.

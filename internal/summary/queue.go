@@ -1,6 +1,7 @@
 package summary
 
 import (
+	"cmp"
 	"time"
 
 	"gatekeeper/internal/calendar"
@@ -62,16 +63,17 @@ type Schedule struct {
 	Zone       string            `json:"tz"`
 	NextTick   time.Time         `json:"next_tick"`
 	LastTick   time.Time         `json:"last_tick,omitzero"`
-	LastResult record.TickResult `json:"last_result,omitempty" enum:"queued,missed,overlapped"`
+	LastResult record.TickResult `json:"last_result,omitempty" enum:"queued,missed,overlapped,blocked"`
 	LastRun    string            `json:"last_run,omitempty" doc:"The id of the last run that it queued."`
-	Warning    string            `json:"warning,omitempty" doc:"That nobody is up to run it."`
+	Warning    string            `json:"warning,omitempty" doc:"Why it starts no runs: nobody is up, its last could not start, or one waits for a person."`
+	WaitsFor   string            `json:"waits_for,omitempty" doc:"The id of the run that the last tick was skipped for."`
 }
 
 // ScheduleOf describes one. Its times are in its own zone.
 func ScheduleOf(s *record.Schedule, warning string) Schedule {
 	schedule := Schedule{
 		ID: s.ID, Plan: s.Job.Plan, Repository: s.Job.Origin, Machine: s.Job.Machine, Cron: s.Cron, Zone: s.Zone,
-		LastResult: s.Result, LastRun: s.LastRun, Warning: warning,
+		LastResult: s.Result, LastRun: s.LastRun, Warning: warning, WaitsFor: s.WaitsFor,
 	}
 	if cron, err := calendar.ParseCron(s.Cron, s.Zone); err == nil {
 		if schedule.NextTick = cron.Next(time.Now()); s.Result != "" {
@@ -89,7 +91,9 @@ func (s Schedule) Last() string {
 	case record.TickMissed:
 		return "missed, since nobody was up to run it"
 	case record.TickOverlapped:
-		return "skipped, since run " + s.LastRun + " was still under way"
+		return "skipped, since run " + cmp.Or(s.WaitsFor, s.LastRun) + " was still under way"
+	case record.TickBlocked:
+		return "skipped, since run " + s.WaitsFor + " was waiting for a person"
 	}
 	return "none yet"
 }
@@ -98,7 +102,7 @@ func (s Schedule) Last() string {
 type Fleet interface {
 	JobsOf(*record.Worker) []*record.Job
 	Awaits(*record.Job) string
-	Unattended(*record.Job) string
+	Warning(*record.Schedule) string
 }
 
 // Queue is the workers, and the runs in their hands or waiting for them.
@@ -123,7 +127,7 @@ func QueueOf(f Fleet, workers []*record.Worker, jobs []*record.Job) Queue {
 func SchedulesOf(f Fleet, all []*record.Schedule) []Schedule {
 	schedules := []Schedule{}
 	for _, s := range all {
-		schedules = append(schedules, ScheduleOf(s, f.Unattended(&s.Job)))
+		schedules = append(schedules, ScheduleOf(s, f.Warning(s)))
 	}
 	return schedules
 }
