@@ -13,6 +13,7 @@ import (
 	"gatekeeper/e2e/browser"
 	"gatekeeper/e2e/model"
 	"gatekeeper/internal/record"
+	"gatekeeper/internal/summary"
 )
 
 const (
@@ -26,6 +27,8 @@ type visitor struct {
 	tab   *browser.Tab
 	width int
 	axe   string
+	// address is where the browser finds the server.
+	address string
 }
 
 // findAxe looks for axe-core beside the programs that npm has put on the PATH.
@@ -43,7 +46,7 @@ func (s *server) visitor(width int) *visitor {
 	if browser.Find() == "" {
 		unavailable(s, "Chromium is not installed")
 	}
-	v := &visitor{server: s, width: width, axe: findAxe(s.T)}
+	v := &visitor{server: s, width: width, axe: findAxe(s.T), address: s.URL}
 	var err error
 	if v.tab, err = browser.Open(filepath.Join(s.work, "home"), width); err != nil {
 		s.Fatal(err)
@@ -63,7 +66,7 @@ func (v *visitor) must(err error) {
 
 func (v *visitor) visit(path string) {
 	v.Helper()
-	v.must(v.tab.Visit(v.URL + path))
+	v.must(v.tab.Visit(v.address + path))
 }
 
 func (v *visitor) sees(selector string, texts ...string) {
@@ -236,12 +239,14 @@ func TestDashboardTakesNotesAndApprovals(t *testing.T) {
 	v.release("1.1")
 
 	v.sees("#stop", "waits for your approval")
+	v.sees(".added", "")
 	v.audit("approval")
-	v.clicks("#stop button", "Reject")
+	v.holds(`document.querySelector(".added").getBoundingClientRect().bottom < controls.getBoundingClientRect().top - scrollY`)
+	v.clicks("#controls button", "Reject")
 	v.types("dialog textarea", "Shorter still.")
 	v.clicks("dialog button", "Send it back")
-	v.sees("#activity", "Attempt 2")
-	v.clicks("#stop button", "Approve and go on")
+	v.sees("#attempts [aria-current=page]", "Attempt 2")
+	v.clicks("#controls .primary", "Approve and go on")
 	v.sees("#result", "Plan complete")
 	v.matches(v.sh("cat ../brief"), "Keep it short", "Shorter still")
 	v.hasSubjects("Start", "One")
@@ -340,6 +345,9 @@ func TestDashboardCatchesUpWithARestartedServer(t *testing.T) {
 	v.sees(".log", "Run completed")
 	v.must(v.tab.Until(`offline.hidden && [...document.querySelectorAll("[data-seq]")].every((e, i, all) => e.dataset.seq - all[0].dataset.seq === i)`))
 	v.must(v.tab.Until(`(log => log.scrollHeight - log.scrollTop - log.clientHeight < 2)(document.querySelector(".log"))`))
+	if whole, parts := v.run(id).Seconds, answer[summary.Timeline](v.server, "GET /api/runs/"+id+"/timeline", nil).Seconds; whole != parts {
+		t.Errorf("the run took %v s, and its timeline %v s", whole, parts)
+	}
 	v.clicks("a", "Show earlier lines")
 	v.sees("a", "Back to the latest lines")
 

@@ -1,11 +1,13 @@
 package e2e
 
 import (
+	"fmt"
 	"net/http"
 	"strings"
 	"syscall"
 	"testing"
 
+	"gatekeeper/e2e/browser"
 	"gatekeeper/internal/author"
 )
 
@@ -72,7 +74,8 @@ func TestEditorChangesOnlyTheEditedSteps(t *testing.T) {
 	v.clicks("#undo", "")
 	v.sees("#step-3", "Tag")
 	v.clicks("#edit-4", "")
-	v.clicks("label", "not in the plan")
+	v.holds(`document.querySelector("[name=text]")?.value.endsWith("Depends on: Step 9")`)
+	v.types("[name=text]", "Match any word.")
 	v.clicks(button, "Done")
 	v.sees("#standing", "4 unsaved edits")
 	v.holds(`!document.querySelector("#step-4 .remark")`)
@@ -90,24 +93,92 @@ func TestEditorChangesOnlyTheEditedSteps(t *testing.T) {
 	v.matches(saved, `(?s)Print them.*Depends on:\*\* Step 1.*When:\*\* Step 1 succeeded.*Approval.*Attempts:\*\* 5.*Newest first\n.*make list.*## .*Tag`)
 }
 
-func TestEditorKeepsTypingWhenTheFileChanges(t *testing.T) {
+func TestEditorMergesWithTheFileAndShowsAConflict(t *testing.T) {
 	v := newServer(t, map[string]string{"plan.md": notesPlan}).visitor(phone)
 	v.visit("/repositories/" + v.repository + "/edit?plan=plan.md&step=2")
 	v.types("[name=text]", "Mine.")
 	theirs := strings.Replace(notesPlan, "## Step 2", "## Step 4: Theirs\nFrom an editor.\n\n## Step 2", 1)
-	v.write("plan.md", theirs)
+	v.write("plan.md", strings.Replace(theirs, "Print them.", "Show <b>them</b>.", 1))
 	v.clicks("#save", "")
-	v.sees("#notice", "changed on disk")
+	v.sees(".sides > :first-child", "Mine.")
+	v.sees(".sides > :last-child", "Show <b>them</b>.")
 	v.holds(`document.querySelector("[name=text]").value === "Mine."`)
 	v.audit("editor-conflict")
-	v.clicks("#carry", "")
-	v.sees("#step-3", "Mine.")
-	v.audit("editor")
-	v.holds(`!document.dispatchEvent(new KeyboardEvent("keydown", {key: "s", ctrlKey: true, cancelable: true}))`)
+	v.clicks("label", "Keep mine")
+	v.pressesSave()
 	v.sees("#standing", "Saved")
-	if got, want := v.sh("cat plan.md"), strings.Replace(theirs, "Print them.", "Mine.", 1); got != want {
-		t.Errorf("got %q, want %q", got, want)
+	v.hasPlan(strings.Replace(theirs, "Print them.", "Mine.", 1))
+	v.clicks(button, "Done")
+	v.sees("#step-2", "Theirs", "“Step 4” in the file")
+	v.audit("editor")
+}
+
+func (v *visitor) pressesSave() {
+	v.Helper()
+	v.holds(`!document.dispatchEvent(new KeyboardEvent("keydown", {key: "s", ctrlKey: true, cancelable: true}))`)
+}
+
+func (v *visitor) hasPlan(want string) {
+	v.Helper()
+	if got := v.sh("cat plan.md"); got != want {
+		v.Fatalf("the plan is %q, want %q", got, want)
 	}
+}
+
+func TestEditorLosesNothingOnABadNetwork(t *testing.T) {
+	const start = "# T\n\n## Step 1: A\na\n\n## Step 2: B\nb\n\n## Step 3: C\nc\n"
+	v := newServer(t, map[string]string{"plan.md": start}).visitor(desk)
+	network := v.throughNetwork()
+	v.visit("/repositories/" + v.repository + "/edit?plan=plan.md")
+	v.clicks("#delete-1", "")
+	v.sees("#standing", "1 unsaved edit")
+	v.must(v.tab.DoubleClick())
+
+	v.clicks("#add", "")
+	v.types("#title", "D")
+	v.types("[name=text]", "One")
+	v.must(v.tab.Reload())
+	v.holds(`document.querySelector("[name=text]")?.value === "One" && title.value === "D" && !document.querySelector("[inert]")`)
+
+	network.set(cut)
+	v.pressesSave()
+	v.sees("#notice", "Not sent")
+	v.hasPlan(start)
+	network.set(losesAnswers)
+	v.pressesSave()
+	const saved = "# T\n\n## Step 2: B\nb\n\n## Step 3: C\nc\n\n## Step 4: D\n"
+	v.eventually("the save arrives", func() bool { return v.sh("cat plan.md") == saved+"One\n" })
+	v.holds(`!editor.classList.contains("htmx-request")`)
+
+	network.set(slow)
+	v.types("[name=text]", "Two")
+	v.pressesSave()
+	v.must(v.tab.Press(" and three"))
+	network.set(working)
+	v.holds(`!editor.classList.contains("htmx-request")`)
+	v.sees("#standing", "Unsaved edits")
+	v.hasPlan(saved + "Two\n")
+
+	network.set(slow)
+	v.clicks(button, "Done")
+	v.types("#title", "Dee")
+	network.set(working)
+	v.sees("#step-3", "Dee", "Two and three")
+	v.clicks("#save", "")
+	v.sees("#standing", "Saved")
+	v.hasPlan(strings.Replace(saved, ": D", ": Dee", 1) + "Two and three\n")
+}
+
+func TestEditorSaysThatAnElementIsEditedAsText(t *testing.T) {
+	const element = "<task>\n  <name>%s</name>\n  <action>Do it.</action>\n</task>\n"
+	v := newServer(t, map[string]string{"plan.md": fmt.Sprintf(element+element, "One", "Two")}).visitor(desk)
+	v.visit("/repositories/" + v.repository + "/edit?plan=plan.md&step=2")
+	v.sees("#text-only", "has to be written in the file")
+	v.holds(`!document.querySelector("#add, [name=files]")`)
+	v.types("[name=text]", strings.ReplaceAll(fmt.Sprintf(element, "Second"), "\n", "\r"))
+	v.clicks("#save", "")
+	v.sees("#standing", "Saved")
+	v.hasPlan(fmt.Sprintf(element+element, "One", "Second"))
 }
 
 func TestEditorStartsFromATemplateOrADraft(t *testing.T) {
@@ -145,6 +216,9 @@ func TestEditorStartsFromATemplateOrADraft(t *testing.T) {
 	v.sees("#drafted", "<i>hello</i>")
 	v.audit("drafted")
 	v.write(".gatekeeper/plans/greeting.md", defaultPlan)
+	address, err := browser.Eval[string](v.tab, "location.pathname")
+	v.must(err)
+	v.says(http.StatusConflict, "POST /api"+address+"/save", object{"round": 1}, "revised elsewhere")
 	v.clicks(button, "Save and edit")
 	v.sees("#editor", "greeting-2.md", "Shout")
 }
@@ -214,10 +288,8 @@ func TestEditorRenamesAPlanAndKeepsItsProgress(t *testing.T) {
 
 	v.sh("printf '\\n## Three\\nC.\\n' >> plan.md")
 	v.clicks("#save", "")
-	v.clicks("#carry", "")
+	v.sees("#standing", "Saved, together with changes made on disk")
 	v.sees("#step-3", "Three")
-	v.clicks("#save", "")
-	v.sees("#standing", "Saved")
 	v.matches(v.sh("cat plan.md"), `\A# Notes <b>and</b> tags\n\n## One\n`)
 	v.matches(v.exits(0, "plans"), "1/3 complete")
 }

@@ -2,8 +2,11 @@ package e2e
 
 import (
 	"net/http"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 )
 
 func shopFiles() map[string]string {
@@ -50,6 +53,12 @@ func TestExplorerShowsTheDocuments(t *testing.T) {
 	v.audit("documents")
 	v.clicks("article a", "main.go:5")
 	v.sees("[data-marked]", "func main")
+
+	v.write("main.go", "// One.\n// Two.\n"+shopFiles()["main.go"])
+	v.must(os.Chtimes(filepath.Join(v.dir, "main.go"), time.Time{}, time.Now().Add(time.Minute)))
+	v.must(v.tab.Reload())
+	v.sees("#L7[data-marked]", "func main")
+	v.says(http.StatusOK, "GET /repositories/"+v.repository+"/map/symbol?name=main.go:main:5", nil, "main.go:7")
 	v.says(http.StatusNotFound, "GET "+docs+"/NOTHING", nil, "no document")
 }
 

@@ -98,6 +98,7 @@ func TestScheduleAndWorkersInTheDashboard(t *testing.T) {
 		t.Run(fmt.Sprint(width), func(t *testing.T) {
 			m := newTeam(t, nil)
 			v := m.serve("serve").visitor(width)
+			v.must(v.tab.Zone("Asia/Tokyo"))
 			v.clicks(button, "Execute")
 			v.clicks("label", "On a schedule")
 			v.types("[name=cron]", "0 2 1 1")
@@ -107,7 +108,7 @@ func TestScheduleAndWorkersInTheDashboard(t *testing.T) {
 			v.types("[name=tz]", "Europe/Berlin")
 			v.audit("timing")
 			v.clicks(button, "Add the schedule")
-			v.sees("#schedules", "plan.md", "-01-01 02:00 CET")
+			v.sees("#schedules", "plan.md", "Europe/Berlin", "-01-01 10:00 GMT+9")
 
 			v.visit("/repositories/new")
 			v.types("[name=path]", "file://"+m.remote)

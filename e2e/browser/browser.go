@@ -12,6 +12,8 @@ import (
 	"time"
 
 	"github.com/chromedp/cdproto/emulation"
+	"github.com/chromedp/cdproto/input"
+	"github.com/chromedp/cdproto/page"
 	"github.com/chromedp/chromedp"
 )
 
@@ -76,6 +78,22 @@ func (t *Tab) do(action chromedp.Action[chromedp.Void]) error {
 // Visit loads an address.
 func (t *Tab) Visit(address string) error { return t.do(chromedp.Navigate(address)) }
 
+// Reload loads the page again, as a person would who waves away its warning.
+func (t *Tab) Reload() error {
+	reloading, done := context.WithCancel(t.ctx)
+	defer done()
+	go func() {
+		for ; reloading.Err() == nil; time.Sleep(50 * time.Millisecond) {
+			// It fails while there is no warning.
+			_, _ = chromedp.Call(reloading, page.HandleJavaScriptDialog, page.HandleJavaScriptDialogParams{Accept: true})
+		}
+	}()
+	if err := t.Until(`(window.stale = true, setTimeout(() => location.reload()), true)`); err != nil {
+		return err
+	}
+	return t.Until(`!window.stale && document.readyState === "complete"`)
+}
+
 // Eval returns the value of a script, once any promise that it makes has settled.
 func Eval[T any](t *Tab, script string) (T, error) {
 	return run(t, chromedp.Evaluate[T](script, chromedp.EvalAwaitPromise))
@@ -135,6 +153,34 @@ func (t *Tab) Click(selector, text string) error {
 		}
 	}
 	return fmt.Errorf("%s with %q never kept still to be clicked", selector, text)
+}
+
+// DoubleClick presses the mouse a second time where the last Click was, as the second half of a double click.
+func (t *Tab) DoubleClick() error {
+	at, err := Eval[[2]float64](t, "[aim.x, aim.y]")
+	if err != nil {
+		return err
+	}
+	return t.do(chromedp.MouseClickXY(at[0], at[1], chromedp.ClickCount(2)))
+}
+
+// Wheel turns the wheel over an element, down by some pixels.
+func (t *Tab) Wheel(selector string, pixels float64) error {
+	at, err := Eval[[2]float64](t, `(e => { e.scrollIntoView({block: "center"}); const box = e.getBoundingClientRect();
+		return [box.left + box.width / 2, box.top + box.height / 2] })(`+Locate(selector, "")+`)`)
+	if err != nil {
+		return err
+	}
+	// The browser wants both deltas, and one of zero would be left out.
+	turn := input.DispatchMouseEventParams{Type: input.DispatchMouseEventTypeMouseWheel, X: at[0], Y: at[1], DeltaX: 0.01, DeltaY: pixels}
+	_, err = chromedp.Call(t.ctx, input.DispatchMouseEvent, turn)
+	return err
+}
+
+// Zone puts the browser into a time zone, such as Asia/Tokyo.
+func (t *Tab) Zone(name string) error {
+	_, err := chromedp.Call(t.ctx, emulation.SetTimezoneOverride, emulation.SetTimezoneOverrideParams{TimezoneID: name})
+	return err
 }
 
 // Press sends keys to whatever has the focus.

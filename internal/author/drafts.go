@@ -153,8 +153,8 @@ func (ds *Drafts) with(id string, act func(*OpenDraft) error) (OpenDraft, error)
 	return *ds.all[i], err
 }
 
-// whenIdle acts on a draft that is waiting for the user.
-func (ds *Drafts) whenIdle(ctx context.Context, id string, act func(*control.Project, *OpenDraft) error) (OpenDraft, error) {
+// whenIdle acts on a draft that is waiting for the user. Unless round is zero, that is the one they have seen.
+func (ds *Drafts) whenIdle(ctx context.Context, id string, round int, act func(*control.Project, *OpenDraft) error) (OpenDraft, error) {
 	known, err := ds.Get(id)
 	if err != nil {
 		return known, err
@@ -168,6 +168,8 @@ func (ds *Drafts) whenIdle(ctx context.Context, id string, act func(*control.Pro
 			return errors.New("the agent is still at work on this draft; wait for it, or stop it")
 		case d.Saved:
 			return errors.New("this draft has been saved as " + d.Name + "; edit that plan instead")
+		case round != 0 && round != d.Round:
+			return errors.New("this draft has been revised elsewhere since you saw it; read it as it is now, and then choose again")
 		}
 		return act(p, d)
 	})
@@ -190,8 +192,8 @@ func (ds *Drafts) Stop(id string) (OpenDraft, error) {
 
 // Continue begins the next round: with the answers if the draft has questions, with the change if it
 // has a plan, and otherwise as the last one was. For an answer left empty, the agent's own is assumed.
-func (ds *Drafts) Continue(ctx context.Context, id string, answers []string, change string) (OpenDraft, error) {
-	return ds.whenIdle(ctx, id, func(p *control.Project, d *OpenDraft) error {
+func (ds *Drafts) Continue(ctx context.Context, id string, round int, answers []string, change string) (OpenDraft, error) {
+	return ds.whenIdle(ctx, id, round, func(p *control.Project, d *OpenDraft) error {
 		r := d.request
 		if len(answers) > len(d.Questions) {
 			return errkind.Invalid("this draft has %s; give no more answers than that", text.Count(len(d.Questions), "question"))
@@ -213,8 +215,8 @@ func (ds *Drafts) Continue(ctx context.Context, id string, answers []string, cha
 }
 
 // Save writes a draft's plan, under another name if a file has taken its own.
-func (ds *Drafts) Save(ctx context.Context, id string) (OpenDraft, error) {
-	return ds.whenIdle(ctx, id, func(p *control.Project, d *OpenDraft) error {
+func (ds *Drafts) Save(ctx context.Context, id string, round int) (OpenDraft, error) {
+	return ds.whenIdle(ctx, id, round, func(p *control.Project, d *OpenDraft) error {
 		if d.Text == "" {
 			return errors.New("this draft has no plan yet; continue it first")
 		}

@@ -33,6 +33,8 @@ type Editable struct {
 	// Version names the bytes on disk. Edits are accepted only with it.
 	Version string         `json:"version"`
 	Steps   []EditableStep `json:"steps"`
+	// TextOnly says that its steps are elements: only a step's text can be changed, and none can be added.
+	TextOnly bool `json:"text_only,omitempty"`
 	// Remarks are those that belong to no step.
 	Remarks []plan.Remark `json:"remarks,omitempty"`
 }
@@ -40,9 +42,11 @@ type Editable struct {
 // EditableStep is a step's form, with what `plan check` says about the step.
 type EditableStep struct {
 	plan.Form
-	ID      string        `json:"id"`
-	Line    int           `json:"line"`
-	Remarks []plan.Remark `json:"remarks,omitempty"`
+	ID string `json:"id"`
+	// Numbering is what the plan itself calls it, such as "Task 4".
+	Numbering string        `json:"numbering,omitempty"`
+	Line      int           `json:"line"`
+	Remarks   []plan.Remark `json:"remarks,omitempty"`
 }
 
 // EditRequest has the edits made so far to one version of a plan.
@@ -68,15 +72,27 @@ func (ed Editor) readForEditing(path string) (name string, file []byte, err erro
 
 // OpenPlan returns a plan for editing.
 func (ed Editor) OpenPlan(path string) (Editable, error) {
-	path, err := ed.ResolvePlan(path)
+	name, file, err := ed.readGiven(path)
 	if err != nil {
 		return Editable{}, err
 	}
-	name, file, err := ed.readForEditing(path)
-	if err != nil {
-		return Editable{}, errkind.Invalid("%w", err)
-	}
 	return editable(name, versionOf(file), file)
+}
+
+// readGiven reads the plan at a path that a request gave.
+func (ed Editor) readGiven(path string) (name string, file []byte, err error) {
+	path, err = ed.ResolvePlan(path)
+	if err != nil {
+		return "", nil, err
+	}
+	name, file, err = ed.readForEditing(path)
+	if errors.Is(err, os.ErrNotExist) {
+		return "", nil, errkind.NotFound("%w", err)
+	}
+	if err != nil {
+		return "", nil, errkind.Invalid("%w", err)
+	}
+	return name, file, nil
 }
 
 // PreviewEdits returns the plan as some edits would leave it, and writes nothing. Its version is
@@ -101,16 +117,26 @@ func (ed Editor) SaveEdits(r EditRequest) (Editable, error) {
 	if err != nil {
 		return Editable{}, err
 	}
-	// Editing a long plan takes a moment, in which a run may have ticked a box.
-	if now, err := os.ReadFile(plan.File(ed.Repo.Root, name)); err != nil || !bytes.Equal(now, original) {
-		return Editable{}, changedOnDisk(name)
-	}
-	if !bytes.Equal(edited, original) {
-		if err := text.WriteFile(plan.File(ed.Repo.Root, name), edited); err != nil {
-			return Editable{}, fmt.Errorf("save %s: %w", name, err)
-		}
+	if err := ed.replace(name, original, edited); err != nil {
+		return Editable{}, err
 	}
 	return editable(name, versionOf(edited), edited)
+}
+
+// replace writes a plan, unless it is no longer the original.
+func (ed Editor) replace(name string, original, edited []byte) error {
+	// Editing a long plan takes a moment, in which a run may have ticked a box.
+	now, err := os.ReadFile(plan.File(ed.Repo.Root, name))
+	if err != nil || !bytes.Equal(now, original) {
+		return changedOnDisk(name)
+	}
+	if bytes.Equal(edited, original) {
+		return nil
+	}
+	if err := text.WriteFile(plan.File(ed.Repo.Root, name), edited); err != nil {
+		return fmt.Errorf("save %s: %w", name, err)
+	}
+	return nil
 }
 
 func changedOnDisk(name string) error {
@@ -144,9 +170,9 @@ func editable(name, version string, file []byte) (Editable, error) {
 	if err != nil {
 		return Editable{}, errkind.Invalid("%w", err)
 	}
-	e := Editable{Name: name, Title: parsed.Title, Version: version}
+	e := Editable{Name: name, Title: parsed.Title, Version: version, TextOnly: parsed.TextOnly()}
 	for i, step := range parsed.Steps {
-		e.Steps = append(e.Steps, EditableStep{Form: forms[i], ID: step.ID, Line: step.Line})
+		e.Steps = append(e.Steps, EditableStep{Form: forms[i], ID: step.ID, Numbering: parsed.Numbering(i + 1), Line: step.Line})
 	}
 	for _, remark := range parsed.Remarks {
 		i, atStart := slices.BinarySearchFunc(e.Steps, remark.Line, func(step EditableStep, line int) int { return step.Line - line })

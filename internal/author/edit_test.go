@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"gatekeeper/internal/config"
 	"gatekeeper/internal/control"
 	"gatekeeper/internal/git"
 	"gatekeeper/internal/plan"
@@ -22,7 +23,9 @@ func folderProject(t *testing.T, source string) (p Editor, file string) {
 	if err := os.WriteFile(file, []byte(source), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	return NewEditor(&control.Project{Repo: &git.Repo{Root: root}, Dir: root}), file
+	project := &control.Project{Repo: &git.Repo{Root: root}, Dir: root}
+	project.Home = config.HomeAt(t.TempDir())
+	return NewEditor(project), file
 }
 
 func TestEditsAreSavedOnlyOverTheVersionThatWasOpened(t *testing.T) {

@@ -98,7 +98,10 @@ type TemplateRequest struct {
 
 // StandardValues returns the variables that the request's template has without asking.
 func (r TemplateRequest) StandardValues() map[string]string {
-	name := path.Base(r.Name)
+	name := r.Name
+	if plan.IsMarkdown(name) || !strings.Contains(name, " ") { // "CI/CD cleanup" has no folder.
+		name = path.Base(name)
+	}
 	if plan.IsMarkdown(name) {
 		name = plan.Stem(name)
 	}

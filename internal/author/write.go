@@ -58,6 +58,15 @@ type PlanCommand struct {
 	Step int    `json:"step,omitempty"`
 }
 
+// hasFolder tells "docs/cleanup" from a name such as "CI/CD cleanup". The dashboard makes no folder
+// for a name, since none of its lists would show the plan.
+func (w Writer) hasFolder(given string) bool {
+	if !strings.Contains(given, "/") {
+		return false
+	}
+	return control.Exists(plan.File(w.Dir, path.Dir(given))) || !w.Served && !strings.Contains(given, " ")
+}
+
 // NewPlanName returns where a new plan goes, and refuses a file that exists. A name with a folder or
 // ".md" in it is a path, which must be in the checkout; any other goes in the base format's folder.
 func (w Writer) NewPlanName(given string) (string, error) {
@@ -67,7 +76,7 @@ func (w Writer) NewPlanName(given string) (string, error) {
 		return "", errkind.Invalid("a plan needs a name, such as add-login")
 	case plan.IsMarkdown(given):
 		name = plan.Name(w.Repo.Root, plan.File(w.Dir, given))
-	case strings.Contains(given, "/"):
+	case w.hasFolder(given):
 		name = plan.Name(w.Repo.Root, plan.File(w.Dir, given+".md"))
 	}
 	if err := checkWritable(w.Project, name); err != nil {
@@ -157,14 +166,17 @@ func (w Writer) CreatePlan(fileName, content string) (string, error) {
 
 // CreateOutline writes a new plan of one step, named after its title, and returns its path.
 func (w Writer) CreateOutline(title, goal, firstStep string) (string, error) {
-	const longest = 20_000
-	title, goal, firstStep = text.Line(title, longest), text.Line(goal, longest), text.Line(firstStep, longest)
+	title, firstStep = text.Line(title, len(title)+1), text.Line(firstStep, len(firstStep)+1)
+	goal = strings.TrimRight(strings.TrimLeft(text.Decode([]byte(goal)), "\n"), " \t\n")
 	if title == "" || firstStep == "" {
 		return "", errkind.Invalid("a plan needs a title and a first step")
 	}
 	if goal != "" {
-		goal = "The goal: " + goal + "\n\n"
+		goal += "\n\n"
 	}
-	unsaved := Unsaved{Name: w.freeName(title), Text: fmt.Sprintf("# %s\n\n%s## Step 1: %s\n", title, goal, firstStep)}
+	unsaved, err := newUnsaved(w.freeName(title), fmt.Sprintf("# %s\n\n%s## Step 1: %s\n", title, goal, firstStep))
+	if err != nil || len(unsaved.Plan.Steps) != 1 || unsaved.Plan.Steps[0].Line != strings.Count(unsaved.Text, "\n") {
+		return "", errkind.Invalid("part of the goal would be read as a step; take out its headings, and close its code fences")
+	}
 	return unsaved.Name, w.SaveNew(unsaved)
 }

@@ -52,31 +52,61 @@ func (s *Server) routeActions(mux *http.ServeMux) {
 	for _, steer := range steerRoutes {
 		mux.Handle("POST /runs/{run}/"+steer.path, act(func(ctx context.Context, r *http.Request) (string, error) {
 			_, err := s.steering().Steer(ctx, r.PathValue("run"), steer.kind, r.PostForm["step"])
-			return page.RunURL(r.PathValue("run")), err
+			if err != nil {
+				return "", err
+			}
+			return s.goOn(ctx, r)
 		}))
 	}
 	for _, direct := range directRoutes {
 		mux.Handle("POST /runs/{run}/"+direct.path, act(func(ctx context.Context, r *http.Request) (string, error) {
-			return page.RunURL(r.PathValue("run")), s.direct(ctx, r, direct.kind)
+			if err := s.direct(ctx, r, direct.kind); err != nil {
+				return "", err
+			}
+			return s.goOn(ctx, r)
 		}))
 	}
+	mux.Handle("POST /runs/{run}/write-replans", act(s.writeReplans))
 }
 
-// direct also resumes the run, if the form says so and there is anything left to do.
 func (s *Server) direct(ctx context.Context, r *http.Request, kind record.RequestKind) error {
-	id := r.PathValue("run")
-	attempt, err := strconv.Atoi(cmp.Or(r.PostFormValue("attempt"), "0"))
-	if err != nil {
+	attempt, attemptErr := strconv.Atoi(cmp.Or(r.PostFormValue("attempt"), "0"))
+	seq, seqErr := strconv.Atoi(cmp.Or(r.PostFormValue("seq"), "0"))
+	if attemptErr != nil || seqErr != nil {
 		return badField{errors.New("the attempt must be a whole number")}
 	}
-	_, err = s.steering().Direct(ctx, control.Order{RunID: id, Step: r.PostFormValue("step"), Request: record.Request{Kind: kind, Text: r.PostFormValue("text"), Attempt: attempt}})
-	if err != nil || !r.PostForm.Has("resume") {
-		return err
+	request := record.Request{Kind: kind, Text: r.PostFormValue("text"), Attempt: attempt, Seq: seq}
+	request.All = kind == record.RequestNote && r.PostForm.Has("all")
+	_, err := s.steering().Direct(ctx, control.Order{RunID: r.PathValue("run"), Step: r.PostFormValue("step"), Request: request})
+	return err
+}
+
+// goOn resumes a run after a request, if the form said that it would and the run is stopped.
+func (s *Server) goOn(ctx context.Context, r *http.Request) (string, error) {
+	id := r.PathValue("run")
+	if !r.PostForm.Has("resume") {
+		return page.RunURL(id), nil
 	}
-	if standing, err := s.runs().Look(ctx, id); err != nil || standing.Run.State.Finished() {
-		return err
+	standing, err := s.runs().Look(ctx, id)
+	if err != nil || standing.Run.State.Finished() || standing.Run.State.Active() {
+		return page.RunURL(id), err
 	}
-	return s.Queue.Resume(ctx, id, record.Order{})
+	return page.RunURL(id), s.Queue.Resume(ctx, id, record.Order{})
+}
+
+// writeReplans puts a run's new steps into its plan's file, and leads to them.
+func (s *Server) writeReplans(ctx context.Context, r *http.Request) (string, error) {
+	standing, err := s.runs().Look(ctx, r.PathValue("run"))
+	if err != nil {
+		return "", err
+	}
+	id := control.RepositoryAt(standing.Run.Repository()).ID
+	editor, err := s.editorOf(ctx, id)
+	if err != nil {
+		return "", err
+	}
+	name, _, err := editor.WriteRevisions(ctx, standing.Run.ID)
+	return page.PreviewURL(id, name), err
 }
 
 // act serves a form. The action returns where to go next.
@@ -132,8 +162,9 @@ func (badField) Is(kind error) bool { return kind == errkind.ErrInvalid }
 
 func orderIn(r *http.Request) (record.Order, error) {
 	var errs []error
-	positive := func(field, label string) float64 {
-		given := strings.TrimPrefix(strings.TrimSpace(r.PostFormValue(field)), "$")
+	field := func(name string) string { return strings.TrimSpace(r.PostFormValue(name)) }
+	positive := func(name, label string) float64 {
+		given := strings.TrimPrefix(field(name), "$")
 		n, err := strconv.ParseFloat(given, 64)
 		if given != "" && (err != nil || !(n > 0) || n > math.MaxInt32) {
 			errs = append(errs, badField{fmt.Errorf("%s must be a number above zero, or left empty", label)})
@@ -147,12 +178,27 @@ func orderIn(r *http.Request) (record.Order, error) {
 			Auto: r.PostForm.Has("auto"), KeepGoing: r.PostForm.Has("keep_going"),
 		},
 	}
-	if given := strings.TrimSpace(r.PostFormValue("max_step_tokens")); given != "" {
+	order.Base = field("base")
+	if field("when") == page.WhenAt {
+		at, err := momentIn(field("at"), cmp.Or(field("tz"), r.Header.Get("Time-Zone")))
+		order.At, errs = at, append(errs, err)
+	}
+	if given := field("max_step_tokens"); given != "" {
 		tokens, err := text.ParseTokens(given)
 		if err != nil {
 			errs = append(errs, badField{fmt.Errorf("the token cap cannot be read; %w", err)})
 		}
 		order.Options.MaxStepTokens = tokens
+	}
+	for _, name := range r.PostForm["no_cap"] {
+		switch name {
+		case "max_cost":
+			order.Options.MaxCost = record.NoCap
+		case "max_step_cost":
+			order.Options.MaxStepCost = record.NoCap
+		case "max_step_tokens":
+			order.Options.MaxStepTokens = record.NoCap
+		}
 	}
 	if r.PostForm.Has("no_review") {
 		order.Options.Review = new(false)

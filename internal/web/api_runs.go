@@ -151,7 +151,7 @@ func (s *Server) steerer(kind record.RequestKind) func(context.Context, *steerin
 type direction struct {
 	Step    string `json:"step,omitempty" doc:"A position or an id. By default, the current step or the one that waits for approval."`
 	Text    string `json:"text,omitempty" doc:"The note, or the reason for a rejection."`
-	Attempt int    `json:"attempt,omitempty" minimum:"0" doc:"The attempt that a rollback returns to."`
+	Attempt int    `json:"attempt,omitempty" minimum:"0" doc:"An attempt's number within its step: the one that a rollback returns to, or that is approved or rejected. The answer is 409 if another is held."`
 }
 
 type directing struct {

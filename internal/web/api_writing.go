@@ -22,16 +22,33 @@ func (w writer) routeWritingAPI(api huma.API) {
 	route(api, "POST /api/drafts/{id}/stop", "stopDraft", "Stop a draft's agent", func(_ context.Context, in *ByID) (author.OpenDraft, error) {
 		return w.drafts.Stop(in.ID)
 	})
-	route(api, "POST /api/drafts/{id}/save", "saveDraft", "Save a draft's plan", func(ctx context.Context, in *ByID) (author.OpenDraft, error) {
-		return w.drafts.Save(ctx, in.ID)
-	})
+	route(api, "POST /api/drafts/{id}/save", "saveDraft", "Save a draft's plan", w.postSave)
+}
+
+// SeenRound is the round of a draft that a request is about.
+type SeenRound struct {
+	Round int `json:"round,omitempty" minimum:"0" doc:"If given, the answer is 409 unless the draft is still at this round."`
+}
+
+func (w writer) postSave(ctx context.Context, in *struct {
+	ByID
+	Body *SeenRound
+}) (author.OpenDraft, error) {
+	if in.Body == nil {
+		in.Body = &SeenRound{}
+	}
+	return w.drafts.Save(ctx, in.ID, in.Body.Round)
 }
 
 func (w writer) getEditable(ctx context.Context, in *struct {
 	RepositoryID string `query:"repositoryId" required:"true"`
 	PlanFilePath string `query:"planFilePath" required:"true"`
 }) (author.Editable, error) {
-	return w.openPlan(ctx, in.RepositoryID, in.PlanFilePath)
+	editor, err := w.editorOf(ctx, in.RepositoryID)
+	if err != nil {
+		return author.Editable{}, err
+	}
+	return editor.OpenPlan(in.PlanFilePath)
 }
 
 type planEdits struct {
@@ -43,8 +60,15 @@ type planEdits struct {
 }
 
 func (w writer) postEdits(ctx context.Context, in *struct{ Body planEdits }) (author.Editable, error) {
-	b := in.Body
-	return w.editPlan(ctx, b.RepositoryID, author.EditRequest{Path: b.PlanFilePath, Version: b.Version, Edits: b.Edits}, !b.DryRun)
+	editor, err := w.editorOf(ctx, in.Body.RepositoryID)
+	if err != nil {
+		return author.Editable{}, err
+	}
+	request := author.EditRequest{Path: in.Body.PlanFilePath, Version: in.Body.Version, Edits: in.Body.Edits}
+	if in.Body.DryRun {
+		return editor.PreviewEdits(request)
+	}
+	return editor.SaveEdits(request)
 }
 
 type templateList struct {
@@ -95,11 +119,12 @@ func (w writer) postDraft(ctx context.Context, in *struct{ Body newDraft }) (aut
 type draftReply struct {
 	Answers []string `json:"answers,omitempty" doc:"In the order of the questions. For an empty or missing one, the first suggestion is assumed."`
 	Change  string   `json:"change,omitempty" doc:"How the plan should change."`
+	SeenRound
 }
 
 func (w writer) postReply(ctx context.Context, in *struct {
 	ByID
 	Body draftReply
 }) (author.OpenDraft, error) {
-	return w.drafts.Continue(ctx, in.ID, in.Body.Answers, in.Body.Change)
+	return w.drafts.Continue(ctx, in.ID, in.Body.Round, in.Body.Answers, in.Body.Change)
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/danielgtaylor/huma/v2"
 
@@ -94,13 +95,18 @@ func (s *Server) loadSource(r *http.Request, repository control.Repository) (pag
 	source, err := codebaseOf(p).Source(r.Context(), r.URL.Query().Get("path"))
 	all := strings.Split(source.Text, "\n")
 	marked, _ := strconv.Atoi(r.URL.Query().Get("line"))
+	stale := false
+	if cited, _ := strconv.ParseInt(r.URL.Query().Get("cited"), 10, 64); cited > 0 && err == nil {
+		marked = codebaseOf(p).CitedLine(r.Context(), source, marked, time.Unix(cited, 0))
+		stale = marked == 0
+	}
 	lines := page.List[string]{Pager: page.Pager{Page: pageNumber(r), Query: r.URL.Query()}}
 	if !r.URL.Query().Has("page") {
 		lines.Page = (min(max(marked, 1), len(all))-1)/linesPerPage + 1
 	}
 	skipped := (lines.Page - 1) * linesPerPage
 	lines.Items, lines.More = window(all, skipped, linesPerPage)
-	return page.Source(repository, source, lines, skipped+1, marked), err
+	return page.Source(repository, source, lines, skipped+1, marked, stale), err
 }
 
 func (s *Server) loadSymbol(r *http.Request, repository control.Repository) (page.Screen, error) {

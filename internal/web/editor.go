@@ -1,7 +1,6 @@
 package web
 
 import (
-	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -18,85 +17,161 @@ import (
 )
 
 func (s *Server) loadEditor(r *http.Request) (page.Screen, error) {
-	id, query := r.PathValue("repository"), r.URL.Query()
-	repository, err := s.Registry.Repository(r.Context(), id)
+	e, err := s.editingAt(r)
 	if err != nil {
 		return page.Screen{}, err
 	}
-	opened, err := s.openPlan(r.Context(), id, query.Get("plan"))
-	e := page.Editing{Repository: repository, Plan: opened, Unsaved: page.Unsaved{Version: opened.Version, Marks: opened.Marks()}}
-	e.Show(query.Get("step"))
-	return page.Editor(e), err
+	e.Session, e.Plan, err = e.editor.Begin(e.Plan.Name)
+	e.Show(r.URL.Query().Get("step"))
+	return page.Editor(e.Editing), err
 }
 
-// edit serves every button of the editor. A refusal replaces nothing but the notice, so whatever has
-// been typed stays on the page.
-func (s *Server) edit(w http.ResponseWriter, r *http.Request) {
-	e, err := s.edited(context.WithoutCancel(r.Context()), r)
-	if err != nil {
-		w.Header().Set("HX-Retarget", "#notice")
-		render(w, r, statusOf(err, r.Method), page.EditRefused(e, err))
-		return
-	}
-	w.Header().Set("HX-Retarget", "#screen")
-	render(w, r, http.StatusOK, page.Editor(e).Body)
+// editing is the editor's page, on its way through one request.
+type editing struct {
+	page.Editing
+	editor author.Editor
 }
 
-// edited takes in the open step's form, and then does what the button says.
-func (s *Server) edited(ctx context.Context, r *http.Request) (e page.Editing, err error) {
+func (s *Server) editingAt(r *http.Request) (e *editing, err error) {
+	e = &editing{}
 	e.Plan.Name = r.URL.Query().Get("plan")
-	if e.Repository, err = s.Registry.Repository(ctx, r.PathValue("repository")); err != nil {
+	e.Repository, err = s.Registry.Repository(r.Context(), r.PathValue("repository"))
+	if err != nil {
 		return e, err
 	}
+	e.editor, err = s.editorOf(r.Context(), e.Repository.ID)
+	return e, err
+}
+
+// edit serves every button of the editor. A refusal replaces nothing but the notice, and a save with a
+// form open nothing but the bar, so whatever has been typed stays on the page.
+func (s *Server) edit(w http.ResponseWriter, r *http.Request) {
+	e, err := s.editingAt(r)
+	if err == nil {
+		err = e.press(r)
+	}
+	switch {
+	case err != nil:
+		render(w, r, statusOf(err, r.Method), page.EditRefused(e.Editing, err))
+	case e.Saved && e.Open.Action != "":
+		w.Header().Set("HX-Retarget", "#savebar")
+		render(w, r, http.StatusOK, page.SaveBar(e.Editing))
+	default:
+		w.Header().Set("HX-Retarget", "#screen")
+		render(w, r, http.StatusOK, page.Editor(e.Editing).Body)
+	}
+}
+
+// press does what the button says.
+func (e *editing) press(r *http.Request) (err error) {
 	if err := r.ParseForm(); err != nil {
-		return e, err
+		return err
 	}
 	if json.Unmarshal([]byte(r.PostFormValue("unsaved")), &e.Unsaved) != nil {
-		return e, badField{errors.New("the editor's form cannot be read; load the page again")}
+		return badField{errors.New("the editor's form cannot be read; load the page again")}
 	}
 	verb, step, _ := strings.Cut(r.PostFormValue("do"), " ")
-	if e.Open.Action != "" && verb != "cancel" {
-		typed := e.Open
-		if typed.Form, err = formIn(r.PostForm, e.Open.Form); err != nil {
-			return e, err
-		}
-		if !reflect.DeepEqual(typed, e.Open) {
-			e.Edits = append(e.Edits, typed)
+	typed := e.Open
+	if e.Open.Action != "" && verb != "cancel" && verb != "restore" {
+		typed.Form, err = formIn(r.PostForm, e.Open.Form)
+		if err != nil {
+			return err
 		}
 	}
+	switch verb {
+	case "save":
+		return e.save(typed, choicesIn(r.PostForm))
+	case "restore":
+		e.Plan, err = e.editor.Preview(e.Session)
+		if err != nil {
+			return missing{err} // The page then offers the text to copy, and a way to start again.
+		}
+		return nil
+	}
+	e.closeForm(typed)
 	position, _ := strconv.Atoi(step)
+	e.rearrange(verb, position)
+	// With nothing left to save, the page catches up with the file. A position would then mean another step.
+	if len(e.Edits) == e.SavedEdits && (verb == "close" || verb == "cancel") {
+		return e.reopen()
+	}
+	e.Plan, err = e.editor.Preview(e.Session)
+	if verb == "open" {
+		e.Show(step)
+	}
+	return err
+}
+
+// closeForm makes an edit of what is typed in the open form, if that is anything.
+func (e *editing) closeForm(typed plan.Edit) {
+	changed := !reflect.DeepEqual(typed, e.Open)
+	if changed || e.OpenSaved {
+		e.Edits = append(e.Edits, typed)
+	}
+	if !changed && e.OpenSaved {
+		e.SavedEdits = len(e.Edits)
+	}
 	e.Focus = fmt.Sprint("edit-", max(e.Open.Step, e.Open.To))
 	if e.Open.Action == plan.RenamePlan {
 		e.Focus = "rename"
 	}
+	e.Open, e.OpenSaved = plan.Edit{}, false
+}
+
+func (e *editing) rearrange(verb string, position int) {
 	switch verb {
 	case "up", "down":
 		to := position + map[string]int{"up": -1, "down": 1}[verb]
-		e.Edits, e.Focus = append(e.Edits, plan.Edit{Action: plan.MoveStep, Step: position, To: to}), fmt.Sprint(verb, "-", to)
+		e.Edits = append(e.Edits, plan.Edit{Action: plan.MoveStep, Step: position, To: to})
+		e.Focus = fmt.Sprint(verb, "-", to)
 	case "delete":
-		e.Edits, e.Focus = append(e.Edits, plan.Edit{Action: plan.DeleteStep, Step: position}), "undo"
+		e.Edits = append(e.Edits, plan.Edit{Action: plan.DeleteStep, Step: position})
+		e.Focus = "undo"
 	case "undo":
-		e.Edits, e.Focus = e.Edits[:max(len(e.Edits)-1, 0)], "undo"
-	case "carry":
-		now, err := s.openPlan(ctx, e.Repository.ID, e.Plan.Name)
-		if err != nil {
-			return e, err
-		}
-		e.Edits, e.Contested = now.CarryOver(e.Marks, e.Edits)
-		e.Version, e.Marks, e.Focus = now.Version, now.Marks(), "save"
+		e.Edits = e.Edits[:max(len(e.Edits)-1, 0)]
+		e.Focus = "undo"
 	}
-	result, err := s.editPlan(ctx, e.Repository.ID, author.EditRequest{Path: e.Plan.Name, Version: e.Version, Edits: e.Edits}, verb == "save")
+}
+
+// save leaves an open form open, since its author may still be typing in it.
+func (e *editing) save(typed plan.Edit, choices map[string]plan.Keep) (err error) {
+	counts := e.OpenSaved || !reflect.DeepEqual(typed, e.Open)
+	earlier := e.Edits
+	if counts {
+		e.Edits = append(e.Edits, typed)
+	}
+	e.Merged, err = e.editor.Save(e.Session, choices)
 	if err != nil {
-		return e, err
+		return err
 	}
-	e.Plan, e.Open = result, plan.Edit{}
-	switch verb {
-	case "save":
-		e.Unsaved, e.Saved, e.Focus = page.Unsaved{Version: result.Version, Marks: result.Marks()}, true, "save"
-	case "open":
-		e.Show(step)
+	e.Saved = true
+	if e.Open.Action == "" {
+		e.Focus = "save"
+		return e.reopen()
 	}
-	return e, nil
+	e.Edits, e.SavedEdits = earlier, len(earlier)
+	e.Open, e.OpenSaved = typed, counts
+	return nil
+}
+
+// reopen starts again from the file as it is.
+func (e *editing) reopen() error {
+	session, opened, err := e.editor.Begin(e.Path)
+	if err == nil {
+		e.Unsaved, e.Plan = page.Unsaved{Session: session}, opened
+	}
+	return err
+}
+
+// choicesIn returns the side that was chosen of each conflict, by its id.
+func choicesIn(posted url.Values) map[string]plan.Keep {
+	choices := map[string]plan.Keep{}
+	for field := range posted {
+		if id, isChoice := strings.CutPrefix(field, page.ChoicePrefix); isChoice {
+			choices[id] = plan.Keep(posted.Get(field))
+		}
+	}
+	return choices
 }
 
 // formIn reads a step's form. A field that reads as it was shown keeps its exact value, whatever a

@@ -72,8 +72,8 @@ func (g *guard) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		refuse(w, r, http.StatusForbidden, "the request came from another site; if a proxy of yours serves this one, start the server with --host NAME")
 	case r.ContentLength > maxBody:
 		refuse(w, r, http.StatusRequestEntityTooLarge, "the request is larger than 1 MB")
-	case r.URL.Path == page.SignInPath && r.Method == http.MethodPost:
-		g.signIn(w, r, strings.TrimSpace(r.PostFormValue("token")), r.PostFormValue("next"))
+	case isSignIn(r):
+		g.signIn(w, r, tokenIn(r.PostFormValue("token")), r.PostFormValue("next"))
 	case isSafe(r) && !isAPI(r) && r.URL.Query().Has("token"):
 		query, next := r.URL.Query(), *r.URL
 		token := query.Get("token")
@@ -85,6 +85,24 @@ func (g *guard) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	default:
 		g.next.ServeHTTP(w, r)
 	}
+}
+
+// isSignIn reports whether a request is the sign-in form's. That posts to the address which it was shown
+// at, so that the browser keeps the part after the #.
+func isSignIn(r *http.Request) bool {
+	// A body that may be too large is left unread, for its handler to refuse.
+	isSmall := r.ContentLength > 0 && r.ContentLength < 64<<10
+	return r.Method == http.MethodPost && isSmall && !isAPI(r) && !isHTMX(r) && r.PostFormValue("token") != ""
+}
+
+// tokenIn takes a token, or the whole link that has it.
+func tokenIn(typed string) string {
+	typed = strings.TrimSpace(typed)
+	link, err := url.Parse(typed)
+	if err == nil && link.Query().Has("token") {
+		return link.Query().Get("token")
+	}
+	return typed
 }
 
 func isSafe(r *http.Request) bool { return r.Method == http.MethodGet || r.Method == http.MethodHead }

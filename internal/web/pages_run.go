@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"slices"
 	"strconv"
+	"strings"
 
 	"gatekeeper/internal/control"
 	"gatekeeper/internal/git"
@@ -48,11 +49,14 @@ func (s *Server) loadStep(r *http.Request, v page.Run) (page.Screen, error) {
 	return page.Step(v, s.focusOn(r.Context(), v, step)), nil
 }
 
-// focusOn shows a step's latest attempt, whichever that is at the time.
+// focusOn shows a step's latest attempt, whichever that is at the time. One that is held opens at its diff.
 func (s *Server) focusOn(ctx context.Context, v page.Run, step *record.Step) page.Focus {
 	attempts := v.AttemptsAt(step)
 	if len(attempts) == 0 {
 		return page.Focus{Step: step}
+	}
+	if held := v.Held(); held != nil && held.StepKey == step.Key {
+		return s.focusOnAttempt(ctx, v, held, page.TabDiff)
 	}
 	return s.focusOnAttempt(ctx, v, attempts[len(attempts)-1], page.TabLog)
 }
@@ -94,11 +98,62 @@ func (s *Server) showPatch(w http.ResponseWriter, r *http.Request) {
 	if err == nil {
 		diff, err = s.runs().AttemptDiff(r.Context(), view.Run, a)
 	}
+	renderPatch(w, r, diff, err)
+}
+
+func renderPatch(w http.ResponseWriter, r *http.Request, diff git.Patch, err error) {
 	if err != nil {
 		render(w, r, statusOf(err, r.Method), page.Problem(err.Error()))
 		return
 	}
 	render(w, r, http.StatusOK, page.Diff(diff))
+}
+
+// committedStep returns the step in the address, which must have a commit.
+func committedStep(r *http.Request, v control.RunView) (*record.Step, error) {
+	step, err := control.FindStep(v.Steps, r.PathValue("step"))
+	if err != nil || step.Commit == "" {
+		return nil, noPage(r)
+	}
+	return step, nil
+}
+
+func loadCommit(r *http.Request, v page.Run) (page.Screen, error) {
+	step, err := committedStep(r, v.RunView)
+	if err != nil {
+		return page.Screen{}, err
+	}
+	return page.Commit(v, step), nil
+}
+
+func (s *Server) showCommitPatch(w http.ResponseWriter, r *http.Request) {
+	var step *record.Step
+	var diff git.Patch
+	view, err := s.runs().View(r.Context(), r.PathValue("run"))
+	if err == nil {
+		step, err = committedStep(r, view)
+	}
+	if err == nil {
+		diff, err = s.runs().CommitDiff(r.Context(), view, step)
+	}
+	renderPatch(w, r, diff, err)
+}
+
+// loadSearch looks through all of a run's log, or all of one attempt's.
+func (s *Server) loadSearch(r *http.Request, v page.Run) (screen page.Screen, err error) {
+	search := page.LogSearch{Words: strings.TrimSpace(r.URL.Query().Get("q"))}
+	span := control.Everything
+	if seq, _ := strconv.Atoi(r.URL.Query().Get("attempt")); seq > 0 {
+		search.Attempt, err = v.Attempt(seq)
+		if err != nil {
+			return screen, err
+		}
+		span = v.SpanOf(search.Attempt)
+	}
+	after, _ := strconv.Atoi(r.URL.Query().Get("after"))
+	span.After = max(span.After, after)
+	search.Found, search.More, err = s.Registry.Monitor().Search(r.Context(), v.Run.ID, span, search.Words, page.LogLines)
+	return page.SearchLog(v, search), err
 }
 
 func loadTimeline(_ *http.Request, v page.Run) (page.Screen, error) { return page.Timeline(v), nil }

@@ -32,22 +32,7 @@ func (s *Server) plans(ctx context.Context, repositoryID string) ([]control.Plan
 	return p.Plans().List(ctx)
 }
 
-func (s *Server) openPlan(ctx context.Context, repositoryID, path string) (author.Editable, error) {
+func (s *Server) editorOf(ctx context.Context, repositoryID string) (author.Editor, error) {
 	p, err := s.Registry.Project(ctx, repositoryID)
-	if err != nil {
-		return author.Editable{}, err
-	}
-	return author.NewEditor(p).OpenPlan(path)
-}
-
-// editPlan returns a plan as some edits leave it, and writes it only if save is set.
-func (s *Server) editPlan(ctx context.Context, repositoryID string, r author.EditRequest, save bool) (author.Editable, error) {
-	p, err := s.Registry.Project(ctx, repositoryID)
-	if err != nil {
-		return author.Editable{}, err
-	}
-	if save {
-		return author.NewEditor(p).SaveEdits(r)
-	}
-	return author.NewEditor(p).PreviewEdits(r)
+	return author.NewEditor(p), err
 }

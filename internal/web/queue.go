@@ -2,6 +2,7 @@ package web
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"net/http"
 	"strings"
@@ -49,15 +50,17 @@ func (s *Server) execute(ctx context.Context, r *http.Request) (string, error) {
 	}
 	field := func(name string) string { return strings.TrimSpace(r.PostFormValue(name)) }
 	repository, plan := r.PathValue("repository"), r.PostFormValue("plan")
-	order.Base, order.Branch, order.PullRequest = field("base"), field("branch"), r.PostForm.Has("pr")
-	switch field("when") {
-	case page.WhenCron:
+	order.Branch, order.PullRequest = field("branch"), r.PostForm.Has("pr")
+	if field("when") == page.WhenCron {
 		_, err := s.Queue.AddSchedule(ctx, repository, plan, order, queue.Timing{Cron: field("cron"), Zone: field("tz")})
 		return page.QueueURL, err
-	case page.WhenAt:
-		if order.At, err = momentIn(field("at"), field("tz")); err != nil {
-			return "", err
+	}
+	// The form was shown with a run, which keeps the options that it has.
+	if id := field("run"); id != "" {
+		if order.Worktree {
+			return "", badField{errors.New("this plan's run already has its branch; untick the branch of its own, or cancel that run first")}
 		}
+		return page.RunURL(id), s.Queue.Resume(ctx, id, order)
 	}
 	id, err := s.Queue.Execute(ctx, repository, plan, order)
 	return page.RunURL(id), err

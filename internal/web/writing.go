@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/http"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -44,7 +45,7 @@ func (s *Server) routeWriting(mux *http.ServeMux, api huma.API, drafts *author.D
 		return page.DraftURL(d.ID), err
 	}))
 	mux.Handle("POST /drafts/{draft}/save", act(func(ctx context.Context, r *http.Request) (string, error) {
-		d, err := drafts.Save(ctx, r.PathValue("draft"))
+		d, err := drafts.Save(ctx, r.PathValue("draft"), roundIn(r))
 		return page.EditorURL(d.RepositoryID, d.Name), err
 	}))
 	w.routeWritingAPI(api)
@@ -128,12 +129,18 @@ func (w writer) senseDraft(r *http.Request) (body, log any) {
 	return fmt.Sprint(d.Round, d.Working, d.Saved, d.Activity), nil
 }
 
+// roundIn returns the round of the draft that a form was shown with.
+func roundIn(r *http.Request) int {
+	round, _ := strconv.Atoi(r.PostFormValue("round")) // With none, any round will do.
+	return round
+}
+
 // continueDraft prefers a person's own words to the suggestion that is ticked.
 func (w writer) continueDraft(ctx context.Context, r *http.Request) (string, error) {
 	var answers []string
 	for i, own := range r.PostForm["own"] {
 		answers = append(answers, cmp.Or(strings.TrimSpace(own), r.PostFormValue(fmt.Sprint("answer-", i))))
 	}
-	d, err := w.drafts.Continue(ctx, r.PathValue("draft"), answers, r.PostFormValue("change"))
+	d, err := w.drafts.Continue(ctx, r.PathValue("draft"), roundIn(r), answers, r.PostFormValue("change"))
 	return page.DraftURL(d.ID), err
 }

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/a-h/templ"
 	"github.com/yuin/goldmark"
@@ -18,20 +19,22 @@ import (
 	goldtext "github.com/yuin/goldmark/text"
 	"github.com/yuin/goldmark/util"
 
+	"gatekeeper/internal/codebase"
 	"gatekeeper/internal/text"
 )
 
 // article renders a codebase document. It is as inert as markdown, but its headings join the page's
 // outline below the document's title, and what it cites leads to the map.
-func article(repositoryID, title, source string) templ.Component {
+func article(repositoryID string, document codebase.Document) templ.Component {
 	const most = 1 << 20
 	return templ.ComponentFunc(func(_ context.Context, w io.Writer) error {
+		parts := &articleParts{repositoryID: repositoryID, written: document.Written, level: 2}
 		converter := goldmark.New(
 			goldmark.WithExtensions(extension.Strikethrough, extension.NewTable(extension.WithTableCellAlignMethod(extension.TableCellAlignAttribute))),
-			goldmark.WithRendererOptions(renderer.WithNodeRenderers(util.Prioritized(inert{}, 1), util.Prioritized(&articleParts{repositoryID: repositoryID, level: 2}, 0))))
-		data := []byte(text.Ends(text.Clean(source), most))
+			goldmark.WithRendererOptions(renderer.WithNodeRenderers(util.Prioritized(inert{}, 1), util.Prioritized(parts, 0))))
+		data := []byte(text.Ends(text.Clean(document.Markdown), most))
 		root := converter.Parser().Parse(goldtext.NewReader(data))
-		if first, is := root.FirstChild().(*ast.Heading); is && strings.EqualFold(string(first.Lines().Value(data)), title) {
+		if first, is := root.FirstChild().(*ast.Heading); is && strings.EqualFold(string(first.Lines().Value(data)), document.Title) {
 			root.RemoveChild(root, first)
 		}
 		labelCells(root, data)
@@ -54,6 +57,7 @@ func labelCells(root ast.Node, source []byte) {
 
 type articleParts struct {
 	repositoryID string
+	written      time.Time
 	// level is that of the latest heading.
 	level int
 }
@@ -85,7 +89,7 @@ func (a *articleParts) codeSpan(w util.BufWriter, source []byte, node ast.Node, 
 	}
 	markup := "<code>" + templ.EscapeString(code) + "</code>"
 	if path, number, cited := citation(code); cited && node.Parent().Kind() != ast.KindLink {
-		markup = `<a href="` + templ.EscapeString(sourceURL(a.repositoryID, path, number)) + `">` + markup + "</a>"
+		markup = `<a href="` + templ.EscapeString(citedURL(a.repositoryID, path, number, a.written)) + `">` + markup + "</a>"
 	}
 	_, err := w.WriteString(markup)
 	return ast.WalkSkipChildren, err
@@ -95,7 +99,10 @@ func (a *articleParts) codeSpan(w util.BufWriter, source []byte, node ast.Node, 
 func citation(code string) (path string, line int, ok bool) {
 	path, digits, _ := strings.Cut(code, ":")
 	line, err := strconv.Atoi(digits)
-	return path, line, err == nil && line > 0 && strings.ContainsAny(path, "./") && strings.Trim(path, "0123456789.") != "" && !strings.Contains(path, " ")
+	isPath := strings.ContainsAny(path, "./") && strings.Trim(path, "0123456789.") != ""
+	// A path may have a space, and so has a command such as "vim ./a.go:3".
+	isCommand := strings.Contains(path, " ./") || strings.Contains(path, " -") || strings.Contains(path, " /")
+	return path, line, err == nil && line > 0 && isPath && !isCommand
 }
 
 func fencedBlock(w util.BufWriter, source []byte, node ast.Node, entering bool) (ast.WalkStatus, error) {

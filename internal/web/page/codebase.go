@@ -5,6 +5,7 @@ import (
 	"net/url"
 	"slices"
 	"strings"
+	"time"
 
 	"gatekeeper/internal/control"
 	"gatekeeper/internal/explore"
@@ -23,6 +24,11 @@ func sourceURL(repositoryID, path string, line int) string {
 		address += fmt.Sprintf("&line=%d#L%[1]d", line)
 	}
 	return address
+}
+
+// citedURL is the address of a line as it was numbered at some time.
+func citedURL(repositoryID, path string, line int, at time.Time) string {
+	return sourceURL(repositoryID, path, 0) + fmt.Sprintf("&line=%d&cited=%d", line, at.Unix())
 }
 
 func symbolURL(repositoryID string, s index.Symbol) string {
@@ -53,9 +59,10 @@ func Search(r control.Repository, query string, hits explore.Hits) Screen {
 	return Screen{Title: "Search for " + text.Line(query, 60), Body: searchHits(r, query, hits), section: sectionPlans}
 }
 
-// Source shows some lines of a file, numbered from first, with one of them marked.
-func Source(r control.Repository, source explore.Source, shown List[string], first, marked int) Screen {
-	return Screen{Title: line(source.File.Path), Body: sourceFile(r, source, shown, first, marked), section: sectionPlans}
+// Source shows some lines of a file, numbered from first, with one of them marked. Stale says that
+// a line was asked for, and is no longer there.
+func Source(r control.Repository, source explore.Source, shown List[string], first, marked int, stale bool) Screen {
+	return Screen{Title: line(source.File.Path), Body: sourceFile(r, source, shown, first, marked, stale), section: sectionPlans}
 }
 
 // Symbol shows the first of a name's declarations with some of its usages, and leads to the rest.
@@ -77,28 +84,53 @@ type hitLine struct {
 	fragments []fragment
 }
 
-// hitLines returns a few lines of a match: those around the one with the most words of the query.
-func hitLines(m index.Match) (shown []hitLine) {
-	const most = 6
-	marks, best := map[int][]index.Highlight{}, m.Line
+// bestLine returns the line of a match that has the whole query, or else the most of its different words.
+func bestLine(m index.Match, query string) int {
+	words, best := map[int][]string{}, m.Line
 	for _, h := range m.Highlights {
-		if marks[h.Line] = append(marks[h.Line], h); len(marks[h.Line]) > len(marks[best]) {
+		if word := strings.ToLower(h.Text); !slices.Contains(words[h.Line], word) {
+			words[h.Line] = append(words[h.Line], word)
+		}
+		if len(words[h.Line]) > len(words[best]) {
 			best = h.Line
 		}
 	}
+	whole := slices.IndexFunc(strings.Split(m.Text, "\n"), func(l string) bool {
+		return strings.Contains(strings.ToLower(l), strings.ToLower(strings.TrimSpace(query)))
+	})
+	if whole >= 0 {
+		return m.Line + whole
+	}
+	return best
+}
+
+// hitLines returns a few lines of a match, around its best one.
+func hitLines(m index.Match, query string) (shown []hitLine, best int) {
+	const most, lead = 6, 120
+	best = bestLine(m, query)
 	all := strings.Split(m.Text, "\n")
 	from := max(0, min(best-m.Line-1, len(all)-most))
 	for i, whole := range all[from:min(from+most, len(all))] {
 		l, at := hitLine{number: m.Line + from + i}, 0
-		for _, h := range marks[l.number] {
-			if start := h.Column - 1; start >= at && start < min(len(whole), 2000) && strings.HasPrefix(whole[start:], h.Text) {
-				l.fragments, at = append(l.fragments, fragment{whole[at:start], false}, fragment{h.Text, true}), start+len(h.Text)
+		for _, h := range m.Highlights {
+			start := h.Column - 1
+			if h.Line != l.number || start < at || start >= len(whole) || !strings.HasPrefix(whole[start:], h.Text) {
+				continue
+			}
+			before := whole[at:start]
+			if len(before) > 2*lead { // A long line is cut around what matched in it.
+				before = "…" + strings.ToValidUTF8(before[len(before)-lead:], "")
+			}
+			l.fragments = append(l.fragments, fragment{before, false}, fragment{h.Text, true})
+			at = start + len(h.Text)
+			if len(l.fragments) > 20 {
+				break
 			}
 		}
-		l.fragments = append(l.fragments, fragment{whole[at:], false})
+		l.fragments = append(l.fragments, fragment{text.Truncate(whole[at:], 2*lead), false})
 		shown = append(shown, l)
 	}
-	return shown
+	return shown, best
 }
 
 // neighbour is a file at the other end of some edges.

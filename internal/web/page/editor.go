@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/url"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -14,25 +13,30 @@ import (
 	"gatekeeper/internal/text"
 )
 
-// Unsaved is what the editor's page carries from one request to the next. The server keeps none of it.
+// Unsaved is what the editor's page carries from one request to the next.
 type Unsaved struct {
-	// Version and Marks are those of the file that the edits were made to.
-	Version string
-	Marks   []author.StepMark
-	Edits   []plan.Edit
-	// Open is the edit whose form is showing, before any typing. With no form it has no action.
+	author.Session
+	// Open is the edit whose form is showing, as it was opened or last saved. With no form it has no action.
 	Open plan.Edit
-	// Contested names the steps in which saving would replace a change on disk.
-	Contested []string
+	// A save with a form open does not end the session. SavedEdits counts the edits that it wrote, and
+	// OpenSaved says that it wrote Open too.
+	SavedEdits int
+	OpenSaved  bool
 }
+
+// ChoicePrefix goes before a conflict's id, in the name of the field that settles it.
+const ChoicePrefix = "choice."
+
+func (u Unsaved) count() int { return max(0, len(u.Edits)-u.SavedEdits) }
 
 // Editing is a plan in the editor, with its unsaved edits made.
 type Editing struct {
 	Repository control.Repository
 	Plan       author.Editable
 	Unsaved
-	// Saved says that it was saved just now, and Focus is the id of the control that gets the keyboard.
-	Saved bool
+	// Saved says that it was saved just now, and Merged that the file had changes of its own.
+	Saved, Merged bool
+	// Focus is the id of the control that gets the keyboard.
 	Focus string
 }
 
@@ -40,7 +44,7 @@ type Editing struct {
 func (e *Editing) Show(step string) {
 	if position, _ := strconv.Atoi(step); position >= 1 && position <= len(e.Plan.Steps) {
 		e.Open, e.Focus = plan.Edit{Action: plan.ChangeStep, Step: position, Form: e.Plan.Steps[position-1].Form}, "title"
-	} else if step == "new" {
+	} else if step == "new" && !e.Plan.TextOnly {
 		e.Open, e.Focus = plan.Edit{Action: plan.AddStep, To: len(e.Plan.Steps) + 1}, "title"
 	} else if step == "title" {
 		e.Open, e.Focus = plan.Edit{Action: plan.RenamePlan, Form: plan.Form{Title: e.Plan.Title}}, "title"
@@ -91,7 +95,7 @@ func traits(step author.EditableStep) (all []string) {
 	add(len(f.Gates) > 0, text.Count(len(f.Gates), "gate"))
 	add(f.Estimate != "", f.Estimate)
 	add(len(f.DependsOn) > 0, "Depends on "+text.Ranges(f.DependsOn))
-	add(f.Independent && !needsUnknown(step), "Needs no other step")
+	add(f.Independent, "Needs no other step")
 	add(f.Flow.When.Step > 0, "When step "+conditionValue(f.Flow.When))
 	add(f.Flow.Approval, "Needs approval")
 	add(f.Flow.Agent != "", f.Flow.Agent)
@@ -100,17 +104,13 @@ func traits(step author.EditableStep) (all []string) {
 	return all
 }
 
-// needsUnknown tells a step whose only dependency is not in the plan from one that says it has none.
-// Their forms are the same.
-func needsUnknown(step author.EditableStep) bool {
-	return step.Independent && slices.ContainsFunc(step.Remarks, func(r plan.Remark) bool { return r.Kind == plan.RemarkDependency })
-}
-
-func (e Editing) independentLabel() string {
-	if e.Open.Step > 0 && needsUnknown(e.Plan.Steps[e.Open.Step-1]) {
-		return "A step that is not in the plan (untick to remove it)"
+// ownNumber returns what a plan calls a step, if that is not simply its position. Other steps may name it so.
+func ownNumber(numbering string, position int) string {
+	digits := strings.TrimLeftFunc(numbering, func(r rune) bool { return r < '1' || r > '9' })
+	if digits == strconv.Itoa(position) {
+		return ""
 	}
-	return "No other step"
+	return line(numbering)
 }
 
 func conditionValue(c plan.Condition) string {

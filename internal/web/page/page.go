@@ -20,12 +20,8 @@ import (
 	"gatekeeper/internal/text"
 )
 
-const (
-	// LivePrefix goes before a page's address to make that of its event stream.
-	LivePrefix = "/live"
-	// SignInPath takes the token from a form.
-	SignInPath = "/sign-in"
-)
+// LivePrefix goes before a page's address to make that of its event stream.
+const LivePrefix = "/live"
 
 // Screen is what one address shows.
 type Screen struct {
@@ -96,7 +92,7 @@ func capital(s string) string {
 // sentence dresses one of gatekeeper's messages, which are written to follow a colon. One that
 // starts with a path or a name keeps its spelling.
 func sentence(s string) string {
-	s = strings.TrimSpace(text.Clean(s))
+	s = inPageTerms(strings.TrimSpace(text.Clean(s)))
 	if word, _, _ := strings.Cut(s, " "); !strings.ContainsAny(word, "./_") {
 		s = capital(s)
 	}
@@ -171,6 +167,21 @@ func stateLabel(state record.RunState) string {
 		return "Queued"
 	}
 	return words(state)
+}
+
+// runStanding words a run as `status` finds it: one that is complete may have lost commits since.
+func runStanding(r *record.Run) (mood, string) {
+	switch {
+	case hasLostCommits(r):
+		return moodWarning, "Commits lost"
+	case r.State == record.RunFailed && !r.HasStarted():
+		return moodBad, "Could not start"
+	}
+	return moodOf(r.State), stateLabel(r.State)
+}
+
+func hasLostCommits(r *record.Run) bool {
+	return r.State == record.RunCompleted && r.Stop != nil && r.Stop.Cause == record.CauseLostCommit
 }
 
 func completed(steps []*record.Step) (n int) {

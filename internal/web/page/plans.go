@@ -79,7 +79,9 @@ func planStanding(pp control.PlanProgress) (mood, string) {
 	case pp.Err != nil:
 		return moodWarning, "Cannot be read"
 	case pp.Run != nil:
-		return moodOf(pp.Run.State), stateLabel(pp.Run.State)
+		return runStanding(pp.Run)
+	case pp.Apart && pp.Finished():
+		return moodGood, "To be merged"
 	case pp.Finished():
 		return moodGood, "Completed"
 	case pp.Completed() > 0:
@@ -101,6 +103,15 @@ func trail(folder string) []control.Entry {
 	return entries
 }
 
+// waitsForPerson reports whether a run has stopped for something that Resume would not give it.
+func waitsForPerson(r *record.Run) bool {
+	causes := []record.Cause{
+		record.CauseApproval, record.CauseManual, record.CauseLostCommit,
+		record.CauseCost, record.CauseStepCost, record.CauseStepTokens,
+	}
+	return r != nil && r.Stop != nil && (slices.Contains(causes, r.Stop.Cause) || r.State == record.RunFailed && !r.HasStarted())
+}
+
 func isActive(r *record.Run) bool { return r != nil && r.State.Active() }
 
 const planTemplate = `# Title of the plan
@@ -115,3 +126,15 @@ What to do, and how to tell that it works.
 
 Each step goes to a fresh agent, and becomes one commit.
 `
+
+func launchLabel(p control.Prospect) string {
+	switch {
+	case p.Run != nil && p.Run.HasStarted():
+		return "Resume"
+	case p.Run != nil:
+		return "Start now"
+	case p.Finished:
+		return "Run again"
+	}
+	return "Start Execution"
+}

@@ -25,6 +25,8 @@ type Run struct {
 	asked  control.Consultation
 	// aside says that the page was opened to see one thing, which the whole story of a stop would push off a phone.
 	aside bool
+	// diffShown is the attempt whose diff is on the page, if one's is. Only that one can be approved there.
+	diffShown *record.Attempt
 }
 
 // NewRun prepares a run, with its log turned back to before an event if that is not zero.
@@ -48,7 +50,8 @@ func (v Run) fileURL(a *record.Attempt, name string) string {
 
 func (v Run) screen(view string, body templ.Component, log *Log) Screen {
 	v.aside = v.aside || view == viewTimeline || view == viewLog
-	title := fmt.Sprintf("%s %d/%d · %s", stateLabel(v.Run.State), completed(v.Steps), len(v.Steps), line(v.Run.Title))
+	_, standing := runStanding(v.Run)
+	title := fmt.Sprintf("%s %d/%d · %s", standing, completed(v.Steps), len(v.Steps), line(v.Run.Title))
 	return Screen{Title: title, Body: runFrame(v, view, body), Log: log, section: sectionPlans}
 }
 
@@ -76,7 +79,13 @@ func Timeline(v Run) Screen {
 // WholeLog shows all of a run's events.
 func WholeLog(v Run) Screen {
 	log := v.log("run", control.Everything)
-	return v.screen(viewLog, wholeLog(log), log)
+	return v.screen(viewLog, wholeLog(v, log), log)
+}
+
+// Commit shows what a step's commit changes.
+func Commit(v Run, step *record.Step) Screen {
+	v.aside = true
+	return v.screen(viewSteps, withSteps(v, step, commitPanel(v, step)), nil)
 }
 
 // Tab is a view of an attempt.
@@ -106,6 +115,8 @@ type Focus struct {
 func Step(v Run, f Focus) Screen {
 	var log *Log
 	switch {
+	case f.Attempt != nil && f.Tab == TabDiff:
+		v.diffShown = f.Attempt
 	case f.Attempt != nil && f.Tab == TabLog:
 		log = v.log(fmt.Sprint("attempt-", f.Attempt.Seq), v.SpanOf(f.Attempt))
 	case f.Attempt == nil && v.isPreparing(f.Step):
@@ -236,6 +247,8 @@ func (v Run) outcome(a *record.Attempt) record.Outcome {
 // activity says what an attempt is doing, or how it ended.
 func (v Run) activity(a *record.Attempt) string {
 	switch outcome := v.outcome(a); {
+	case outcome == record.OutcomeHeld && v.Run.State == record.RunCancelled:
+		return "Passed, and never approved"
 	case outcome != summary.OutcomeRunning:
 		return words(outcome)
 	case slices.ContainsFunc(v.checks(a), func(c check) bool { return c.status != "" }):
@@ -266,12 +279,17 @@ func (v Run) chipName(a *record.Attempt) string {
 
 func nameOf(a *record.Attempt) string { return attemptName(a.Number, a.ByHand(), a.Consultation()) }
 
-// attemptLabel adds how many attempts the step may have. A block takes away those that were left.
+// attemptLabel adds how many attempts the step may have, to its latest. An earlier one may have had another
+// allowance, and a block takes away those that were left.
 func (v Run) attemptLabel(a *record.Attempt) string {
-	if step := v.StepOf(a); step != nil && step.Allowance >= a.Number && !a.ByHand() && a.Consultation() == "" && a.Outcome != record.OutcomeBlocked {
-		return fmt.Sprintf("%s/%d", nameOf(a), step.Allowance)
+	step := v.StepOf(a)
+	if step == nil || a.ByHand() || a.Consultation() != "" || a.Outcome == record.OutcomeBlocked {
+		return nameOf(a)
 	}
-	return nameOf(a)
+	if own := step.Own(v.Attempts); a != own[len(own)-1] || step.Allowance < a.Number {
+		return nameOf(a)
+	}
+	return fmt.Sprintf("%s/%d", nameOf(a), step.Allowance)
 }
 
 // failureBefore returns the failed attempt that this one retries, if it is a retry.
@@ -356,7 +374,9 @@ func (v Run) capField() (name, unit string) {
 
 // otherNeeds are what needs a person, beside the stop itself.
 func (v Run) otherNeeds() []summary.Item {
-	return slices.DeleteFunc(slices.Clone(v.summary.NeedsYou), func(item summary.Item) bool { return item.Text == v.summary.Reason })
+	return slices.DeleteFunc(slices.Clone(v.summary.NeedsYou), func(item summary.Item) bool {
+		return item.Text == v.summary.Reason || strings.Contains(item.Text, "waits for your approval") && v.isResumable()
+	})
 }
 
 // notesFor returns a step's notes, with those that a live run has yet to take in.
@@ -370,6 +390,32 @@ func (v Run) notesFor(step *record.Step) (notes []summary.Item) {
 		}
 	}
 	return notes
+}
+
+func (v Run) skipConsequence(step *record.Step) string {
+	const kept = " Any changes that it has made are kept as a snapshot, and taken out of the files."
+	if step == v.Current() || v.Run.State.Active() {
+		return "The run goes on without it." + kept
+	}
+	return "The run stays stopped, and passes over it once it is resumed." + kept
+}
+
+func (v Run) stepMood(step *record.Step) mood {
+	switch {
+	case step.Loss != "":
+		return moodWarning
+	case step.Held() && !v.Run.State.Finished():
+		return moodHeld
+	}
+	return moodOf(step.State)
+}
+
+// stepLabel does not say that a step of a cancelled run waits for anything.
+func (v Run) stepLabel(step *record.Step) string {
+	if v.Run.State == record.RunCancelled && (step.Held() || step.AwaitsPerson() || step.Phase == record.PhaseParked) {
+		return "Not finished"
+	}
+	return stepLabel(step)
 }
 
 func stepLabel(step *record.Step) string {

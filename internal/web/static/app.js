@@ -1,5 +1,5 @@
-// What the server cannot do for a page: clocks, a log that follows its end, dialogs, and saying
-// that the connection is lost.
+// What the server cannot do for a page: times in the reader's zone, a log that follows its end, and
+// saying that the connection is lost.
 
 /** A phone's clock may differ from the server's. */
 const skew = Number(document.documentElement.dataset.now) - performance.timeOrigin;
@@ -32,6 +32,34 @@ function ago(then, now) {
   return new Date(then).toLocaleDateString(undefined, { dateStyle: "medium" });
 }
 
+/**
+ * Words an instant in the reader's zone: as a time of day, or with its date and zone.
+ * @param {number} at
+ * @param {boolean} dated
+ */
+function local(at, dated) {
+  const time = new Date(at);
+  const two = (/** @type {number} */ n) => String(n).padStart(2, "0");
+  const clock = `${two(time.getHours())}:${two(time.getMinutes())}`;
+  if (!dated) return `${clock}:${two(time.getSeconds())}`;
+  const parts = new Intl.DateTimeFormat("en", { weekday: "short", timeZoneName: "short" }).formatToParts(time);
+  const part = (/** @type {string} */ type) => parts.find((p) => p.type === type)?.value;
+  return `${part("weekday")} ${time.getFullYear()}-${two(time.getMonth() + 1)}-${two(time.getDate())} ${clock} ${part("timeZoneName")}`;
+}
+
+/** @type {WeakMap<Element, string>} */
+const localised = new WeakMap();
+
+function localise() {
+  for (const time of all("[data-at], [data-ago]")) {
+    const { at, ago: then, dated } = time.dataset;
+    if (then) time.title = local(Number(then), true);
+    if (!at || localised.get(time) === at) continue;
+    localised.set(time, at);
+    time.textContent = local(Number(at), dated !== undefined);
+  }
+}
+
 function tick() {
   const now = Date.now() + (Math.abs(skew) > 3000 ? skew : 0);
   for (const clock of all("[data-since], [data-until], [data-ago]")) {
@@ -54,19 +82,28 @@ const leftBehind = new WeakSet();
 const touchedAt = new WeakMap();
 
 function follow() {
-  for (const log of all(".log")) {
-    if (!leftBehind.has(log)) log.scrollTop = log.scrollHeight;
+  for (const log of all(".log[role=log]")) {
+    if (leftBehind.has(log) || log.querySelector(":target")) continue;
+    log.scrollTop = log.scrollHeight;
+    if (touchedAt.has(log)) touchedAt.set(log, log.scrollTop);
   }
 }
 
+/** @param {Event} event */
+const goesUp = (event) =>
+  (event instanceof WheelEvent && event.deltaY < 0) || (event instanceof KeyboardEvent && ["ArrowUp", "PageUp", "Home"].includes(event.key));
+
+// A wheel or a key is heard before the log has moved, and a new line may come between the two.
 for (const name of ["wheel", "pointerdown", "keydown", "scroll"]) {
   document.addEventListener(
     name,
-    ({ target }) => {
-      const log = target instanceof Element && target.closest(".log");
+    (event) => {
+      const log = event.target instanceof Element && event.target.closest(".log");
       if (!log || (name === "scroll" && !touchedAt.has(log))) return;
-      if (log.scrollTop < (touchedAt.get(log) ?? 0)) leftBehind.add(log);
-      if (log.scrollHeight - log.scrollTop - log.clientHeight < 2) leftBehind.delete(log);
+      const moved = log.scrollTop - (touchedAt.get(log) ?? log.scrollTop);
+      const atEnd = log.scrollHeight - log.scrollTop - log.clientHeight < 2;
+      if ((goesUp(event) && log.scrollTop > 0) || (moved < 0 && !atEnd)) leftBehind.add(log);
+      else if (atEnd && moved > 0 && name === "scroll") leftBehind.delete(log);
       touchedAt.set(log, log.scrollTop);
     },
     { capture: true, passive: true },
@@ -77,6 +114,7 @@ let refreshing = false;
 
 function refresh() {
   tick();
+  localise();
   if (refreshing) return;
   refreshing = true;
   requestAnimationFrame(() => {
@@ -90,6 +128,8 @@ function refresh() {
 function keepPlace() {
   const [step] = all('.steps [aria-current="page"]');
   step?.closest(".steps")?.scrollTo({ top: step.offsetTop - 120 });
+  // Only the server knows where a cited line has gone, so the address cannot lead to it.
+  if (!location.hash) all("[data-marked]")[0]?.scrollIntoView({ block: "center" });
   const [id, top] = JSON.parse(sessionStorage.getItem("place") ?? "[]");
   sessionStorage.removeItem("place");
   const anchor = document.getElementById(id);
@@ -104,23 +144,7 @@ function notePlace(clicked) {
 }
 
 document.addEventListener("click", ({ target }) => {
-  if (!(target instanceof Element)) return;
-  notePlace(target);
-  const dialog = document.getElementById(target.closest("[data-opens]")?.getAttribute("data-opens") ?? "");
-  if (dialog instanceof HTMLDialogElement) dialog.showModal();
-  if (target.closest("[data-closes]")) target.closest("dialog")?.close();
-  if (target.closest("[data-dismiss]")) target.closest(".problem")?.remove();
-});
-
-// A dialog's text is kept until it has been accepted.
-document.addEventListener("htmx:after:request", (event) => {
-  const accepted = event instanceof CustomEvent && event.detail.ctx.response.status < 400;
-  if (accepted && event.target instanceof HTMLFormElement && event.target.closest("dialog")) event.target.reset();
-});
-
-document.addEventListener("submit", ({ target }) => {
-  if (target instanceof Element) target.closest("dialog")?.close();
-  document.getElementById("problem")?.replaceChildren();
+  if (target instanceof Element) notePlace(target);
 });
 
 /** @param {boolean} reached */
@@ -148,16 +172,21 @@ for (const name of ["htmx:sse:error", "htmx:response:error", "htmx:error"]) {
   document.addEventListener(name, (event) => {
     const { status, ctx } = event instanceof CustomEvent ? event.detail : {};
     const stream = document.getElementById("stream");
+    if (event.target !== stream) return;
     // A restarted server has a new token, and its sign-in page says so.
-    if (event.target === stream && (status ?? ctx?.response?.status) === 401) return location.reload();
-    if (event.target === stream || name === "htmx:error") noteLoss();
+    if ((status ?? ctx?.response?.status) === 401) return location.reload();
+    noteLoss();
     // htmx reconnects a stream that breaks, but not one that never opened.
-    if (event.target === stream && name !== "htmx:sse:error") setTimeout(() => stream?.dispatchEvent(new Event("reconnect")), 1000);
+    if (name !== "htmx:sse:error") setTimeout(() => stream?.dispatchEvent(new Event("reconnect")), 1000);
   });
 }
 
 // A time that is typed here is the reader's, wherever the server is.
-for (const field of document.querySelectorAll("input[data-zone]")) field.setAttribute("value", Intl.DateTimeFormat().resolvedOptions().timeZone);
+const zone = Intl.DateTimeFormat().resolvedOptions().timeZone;
+for (const field of document.querySelectorAll("input[data-zone]")) field.setAttribute("value", zone);
+document.addEventListener("htmx:config:request", (event) => {
+  if (event instanceof CustomEvent) event.detail.ctx.request.headers["Time-Zone"] = zone;
+});
 
 document.addEventListener("htmx:after:settle", refresh);
 window.setInterval(tick, 500);
