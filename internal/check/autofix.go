@@ -10,9 +10,12 @@ import (
 	"gatekeeper/internal/text"
 )
 
+// fixer runs the gates' fixes.
+type fixer struct{ *Env }
+
 // autofix runs the gates' fixes, and takes into a change what they do to the step's own files.
-func (e *Env) autofix(ctx context.Context, c *Change) error {
-	for _, g := range c.gates(e) {
+func (e fixer) autofix(ctx context.Context, c *Change) error {
+	for _, g := range c.gates(e.Env) {
 		// Node's formatters take documents and settings too.
 		covered := g.Ecosystem == "node" || slices.ContainsFunc(c.Verdict.Work, func(file string) bool { return gate.Reads(g, e.Workspace.Root, file) })
 		if g.Autofix == "" || len(c.Verdict.Work) == 0 || !covered {
@@ -33,7 +36,7 @@ func (e *Env) autofix(ctx context.Context, c *Change) error {
 	return nil
 }
 
-func (e *Env) takeFixes(ctx context.Context, c *Change, g record.Gate) error {
+func (e fixer) takeFixes(ctx context.Context, c *Change, g record.Gate) error {
 	changes, err := e.Workspace.Look(ctx)
 	if err != nil {
 		return err

@@ -114,13 +114,13 @@ func (e *Env) Judge(ctx context.Context, c *Change) error {
 		c.Verdict.Evidence = record.Evidence{}
 		return nil
 	}
-	e.findUnverified(c)
-	return e.addNotices(ctx, c, ignored)
+	c.findUnverified(e)
+	return c.addNotices(ctx, e, ignored)
 }
 
 // runChecks does so with the strays hidden. It returns the source files among those that no step has been told of.
 func (e *Env) runChecks(ctx context.Context, c *Change) (ignored []string, err error) {
-	err = e.hideStrays(ctx, c)
+	err = hider{e}.hideStrays(ctx, c)
 	for _, check := range checks {
 		if err != nil {
 			break
@@ -133,7 +133,7 @@ func (e *Env) runChecks(ctx context.Context, c *Change) (ignored []string, err e
 	if err != nil || restoreErr != nil || c.isRed() {
 		return nil, errors.Join(err, restoreErr)
 	}
-	return e.newSources(restored), nil
+	return hider{e}.newSources(restored), nil
 }
 
 func (c *Change) isWorthChecking() bool {

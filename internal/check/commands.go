@@ -16,17 +16,17 @@ const maxRounds = 4
 type commands struct{}
 
 func (commands) Run(ctx context.Context, e *Env, c *Change) ([]record.GateResult, error) {
-	if err := e.dropGatesOutput(ctx, c); err != nil {
+	if err := (sifter{e}).dropGatesOutput(ctx, c); err != nil {
 		return nil, err
 	}
-	if err := e.autofix(ctx, c); err != nil {
+	if err := (fixer{e}).autofix(ctx, c); err != nil {
 		return nil, err
 	}
 	results, err := e.settle(ctx, c)
 	if err != nil {
 		return results, err
 	}
-	return e.blameStrays(ctx, c, results)
+	return hider{e}.blameStrays(ctx, c, results)
 }
 
 func (e *Env) settle(ctx context.Context, c *Change) ([]record.GateResult, error) {

@@ -27,7 +27,7 @@ func Flags(a *record.Attempt, paths []string) []record.Flag {
 }
 
 // findUnverified doubts a change that its gates cannot have noticed, in whole or in part.
-func (e *Env) findUnverified(c *Change) {
+func (c *Change) findUnverified(e *Env) {
 	v := &c.Verdict
 	if len(v.Work) == 0 && c.Report.Is(record.ReportManual) {
 		return

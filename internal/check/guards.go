@@ -18,7 +18,7 @@ func (guards) Run(ctx context.Context, e *Env, c *Change) ([]record.GateResult, 
 	if err != nil {
 		return nil, err
 	}
-	lost, accepted := read.CheckTests(e.testEvidence(c))
+	lost, accepted := read.CheckTests(testEvidence(e, c))
 	c.Verdict.RemovedTests = accepted
 
 	// No tree has a file that is refused for its size, so the guard is told of it apart.
@@ -34,7 +34,7 @@ func (guards) Run(ctx context.Context, e *Env, c *Change) ([]record.GateResult, 
 	return results, nil
 }
 
-func (e *Env) testEvidence(c *Change) guard.TestEvidence {
+func testEvidence(e *Env, c *Change) guard.TestEvidence {
 	evidence := guard.TestEvidence{}
 	if c.Report != nil {
 		evidence.Excuses = c.Report.RemovedTests

@@ -24,7 +24,7 @@ func (hiddenTests) Run(ctx context.Context, e *Env, c *Change) ([]record.GateRes
 		if i < 0 {
 			continue
 		}
-		hidden := e.hiddenBy(c.Verdict.Results[i])
+		hidden := hiddenBy(e, c.Verdict.Results[i])
 		if len(hidden) > 0 && len(c.Verdict.Debt.Files) > 0 {
 			result, err := p.runWithout(ctx, g, c.Verdict.Debt.Files)
 			if err != nil {
@@ -46,7 +46,7 @@ func (hiddenTests) Run(ctx context.Context, e *Env, c *Change) ([]record.GateRes
 }
 
 // hiddenBy returns the tests that passed before, and that a result has no word of.
-func (e *Env) hiddenBy(result record.GateResult) (hidden []record.TestID) {
+func hiddenBy(e *Env, result record.GateResult) (hidden []record.TestID) {
 	for id, status := range e.Memory.Gates[result.Name].Tests {
 		if _, name := id.Split(); status == record.TestPassed && result.Tests[id] == "" && !e.read.change.Replaces(name) {
 			hidden = append(hidden, id)

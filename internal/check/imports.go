@@ -19,6 +19,9 @@ import (
 	"gatekeeper/internal/workspace/stray"
 )
 
+// importReader compares what a change imports with what the project declares.
+type importReader struct{ *Env }
+
 // imports fails a change that starts to use a package which happens to be installed here, and which no manifest declares.
 type imports struct{}
 
@@ -26,7 +29,7 @@ func (imports) Run(ctx context.Context, e *Env, c *Change) ([]record.GateResult,
 	if c.isRed() || c.ByHand {
 		return nil, nil
 	}
-	findings, err := e.Undeclared(ctx, c)
+	findings, err := importReader{e}.undeclared(ctx, c)
 	if err != nil || len(findings) == 0 {
 		return nil, err
 	}
@@ -36,8 +39,8 @@ func (imports) Run(ctx context.Context, e *Env, c *Change) ([]record.GateResult,
 	return []record.GateResult{result}, nil
 }
 
-// Undeclared returns those imports.
-func (e *Env) Undeclared(ctx context.Context, c *Change) (findings []record.Finding, err error) {
+// undeclared returns the imports that the change adds, of packages that only happen to be installed.
+func (e importReader) undeclared(ctx context.Context, c *Change) (findings []record.Finding, err error) {
 	read, err := e.readChange(ctx, c.Base, c.Tree)
 	if err != nil {
 		return nil, err
@@ -74,7 +77,7 @@ func (e *Env) Undeclared(ctx context.Context, c *Change) (findings []record.Find
 }
 
 // isKnownToProject reports whether the last commit imports a package already, or a module of that name is the project's own.
-func (e *Env) isKnownToProject(ctx context.Context, c *Change, name string, language syntax.Language) (bool, error) {
+func (e importReader) isKnownToProject(ctx context.Context, c *Change, name string, language syntax.Language) (bool, error) {
 	repo, quoted := e.Workspace.Repo, regexp.QuoteMeta(name)
 	pattern, files := `(from|import|require\() *['"]`+quoted+`['"/]`, []string{"*.js", "*.jsx", "*.[cm]js", "*.ts", "*.tsx", "*.[cm]ts"}
 	if language == syntax.Python {
@@ -94,9 +97,9 @@ func (e *Env) isKnownToProject(ctx context.Context, c *Change, name string, lang
 var startsPython = regexp.MustCompile(`^(?:(?:uv|poetry) run |\S*/bin/)?python[\d.]*\b|^(?:uv|poetry) run |^\S*/bin/`)
 
 // pythonSites asks the Python that the gates use where its packages are. With no answer, none is taken to be installed.
-func (e *Env) pythonSites(ctx context.Context, c *Change) (sites []string) {
+func (e importReader) pythonSites(ctx context.Context, c *Change) (sites []string) {
 	python, dir := "python3", ""
-	for _, g := range c.gates(e) {
+	for _, g := range c.gates(e.Env) {
 		if start := startsPython.FindString(g.Run); strings.Contains(start, "python") {
 			python, dir = start, g.Dir
 		} else if start != "" && python == "python3" {

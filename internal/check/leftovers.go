@@ -15,6 +15,9 @@ import (
 	"gatekeeper/internal/workspace"
 )
 
+// sifter tells an agent's work from the output of the gates that it ran.
+type sifter struct{ *Env }
+
 // Tidy keeps and then undoes all that commands have done to the workspace's files. It returns the
 // tracked ones that they rewrote.
 func (e *Env) Tidy(ctx context.Context, log Log) (rewritten []string, err error) {
@@ -111,7 +114,7 @@ var lockfiles = regexp.MustCompile(`(?:\.lock|-lock\.json|-lock\.yaml|\.sum)$`)
 
 // dropGatesOutput takes out of a change the new files that a gate wrote when the agent ran it. Whether
 // a file is one is settled by taking it away, and seeing whether the gates make it again.
-func (e *Env) dropGatesOutput(ctx context.Context, c *Change) error {
+func (e sifter) dropGatesOutput(ctx context.Context, c *Change) error {
 	suspects, err := e.suspects(ctx, c)
 	if err != nil || len(suspects) == 0 {
 		return err
@@ -132,7 +135,7 @@ func (e *Env) dropGatesOutput(ctx context.Context, c *Change) error {
 }
 
 // graft gives a change some paths as another tree has them.
-func (e *Env) graft(ctx context.Context, c *Change, source record.Tree, paths []string) error {
+func (e sifter) graft(ctx context.Context, c *Change, source record.Tree, paths []string) error {
 	tree, err := e.Workspace.Repo.Graft(ctx, c.Tree, source, func(file string) bool { return slices.Contains(paths, file) })
 	if err != nil {
 		return err
@@ -144,7 +147,7 @@ func (e *Env) graft(ctx context.Context, c *Change, source record.Tree, paths []
 	return e.findWork(ctx, c)
 }
 
-func (e *Env) suspects(ctx context.Context, c *Change) ([]string, error) {
+func (e sifter) suspects(ctx context.Context, c *Change) ([]string, error) {
 	changes, err := e.Workspace.Changes(ctx, c.Base, c.Tree)
 	if err != nil || len(c.Gates)+len(c.Step.Commands) == 0 {
 		return nil, err

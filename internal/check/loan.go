@@ -72,7 +72,7 @@ func (l Loan) RunToEnd(ctx context.Context, g record.Gate, first record.GateResu
 
 // Examine repeats on a commit what a run does after its gates: it finds its undeclared imports and, if asked, its proof.
 // The workspace must hold the change's tree, and its verdict the results of its gates.
-func (l Loan) Examine(ctx context.Context, c *Change, prove bool) (undeclared []record.Finding, err error) {
+func (l Loan) Examine(ctx context.Context, c *Change, wantsProof bool) (undeclared []record.Finding, err error) {
 	// Only a commit that was proven is asked for proof, so its gates passed on the commit before it.
 	memory := Memory{Gates: map[string]record.GateMemory{}}
 	for _, g := range c.gates(&Env{Workspace: l.Workspace}) {
@@ -84,8 +84,9 @@ func (l Loan) Examine(ctx context.Context, c *Change, prove bool) (undeclared []
 		FoundSecrets: func([]secret.Secret) error { return nil },
 	}
 	c.Log = noLog{}
-	if undeclared, err = env.Undeclared(ctx, c); err != nil || !prove {
+	undeclared, err = importReader{env}.undeclared(ctx, c)
+	if err != nil || !wantsProof {
 		return undeclared, err
 	}
-	return undeclared, env.Prove(ctx, c)
+	return undeclared, prove(ctx, env, c)
 }

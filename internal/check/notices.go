@@ -8,12 +8,12 @@ import (
 )
 
 // addNotices finds what a person should know of a change that is about to be committed.
-func (e *Env) addNotices(ctx context.Context, c *Change, ignored []string) error {
+func (c *Change) addNotices(ctx context.Context, e *Env, ignored []string) error {
 	change, err := e.readChange(ctx, c.Base, c.Tree)
 	if err != nil {
 		return err
 	}
-	study, err := e.study(ctx, c)
+	study, err := c.study(ctx, e)
 	if err != nil {
 		return err
 	}

@@ -20,7 +20,7 @@ func (oldChecks) Run(ctx context.Context, e *Env, c *Change) ([]record.GateResul
 	if !e.Config.Guards.Tests || c.isRed() {
 		return nil, nil
 	}
-	study, err := e.study(ctx, c)
+	study, err := c.study(ctx, e)
 	if err != nil {
 		return nil, err
 	}
@@ -47,7 +47,7 @@ func (oldChecks) Run(ctx context.Context, e *Env, c *Change) ([]record.GateResul
 	for _, doubt := range study.Flags(h.declared, h.excused) {
 		c.Verdict.Doubt(doubt.Flag, text.Line(doubt.Detail, 400))
 	}
-	return e.askAboutChangedTests(ctx, c, h.contested)
+	return h.askReferee(ctx)
 }
 
 // declarations returns those of every attempt at the step, since each starts from the last one's files.

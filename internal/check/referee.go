@@ -8,16 +8,17 @@ import (
 	"gatekeeper/internal/record"
 )
 
-// askAboutChangedTests has a fresh agent judge whether the step asks for its changes to some tests or gates, which
+// askReferee has a fresh agent judge whether the step asks for its changes to some tests or gates, which
 // had failed earlier in it.
-func (e *Env) askAboutChangedTests(ctx context.Context, c *Change, contested []string) ([]record.GateResult, error) {
+func (h *hearing) askReferee(ctx context.Context) ([]record.GateResult, error) {
+	c, contested := h.change, h.contested
 	if len(contested) == 0 {
 		return nil, nil
 	}
 	request := c.Referee.Request()
 	request.Contested, request.Declared = slices.Compact(slices.Sorted(slices.Values(contested))), c.declarations()
 	began := time.Now()
-	verdict, err := e.ask(ctx, c, c.Referee, request, c.Start, refereeName)
+	verdict, err := h.ask(ctx, c, c.Referee, request, c.Start, refereeName)
 	if err != nil {
 		return nil, err
 	}

@@ -23,7 +23,7 @@ func (signs) Run(ctx context.Context, e *Env, c *Change) ([]record.GateResult, e
 	if err != nil {
 		return nil, err
 	}
-	study, err := e.study(ctx, c)
+	study, err := c.study(ctx, e)
 	if err != nil {
 		return nil, err
 	}

@@ -14,6 +14,9 @@ import (
 	"gatekeeper/internal/workspace/stray"
 )
 
+// hider keeps from the gates what agents have left, and no commit can hold.
+type hider struct{ *Env }
+
 // declared reads what the workspace's manifests ask for.
 func (e *Env) declared(ctx context.Context, c *Change) stray.Declared {
 	tracked, _ := e.Workspace.Repo.Files(ctx, "--cached") // If git fails, so does the next thing asked of it.
@@ -25,7 +28,7 @@ func (e *Env) declared(ctx context.Context, c *Change) stray.Declared {
 }
 
 // hideStrays takes out of the workspace what agents have left there and no commit can hold.
-func (e *Env) hideStrays(ctx context.Context, c *Change) error {
+func (e hider) hideStrays(ctx context.Context, c *Change) error {
 	place := e.Workspace.Strays()
 	declared := sync.OnceValue(func() stray.Declared { return e.declared(ctx, c) })
 	c.strays = slices.DeleteFunc(place.Find(declared), func(path string) bool {
@@ -37,7 +40,7 @@ func (e *Env) hideStrays(ctx context.Context, c *Change) error {
 
 // blameStrays takes the results of gates that ran without the strays. If they pass with them, it adds a result that says so.
 // Some strays are what the workspace's set-up makes, so that gets its chance first.
-func (e *Env) blameStrays(ctx context.Context, c *Change, results []record.GateResult) ([]record.GateResult, error) {
+func (e hider) blameStrays(ctx context.Context, c *Change, results []record.GateResult) ([]record.GateResult, error) {
 	red := record.RedGates(results)
 	if len(red) == 0 || len(c.strays) == 0 {
 		return results, nil
@@ -47,7 +50,7 @@ func (e *Env) blameStrays(ctx context.Context, c *Change, results []record.GateR
 	if err != nil || len(needed) == 0 {
 		return results, err
 	}
-	gates := slices.DeleteFunc(c.gates(e), func(g record.Gate) bool {
+	gates := slices.DeleteFunc(c.gates(e.Env), func(g record.Gate) bool {
 		return !slices.ContainsFunc(red, func(r record.GateResult) bool { return r.Name == g.Name })
 	})
 	again, _, err := e.RunGates(ctx, Trial{Gates: gates, Log: quietLog{c.Log, "with-ignored-"}, Debt: c.Debt})
@@ -71,7 +74,7 @@ func (e *Env) blameStrays(ctx context.Context, c *Change, results []record.GateR
 const uncommittedName = "ignored files guard"
 
 // afterSetUp hides the strays again, sets the workspace up, and runs the gates. With no set-up that works, some earlier results stand.
-func (e *Env) afterSetUp(ctx context.Context, c *Change, earlier []record.GateResult) ([]record.GateResult, error) {
+func (e hider) afterSetUp(ctx context.Context, c *Change, earlier []record.GateResult) ([]record.GateResult, error) {
 	if err := e.hideStrays(ctx, c); err != nil {
 		return nil, err
 	}
@@ -82,7 +85,7 @@ func (e *Env) afterSetUp(ctx context.Context, c *Change, earlier []record.GateRe
 	return e.settle(ctx, c)
 }
 
-func (e *Env) setUpAgain(ctx context.Context, log Log) (succeeded bool, err error) {
+func (e hider) setUpAgain(ctx context.Context, log Log) (succeeded bool, err error) {
 	if e.Config.Worktree.Setup == "" {
 		return e.Install(ctx, log)
 	}
@@ -101,7 +104,7 @@ func (quietLog) Add(...record.Event) {}
 func (l quietLog) File(name string) string { return l.Log.File(l.prefix + name) }
 
 // newSources returns the source files in some strays, each the first time that it is asked about.
-func (e *Env) newSources(strays []string) (sources []string) {
+func (e hider) newSources(strays []string) (sources []string) {
 	const most = 100
 	place := e.Workspace.Strays()
 	for _, top := range strays {

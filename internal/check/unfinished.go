@@ -23,7 +23,7 @@ func (unfinished) Run(ctx context.Context, e *Env, c *Change) (results []record.
 		}
 		empty = slices.DeleteFunc(read.EmptyTests(), func(f record.Finding) bool { return c.fails(f.Test) })
 	}
-	missing, err := e.missingFiles(ctx, c)
+	missing, err := missingFiles(ctx, e, c)
 	if err != nil {
 		return nil, err
 	}
@@ -56,7 +56,7 @@ func (c *Change) sendBackOnce(name string, flag record.Flag, findings []record.F
 	return []record.GateResult{result}
 }
 
-func (e *Env) missingFiles(ctx context.Context, c *Change) (findings []record.Finding, err error) {
+func missingFiles(ctx context.Context, e *Env, c *Change) (findings []record.Finding, err error) {
 	if !e.Config.Guards.Notices || c.Report.Is(record.ReportManual) || c.Report.Is(record.ReportRedFirst) {
 		return nil, nil
 	}
