@@ -20,7 +20,7 @@ import (
 
 func main() {
 	log.SetFlags(0)
-	count := flag.Int("commits", 12, "how many of each project's latest commits that change source to replay")
+	count := flag.Int("commits", 10, "how many of each project's latest commits that change source to replay")
 	flag.Parse()
 	if flag.NArg() != 1 {
 		log.Fatal("give a folder of clones")
