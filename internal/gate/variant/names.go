@@ -1,6 +1,7 @@
 package variant
 
 import (
+	"cmp"
 	"path"
 	"regexp"
 	"slices"
@@ -119,26 +120,23 @@ func shapeOf(line string, among map[string]bool) (shape string, found []string) 
 	return shape, found
 }
 
-// rename makes the step's renames in an old file of tests. A line that the new file still has stays as it is.
+// rename makes the step's renames in an old file of tests. A line that the new file has with only some of
+// them made is taken from there, since a local variable may share its name with what was renamed.
 func (n *names) rename(old, now string) string {
 	if len(n.renames) == 0 {
 		return old
 	}
-	kept := map[string]bool{}
+	renamed := func(line string) string {
+		return word.ReplaceAllStringFunc(line, func(name string) string { return cmp.Or(n.renames[name], name) })
+	}
+	twins := map[string]string{}
 	for line := range strings.Lines(now) {
-		kept[line] = true
+		twins[renamed(line)] = line
 	}
 	var out strings.Builder
 	for line := range strings.Lines(old) {
-		if !kept[line] {
-			line = word.ReplaceAllStringFunc(line, func(name string) string {
-				if renamed := n.renames[name]; renamed != "" {
-					return renamed
-				}
-				return name
-			})
-		}
-		out.WriteString(line)
+		line = renamed(line)
+		out.WriteString(cmp.Or(twins[line], line))
 	}
 	return out.String()
 }

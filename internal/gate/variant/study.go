@@ -64,7 +64,14 @@ func New(change *guard.Change, gates []record.Gate, root string) *Study {
 			if f := s.file(d.Path); !f.role.IsForTests() {
 				f.role = code.Other
 			}
-			s.findNewScripts(gate.Words(s.file(d.Path).New))
+		}
+	}
+	definitions := s.Definitions()
+	for _, f := range s.files {
+		// A Makefile that only lists one more script has no old version to run.
+		isDefinition := slices.ContainsFunc(definitions, func(d Definition) bool { return d.Path == f.Path })
+		if isDefinition || f.Existed && makefile.MatchString(path.Base(f.Path)) {
+			s.findNewScripts(gate.Words(f.New))
 		}
 	}
 	s.pairMoves()
