@@ -3,6 +3,7 @@ package check
 import (
 	"context"
 	"fmt"
+	"regexp"
 	"slices"
 
 	"gatekeeper/internal/gate"
@@ -167,6 +168,10 @@ func (h *hearing) try(ctx context.Context, g record.Gate, old variant.OldChecks)
 }
 
 func (h *hearing) unexcused(g record.Gate, old variant.OldChecks, result record.GateResult) []record.Finding {
+	// The old tests cannot be expected to cover the step's new code.
+	if len(old.Definitions) == 0 && lacksOnlyCoverage(result) {
+		return nil
+	}
 	failures := h.failuresIn(g, result)
 	open := old.Undeclared(failures, h.excuses())
 	for _, f := range failures {
@@ -175,6 +180,12 @@ func (h *hearing) unexcused(g record.Gate, old variant.OldChecks, result record.
 		}
 	}
 	return open
+}
+
+var lowCoverage = regexp.MustCompile(`(?i)coverage.*(?:threshold|not reached|fail.under)|threshold.*not met`)
+
+func lacksOnlyCoverage(result record.GateResult) bool {
+	return len(result.Findings) == 0 && len(passedIn(result)) > 0 && lowCoverage.MatchString(result.Output)
 }
 
 // failuresIn returns what the old checks find and the gate's own run has not tolerated.

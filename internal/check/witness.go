@@ -29,8 +29,11 @@ func (w *witnessing) failuresOn(ctx context.Context, v variant.Variant, logName 
 	if err != nil || result.Status != record.GateFailed {
 		return nil, result, err
 	}
-	// A part of a gate may fail for being run alone. That some of its tests pass rules that out.
-	if w.isNarrow && (w.own.Unlisted || len(w.own.Tests) == 0 || len(result.Findings) == 0 && len(passedIn(result)) == 0) {
+	if len(result.Findings) == 0 && len(passedIn(result)) > 0 {
+		return nil, result, nil // Its tests pass, so something else has failed, such as a threshold for coverage.
+	}
+	// A part of a gate may fail for being run alone.
+	if w.isNarrow && (w.own.Unlisted || len(w.own.Tests) == 0 || len(result.Findings) == 0) {
 		if w.own, err = w.run(ctx, w.change.Tree, w.gate, "control"); err != nil {
 			return nil, result, err
 		}
