@@ -37,3 +37,8 @@ func (c *Change) gateFailedEarlier(g record.Gate) bool {
 }
 
 func isSameTest(a, b string) bool { return a == b || code.DeclaredName(a) == code.DeclaredName(b) }
+
+// wasOwed reports whether an earlier step left a test failing.
+func (c *Change) wasOwed(test string) bool {
+	return slices.ContainsFunc(c.Debt.Tests, func(owed string) bool { return isSameTest(owed, test) })
+}

@@ -97,7 +97,7 @@ func (s *search) tryGates(ctx context.Context) error {
 func (s *search) paid(result record.GateResult) (tests []string) {
 	for id, status := range result.Tests {
 		_, name := id.Split()
-		if status == record.TestPassed && slices.ContainsFunc(s.change.Debt.Tests, func(owed string) bool { return isSameTest(owed, name) }) {
+		if status == record.TestPassed && s.change.wasOwed(name) {
 			tests = append(tests, name)
 		}
 	}

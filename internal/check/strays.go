@@ -53,7 +53,7 @@ func (e hider) blameStrays(ctx context.Context, c *Change, results []record.Gate
 	gates := slices.DeleteFunc(c.gates(e.Env), func(g record.Gate) bool {
 		return !slices.ContainsFunc(red, func(r record.GateResult) bool { return r.Name == g.Name })
 	})
-	again, _, err := e.RunGates(ctx, Trial{Gates: gates, Log: quietLog{c.Log, "with-ignored-"}, Debt: c.Debt})
+	again, _, err := e.RunGates(ctx, Trial{Gates: gates, Log: quietLog{unannounced{c.Log}, "with-ignored-"}, Debt: c.Debt})
 	if err != nil || len(gates) == 0 || len(record.RedGates(again)) > 0 {
 		return results, err
 	}
@@ -95,11 +95,9 @@ func (e hider) setUpAgain(ctx context.Context, log Log) (succeeded bool, err err
 
 // quietLog is for a second run of gates that is no verdict on the step.
 type quietLog struct {
-	Log
+	unannounced
 	prefix string
 }
-
-func (quietLog) Add(...record.Event) {}
 
 func (l quietLog) File(name string) string { return l.Log.File(l.prefix + name) }
 

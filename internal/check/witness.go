@@ -71,8 +71,7 @@ func (w *witnessing) counts(f record.Finding) bool {
 		return true
 	case status == record.TestPassed, len(w.own.Tests) == 0 && w.own.Status == record.GatePassed:
 		failedBefore := w.Memory.Gates[w.gate.Name].Tests[f.TestID()] == record.TestFailed
-		isOwed := slices.ContainsFunc(w.change.Debt.Tests, func(owed string) bool { return isSameTest(owed, f.Test) })
-		return isOwed || w.study.IsWitness(f, failedBefore)
+		return w.change.wasOwed(f.Test) || w.study.IsWitness(f, failedBefore)
 	}
 	return false
 }
