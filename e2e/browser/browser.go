@@ -122,10 +122,22 @@ func (t *Tab) Focus(selector, text string) error {
 	return t.Until(`document.readyState === "complete" && (e => { e?.focus(); return e && document.activeElement === e })(` + Locate(selector, text) + `)`)
 }
 
+// noteLeaving keeps the dialogs' forms that have been sent, and whose answer may yet lead to another page.
+// The old page is updated meanwhile, and a click on it would be lost.
+const noteLeaving = `if (!window.leaving) {
+	window.leaving = new Set();
+	document.addEventListener("htmx:before:request", ({detail: {ctx}}) => {
+		if (ctx.sourceElement.closest("dialog")) leaving.add(ctx);
+	});
+	document.addEventListener("htmx:finally:request", ({detail: {ctx}}) => {
+		if (!ctx.hx?.redirect) leaving.delete(ctx);
+	});
+}`
+
 // Click waits for an element that nothing covers, and presses the mouse on it. The page may move
 // the element meanwhile, so a click that would land elsewhere is stopped, and made again.
 func (t *Tab) Click(selector, text string) error {
-	aim := `document.readyState === "complete" && (e => {
+	aim := `document.readyState === "complete" && !window.leaving?.size && (e => {
 		if (!e) return false;
 		e.scrollIntoView({block: "center"});
 		const box = e.getClientRects()[0];
@@ -137,6 +149,7 @@ func (t *Tab) Click(selector, text string) error {
 			aim.element = null;
 			if (aim.missed) { event.preventDefault(); event.stopPropagation(); }
 		}, true), () => {});
+		` + noteLeaving + `
 		return aim.element = e;
 	})(` + Locate(selector, text) + `)`
 	for range 20 {
@@ -144,9 +157,10 @@ func (t *Tab) Click(selector, text string) error {
 			return err
 		}
 		at, err := Eval[[2]float64](t, "[aim.x, aim.y]")
-		if err == nil {
-			err = t.do(chromedp.MouseClickXY(at[0], at[1]))
+		if err != nil {
+			continue // Another page has taken this one's place.
 		}
+		err = t.do(chromedp.MouseClickXY(at[0], at[1]))
 		// With the page gone, the click has led somewhere.
 		if missed, _ := Eval[bool](t, "Boolean(window.aim?.missed)"); err != nil || !missed {
 			return err
