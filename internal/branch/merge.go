@@ -31,13 +31,13 @@ func CheckMerge(ctx context.Context, repo *git.Repo) error {
 	return err
 }
 
-// MergeCommits returns the tree of a merge of two commits, or the files that conflict. It touches no
-// file and no ref.
+// MergeCommits returns the tree of a merge of two commits, and the files that conflict, in which it has
+// git's markers. It touches no file and no ref.
 func (b *Branch) MergeCommits(ctx context.Context, ours, theirs git.CommitID) (git.Tree, []string, error) {
 	out, err := b.Repo.Run(ctx, "merge-tree", "--write-tree", "--name-only", "--no-messages", "-z", string(ours), string(theirs))
 	fields := strings.Split(strings.TrimRight(out, "\x00"), "\x00")
 	if git.ExitedWith(err, 1) && len(fields) > 1 {
-		return "", fields[1:], nil
+		return git.Tree(fields[0]), fields[1:], nil
 	}
 	return git.Tree(fields[0]), nil, err
 }
@@ -129,4 +129,19 @@ func liesInFile(file string, files map[string]git.Entry) bool {
 		}
 	}
 	return false
+}
+
+// WithFile returns a tree in which a file that it has is given new content.
+func (b *Branch) WithFile(ctx context.Context, tree git.Tree, name string, content []byte) (git.Tree, error) {
+	listed, err := b.Repo.Run(ctx, "ls-tree", string(tree), "--", ":(literal)"+name)
+	if err != nil {
+		return "", err
+	}
+	mode, _, _ := strings.Cut(listed, " ")
+	id, err := b.Repo.Feed(ctx, string(content), "hash-object", "-w", "--stdin", "--no-filters")
+	if err != nil {
+		return "", err
+	}
+	change := git.Change{Path: name, To: git.Entry{Mode: mode, ID: id}}
+	return b.Repo.Draft(ctx, tree, func(index *git.Repo) error { return index.Stage(ctx, []git.Change{change}) })
 }

@@ -2,7 +2,6 @@ package branch
 
 import (
 	"context"
-	"errors"
 	"strings"
 
 	"gatekeeper/internal/git"
@@ -53,30 +52,5 @@ func (b *Branch) Push(ctx context.Context, url string, lease, commit git.CommitI
 		return RemoteError{err}
 	}
 	_, err = b.Repo.Run(context.WithoutCancel(ctx), "update-ref", string(b.trackingRef()), string(commit))
-	return err
-}
-
-// PushRemote returns the remote that a pull request into the branch is pushed to.
-func (b *Branch) PushRemote(ctx context.Context) (string, error) {
-	for _, key := range []string{"remote.pushDefault", "branch." + b.Name + ".remote"} {
-		remote, err := b.Repo.Config(ctx, key)
-		if err != nil || remote != "" && remote != "." {
-			return remote, err
-		}
-	}
-	url, err := b.Repo.Config(ctx, "remote.origin.url")
-	if err == nil && url == "" {
-		err = errors.New("--pr needs a remote to push to; add one with `git remote add origin URL`")
-	}
-	return "origin", err
-}
-
-// Publish pushes a run's commits to the branch of the same name on a remote, for a pull request.
-func (b *Branch) Publish(ctx context.Context, remote string, at Place) error {
-	source := b.ref()
-	if at.Aside != "" {
-		source = at.Aside
-	}
-	_, err := b.Repo.Run(ctx, "push", "--set-upstream", "--no-follow-tags", "--", remote, string(source)+":"+string(b.ref()))
 	return err
 }

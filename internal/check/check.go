@@ -21,6 +21,7 @@ type Check interface {
 }
 
 var checks = []Check{
+	merged{},
 	commands{},
 	guards{},
 	imports{},
@@ -55,6 +56,8 @@ type Change struct {
 	Review, Referee *Review
 	// ByHand says that a person made it, and so left no report.
 	ByHand bool
+	// Merge is set if it finishes a merge. Base is then git's own result, so that only what was done to that is judged.
+	Merge *Merge
 
 	// Verdict is filled in as the checks run.
 	Verdict Verdict
@@ -137,7 +140,7 @@ func (e *Env) runChecks(ctx context.Context, c *Change) (ignored []string, err e
 }
 
 func (c *Change) isWorthChecking() bool {
-	return len(c.Verdict.Work)+len(c.oversized) > 0 || c.Report.Is(record.ReportUnchanged)
+	return len(c.Verdict.Work)+len(c.oversized) > 0 || c.Merge != nil || c.Report.Is(record.ReportUnchanged)
 }
 
 // NoChange is the reason of an attempt that did nothing.

@@ -9,7 +9,7 @@ import (
 )
 
 // Flags returns those of the commit of an attempt that has passed some gates, with work in some paths.
-func Flags(a *record.Attempt, paths []string) []record.Flag {
+func Flags(a *record.Attempt, paths []string, byHand bool) []record.Flag {
 	var flags []record.Flag
 	if a.Report.Is(record.ReportManual) {
 		flags = append(flags, record.FlagManual)
@@ -20,7 +20,7 @@ func Flags(a *record.Attempt, paths []string) []record.Flag {
 	if a.Report.Is(record.ReportRedFirst) && !a.Debt.Empty() {
 		flags = append(flags, record.FlagRedFirst)
 	}
-	if a.ByHand() {
+	if byHand {
 		flags = append(flags, record.FlagByHand)
 	}
 	return flags

@@ -53,7 +53,7 @@ func (oldChecks) Run(ctx context.Context, e *Env, c *Change) ([]record.GateResul
 
 // declarations returns those of every attempt at the step, since each starts from the last one's files.
 func (c *Change) declarations() (all variant.Declarations) {
-	var reports []*record.Report
+	reports := []*record.Report{c.Merge.declarations()}
 	for _, earlier := range c.Earlier {
 		reports = append(reports, earlier.Report)
 	}

@@ -12,11 +12,11 @@ import (
 	"gatekeeper/internal/text"
 )
 
-// proof finds out whether a test notices a step's change.
+// proof finds out whether a test notices a step's change. A merge has none of its own to notice.
 type proof struct{}
 
 func (proof) Run(ctx context.Context, e *Env, c *Change) ([]record.GateResult, error) {
-	if e.Config.Guards.Proof == config.ProofOff || c.isRed() {
+	if e.Config.Guards.Proof == config.ProofOff || c.isRed() || c.Merge != nil {
 		return nil, nil
 	}
 	if err := prove(ctx, e, c); err != nil {

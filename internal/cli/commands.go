@@ -40,7 +40,7 @@ func (a *app) root() *cobra.Command {
 			}
 		}
 	}
-	group("Run a plan", a.runCommand(), a.resumeCommand(), a.demoCommand())
+	group("Run a plan", a.runCommand(), a.resumeCommand(), a.followCommand(), a.demoCommand())
 	group("See what happened", a.statusCommand(), a.summaryCommand(), a.logCommand(), a.runsCommand(), a.verifyCommand(), a.insightsCommand())
 	group("Steer a run", append(a.steerCommands(), a.approvalCommands()...)...)
 	group("Help a stuck step", a.attemptsCommand(), a.assessCommand(), a.noteCommand(), a.rollbackCommand(), a.replanCommand())

@@ -93,7 +93,12 @@ func launchFlags(cmd *cobra.Command, l *run.Launch, until *string) {
 		return calendar.Moment(value, time.Now())
 	}}, "until", "pause at a time of day (07:00) or after a while (8h)")
 	f.BoolVar(&l.Merge, "merge", false, "work on a branch, and merge it at the end if the gates pass on the merge")
-	f.BoolVar(&l.PullRequest, "pr", false, "work on a branch, then push it and open a pull request with gh")
+	f.BoolVar(&l.PullRequest, "pr", false, "work on a branch, then push it and open a pull request with gh or glab")
+	f.BoolFuncP("follow", "f", "--pr, and then mend its failed checks and answer its review", func(value string) (err error) {
+		l.Follow, err = strconv.ParseBool(value)
+		l.PullRequest = l.PullRequest || l.Follow
+		return err
+	})
 	f.BoolVar(&l.Reload, "reload", false, "adopt the plan and config as they are on disk, whoever changed them")
 	f.BoolVar(&l.Options.Baseline, "baseline", false, "have every gate tolerate the findings that it had before the run")
 	f.BoolVar(&l.Options.Auto, "auto", false, "allow 20 attempts, review each step, and assess and replan one that is stuck")
@@ -111,6 +116,7 @@ func launchFlags(cmd *cobra.Command, l *run.Launch, until *string) {
 	reviewSwitch("no-review", false, "turn review off, whatever the config says")
 	cmd.MarkFlagsMutuallyExclusive("review", "no-review")
 	cmd.MarkFlagsMutuallyExclusive("merge", "pr")
+	cmd.MarkFlagsMutuallyExclusive("merge", "follow")
 }
 
 func noSandboxFlag(cmd *cobra.Command, into *bool) {

@@ -41,7 +41,7 @@ func (a *app) summaryCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			s := summary.Of(story.Run, story.Steps, story.Attempts, story.Warnings)
+			s := p.Runs().Summary(ctx, story)
 			switch {
 			case a.json:
 				return a.out.JSON(s)

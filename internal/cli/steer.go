@@ -46,11 +46,29 @@ func (a *app) steerCommands() []*cobra.Command {
 			Long:    "Confirm a manual step, or a finished one whose commit was dropped, reverted or squashed.",
 			Example: "  gatekeeper done 3", Args: cobra.MinimumNArgs(1),
 		}),
-		a.stepCommand(record.RequestRedo, &cobra.Command{
-			Use: "redo STEP...", Short: "Reopen a step that was skipped or whose commit was lost",
-			Example: "  gatekeeper redo 2", Args: cobra.MinimumNArgs(1),
+		a.redoCommand(),
+	}
+}
+
+func (a *app) redoCommand() *cobra.Command {
+	var runID, note string
+	cmd := &cobra.Command{
+		Use: "redo STEP...", Short: "Send a finished step back to an agent, or reopen a skipped one",
+		Long: `Send a finished step back. On ` + "`resume`" + `, an agent gets its earlier work and your note, and later steps are
+replayed and gated with no agent. A commit that has been pushed is never rewritten: the change is then a new one.
+It also reopens a step that was skipped, or whose commit was lost.`,
+		Example: "  gatekeeper redo 4 --note \"Use the existing retry helper\" && gatekeeper resume", Args: cobra.MinimumNArgs(1),
+		RunE: anywhere(func(ctx context.Context, p *control.Project, args []string) error {
+			a.showSteering(p)
+			steered, err := p.Steering().Redo(ctx, runID, args, note)
+			if err != nil {
+				return err
+			}
+			return a.showSteered(steered)
 		}),
 	}
+	cmd.Flags().StringVar(&note, "note", "", "tell the agent in `TEXT` what should be different; a finished step needs it")
+	return a.forRun(cmd, &runID)
 }
 
 func (a *app) stepCommand(kind record.RequestKind, cmd *cobra.Command) *cobra.Command {

@@ -39,6 +39,8 @@ type Config struct {
 	MCP []MCPServer `toml:"mcp"`
 	// Which files are searched. See context.md#what-is-indexed.
 	Index Index `toml:"index"`
+	// How a pull request is opened and followed. See review.md#following-the-pull-request.
+	PullRequest PullRequest `toml:"pull_request"`
 	// Where a run says that it has stopped. See running.md#notifications.
 	Notify Notify `toml:"notify"`
 }
@@ -116,14 +118,15 @@ func (d *Duration) UnmarshalText(written []byte) error {
 // Defaults returns the settings in force when no file sets any.
 func Defaults() Config {
 	return Config{
-		Agent:    Agent{Kind: KindClaude, Sandbox: true, Billing: BillingSubscription, Timeout: Duration{time.Hour}, IdleTimeout: Duration{15 * time.Minute}},
-		Run:      Run{Attempts: 3, MaxBackoff: Duration{2 * time.Hour}},
-		Detect:   Detect{CI: true},
-		Guards:   Guards{Tests: true, Proof: ProofFlag, Secrets: true, Notices: true, MaxFileMB: 5},
-		Review:   Review{Rounds: 3},
-		Replan:   defaultReplan,
-		Context:  defaultContext,
-		Index:    DefaultIndex(),
-		Worktree: Worktree{Timeout: Duration{30 * time.Minute}},
+		Agent:       Agent{Kind: KindClaude, Sandbox: true, Billing: BillingSubscription, Timeout: Duration{time.Hour}, IdleTimeout: Duration{15 * time.Minute}},
+		Run:         Run{Attempts: 3, MaxBackoff: Duration{2 * time.Hour}},
+		Detect:      Detect{CI: true},
+		Guards:      Guards{Tests: true, Proof: ProofFlag, Secrets: true, Notices: true, MaxFileMB: 5},
+		Review:      Review{Rounds: 3},
+		Replan:      defaultReplan,
+		PullRequest: defaultPullRequest,
+		Context:     defaultContext,
+		Index:       DefaultIndex(),
+		Worktree:    Worktree{Timeout: Duration{30 * time.Minute}},
 	}
 }

@@ -46,6 +46,9 @@ func (c *Config) validate() error {
 	if err := c.Sandbox.validate(); err != nil {
 		return err
 	}
+	if err := c.PullRequest.validate(); err != nil {
+		return err
+	}
 	var names []string
 	for i := range c.Gates {
 		g := &c.Gates[i]

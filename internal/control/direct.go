@@ -95,7 +95,7 @@ func (st Steering) noteResult(ctx context.Context, before Standing, note record.
 	was, now := policy.State{Steps: before.Steps}.Step(note.Steps[0]), policy.State{Steps: steered.Steps}.Step(note.Steps[0])
 	if now != nil && len(now.Advice.Notes) == len(was.Advice.Notes) {
 		return steered, fmt.Errorf("the note came too late, since step %d had just been committed; to do that step again, "+
-			"pause the run and use `gatekeeper rollback %[1]d`", now.Position)
+			"pause the run and use `gatekeeper redo %[1]d --note \"...\"`", now.Position)
 	}
 	return steered, nil
 }

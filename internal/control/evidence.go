@@ -110,12 +110,23 @@ func (rs Runs) CommitDiff(ctx context.Context, view RunView, step *record.Step) 
 		}
 		return copiedPatch(ctx, rs.Store, view.Run.ID, own[len(own)-1])
 	}
-	treeAndParents, err := p.Repo.Run(ctx, "show", "--no-patch", "--format=%T %P", string(step.Commit), "--")
+	commit := step.Commit
+	if step.Earlier != nil {
+		commit = step.Earlier.Commit
+	}
+	treeAndParents, err := p.Repo.Run(ctx, "show", "--no-patch", "--format=%T %P", string(commit), "--")
 	if err != nil {
 		return git.Patch{}, gone
 	}
 	ids := append(strings.Fields(treeAndParents), "") // A first commit has no parent.
-	patch, err := p.Repo.Patch(ctx, git.CommitID(ids[1]), git.Tree(ids[0]))
+	base := git.CommitID(ids[1])
+	// Of a merge, only what was done to git's own result is the step's work.
+	if merge := view.Run.MergeOf(step); merge != nil {
+		if kept, _ := p.Repo.Tip(ctx, merge.Work.Ref); kept != "" {
+			base = kept
+		}
+	}
+	patch, err := p.Repo.Patch(ctx, base, git.Tree(ids[0]))
 	secret.HideLikely(patch.Texts()...)
 	return patch, err
 }

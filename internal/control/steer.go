@@ -17,6 +17,7 @@ import (
 	"gatekeeper/internal/record"
 	"gatekeeper/internal/run"
 	"gatekeeper/internal/store"
+	"gatekeeper/internal/text"
 	"gatekeeper/internal/workspace"
 )
 
@@ -39,6 +40,20 @@ type Steered struct {
 // Steer asks something of the run with the given id, or with none of the latest unfinished one.
 // Steps are positions or ids; a skip with none means the current step.
 func (st Steering) Steer(ctx context.Context, id string, kind record.RequestKind, stepNames []string) (Steered, error) {
+	return st.steer(ctx, id, record.Request{Kind: kind}, stepNames)
+}
+
+// Redo has steps done again. The note, which may be empty, is for each of them.
+func (st Steering) Redo(ctx context.Context, id string, stepNames []string, note string) (Steered, error) {
+	note = strings.TrimSpace(text.Clean(note))
+	if len(note) > maxNote {
+		return Steered{}, errkind.Invalid("the note is too long; say what should be different in up to %d characters", maxNote)
+	}
+	return st.steer(ctx, id, record.Request{Kind: record.RequestRedo, Text: note}, stepNames)
+}
+
+func (st Steering) steer(ctx context.Context, id string, request record.Request, stepNames []string) (Steered, error) {
+	kind := request.Kind
 	if len(stepNames) == 0 && (kind == record.RequestDone || kind == record.RequestRedo) {
 		return Steered{}, errkind.Invalid("%s needs a step; give its position or its id", kind)
 	}
@@ -49,7 +64,7 @@ func (st Steering) Steer(ctx context.Context, id string, kind record.RequestKind
 	if !r.HasStarted() {
 		err := st.withdrawUnstarted(ctx, r, kind)
 		if errors.Is(err, store.ErrStale) { // It has just started, or been queued again.
-			return st.Steer(ctx, r.ID, kind, stepNames)
+			return st.steer(ctx, r.ID, request, stepNames)
 		}
 		return st.result(ctx, r, false, err)
 	}
@@ -60,7 +75,7 @@ func (st Steering) Steer(ctx context.Context, id string, kind record.RequestKind
 	if err != nil {
 		return Steered{}, err
 	}
-	return origin.Steering().steerStarted(ctx, r, kind, stepNames)
+	return origin.Steering().steerStarted(ctx, r, request, stepNames)
 }
 
 // result returns a run as a request has left it, with the request's error if it had one.
@@ -81,7 +96,13 @@ func (st Steering) abandon(ctx context.Context, r *record.Run) error {
 	return pool.Release(r.ID)
 }
 
-func (st Steering) steerStarted(ctx context.Context, r *record.Run, kind record.RequestKind, stepNames []string) (Steered, error) {
+func (st Steering) steerStarted(ctx context.Context, r *record.Run, asked record.Request, stepNames []string) (Steered, error) {
+	kind := asked.Kind
+	if kind == record.RequestFollow {
+		if err := policy.CheckFollow(r); err != nil {
+			return Steered{}, err
+		}
+	}
 	// Before asking whether it is live: a worker that takes the run up later then sees this.
 	if err := st.withdraw(ctx, r, kind); err != nil {
 		return Steered{}, err
@@ -95,6 +116,7 @@ func (st Steering) steerStarted(ctx context.Context, r *record.Run, kind record.
 	if err != nil {
 		return Steered{}, err
 	}
+	request.Text = asked.Text
 	if live {
 		answered, err := st.ask(ctx, before, request, urgent)
 		if err != nil || answered != unheard {
@@ -178,17 +200,26 @@ const (
 	unheard
 )
 
+// forPeople are the requests that name no step, and that a run's own agent may not make.
+var forPeople = []record.RequestKind{record.RequestNote, record.RequestReload, record.RequestFollow}
+
 // ask leaves a request for a live run, and waits for an urgent one to take effect.
 func (st Steering) ask(ctx context.Context, target Standing, request record.Request, urgent bool) (answer, error) {
 	// This stops an agent that tries the obvious thing, and is no boundary against one that hides.
 	ownAgent := strings.HasPrefix(os.Getenv(agent.ReportVariable), st.Home.LogDir(target.Run.ID)+"/")
-	if ownAgent && (len(request.Steps) > 0 || request.Kind == record.RequestNote || request.Kind == record.RequestReload) {
+	if ownAgent && (len(request.Steps) > 0 || slices.Contains(forPeople, request.Kind)) {
 		return acted, errors.New("only a person can settle a step, leave a note or reload the plan, and this is the run's own agent; " +
 			"say what is needed in your report")
 	}
 	for _, step := range target.Steps {
 		if slices.Contains(request.Steps, step.Key) {
 			if err := policy.CheckRequest(request.Kind, step); err != nil {
+				return acted, err
+			}
+			if err := policy.CheckRedoNote(request, step); err != nil {
+				return acted, err
+			}
+			if err := policy.CheckRedoWhileWorking(target.Run, step); err != nil && request.Kind == record.RequestRedo {
 				return acted, err
 			}
 		}

@@ -80,6 +80,9 @@ func planDiffers(p *Project, r *record.Run, frozen *plan.Plan) bool {
 // Accepts reports whether a request about one of the run's steps would be carried out.
 func (v RunView) Accepts(kind record.RequestKind, step *record.Step) bool {
 	open := !v.Run.State.Finished() || policy.Reopens(v.Run, kind)
+	if kind == record.RequestRedo && v.Run.State.Active() && policy.CheckRedoWhileWorking(v.Run, step) != nil {
+		return false
+	}
 	return open && v.Run.HasStarted() && v.Unreachable == nil && policy.CheckRequest(kind, step) == nil
 }
 

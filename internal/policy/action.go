@@ -21,6 +21,8 @@ const (
 	Attempt ActionKind = "attempt"
 	// Merge carries a step's work over to the branch's new tip. It ends with Merged.
 	Merge ActionKind = "merge"
+	// Replay gives a step the changes of its earlier commit, on top of the branch's tip. It ends with Replayed.
+	Replay ActionKind = "replay"
 	// Check judges a step's work. It ends with Checked.
 	Check ActionKind = "check"
 	// Commit makes the commit of work that has passed. It ends with Committed or Refused.
@@ -50,6 +52,8 @@ const (
 
 	// PlanRollback works out where a rollback leads. It ends with RollbackPlanned.
 	PlanRollback ActionKind = "plan_rollback"
+	// PlanRedo works out how finished steps are done again. It ends with RollbackPlanned or StepsAdded.
+	PlanRedo ActionKind = "plan_redo"
 	// Rewind moves the branch there. It ends with Rewound.
 	Rewind ActionKind = "rewind"
 
@@ -59,8 +63,13 @@ const (
 	RecordMarks ActionKind = "record_marks"
 	// Rejoin offers the branch the commits that it could not take before. It ends with Moved.
 	Rejoin ActionKind = "rejoin"
-	// Deliver merges the branch or opens its pull request. It ends with Delivered.
+	// Deliver merges the branch, or opens or updates its pull request. It ends with Delivered, or, where the
+	// branch must first catch up, with CaughtUp or StepsAdded.
 	Deliver ActionKind = "deliver"
+	// DropMerge skips a step whose merge is no longer the one to make.
+	DropMerge ActionKind = "drop_merge"
+	// Watch waits for news of the pull request. It ends with StepsAdded, Diverged or Unfollowed.
+	Watch ActionKind = "watch"
 	// Stop ends the session. It ends with Stopped.
 	Stop ActionKind = "stop"
 )
@@ -76,8 +85,10 @@ type Action struct {
 	Until time.Time
 	// Triggers are the reasons to reconsider the step.
 	Triggers []record.Trigger
-	// Request is what a PlanRollback is for.
+	// Request is what a PlanRollback or a PlanRedo is for.
 	Request record.Request
+	// CatchUp has a Deliver merge the base into the branch of a pull request first.
+	CatchUp bool
 
 	// State and Cause are those of a Stop; a GiveUp has only a Cause. Reason says more, where the cause does not say all.
 	State  record.RunState

@@ -30,6 +30,10 @@ func (e Started) apply(d *draft) error {
 		d.Session.triedRejoin = true
 	case PlanRollback:
 		d.Session.rollback = nil
+	case PlanRedo:
+		d.Session.redo = nil
+	case Watch:
+		d.beginWatch()
 	}
 	return nil
 }
@@ -59,6 +63,8 @@ func (Done) apply(d *draft) error {
 	case SkipUntaken:
 		step.Reason = action.Reason
 		d.skip(step)
+	case DropMerge:
+		d.dropMerge(step)
 	case Rebrief:
 		d.rebrief(step)
 	case HandOver:
@@ -78,7 +84,7 @@ func (Done) apply(d *draft) error {
 func (d *draft) abandon(action Action, step *record.Step) {
 	d.Session.followed = false
 	switch action.Kind {
-	case Wait:
+	case Wait, Watch:
 		d.Run.State, d.Run.Wait = record.RunRunning, nil
 	case Land:
 		step.Phase = record.PhasePassed
@@ -162,25 +168,5 @@ func (DebtPaid) apply(d *draft) error {
 		d.Session.triedMarks = false
 	}
 	d.Run.Debt, d.Run.OldTests = record.Debt{}, nil
-	return nil
-}
-
-// Delivered has the commit that the target branch was moved to, or the address of the pull request.
-type Delivered struct {
-	Merged record.CommitID
-	URL    string
-}
-
-func (e Delivered) apply(d *draft) error {
-	if _, _, err := d.end(Deliver); err != nil {
-		return err
-	}
-	if e.Merged != "" {
-		d.Run.Delivery.Merged, d.Run.Aside = e.Merged, ""
-		d.tell(record.Notice("Merged %s into %s (%s).", d.Run.Branch, d.Run.Delivery.Target, text.ShortCommit(e.Merged)))
-		return nil
-	}
-	d.Run.Delivery.URL = e.URL
-	d.tell(record.Notice("Opened the pull request %s", e.URL))
 	return nil
 }

@@ -94,6 +94,9 @@ func (d *draft) tellOf(step *record.Step, kind record.EventKind, what string) {
 
 // mark has the next commit record something about a step, in place of any earlier mark for it.
 func (d *draft) mark(kind record.MarkKind, step *record.Step) {
+	if step.Added != "" {
+		return // No later run would have the step.
+	}
 	others := without(d.Run.Marks, func(m record.Mark) bool { return m.StepID == step.ID })
 	d.Run.Marks = with(others, record.Mark{Kind: kind, StepID: step.ID})
 	d.Session.triedMarks = false

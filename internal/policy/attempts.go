@@ -24,7 +24,7 @@ func (d *draft) open(step *record.Step, kind record.AttemptKind, number int) *re
 func (d *draft) recount(step *record.Step) {
 	step.Attempts = 0
 	for _, a := range d.AttemptsAt(step) {
-		if !a.ByHand() && (a.Open() || a.Outcome.Spent()) {
+		if a.Counts() && (a.Open() || a.Outcome.Spent()) {
 			step.Attempts = max(step.Attempts, a.Number)
 		}
 	}
@@ -51,6 +51,15 @@ func (d *draft) beginCheck(step *record.Step, allowance int) {
 	}
 	step.Allowance = allowance
 	last := d.LastAttempt(step)
+	if step.Earlier != nil && step.Phase == record.PhaseUnchecked && (last == nil || last.Kind == record.AttemptReplay) {
+		a := d.open(step, record.AttemptReplay, 1)
+		a.Report = &step.Earlier.Report
+		d.announce(step, a, "replaying its earlier commit")
+		return
+	}
+	if last == nil {
+		last = &record.Attempt{Number: 1, Kind: record.AttemptByHand} // The user was there before any agent.
+	}
 	kind, what := record.AttemptRecheck, "checking the last attempt again"
 	if step.Phase != record.PhaseUnchecked || last.ByHand() {
 		kind, what = record.AttemptByHand, "checking your changes"
@@ -86,7 +95,7 @@ func (d *draft) conclude(a *record.Attempt, outcome record.Outcome, reason strin
 	case record.OutcomeBlocked, record.OutcomeDeclined:
 		step.Allowance = step.Attempts
 	case record.OutcomeGateFailed, record.OutcomeAgentFailed, record.OutcomeNoChange, record.OutcomeRejected:
-		if !a.ByHand() && step.Attempts >= step.Allowance {
+		if a.Counts() && step.Attempts >= step.Allowance {
 			step.State = record.StepFailed
 		}
 	}
@@ -100,6 +109,8 @@ func verdictOn(a *record.Attempt, allowance int) string {
 	subject := fmt.Sprintf("Attempt %d/%d", a.Number, max(a.Number, allowance))
 	if a.ByHand() {
 		subject = "The check of your changes"
+	} else if a.Kind == record.AttemptReplay {
+		subject = "The replay"
 	}
 	switch {
 	case !a.Outcome.Spent():
@@ -203,6 +214,10 @@ func (e Attempted) apply(d *draft) error {
 	d.takeWork(step, a, e.Left)
 	a.Detail, a.Fault = e.Detail, e.Fault
 	a.Report, a.LastWords = e.Report, e.LastWords
+	if e.Outcome == "" && step.Added.IsFromPullRequest() && len(e.Files) == 0 && saysWhyNot(e.Report) {
+		d.decline(step, a)
+		return nil
+	}
 	if e.Outcome == "" {
 		step.Phase = record.PhaseUnchecked
 		return nil

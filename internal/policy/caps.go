@@ -11,20 +11,26 @@ type Caps struct {
 	// These are in US dollars.
 	Run, RunSpent   float64
 	Step, StepSpent float64
+	// Follow is for the rounds of work on a pull request.
+	Follow, FollowSpent float64
 
 	StepTokens, StepTokensUsed int64
 }
 
 // CapsOf returns the caps that bind a step.
 func CapsOf(s State, l Limits, step *record.Step) Caps {
-	return Caps{
+	caps := Caps{
 		Run: l.MaxCost, RunSpent: s.Run.Usage.Cost(),
 		Step: l.MaxStepCost, StepSpent: step.Usage.Cost(),
 		StepTokens: l.MaxStepTokens, StepTokensUsed: step.Usage.Tokens(),
 	}
+	if f := s.Run.Delivery.Following; f != nil && step.Added != "" {
+		caps.Follow, caps.FollowSpent = l.FollowCost, s.costOfAdded()-f.CostBefore
+	}
+	return caps
 }
 
-// Tightest returns what the nearer cost cap leaves to spend, and which it is. The cause is empty if
+// Tightest returns what the nearest cost cap leaves to spend, and which it is. The cause is empty if
 // there is no such cap.
 func (c Caps) Tightest() (left float64, cause record.Cause) {
 	if c.Run > 0 {
@@ -32,6 +38,9 @@ func (c Caps) Tightest() (left float64, cause record.Cause) {
 	}
 	if c.Step > 0 && (cause == "" || c.Step-c.StepSpent < left) {
 		left, cause = c.Step-c.StepSpent, record.CauseStepCost
+	}
+	if c.Follow > 0 && (cause == "" || c.Follow-c.FollowSpent < left) {
+		left, cause = c.Follow-c.FollowSpent, record.CauseFollowCost
 	}
 	// Sums of cents are not exact in binary; a millionth of a dollar buys nothing.
 	return math.Round(left*1e6) / 1e6, cause
@@ -49,4 +58,14 @@ func (c Caps) Reached() record.Cause {
 		return record.CauseStepTokens
 	}
 	return ""
+}
+
+// costOfAdded is what the steps that are not the plan's have cost.
+func (s State) costOfAdded() (usd float64) {
+	for _, step := range s.Steps {
+		if step.Added != "" {
+			usd += step.Usage.Cost()
+		}
+	}
+	return usd
 }

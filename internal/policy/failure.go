@@ -70,7 +70,7 @@ func blockedReviews(attempts []*record.Attempt) (n int) {
 
 // reconsider acts on the triggers that have fired for a step.
 func reconsider(s State, l Limits, step *record.Step) (Action, bool) {
-	if !l.Assess && !l.Replan || step.Work == nil {
+	if !l.Assess && !l.Replan || step.Work == nil || step.Added != "" {
 		return Action{}, false
 	}
 	triggers := Triggers(step, s.AttemptsAt(step), l.Thresholds)

@@ -62,6 +62,9 @@ func (d *draft) reconcileStep(step *record.Step, p record.Progress) {
 	if (step.Basis != "" || step.AwaitsPerson()) && !p.State.Settled() {
 		return // It never had a commit to lose.
 	}
+	if step.Added != "" && (!step.HasCommit() || !p.State.Settled()) {
+		return // The plan needs nothing of it, and a rebase drops a merge.
+	}
 	wasDone := step.State == record.StepCompleted || step.State == record.StepManual || step.Loss != ""
 	// A run knows what it committed and what it is working on. A commit that says otherwise in its
 	// name was made by someone else.
@@ -102,7 +105,7 @@ func (e Claimed) apply(d *draft) error {
 
 func (d *draft) claim(claims map[string]record.Basis) {
 	for _, step := range d.Steps {
-		open := !step.Settled() && step.Loss == "" || step.AwaitsPerson()
+		open := !step.Settled() && step.Loss == "" && step.Earlier == nil || step.AwaitsPerson()
 		switch basis := claims[step.ID]; {
 		case basis != "" && (open || step.Basis != ""):
 			step = d.edit(step)
@@ -168,6 +171,7 @@ func (d *draft) adopt(o Outline) {
 		step.DependsOn, step.Declared = planned.DependsOn, planned.Declared
 		step.When, step.WhenFailed = planned.When, planned.WhenFailed
 		step.NeedsApproval, step.MaxAttempts = planned.NeedsApproval, planned.MaxAttempts
+		step.Added = planned.Added
 		step.Files, step.Estimate, step.Expected = planned.Files, planned.Estimate, planned.Expected
 		d.Steps = append(d.Steps, step)
 		d.copied[step] = true

@@ -89,6 +89,10 @@ func (e Landed) apply(d *draft) error {
 	}
 	d.Session.followed = false
 	d.Session.landed++
+	d.Run.Delivery.Stale = d.Run.Delivery.URL != ""
+	if step.Added == record.AddedMerge {
+		d.Session.caughtUp, d.Session.behind = true, false
+	}
 	d.Run.Debt, d.Run.Pace = a.Debt, e.Pace
 	if len(a.Gates) > 0 {
 		d.Run.OldTests = record.OldTests(a.Gates)
@@ -106,11 +110,9 @@ func (d *draft) complete(step *record.Step, a *record.Attempt, e Landed) {
 	if slices.Contains(a.Flags, record.FlagManual) {
 		step.State = record.StepManual
 	}
+	step.Summary = Account(step, d.AttemptsAt(step)).Summary
 	step.Commit, step.Flags, step.Work, step.Phase = e.Commit, a.Flags, nil, ""
-	step.Evidence = a.Evidence
-	if a.Report != nil {
-		step.Summary = a.Report.Summary
-	}
+	step.Evidence, step.Earlier = a.Evidence, nil
 	if !slices.ContainsFunc(a.Gates, func(r record.GateResult) bool { return r.Kind == record.GateReview }) {
 		step.Unchecked = e.Criteria
 	}
@@ -127,8 +129,8 @@ func (d *draft) complete(step *record.Step, a *record.Attempt, e Landed) {
 	d.tellOf(step, record.EventStepSettled, line)
 	d.News[len(d.News)-1].Attempt = a.Number
 	if step.Advice.Unread {
-		d.tell(record.Warning("Step %d was committed before any agent had read your last note or edit; `%s %[1]d` has it done again.",
-			step.Position, d.Run.Command("rollback")))
+		d.tell(record.Warning("Step %d was committed before any agent had read your last note or edit; `%s %[1]d --note \"...\"` sends it back.",
+			step.Position, d.Run.Command("redo")))
 	}
 	for _, flag := range step.Flags {
 		if flag != record.FlagByHand && flag != record.FlagRemovedTests {
@@ -166,7 +168,7 @@ func (e Moved) apply(d *draft) error {
 	}
 	d.Run.Head, d.Run.Aside = e.Head, e.Aside
 	if action.Kind == RecordMarks {
-		d.Run.Marks = nil
+		d.Run.Marks, d.Run.Delivery.Stale = nil, d.Run.Delivery.URL != ""
 	}
 	return nil
 }
@@ -198,6 +200,8 @@ func (e Merged) apply(d *draft) error {
 	}
 	conflicted := len(e.Work.Conflicts) > 0
 	switch last := d.LastAttempt(step); {
+	case last == nil && conflicted:
+		step.Phase, e.Work.Incomplete, e.Work.Approved = "", true, false
 	case last == nil:
 	case d.mayBeFixed(step, last, e):
 		step.Phase = record.PhaseFixed

@@ -28,6 +28,8 @@ func Next(s State, l Limits, now time.Time) Action {
 		return Action{Kind: Follow}
 	case s.Session.rollback != nil:
 		return Action{Kind: PlanRollback, Request: *s.Session.rollback}
+	case s.Session.redo != nil:
+		return Action{Kind: PlanRedo, Request: *s.Session.redo}
 	}
 	if action, found := beforeAnyStep(s); found {
 		return action
@@ -39,7 +41,7 @@ func Next(s State, l Limits, now time.Time) Action {
 	if step := Current(s.Steps); step != nil {
 		return nextForStep(s, l, step, now)
 	}
-	return finish(s)
+	return finish(s, now)
 }
 
 // unfinishedBusiness is what is seen through even when the run is about to stop.
@@ -76,6 +78,9 @@ func beforeAnyStep(s State) (Action, bool) {
 	for _, step := range s.Steps {
 		if step.Settled() {
 			continue
+		}
+		if s.isMergeOutdated(step) {
+			return act(DropMerge, step), true
 		}
 		if step.Advice.Accepted != nil {
 			return act(Revise, step), true
@@ -116,6 +121,9 @@ func nextForStep(s State, l Limits, step *record.Step, now time.Time) Action {
 	if s.Session.surveyed == nil || *s.Session.surveyed != s.Run.Head {
 		return Action{Kind: Survey}
 	}
+	if !begun && step.Earlier != nil {
+		return act(Replay, step)
+	}
 	action := Action{Kind: Attempt, Step: step.Key, Allowance: step.Allowance}
 	if step.Attempts >= step.Allowance && len(step.Own(s.recent(step))) == 0 {
 		action.Allowance = renewedAllowance(step, l)
@@ -141,7 +149,7 @@ func afterSteering(s State, step *record.Step) Action {
 }
 
 // finish ends a run in which no step can be worked on.
-func finish(s State) Action {
+func finish(s State, now time.Time) Action {
 	var waitsFor record.Cause
 	switch {
 	case slices.ContainsFunc(s.Steps, func(step *record.Step) bool { return step.Phase == record.PhaseParked }):
@@ -151,8 +159,7 @@ func finish(s State) Action {
 	}
 	owes := waitsFor == "" && !s.Run.Debt.Empty()
 	stillRed := waitsFor == "" && len(s.Run.OldTests) > 0 && !s.Run.Options.Baseline
-	d := s.Run.Delivery
-	undelivered := d.Merge && d.Merged == "" || d.PullRequest && d.URL == ""
+	undelivered, following := s.isUndelivered(), s.Run.Delivery.Following != nil
 
 	if s.Session.Mode == Steering {
 		switch {
@@ -160,7 +167,7 @@ func finish(s State) Action {
 			return pause(waitsFor, nil)
 		case owes, stillRed:
 			return pause(record.CauseOwed, nil)
-		case undelivered:
+		case undelivered, following:
 			return pause(record.CauseDelivery, nil)
 		}
 	}
@@ -176,7 +183,11 @@ func finish(s State) Action {
 	case waitsFor != "":
 		return pause(waitsFor, nil)
 	case undelivered:
-		return Action{Kind: Deliver}
+		return Action{Kind: Deliver, CatchUp: s.Session.behind || s.Run.Delivery.URL == "" && !s.Session.caughtUp}
+	case following && IsPast(s.Run.Options.Until, now):
+		return pause(record.CauseDeadline, nil)
+	case following:
+		return Action{Kind: Watch}
 	}
 	return Action{Kind: Stop, State: record.RunCompleted}
 }

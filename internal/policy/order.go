@@ -8,8 +8,14 @@ import (
 )
 
 // Current returns the step to work on: the first that is open and has all that it needs, or nil. A
-// step after a parked one needs it, unless it declares its dependencies.
+// step after a parked one needs it, unless it declares its dependencies. A change that the user has
+// asked for in a finished step comes before the steps that would build on it.
 func Current(steps []*record.Step) *record.Step {
+	for _, step := range steps {
+		if step.Added == record.AddedRedo && step.Earlier == nil && !step.Settled() && step.Phase != record.PhaseParked {
+			return step
+		}
+	}
 	behindParked := false
 	for _, step := range steps {
 		behindParked = behindParked || step.Phase == record.PhaseParked

@@ -31,12 +31,17 @@ func (e Requested) apply(d *draft) error {
 		return nil
 	case record.RequestReload:
 		return d.askReload(r)
+	case record.RequestFollow:
+		return d.askFollow()
 	}
 	if d.mustWait(r) {
 		return ErrNotYet
 	}
 	for _, key := range r.Steps {
 		if err := CheckRequest(r.Kind, d.Step(key)); err != nil {
+			return err
+		}
+		if err := CheckRedoNote(r, d.Step(key)); err != nil {
 			return err
 		}
 		if err := CheckVerdict(r, d.Step(key), d.Attempts); err != nil {
@@ -49,6 +54,9 @@ func (e Requested) apply(d *draft) error {
 		}
 		d.Session.rollback = &r
 		return nil
+	}
+	if r.Kind == record.RequestRedo {
+		return d.askRedo(r)
 	}
 	for _, key := range r.Steps {
 		d.steer(d.edit(d.Step(key)), r)
@@ -69,11 +77,11 @@ func (d *draft) mustWait(r record.Request) bool {
 	return !slices.Contains(slow, active.Kind) || slices.Contains(r.Steps, active.Step)
 }
 
-// slow are the actions that wait for an agent, the gates or the clock.
-var slow = []ActionKind{Attempt, Check, Wait, Diagnose, Replan, Survey}
+// slow are the actions that wait for an agent, the gates, the clock or a forge.
+var slow = []ActionKind{Attempt, Check, Wait, Diagnose, Replan, Survey, Watch}
 
 // Interrupts reports whether the action in progress should be cut short: the run is to stop, its
-// deadline has come, or a waiting request skips its step.
+// deadline has come, a waiting request skips its step, or it only watches and there is something to do.
 func Interrupts(s State, waiting []record.Request, now time.Time) bool {
 	active := s.Session.Active
 	if active == nil || active.Kind == Stop {
@@ -85,6 +93,9 @@ func Interrupts(s State, waiting []record.Request, now time.Time) bool {
 	}
 	if s.Session.Mode == Working && IsPast(s.Run.Options.Until, now) && slices.Contains(slow, active.Kind) {
 		return true
+	}
+	if active.Kind == Watch {
+		return len(waiting) > 0 || s.Session.reload != nil || Current(s.Steps) != nil
 	}
 	return slices.ContainsFunc(waiting, func(r record.Request) bool {
 		return r.Kind == record.RequestSkip && slices.Contains(r.Steps, active.Step)
@@ -118,18 +129,18 @@ func CheckRequest(kind record.RequestKind, step *record.Step) error {
 	case kind == record.RequestDone && step.State != record.StepManual:
 		return fmt.Errorf("%s; `done` only confirms a manual step, or one whose commit was lost. "+
 			"Use `resume` to have the gates check your own fix, or `skip` to go on without it", name)
-	case kind == record.RequestRedo && step.State != record.StepSkipped && step.Phase != record.PhaseBranched:
-		return fmt.Errorf("%s; `redo` only reopens a skipped step, or one whose commit was lost. "+
-			"`run --again` starts the whole plan afresh", name)
+	case kind == record.RequestRedo:
+		return checkRedo(step, name)
 	}
 	return nil
 }
 
-// Reopens reports whether a request can apply to a run although it is complete: one of its steps
-// may have been skipped, or have lost its commit since.
+// Reopens reports whether a request can apply to a run although it is complete. Once that has been
+// merged, only a redo can.
 func Reopens(run *record.Run, kind record.RequestKind) bool {
-	kinds := []record.RequestKind{record.RequestRedo, record.RequestDone, record.RequestRollback, record.RequestUndoRollback}
-	return run.State == record.RunCompleted && run.Delivery.Merged == "" && slices.Contains(kinds, kind)
+	kinds := []record.RequestKind{record.RequestDone, record.RequestRollback, record.RequestUndoRollback, record.RequestFollow}
+	return run.State == record.RunCompleted &&
+		(kind == record.RequestRedo || run.Delivery.Merged == "" && slices.Contains(kinds, kind))
 }
 
 func (d *draft) steer(step *record.Step, r record.Request) {
@@ -139,8 +150,6 @@ func (d *draft) steer(step *record.Step, r record.Request) {
 		d.skip(step)
 	case record.RequestDone:
 		d.confirm(step)
-	case record.RequestRedo:
-		d.reopen(step)
 	case record.RequestApprove:
 		d.approve(step)
 	case record.RequestReject:
@@ -159,6 +168,7 @@ func (d *draft) skip(step *record.Step) {
 		d.Session.escalation = ""
 	}
 	step.State, step.Phase, step.Commit, step.Loss = record.StepSkipped, "", "", ""
+	step.Earlier = nil
 	step.Advice.Proposal, step.Advice.Accepted = nil, nil
 	d.mark(record.MarkSkipped, step)
 	line := "skipped"

@@ -15,6 +15,8 @@ type Retreat struct {
 	// Commits are those after it, and Marks the ones that they carried.
 	Commits []record.CommitID
 	Marks   []record.Mark
+	// Subjects are their first lines.
+	Subjects map[record.CommitID]string
 }
 
 // PositionOf returns where a run stands.
@@ -28,18 +30,14 @@ func PositionBefore(s State, step *record.Step, back Retreat, attempt *record.At
 	to := record.Position{Head: back.Head, Steps: slices.Clone(s.Steps), Marks: s.Run.Marks}
 	nextKey := s.newKey()
 	for i, other := range to.Steps {
-		skippedForIt := other.Position > step.Position && other.Reason != ""
-		if other.Key == step.Key || slices.Contains(back.Commits, other.Commit) || skippedForIt || other.InProgress() {
+		skippedForIt := isSkippedAfter(other, step)
+		if other.Key == step.Key || slices.Contains(back.Commits, other.Commit) || skippedForIt || other.InProgress() || other.Earlier != nil {
 			to.Steps[i] = new(other.Reopened(nextKey))
 			to.Marks = without(to.Marks, func(m record.Mark) bool { return m.StepID == other.ID })
 			nextKey++
 		}
 	}
-	for _, mark := range back.Marks {
-		if slices.ContainsFunc(to.Steps, func(other *record.Step) bool { return other.ID == mark.StepID && other.Settled() }) {
-			to.Marks = with(to.Marks, mark)
-		}
-	}
+	to.Marks = with(to.Marks, marksOfSettled(back.Marks, to.Steps)...)
 	if attempt != nil {
 		again := to.Steps[step.Position-1]
 		again.Key, again.Attempts, again.Allowance = step.Key, step.Attempts, step.Attempts
@@ -50,11 +48,23 @@ func PositionBefore(s State, step *record.Step, back Retreat, attempt *record.At
 	return to
 }
 
+// isSkippedAfter reports whether the run itself passed over a later step of the plan, as it may not once a step is done again.
+func isSkippedAfter(other, step *record.Step) bool {
+	return other.Position > step.Position && other.Reason != "" && other.Added == ""
+}
+
+// marksOfSettled returns those of some marks that still hold.
+func marksOfSettled(marks []record.Mark, steps []*record.Step) []record.Mark {
+	return without(marks, func(mark record.Mark) bool {
+		return !slices.ContainsFunc(steps, func(step *record.Step) bool { return step.ID == mark.StepID && step.Settled() })
+	})
+}
+
 // RollbackPlanned says that a rollback's two positions have been saved, so that it can be finished after a crash.
 type RollbackPlanned struct{}
 
 func (RollbackPlanned) apply(d *draft) error {
-	if _, _, err := d.end(PlanRollback); err != nil {
+	if _, _, err := d.end(PlanRollback, PlanRedo); err != nil {
 		return err
 	}
 	d.Run.Rewinding = true
@@ -93,8 +103,23 @@ func (e Rewound) apply(d *draft) error {
 			d.dropGatesAddedBy(step)
 		}
 	}
+	if e.To.Head != d.Run.Head {
+		d.forgetSurvey(e.To.Redo)
+	}
 	d.Run.Head, d.Run.Aside, d.Run.Marks = e.To.Head, e.Aside, e.To.Marks
 	d.Steps = slices.Clone(e.To.Steps)
-	d.Run.RolledBack = &record.Rollback{Head: e.To.Head, Attempts: len(d.Attempts)}
+	d.Run.RolledBack = &record.Rollback{Head: e.To.Head, Attempts: len(d.Attempts), Redo: e.To.Redo}
 	return nil
+}
+
+// forgetSurvey keeps what later steps have made pass from binding the earlier ones: the plan's commands,
+// or with all every gate.
+func (d *draft) forgetSurvey(all bool) {
+	d.Run.Gates = slices.Clone(d.Run.Gates)
+	for i, g := range d.Run.Gates {
+		if g.FromPlan {
+			d.Run.Gates[i].FirstRun = 0
+		}
+	}
+	d.Run.Surveyed = d.Run.Surveyed && !all
 }

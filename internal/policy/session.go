@@ -78,7 +78,7 @@ func (e Edited) apply(d *draft) error {
 	switch {
 	case !e.HoldsWork:
 		step.Phase = ""
-	case judged && step.Restored == 0, step.Phase != "":
+	case judged && step.Restored == 0, step.Phase != "", step.Added == record.AddedMerge:
 		step.Phase = record.PhaseFixed
 	}
 	e.Work.Incomplete, e.Work.Approved = !e.HoldsWork, false
@@ -157,8 +157,8 @@ func (e Arrived) apply(d *draft) error {
 
 // Launched has what was asked for this time that the run is started or resumed.
 type Launched struct {
-	Options            record.Options
-	Merge, PullRequest bool
+	Options                    record.Options
+	Merge, PullRequest, Follow bool
 	// Switch asks for the checkout to be switched to the run's branch again.
 	Switch bool
 }
@@ -168,6 +168,9 @@ func (e Launched) apply(d *draft) error {
 	d.Run.Options = d.Run.Options.With(e.Options)
 	d.Run.Delivery.Merge = d.Run.Delivery.Merge || e.Merge
 	d.Run.Delivery.PullRequest = d.Run.Delivery.PullRequest || e.PullRequest
+	if e.Follow {
+		d.beginFollowing()
+	}
 	d.Run.Delivery.Prepared = d.Run.Delivery.Prepared && !e.Switch
 	return nil
 }

@@ -56,6 +56,10 @@ type Session struct {
 	escalation string
 	rollback   *record.Request
 	reload     *record.Request
+	// redo is a request about finished steps that has yet to be carried out.
+	redo *record.Request
+	// caughtUp says that the base has been merged in, and behind that the pull request conflicts with it.
+	caughtUp, behind bool
 	// These keep what can fail harmlessly at the end of a run from being tried for ever.
 	triedMarks, triedRejoin bool
 }
@@ -136,6 +140,9 @@ type Limits struct {
 	// Assess and Replan say which agents may be asked about a step that passes the Thresholds.
 	Assess, Replan bool
 	Thresholds     Thresholds
+	// FollowRounds and FollowCost bound what is done for a pull request. A cost of zero is no cap.
+	FollowRounds int
+	FollowCost   float64
 }
 
 // Thresholds say when a failing step is reconsidered.

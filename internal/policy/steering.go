@@ -32,8 +32,12 @@ func (d *draft) addNote(r record.Request) {
 
 // markUnread records that a step has been told something new, if an agent has already begun on it.
 func (d *draft) markUnread(step *record.Step) {
-	if !step.Settled() && d.LastAttempt(step) != nil {
+	switch {
+	case step.Settled():
+	case d.LastAttempt(step) != nil:
 		d.edit(step).Advice.Unread = true
+	case step.Earlier != nil:
+		sendBack(d.edit(step))
 	}
 }
 
@@ -57,7 +61,7 @@ func (d *draft) rebrief(step *record.Step) {
 // handing its branch over, new steps are for another run.
 func (d *draft) askReload(r record.Request) error {
 	delivery, active := d.Run.Delivery, d.Session.Active
-	if delivery.Merged != "" || delivery.URL != "" || active != nil && active.Kind == Deliver {
+	if delivery.Merged != "" || delivery.URL != "" && delivery.Following == nil || active != nil && active.Kind == Deliver {
 		return ErrNotYet
 	}
 	d.Session.reload = &r

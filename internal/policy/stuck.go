@@ -197,6 +197,11 @@ func (e GaveUp) apply(d *draft) error {
 		return err
 	}
 	d.Session.escalation = ""
+	if step.Added.IsFromPullRequest() {
+		step.Reason = "no attempt passed: " + d.LastAttempt(step).Reason
+		d.skip(step)
+		return nil
+	}
 	asksForPerson := action.Cause == record.CauseBlocked || action.Cause == record.CauseReplan
 	if !asksForPerson && HasFallback(d.Steps, step) {
 		step.State, step.Phase, step.Reason = record.StepFailed, record.PhaseBranched, d.LastAttempt(step).Reason

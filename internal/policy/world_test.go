@@ -146,6 +146,12 @@ func (w *world) perform(action Action, step *record.Step) Event {
 			e.Work.Conflicts = []string{"a.txt"}
 		}
 		return e
+	case Replay:
+		work := w.newWork(step)
+		if w.conflicts() {
+			work.Conflicts = []string{"a.txt"}
+		}
+		return Replayed{Work: &work}
 	case Check:
 		e := Checked{Work: *step.Work, Tree: step.Work.Tree, Outcome: w.checks()}
 		if e.Outcome == record.OutcomePassed {

@@ -265,7 +265,7 @@ func withoutPredecessors(entries []entry, q Query) []entry {
 	title := Subject(q.Plan.Title)
 	otherPlan := map[string]bool{}
 	for _, e := range entries {
-		if e.Title != title && e.Title != "" && e.RunID != q.RunID && !current[e.StepID] {
+		if e.Title != title && e.Title != "" && e.RunID != q.RunID && !current[e.StepID] && !record.IsAddedID(e.StepID) {
 			otherPlan[e.Title] = true
 		}
 	}
@@ -306,6 +306,6 @@ func (h History) Edited(q Query) (warnings []string) {
 
 // EditedWarning says how to have an edited step done again. Name is its position in a run, or its id.
 func EditedWarning(position int, name string) string {
-	return fmt.Sprintf("Step %d has been edited since it was committed, and still counts as done. To do it again, "+
-		"`gatekeeper rollback %s` takes back its commit and later ones; or give it a new title, which keeps them.", position, name)
+	return fmt.Sprintf("Step %d has been edited since it was committed, and still counts as done. "+
+		"`gatekeeper redo %s --note \"Follow the new text\"` has it done again.", position, name)
 }

@@ -15,8 +15,9 @@ type Revised struct {
 	// Written is the plan as its file has it.
 	Written *plan.Plan
 	// Sources has, for each step, the position of the written step that it is or comes from, and
-	// Depths how many revisions lie between the two.
+	// Depths how many revisions lie between the two. The steps that a run has added are in neither.
 	Sources, Depths []int
+	Added           []record.Added
 }
 
 // Revise applies revisions, oldest first. One whose step has left the plan is passed over.
@@ -26,25 +27,53 @@ func Revise(written *plan.Plan, revisions []record.Revision) Revised {
 		r.Sources = append(r.Sources, i+1)
 	}
 	for _, revision := range revisions {
-		if i := indexOfReplaced(r.Plan, revision); i >= 0 {
+		if i := indexOfID(r.Plan, revision.Replaces); i >= 0 {
 			r.replace(i, revision)
 		}
 	}
 	return r
 }
 
-func indexOfReplaced(p *plan.Plan, revision record.Revision) int {
-	partners := plan.Match([]string{revision.Replaces}, p.IDs())
+// indexOfID finds the step that had some id, although its text may have been edited since.
+func indexOfID(p *plan.Plan, id string) int {
+	partners := plan.Match([]string{id}, p.IDs())
 	return slices.IndexFunc(p.Steps, func(step plan.Step) bool { return partners[step.ID] != "" })
 }
 
 // Closes reports whether finishing the step at a position finishes the written step that it comes from.
 func (r Revised) Closes(position int) bool {
-	return position == len(r.Sources) || r.Sources[position] != r.Sources[position-1]
+	if position >= len(r.Sources) {
+		return position == len(r.Sources)
+	}
+	return r.Sources[position] != r.Sources[position-1]
 }
 
-// Source returns the written step that the step at a position is, or comes from.
-func (r Revised) Source(position int) plan.Step { return r.Written.Steps[r.Sources[position-1]-1] }
+// Source returns the written step that the step at a position is, or comes from. An added step is its own.
+func (r Revised) Source(position int) plan.Step {
+	if position > len(r.Sources) {
+		return r.Steps[position-1]
+	}
+	return r.Written.Steps[r.Sources[position-1]-1]
+}
+
+// With returns the plan with a run's added steps after its own.
+func (r Revised) With(added []record.Added) Revised {
+	r.Plan, r.Added = new(*r.Plan), added
+	r.Steps = slices.Clip(r.Steps[:len(r.Sources)])
+	for _, a := range added {
+		step := plan.Step{ID: a.ID, Title: a.Title, Body: a.Body}
+		if i := indexOfID(r.Plan, a.Source); a.Kind == record.AddedRedo && i >= 0 {
+			// It is held to all that the step which was sent back is.
+			original := r.Steps[i]
+			step.Body += "\n\nThat step is:\n\n" + cmp.Or(original.Body, original.Title)
+			step.Line, step.Groups, step.Files = original.Line, original.Groups, original.Files
+			step.Criteria, step.Commands, step.Flow = original.Criteria, original.Commands, original.Flow
+			step.Flow.When = plan.Condition{}
+		}
+		r.Steps = append(r.Steps, step)
+	}
+	return r
+}
 
 // AsWritten returns a run's steps as the plan's file has them: each stands as the step that closes it does.
 func (r Revised) AsWritten(steps []*record.Step) (written []*record.Step) {

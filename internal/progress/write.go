@@ -17,7 +17,7 @@ func WriteRevisions(file []byte, name string, revisions []record.Revision) (_ []
 		if err != nil {
 			return nil, 0, err
 		}
-		i := indexOfReplaced(before, revision)
+		i := indexOfID(before, revision.Replaces)
 		if i < 0 {
 			continue
 		}

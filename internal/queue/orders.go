@@ -43,14 +43,14 @@ func planIn(ctx context.Context, registry *control.Registry, repositoryID, planP
 // OrderOf returns the order that starts a run as the options would.
 func OrderOf(o control.StartOptions) record.Order {
 	return record.Order{
-		Options: o.Options, Steps: o.Steps, Reload: o.Reload, Merge: o.Merge, PullRequest: o.PullRequest,
+		Options: o.Options, Steps: o.Steps, Reload: o.Reload, Merge: o.Merge, PullRequest: o.PullRequest, Follow: o.Follow,
 		Again: o.Again, Branch: o.Branch, Worktree: o.Worktree,
 	}
 }
 
 func startOptions(o record.Order) control.StartOptions {
 	return control.StartOptions{
-		Launch: run.Launch{Options: o.Options, Steps: o.Steps, Reload: o.Reload, Merge: o.Merge, PullRequest: o.PullRequest},
+		Launch: run.Launch{Options: o.Options, Steps: o.Steps, Reload: o.Reload, Merge: o.Merge, PullRequest: o.PullRequest, Follow: o.Follow},
 		Again:  o.Again, Branch: o.Branch, Worktree: o.Worktree,
 	}
 }

@@ -49,8 +49,10 @@ const (
 	AttemptByHand AttemptKind = "by_hand"
 	// AttemptRecheck checks an earlier attempt's work again.
 	AttemptRecheck AttemptKind = "recheck"
-	AttemptAssess  AttemptKind = "assess"
-	AttemptReplan  AttemptKind = "replan"
+	// AttemptReplay checks the changes of a step's earlier commit, on top of what a redo has changed.
+	AttemptReplay AttemptKind = "replay"
+	AttemptAssess AttemptKind = "assess"
+	AttemptReplan AttemptKind = "replan"
 )
 
 // IsConsultation reports whether an agent was asked about the step, and did not work on it.
@@ -114,6 +116,9 @@ func (a *Attempt) Open() bool { return a.EndedAt.IsZero() }
 
 // ByHand reports whether the attempt checked the user's own changes.
 func (a *Attempt) ByHand() bool { return a.Kind == AttemptByHand }
+
+// Counts reports whether the attempt is among those that its step's allowance limits.
+func (a *Attempt) Counts() bool { return !a.ByHand() && a.Kind != AttemptReplay }
 
 // Consultation returns the role of an agent that was only asked about the step, or "".
 func (a *Attempt) Consultation() string {

@@ -20,6 +20,7 @@ const (
 	FlagStub          Flag = "stub"
 	FlagSuppression   Flag = "suppression"
 	FlagDetectsTests  Flag = "detects-tests"
+	FlagOneSided      Flag = "one-sided"
 	FlagSpecialCase   Flag = "special-case"
 )
 
@@ -37,6 +38,7 @@ var flagPhrases = map[Flag]string{
 	FlagStub:          "added a stub",
 	FlagSuppression:   "added a suppression",
 	FlagDetectsTests:  "added code that detects the test runner",
+	FlagOneSided:      "kept only one side's version of a file",
 	FlagSpecialCase:   "special-cased the input of a test that had just failed",
 }
 

@@ -71,6 +71,7 @@ type Order struct {
 	Branch      string  `json:"branch,omitempty"`
 	Merge       bool    `json:"merge,omitempty"`
 	PullRequest bool    `json:"pull_request,omitempty"`
+	Follow      bool    `json:"follow,omitempty"`
 	// At is the earliest time to start.
 	At time.Time `json:"at,omitzero"`
 	// Base is the remote's branch to start from, if not its default one.
@@ -85,7 +86,7 @@ func (o Order) With(given Order) Order {
 		o.Options.Until = time.Time{}
 	}
 	if given.Merge || given.PullRequest {
-		o.Merge, o.PullRequest = given.Merge, given.PullRequest
+		o.Merge, o.PullRequest, o.Follow = given.Merge, given.PullRequest, given.Follow
 	}
 	o.Options, o.Steps, o.Reload = o.Options.With(given.Options), cmp.Or(given.Steps, o.Steps), o.Reload || given.Reload
 	o.Branch, o.Base = cmp.Or(given.Branch, o.Branch), cmp.Or(given.Base, o.Base)

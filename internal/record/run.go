@@ -75,6 +75,8 @@ type Run struct {
 	// Revisions are what replanning has done to the plan, oldest first. Notes are the user's, for every step.
 	Revisions []Revision `json:"revisions,omitempty"`
 	Notes     []string   `json:"notes,omitempty"`
+	// Added are the steps that the run has given itself, oldest first.
+	Added []Added `json:"added,omitempty"`
 	// RolledBack says where the last rollback left the run.
 	RolledBack *Rollback `json:"rolled_back,omitempty"`
 	// Pace is how long its recent steps have taken.
@@ -106,11 +108,24 @@ type Run struct {
 type Rollback struct {
 	Head     CommitID `json:"head"`
 	Attempts int      `json:"attempts"`
+	// Redo says that it was made for a redo, which can still be undone once the run has gone on.
+	Redo bool `json:"redo,omitempty"`
 }
 
-// CanUndo reports whether the run, with so many attempts, has not gone on since a rollback.
+// IsJustRolledBack reports whether the run, with so many attempts, has not gone on since a rollback.
+func (r *Run) IsJustRolledBack(attempts int) bool {
+	last := r.RolledBack
+	return last != nil && !r.Rewinding && last.Head == r.Head && last.Attempts == attempts
+}
+
+// CanUndo reports whether the last rollback of a run with so many attempts may be undone.
 func (r *Run) CanUndo(attempts int) bool {
-	return r.RolledBack != nil && !r.Rewinding && *r.RolledBack == Rollback{r.Head, attempts}
+	return r.IsJustRolledBack(attempts) || r.RolledBack != nil && r.RolledBack.Redo && !r.Rewinding && !r.IsDelivered()
+}
+
+// IsDelivered reports whether the run has handed its commits on, so that none of them may be rewritten.
+func (r *Run) IsDelivered() bool {
+	return r.Remote != nil || r.Delivery.URL != "" || r.Delivery.Merged != ""
 }
 
 // HasStarted reports whether a process has begun the run and saved that. Until then it has no frozen
@@ -134,7 +149,7 @@ func (r *Run) Command(subcommand string) string {
 	switch name, _, _ := strings.Cut(subcommand, " "); {
 	case !r.IsApart():
 		return "gatekeeper " + subcommand
-	case !slices.Contains([]string{"resume", "pause", "cancel", "status", "summary", "log"}, name):
+	case !slices.Contains([]string{"resume", "pause", "cancel", "status", "summary", "log", "follow"}, name):
 		return "gatekeeper " + subcommand + " --run " + r.ID
 	}
 	return "gatekeeper " + subcommand + " " + r.ID
@@ -196,6 +211,11 @@ type Delivery struct {
 	Merged      CommitID `json:"merged,omitempty"`
 	PullRequest bool     `json:"pull_request,omitempty"`
 	URL         string   `json:"url,omitempty"`
+	// Pushed is the last commit that the pull request was given. Stale says that it lacks something since.
+	Pushed CommitID `json:"pushed,omitempty"`
+	Stale  bool     `json:"stale,omitempty"`
+	// Following is set for as long as the pull request is to be watched.
+	Following *Following `json:"following,omitempty"`
 }
 
 // Upgrade says what a run from before workspaces has in its checkout.
@@ -206,7 +226,7 @@ type Upgrade struct {
 	MovedPlan string `json:"moved_plan,omitempty"`
 }
 
-// Wait describes a run that is waiting for its agent to become available, or in the queue.
+// Wait describes a run that is waiting for its agent to become available, for its pull request, or in the queue.
 type Wait struct {
 	Until  time.Time `json:"until"`
 	Reason string    `json:"reason"`
@@ -240,6 +260,8 @@ const (
 	CauseLostCommit  Cause = "lost_commit"
 	CausePlanMissing Cause = "plan_missing"
 	CauseDelivery    Cause = "delivery"
+	CauseFollow      Cause = "follow"
+	CauseFollowCost  Cause = "follow_cost"
 	CausePush        Cause = "push"
 	CauseError       Cause = "error"
 )
@@ -286,7 +308,7 @@ type Request struct {
 	Kind RequestKind `json:"kind"`
 	// Steps holds step keys.
 	Steps []int `json:"steps,omitempty"`
-	// Text is a note, or the reason for a rejection. All sends a note to every step.
+	// Text is a note, which a redo may have too, or the reason for a rejection. All sends a note to every step.
 	Text string `json:"text,omitempty"`
 	All  bool   `json:"all,omitempty"`
 	// Attempt is the number of the one that a rollback returns to, or that is approved or rejected.
@@ -306,6 +328,7 @@ const (
 	RequestSkip           RequestKind = "skip"
 	RequestDone           RequestKind = "done"
 	RequestRedo           RequestKind = "redo"
+	RequestFollow         RequestKind = "follow"
 	RequestNote           RequestKind = "note"
 	RequestApprove        RequestKind = "approve"
 	RequestReject         RequestKind = "reject"

@@ -57,6 +57,8 @@ type Step struct {
 	State    StepState `json:"state"`
 	// Human says that the plan gives the step to a person, and not to an agent.
 	Human bool `json:"human,omitempty"`
+	// Added is set on a step that is not the plan's.
+	Added AddedKind `json:"added,omitempty"`
 
 	// Attempts counts those that were spent, and the one in progress. It is derived from the step's
 	// attempts. Allowance is the count at which the step fails.
@@ -65,6 +67,8 @@ type Step struct {
 	// Work is what the step has so far. It is nil before the step begins, and once it is settled.
 	Work  *Work `json:"work,omitempty"`
 	Phase Phase `json:"phase,omitempty"`
+	// Earlier is set from a redo until the step is committed again.
+	Earlier *Earlier `json:"earlier,omitempty"`
 
 	Commit  CommitID `json:"commit,omitempty"`
 	Summary string   `json:"summary,omitempty"`
@@ -126,7 +130,7 @@ func (s *Step) Own(attempts []*Attempt) (own []*Attempt) {
 // Reopened returns the step as it was before any attempt, under a new key. The user's notes stay.
 func (s *Step) Reopened(key int) Step {
 	return Step{
-		Key: key, ID: s.ID, Position: s.Position, Title: s.Title, State: StepPending, Human: s.Human,
+		Key: key, ID: s.ID, Position: s.Position, Title: s.Title, State: StepPending, Human: s.Human, Added: s.Added,
 		DependsOn: s.DependsOn, Declared: s.Declared, When: s.When, WhenFailed: s.WhenFailed,
 		NeedsApproval: s.NeedsApproval, MaxAttempts: s.MaxAttempts,
 		Files: s.Files, Estimate: s.Estimate, Expected: s.Expected, Advice: Advice{Notes: s.Advice.Notes},
@@ -135,3 +139,13 @@ func (s *Step) Reopened(key int) Step {
 
 // AwaitsPerson reports whether the run has reached a person's step, and waits there.
 func (s *Step) AwaitsPerson() bool { return s.Human && s.State == StepManual && s.Commit == "" }
+
+// HasCommit reports whether the step is finished, and the branch has its commit.
+func (s *Step) HasCommit() bool { return s.Commit != "" && s.Loss == "" }
+
+// Diffstat is the size of a commit's change.
+type Diffstat struct {
+	Files   int `json:"files"`
+	Added   int `json:"added"`
+	Removed int `json:"removed"`
+}

@@ -65,4 +65,6 @@ type Position struct {
 	Head  CommitID `json:"head"`
 	Steps []*Step  `json:"steps"`
 	Marks []Mark   `json:"marks"`
+	// Redo says that the steps which it reopens keep their earlier work.
+	Redo bool `json:"redo,omitempty"`
 }

@@ -29,6 +29,9 @@ func performers(s *session) map[policy.ActionKind]performer {
 		policy.Revise:       counsel{s}.revise,
 		policy.Follow:       s.follower.follow,
 		policy.Merge:        keeper{s}.merge,
+		policy.Replay:       redoer{s}.replay,
+		policy.PlanRedo:     redoer{s}.plan,
+		policy.Watch:        (&watcher{session: s}).watch,
 		policy.SetAside:     keeper{s}.setAside,
 		policy.Commit:       lander{s}.commit,
 		policy.Land:         lander{s}.land,
@@ -43,6 +46,7 @@ func performers(s *session) map[policy.ActionKind]performer {
 		policy.TakeAdvice:  nothing,
 		policy.SkipUntaken: nothing,
 		policy.HandOver:    nothing,
+		policy.DropMerge:   nothing,
 		policy.Rebrief:     nothing,
 	}
 }
@@ -82,14 +86,18 @@ func nothing(context.Context, policy.Action, *record.Step) (policy.Event, error)
 	return policy.Done{}, nil
 }
 
-// wait sleeps by the wall clock, which keeps running while a laptop's lid is shut.
 func wait(ctx context.Context, action policy.Action, _ *record.Step) (policy.Event, error) {
-	for until := action.Until.Round(0); time.Now().Before(until); {
+	return policy.Done{}, sleepUntil(ctx, action.Until)
+}
+
+// sleepUntil goes by the wall clock, which keeps running while a laptop's lid is shut.
+func sleepUntil(ctx context.Context, until time.Time) error {
+	for until = until.Round(0); time.Now().Before(until); {
 		select {
 		case <-ctx.Done():
-			return nil, fmt.Errorf("wait for the agent: %w", ctx.Err())
+			return fmt.Errorf("wait: %w", ctx.Err())
 		case <-time.After(min(time.Until(until), time.Second)):
 		}
 	}
-	return policy.Done{}, nil
+	return nil
 }

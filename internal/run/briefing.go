@@ -92,6 +92,9 @@ func (b briefer) addDiffs(in *brief.Input, work record.Work) (err error) {
 		base, _ := b.line.Tree(b.ctx, kept[n-1].Base)
 		in.DroppedDiff, _ = repo.Diff(b.ctx, base, kept[n-1].Tree, brief.DiffLimit)
 	}
+	if earlier := in.Step.Earlier; earlier != nil && len(kept) == 0 && len(work.Conflicts) > 0 {
+		in.DroppedDiff, _ = repo.Diff(b.ctx, git.Tree(earlier.Commit+"^"), git.Tree(earlier.Commit), brief.DiffLimit)
+	}
 	judged := slices.DeleteFunc(kept, func(a *record.Attempt) bool { return !a.Outcome.Spent() })
 	if n := len(judged); n > 1 && in.Step.Restored == 0 && judged[n-2].Base == judged[n-1].Base {
 		in.LastDiff, _ = repo.Diff(b.ctx, judged[n-2].Tree, judged[n-1].Tree, brief.DiffLimit/3)

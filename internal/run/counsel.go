@@ -168,6 +168,9 @@ func (c counsel) room() int {
 // checkMayReplan says which cap keeps a step from being replanned, or returns "".
 func (c counsel) checkMayReplan(step *record.Step) string {
 	limits := c.inputs.config.Replan
+	if step.Added != "" {
+		return "it is not one of the plan's steps"
+	}
 	if depth := c.inputs.plan.Depths[step.Position-1]; depth >= limits.MaxDepth {
 		return fmt.Sprintf("it has come from %s already, which is the limit (replan.max_depth)", text.Count(depth, "replan"))
 	}

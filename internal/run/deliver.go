@@ -4,21 +4,17 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strings"
 
 	"github.com/kballard/go-shellquote"
 
 	"gatekeeper/internal/branch"
-	"gatekeeper/internal/check"
 	"gatekeeper/internal/forge"
 	"gatekeeper/internal/git"
 	"gatekeeper/internal/policy"
 	"gatekeeper/internal/record"
-	"gatekeeper/internal/summary"
-	"gatekeeper/internal/text"
 )
 
-// courier merges a finished run's branch, or opens its pull request.
+// courier merges a finished run's branch, or has it published as a pull request.
 type courier struct{ *session }
 
 // checkPossible finds, before the first step, what would keep the branch from being delivered.
@@ -34,19 +30,19 @@ func (c courier) checkPossible() error {
 	case d.Merge:
 		return branch.CheckMerge(c.ctx, c.line.Repo)
 	}
-	if err := forge.Check(); err != nil {
-		return err
+	_, kind, err := publisher(c).route()
+	if missing := forge.Check(kind); missing != nil {
+		return missing
 	}
-	_, err := c.line.Other(d.Target).PushRemote(c.ctx)
 	return err
 }
 
-func (c courier) deliver(ctx context.Context, _ policy.Action, _ *record.Step) (policy.Event, error) {
+func (c courier) deliver(ctx context.Context, action policy.Action, _ *record.Step) (policy.Event, error) {
 	run := c.run()
 	if run.Delivery.Merge && run.Delivery.Merged == "" {
 		return c.merge(ctx, run)
 	}
-	return c.openPullRequest(ctx, run)
+	return publisher(c).publish(ctx, action.CatchUp)
 }
 
 func (c courier) merge(ctx context.Context, run *record.Run) (policy.Event, error) {
@@ -66,7 +62,16 @@ func (c courier) merge(ctx context.Context, run *record.Run) (policy.Event, erro
 	if merged {
 		return c.merged(run, target, tip), nil
 	}
-	commit, err := c.checkedMerge(ctx, run, tip)
+	t, err := catcher(c).try(ctx, namedTip{target.Name, tip})
+	switch {
+	case err != nil:
+		return nil, err
+	case t.trouble() != "" && c.state().HasDeclinedMerge(tip):
+		return nil, c.leaveToUser(run, t)
+	case t.trouble() != "":
+		return catcher(c).addStep(t)
+	}
+	commit, err := c.mergeCommit(run, t)
 	if err != nil {
 		return nil, err
 	}
@@ -84,54 +89,27 @@ func (c courier) merge(ctx context.Context, run *record.Run) (policy.Event, erro
 	return c.merged(run, target, commit), nil
 }
 
-// checkedMerge returns the commit that merges the run's branch into a tip, once its tree has passed the gates.
-func (c courier) checkedMerge(ctx context.Context, run *record.Run, tip git.CommitID) (git.CommitID, error) {
-	target := run.Delivery.Target
-	byHand := []record.Remedy{
-		{
-			Command: shellquote.Join("git", "switch", run.Branch) + " && " + shellquote.Join("git", "merge", target),
-			Purpose: "merge it into the run's branch, put that right, and commit",
-		},
-		c.resumeRemedy("then check and merge the result"),
+// leaveToUser stops a run whose merge has trouble, and whose step for that the user has skipped.
+func (c courier) leaveToUser(run *record.Run, t trial) error {
+	byHand := record.Remedy{
+		Command: shellquote.Join("git", "switch", run.Branch) + " && " + shellquote.Join("git", "merge", t.name),
+		Purpose: "merge it into the run's branch, put that right, and commit",
 	}
-	tree, conflicts, err := c.line.MergeCommits(c.ctx, tip, run.Head)
-	if err != nil {
-		return "", err
-	}
-	if len(conflicts) > 0 {
-		reason := fmt.Sprintf("merging %s into %s conflicts in %s; nothing was changed", run.Branch, target, text.Paths(conflicts))
-		return "", pause(record.CauseDelivery, reason, byHand...)
-	}
-	c.notice("Running the gates on the merge into %s.", target)
-	results, err := c.gate(ctx, run, tree)
-	if err != nil {
-		return "", err
-	}
-	if red := record.RedGates(results); len(red) > 0 {
-		reason := fmt.Sprintf("%s was not merged into %s: on the merged tree, %s", run.Branch, target, check.DescribeRed(red))
-		return "", pause(record.CauseDelivery, reason, byHand...).with(red[0].Highlights(8)...)
-	}
-	ahead, err := c.line.Repo.Contains(c.ctx, run.Head, tip)
-	if err != nil || ahead {
-		return run.Head, err
-	}
-	return c.line.Commit(c.ctx, tree, fmt.Sprintf("Merge branch '%s'\n", run.Branch), tip, run.Head)
+	reason := fmt.Sprintf("%s was not merged into %s: %s; nothing was changed", run.Branch, t.name, t.trouble())
+	return pause(record.CauseDelivery, reason, byHand, c.resumeRemedy("then check and merge the result"))
 }
 
-func (c courier) gate(ctx context.Context, run *record.Run, tree git.Tree) ([]record.GateResult, error) {
-	if err := c.desk.open(record.Work{Base: run.Head, Tree: tree}, nil); err != nil {
-		return nil, err
-	}
-	log := gateLog{c.session, nil, run.Head}
-	gates, err := c.desk.env.Extend(c.ctx, run.Gates, 0, log)
+// mergeCommit returns the commit to move the target to. Its own commits stay on its line of first parents.
+func (c courier) mergeCommit(run *record.Run, t trial) (git.CommitID, error) {
+	ahead, err := c.line.Repo.Contains(c.ctx, run.Head, t.commit)
 	if err != nil {
-		return nil, err
+		return "", err
 	}
-	results, rewritten, err := c.desk.env.RunGates(ctx, check.Trial{Gates: gates, Log: log, Unchanged: true})
-	if len(rewritten) > 0 {
-		results = append(results, check.Unstable(rewritten))
+	merges, err := c.line.Repo.Log(c.ctx, "--max-count=1", "--merges", "--first-parent", string(t.commit+".."+run.Head))
+	if err != nil || ahead && len(merges) == 0 {
+		return run.Head, err
 	}
-	return results, err
+	return c.line.Commit(c.ctx, t.tree, fmt.Sprintf("Merge branch '%s'\n", run.Branch), t.commit, run.Head)
 }
 
 // merged takes the checkout back to the target, if it is still where the run put it.
@@ -142,56 +120,4 @@ func (c courier) merged(run *record.Run, target *branch.Branch, commit git.Commi
 		}
 	}
 	return policy.Delivered{Merged: commit}
-}
-
-func (c courier) openPullRequest(ctx context.Context, run *record.Run) (policy.Event, error) {
-	remote, err := c.line.Other(run.Delivery.Target).PushRemote(c.ctx)
-	if err != nil {
-		return nil, err
-	}
-	again := c.resumeRemedy("try again")
-	if err := c.line.Publish(ctx, remote, placeOf(run)); ctx.Err() != nil {
-		return nil, ctx.Err()
-	} else if err != nil {
-		reason := "every step is committed, but " + run.Branch + " could not be pushed to " + remote
-		return nil, pause(record.CauseDelivery, reason, again).with(text.LastLines(err.Error(), 8)...)
-	}
-	pr := forge.PullRequest{Head: run.Branch, Base: run.Delivery.Target, Title: run.Title, Body: pullRequestBody(c.state())}
-	url, err := forge.Open(ctx, c.lock.Scope, run.Origin, pr)
-	if refused, ok := errors.AsType[*forge.RefusedError](err); ok {
-		reason := run.Branch + " is pushed, but gh could not open its pull request"
-		return nil, pause(record.CauseDelivery, reason, again).with(text.LastLines(refused.Output, 8)...)
-	}
-	return policy.Delivered{URL: url}, err
-}
-
-func pullRequestBody(s policy.State) string {
-	var body strings.Builder
-	fmt.Fprintf(&body, "gatekeeper ran the plan %s.", text.Markdown(s.Run.Plan))
-	status := summary.StatusOf(&s.Run, s.Steps)
-	if tally := status.ProofTally(); tally != "" {
-		fmt.Fprintf(&body, " **%s**", tally)
-	}
-	body.WriteString("\n\n")
-	for _, step := range status.Steps {
-		fmt.Fprintf(&body, "%d. %s (%s %s)", step.Position, text.Markdown(step.Title), step.State, text.ShortCommit(step.Commit))
-		if phrase := step.ProofPhrase(); phrase != "" {
-			fmt.Fprintf(&body, " It %s.", text.Markdown(phrase))
-		}
-		for _, flag := range step.Flags {
-			fmt.Fprintf(&body, " **It %s.**", text.Markdown(step.Explain(flag)))
-		}
-		body.WriteString("\n")
-	}
-	if unchecked := summary.Of(&s.Run, s.Steps, nil, nil).Unchecked; len(unchecked) > 0 {
-		body.WriteString("\nNothing checked these criteria:\n\n")
-		for _, criterion := range unchecked {
-			body.WriteString("- " + text.Markdown(criterion.String()) + "\n")
-		}
-	}
-	body.WriteString("\nGates:\n\n")
-	for _, line := range DescribeGates(s.Run.Gates) {
-		body.WriteString("- " + text.Markdown(line) + "\n")
-	}
-	return body.String()
 }

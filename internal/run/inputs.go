@@ -73,6 +73,7 @@ func LimitsOf(c config.Config) policy.Limits {
 	return policy.Limits{
 		Attempts: c.Run.Attempts, MaxBackoff: c.Run.MaxBackoff.Duration, MaxCost: c.Run.MaxCost,
 		ReviewRounds: c.Review.Rounds, Assess: c.Assess.Enabled, Replan: c.Replan.Enabled,
+		FollowRounds: c.PullRequest.Rounds, FollowCost: c.PullRequest.MaxCost,
 		Thresholds: policy.Thresholds{
 			TimeRatio: c.Replan.TimeRatio, AttemptsRatio: c.Replan.AttemptsRatio,
 			UnexpectedFiles: c.Replan.UnexpectedFiles, Failures: c.Replan.Failures,
@@ -130,7 +131,7 @@ func (in *inputs) parse(revisions []record.Revision) error {
 	if err != nil {
 		return err
 	}
-	in.plan, in.config = progress.Revise(written, revisions), WithOptions(settings, run.Options)
+	in.plan, in.config = progress.Revise(written, revisions).With(run.Added), WithOptions(settings, run.Options)
 	in.session.loop.limits = LimitsOf(in.config)
 	in.accounts.capSteps(&in.session.loop.limits, in.config.Run)
 	if desk := in.session.desk; desk != nil {
@@ -287,5 +288,18 @@ func (in *inputs) outline(revisions []record.Revision) policy.Outline {
 			Files: step.Files, Estimate: step.Duration(), Expected: times.Expected(step.Title, step.Files),
 		})
 	}
+	for i, added := range in.plan.Added {
+		o.Steps[len(in.plan.Sources)+i].Added = added.Kind
+	}
 	return o
+}
+
+// add gives the plan some more steps, and returns the event that gives them to the run.
+func (in *inputs) add(more ...record.Added) policy.StepsAdded {
+	run := in.session.run()
+	for i := range more {
+		in.session.evidence.mask.Hide(&more[i].Title, &more[i].Body)
+	}
+	in.plan = in.plan.With(run.WithAdded(more...))
+	return policy.StepsAdded{Added: in.plan.Added, Outline: in.outline(run.Revisions)}
 }

@@ -26,7 +26,7 @@ func checkStep(s *session, step *record.Step) check.Step {
 	return check.Step{
 		Key: step.Key, Commands: written.Commands, Last: last,
 		Tolerant: !state.Run.Debt.Empty() || state.Run.Options.Baseline || wasRed,
-		Text:     written.Title + "\n" + written.Body, OldTestsDue: last && !lastAttempt && !wasSentBack(state.AttemptsAt(step)),
+		Text:     written.Title + "\n" + written.Body, OldTestsDue: last && step.Added == "" && step.Earlier == nil && !lastAttempt && !wasSentBack(state.AttemptsAt(step)),
 		Creates: written.Creates(), LastAttempt: lastAttempt,
 	}
 }
@@ -43,6 +43,13 @@ func (j judge) check(ctx context.Context, _ policy.Action, step *record.Step) (p
 	if err != nil {
 		return nil, err
 	}
+	merge, err := catcher(j).mergeToKeep(step)
+	if err != nil {
+		return nil, err
+	}
+	if merge != nil {
+		base = work.Start
+	}
 	if step.Phase == record.PhaseFixedOnBranch {
 		j.notice("Checking your commits alone, without the rest of the last attempt's changes.")
 		work.Tree, work.Ref, work.MovedPlan = base, "", ""
@@ -51,6 +58,7 @@ func (j judge) check(ctx context.Context, _ policy.Action, step *record.Step) (p
 		return nil, err
 	}
 	change := j.changeOf(step, a, work, base)
+	change.Merge = merge
 	if !a.Report.Is(record.ReportManual) {
 		if change.Tree, err = j.planFile.tickInto(step); err != nil {
 			return nil, err
@@ -83,12 +91,18 @@ func (j judge) changeOf(step *record.Step, a *record.Attempt, work record.Work, 
 	c := &check.Change{
 		Base: base, BaseCommit: work.Base, Tree: work.Tree, Start: work.Start, Report: a.Report,
 		Log: gateLog{j.session, a, work.Base}, Step: checkStep(j.session, step), Gates: state.Run.Gates,
-		Debt: state.Run.Debt, Leftovers: state.Run.Leftovers, Earlier: state.AttemptsAt(step), ByHand: a.ByHand(),
+		Debt: state.Run.Debt, Leftovers: state.Run.Leftovers, Earlier: state.AttemptsAt(step), ByHand: isByHand(step, a),
+	}
+	if step.Earlier != nil {
+		c.Earlier = slices.Insert(c.Earlier, 0, &record.Attempt{Report: &step.Earlier.Report})
 	}
 	for _, earlier := range state.Attempts {
 		if slices.Contains(step.Forebears, earlier.StepKey) {
 			c.Forebears = append(c.Forebears, earlier)
 		}
+	}
+	if a.Kind == record.AttemptReplay {
+		return c // No agent is asked about it.
 	}
 	settings := j.inputs.config
 	if settings.Review.Enabled {
@@ -99,6 +113,11 @@ func (j judge) changeOf(step *record.Step, a *record.Attempt, work record.Work, 
 		c.Referee = j.reviewOf(step, a, work, "review-of-tests")
 	}
 	return c
+}
+
+// isByHand reports whether a person made the changes that an attempt judges.
+func isByHand(step *record.Step, a *record.Attempt) bool {
+	return a.ByHand() || a.Kind == record.AttemptReplay && step.Earlier.ByHand
 }
 
 // reviewOf returns a way to ask the reviewer, whose files in the log start with a name.
@@ -177,6 +196,7 @@ func (j judge) isOutdated(step *record.Step) bool {
 	unmet := slices.ContainsFunc(checkStep(j.session, step).Gates(state.Run.Gates, j.desk.ws.Root), func(g record.Gate) bool {
 		return !ran(func(r record.GateResult) bool { return r.Name == g.Name && r.Run == g.Run })
 	})
-	lacksProof := last.Proof == "" && j.inputs.config.Guards.Proof != config.ProofOff
+	reviews = reviews && last.Kind != record.AttemptReplay
+	lacksProof := last.Proof == "" && step.Added != record.AddedMerge && j.inputs.config.Guards.Proof != config.ProofOff
 	return unmet || lacksProof || reviews && !ran(func(r record.GateResult) bool { return r.Kind == record.GateReview })
 }

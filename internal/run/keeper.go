@@ -49,6 +49,9 @@ func (k keeper) take(a *record.Attempt, before record.Work, left attempt.Left) (
 	}
 	if damage := left.Drift.Damage; damage != "" {
 		taken.Work = record.Work{Base: work.Base, Tree: base, Start: work.Start, OnBranch: work.OnBranch}
+		if merge := k.run().MergeOf(k.state().Step(a.StepKey)); merge != nil {
+			taken.Work = merge.Work
+		}
 		return taken, fmt.Sprintf("it %s, so the step's starting files were restored; what it did is kept as %s", damage, taken.HistoryRef), nil
 	}
 	if taken.Folded = left.Drift.Commits; taken.HistoryRef != "" {

@@ -35,11 +35,11 @@ func (l lander) commit(ctx context.Context, _ policy.Action, step *record.Step) 
 		trailers = trailers.Moving(work.MovedPlan)
 	}
 	trailers.StepID = step.ID
-	trailers.Flags = check.Flags(a, paths)
+	trailers.Flags = check.Flags(a, paths, isByHand(step, a))
 	trailers.Evidence = a.Evidence
 	trailers.RecordGates(a.Gates, a.Debt)
 
-	report := cmp.Or(a.Report, &record.Report{})
+	report := policy.Account(step, state.AttemptsAt(step))
 	subject := cmp.Or(progress.Subject(report.Subject), progress.Subject(step.Title), step.ID)
 	body := report.Summary + "\n"
 	for _, removed := range a.RemovedTests {
@@ -56,7 +56,11 @@ func (l lander) commit(ctx context.Context, _ policy.Action, step *record.Step) 
 		rejection.Fix = "give a `subject` in the report that the hook accepts"
 		return policy.Refused{Result: *rejection, Reason: check.DescribeRed([]record.GateResult{*rejection})}, nil
 	}
-	commit, err := l.line.Commit(l.ctx, a.Tree, message, work.Base)
+	parents := []git.CommitID{work.Base}
+	if merge := state.Run.MergeOf(step); merge != nil {
+		parents = append(parents, merge.Commit)
+	}
+	commit, err := l.line.Commit(l.ctx, a.Tree, message, parents...)
 	return policy.Committed{Commit: commit, Flags: trailers.Flags}, err
 }
 

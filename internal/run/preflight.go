@@ -21,7 +21,7 @@ import (
 
 // launch takes this time's flags, and finds the problems that would otherwise show only after an agent had done its work.
 func (s starter) launch(launch Launch, switchBranch bool) (agent.Profile, error) {
-	launched := policy.Launched{Options: launch.Options, Merge: launch.Merge, PullRequest: launch.PullRequest, Switch: switchBranch}
+	launched := policy.Launched{Options: launch.Options, Merge: launch.Merge, PullRequest: launch.PullRequest, Follow: launch.Follow, Switch: switchBranch}
 	if err := s.record(launched); err != nil {
 		return agent.Profile{}, err
 	}

@@ -17,7 +17,7 @@ import (
 
 // hasSteps reports whether a plan, with a run's revisions, has the run's steps in their order.
 func hasSteps(written *plan.Plan, run *record.Run, steps []*record.Step) bool {
-	ids := progress.Revise(written, run.Revisions).IDs()
+	ids := progress.Revise(written, run.Revisions).With(run.Added).IDs()
 	var known []string
 	for _, step := range steps {
 		known = append(known, step.ID)
@@ -39,7 +39,7 @@ func FrozenPlan(run *record.Run, steps []*record.Step, documents map[string]stri
 			written, earlier.Text = earlier, source
 		}
 	}
-	return progress.Revise(written, run.Revisions).Plan, nil
+	return progress.Revise(written, run.Revisions).With(run.Added).Plan, nil
 }
 
 // keepReading makes the frozen plan and the steps of a run that has just been loaded agree.

@@ -30,7 +30,7 @@ func (c counsel) revise(_ context.Context, _ policy.Action, old *record.Step) (p
 	}
 	c.lessons.learn(old, false)
 	revisions := append(slices.Clone(run.Revisions), revision)
-	c.inputs.plan = progress.Revise(c.inputs.plan.Written, revisions)
+	c.inputs.plan = progress.Revise(c.inputs.plan.Written, revisions).With(run.Added)
 	return policy.Revised{Revision: revision, Outline: c.inputs.outline(revisions), Work: work}, nil
 }
 

@@ -28,6 +28,8 @@ type rollback struct {
 	Before record.Position `json:"before"`
 	After  record.Position `json:"after"`
 	Ref    git.Ref         `json:"ref"`
+	// From is where the branch is moved from, if not from Before.
+	From git.CommitID `json:"from,omitempty"`
 	// Where says in words where After is.
 	Where string `json:"where,omitempty"`
 	// State and Stop are the run's before it, for if the branch cannot be moved.
@@ -46,7 +48,7 @@ func (r rewinder) last() (last rollback, err error) {
 // plan works out where a rollback or its undoing leads, and keeps what is there now.
 func (r rewinder) plan(_ context.Context, action policy.Action, _ *record.Step) (policy.Event, error) {
 	state := r.state()
-	next := rollback{Before: policy.PositionOf(state), State: state.Run.State, Stop: state.Run.Stop}
+	next := rollbackFrom(state)
 	var err error
 	if action.Request.Kind == record.RequestUndoRollback {
 		next.Where = "where the run stood before its last rollback"
@@ -57,11 +59,21 @@ func (r rewinder) plan(_ context.Context, action policy.Action, _ *record.Step) 
 	if err != nil {
 		return nil, err
 	}
+	return r.save(next)
+}
+
+func rollbackFrom(state policy.State) rollback {
+	return rollback{Before: policy.PositionOf(state), State: state.Run.State, Stop: state.Run.Stop}
+}
+
+// save keeps what is there now, and has the next save store a rollback.
+func (r rewinder) save(next rollback) (policy.Event, error) {
+	state := r.state()
 	work, err := r.desk.workOf(policy.Current(state.Steps))
 	if err != nil {
 		return nil, err
 	}
-	if next.Ref, err = r.line.Keep(r.ctx, r.refName(nil, "rollback"), work.Tree, state.Run.Head, work.Base); err != nil {
+	if next.Ref, err = r.line.Keep(r.ctx, r.refName(nil, "rollback"), work.Tree, state.Run.Head, work.Base, next.Before.Head); err != nil {
 		return nil, err
 	}
 	data, _ := json.Marshal(next)
@@ -80,14 +92,29 @@ func (r rewinder) undoing(state policy.State) (record.Position, error) {
 	if !state.Run.CanUndo(len(state.Attempts)) || !sameSteps {
 		return record.Position{}, fmt.Errorf("the run has gone on since its last rollback, so that cannot be undone; all that it took back is kept as %s", last.Ref)
 	}
+	if state.Run.IsJustRolledBack(len(state.Attempts)) {
+		return last.Before, nil
+	}
+	// The steps have been done again since a redo.
+	if _, err := r.retreatTo(state, last.After.Head); err != nil {
+		return record.Position{}, fmt.Errorf("the redo cannot be undone: %w; all that it took back is kept as %s", err, last.Ref)
+	}
 	return last.Before, nil
 }
 
 // before returns the position before a step, or with a number that of the files of one attempt at it.
 func (r rewinder) before(state policy.State, step *record.Step, number int) (to record.Position, where string, err error) {
 	back := policy.Retreat{Head: state.Run.Head}
+	if step.Added == record.AddedMerge {
+		return to, "", fmt.Errorf("step %d is a merge, which cannot be rolled back; `%s` goes on without one that is unfinished",
+			step.Position, state.Run.Command("skip"))
+	}
 	if step.Commit != "" {
-		if back, err = r.retreatFrom(state, step); err != nil {
+		back, err = r.retreatFrom(state, step)
+		if fixed, ok := errors.AsType[*fixedError](err); ok {
+			return to, "", fmt.Errorf("step %d cannot be rolled back: %w. `git revert %s` undoes it with a new commit, and `%s --note \"...\"` changes it with one",
+				step.Position, fixed, text.ShortCommit(step.Commit), state.Run.Command(fmt.Sprint("redo ", step.Position)))
+		} else if err != nil {
 			return to, "", err
 		}
 	}
@@ -126,29 +153,42 @@ func (r rewinder) attemptNumbered(state policy.State, step *record.Step, number 
 	return &a, err
 }
 
-// retreatFrom takes back a finished step's commit and those after it, if all of them are gatekeeper's to take back.
-func (r rewinder) retreatFrom(state policy.State, step *record.Step) (back policy.Retreat, err error) {
-	repo := r.line.Repo
-	if back.Head, err = repo.Parent(r.ctx, step.Commit); err != nil {
+// retreatFrom takes back a finished step's commit and those after it.
+func (r rewinder) retreatFrom(state policy.State, step *record.Step) (policy.Retreat, error) {
+	parent, err := r.line.Repo.Parent(r.ctx, step.Commit)
+	if err != nil {
+		return policy.Retreat{}, err
+	}
+	if parent == "" {
+		return policy.Retreat{}, &fixedError{"it is the repository's first commit, so there is nothing to go back to"}
+	}
+	return r.retreatTo(state, parent)
+}
+
+// fixedError says why some commits are not gatekeeper's to take back.
+type fixedError struct{ why string }
+
+func (e *fixedError) Error() string { return e.why }
+
+// retreatTo takes back the commits after one, or returns a fixedError.
+func (r rewinder) retreatTo(state policy.State, head git.CommitID) (policy.Retreat, error) {
+	back := policy.Retreat{Head: head, Subjects: map[git.CommitID]string{}}
+	commits, err := r.line.Repo.Log(r.ctx, string(head)+".."+string(state.Run.Head))
+	if err != nil || len(commits) == 0 {
 		return back, err
 	}
-	if back.Head == "" {
-		return back, fmt.Errorf("step %d is the repository's first commit, so there is nothing to go back to", step.Position)
-	}
-	refuse := func(why string) error {
-		return fmt.Errorf("step %d cannot be rolled back: %s. `git revert %s` undoes it with a new commit, and `%s` then has it done again",
-			step.Position, why, text.ShortCommit(step.Commit), state.Run.Command(fmt.Sprint("redo ", step.Position)))
-	}
-	remote, err := repo.Run(r.ctx, "for-each-ref", "--count=1", "--format=%(refname:short)", "--contains", string(step.Commit), "refs/remotes/")
+	oldest := commits[len(commits)-1].ID
+	remote, err := r.line.Repo.Run(r.ctx, "for-each-ref", "--count=1", "--format=%(refname:short)", "--contains", string(oldest), "refs/remotes/")
 	if err != nil {
 		return back, err
 	}
-	if remote != "" {
-		return back, refuse("its commit has been pushed to " + remote)
-	}
-	commits, err := repo.Log(r.ctx, string(back.Head)+".."+string(state.Run.Head))
+	// The remote-tracking branch goes once a pull request is merged.
+	pushed, err := r.line.Repo.Contains(r.ctx, state.Run.Delivery.Pushed, oldest)
 	if err != nil {
 		return back, err
+	}
+	if remote != "" || pushed {
+		return back, &fixedError{"its commit has been pushed to " + cmp.Or(remote, "the pull request")}
 	}
 	for _, c := range commits {
 		own, err := r.isOwnCommit(state, c)
@@ -156,9 +196,10 @@ func (r rewinder) retreatFrom(state policy.State, step *record.Step) (back polic
 			return back, err
 		}
 		if !own {
-			return back, refuse(fmt.Sprintf("the commit %s (%s) is yours, or has been changed since it was made", text.ShortCommit(c.ID), text.Line(c.Subject(), 80)))
+			return back, &fixedError{fmt.Sprintf("the commit %s (%s) is yours, or has been changed since it was made",
+				text.ShortCommit(c.ID), text.Line(c.Subject(), 80))}
 		}
-		back.Commits = append(back.Commits, c.ID)
+		back.Commits, back.Subjects[c.ID] = append(back.Commits, c.ID), c.Subject()
 	}
 	back.Marks = progress.MarksIn(commits)
 	return back, nil
@@ -178,7 +219,7 @@ func (r rewinder) isOwnCommit(state policy.State, c git.Commit) (bool, error) {
 		before, err := r.line.Tree(r.ctx, c.ID+"^")
 		return before == tree, err
 	}
-	isStep := slices.ContainsFunc(state.Steps, func(step *record.Step) bool { return step.Commit == c.ID })
+	isStep := slices.ContainsFunc(state.Steps, func(step *record.Step) bool { return step.Commit == c.ID && step.Added != record.AddedMerge })
 	gated := slices.ContainsFunc(state.Attempts, func(a *record.Attempt) bool { return a.Outcome == record.OutcomePassed && a.Tree == tree })
 	return isStep && (gated || trailers.RunID != state.Run.ID), nil
 }
@@ -193,7 +234,7 @@ func (r rewinder) rewind(context.Context, policy.Action, *record.Step) (policy.E
 	place, err := r.line.Locate(r.ctx, r.run().Head)
 	switch {
 	case err != nil, place.Head == to.Head:
-	case place.Head != planned.Before.Head:
+	case place.Head != cmp.Or(planned.From, planned.Before.Head):
 		err = branch.ErrMoved
 	default:
 		landing := branch.Landing{To: to.Head, Subject: "go back to " + planned.Where, Replaceable: r.planFile.differsOnlyInTicks(to.Head)}
@@ -205,6 +246,11 @@ func (r rewinder) rewind(context.Context, policy.Action, *record.Step) (policy.E
 		return nil, err
 	}
 	r.follower.read = false
+	if to.Redo {
+		r.notice("Went back to %s. `%s` has an agent change that work, and replays the steps after it; `%s` returns to %s, which is kept as %s.",
+			planned.Where, r.run().Command("resume"), r.run().Command("rollback --undo"), text.ShortCommit(planned.Before.Head), planned.Ref)
+		return policy.Rewound{To: &to, Aside: place.Aside}, nil
+	}
 	r.notice("Went back to %s. What was there is kept as %s, and `%s` brings it back.",
 		cmp.Or(planned.Where, "where the rollback led"), planned.Ref, r.run().Command("rollback --undo"))
 	return policy.Rewound{To: &to, Aside: place.Aside}, nil

@@ -47,6 +47,8 @@ type Launch struct {
 	// Reload adopts the plan and config as they are on disk, whoever changed them.
 	Reload             bool
 	Merge, PullRequest bool
+	// Follow has the run watch its pull request, and so needs PullRequest.
+	Follow bool
 }
 
 // Begin starts a new run and works on it until it stops. The draft says where and on which plan.
@@ -129,6 +131,12 @@ func prepareToSteer(ctx context.Context, s *session, request record.Request) err
 	}
 	if err != nil || request.Kind == record.RequestCancel {
 		return err
+	}
+	if run := s.run(); run.Delivery.Merged != "" {
+		// Its branch may have been cleaned away.
+		if err := s.line.Create(s.ctx, run.Head); err != nil {
+			return err
+		}
 	}
 	return s.follow(ctx)
 }

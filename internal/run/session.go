@@ -154,7 +154,7 @@ func (s *session) record(event policy.Event) error {
 		return err
 	}
 	switch event.(type) {
-	case policy.Landed, policy.Requested, policy.Rewound, policy.Moved, policy.Delivered:
+	case policy.Landed, policy.Requested, policy.Rewound, policy.Moved, policy.CaughtUp, policy.Delivered:
 		s.planFile.follow(before, after)
 	case policy.Stopped:
 		s.journal.Add(summary.StoppedEvent(&after.Run))

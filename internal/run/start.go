@@ -206,6 +206,9 @@ func (s starter) resume(ctx context.Context, launch Launch, switchBranch bool) e
 	if err := s.catchUp(ctx, atStop, away); err != nil {
 		return err
 	}
+	if err := catcher(s).dropOutdated(); err != nil {
+		return err
+	}
 	if err := s.checkStepAgents(); err != nil {
 		return err
 	}

@@ -76,6 +76,7 @@ func (s Summary) Markdown() string {
 	}
 	writeItems(&out, "Needs you", s.NeedsYou)
 	writeItems(&out, "Worth knowing", s.Notes)
+	writeItems(&out, "Commits", s.Review())
 	fmt.Fprintf(&out, "\n## Steps\n\nRun %s of %s: %s.\n\n", s.ID, text.Markdown(s.Plan), s.Totals())
 	for i, row := range s.Table() {
 		for _, cell := range row {

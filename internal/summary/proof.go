@@ -72,6 +72,7 @@ var (
 	changeFlags = []record.Flag{record.FlagChangedTests, record.FlagChangedChecks}
 	signFlags   = []record.Flag{
 		record.FlagSpecialCase, record.FlagDetectsTests, record.FlagEmptyTest, record.FlagMissingFile, record.FlagStub, record.FlagSuppression,
+		record.FlagOneSided,
 	}
 )
 

@@ -57,6 +57,8 @@ type Step struct {
 	Position int              `json:"position"`
 	Title    string           `json:"title"`
 	State    record.StepState `json:"state"`
+	// Added says why the run added the step, if it is not the plan's.
+	Added    record.AddedKind `json:"added,omitempty"`
 	Attempts int              `json:"attempts"`
 	// Allowance is the count of attempts at which the step fails, once it has begun.
 	Allowance int           `json:"allowance,omitempty"`
@@ -77,9 +79,10 @@ type Step struct {
 	Seconds  float64 `json:"seconds"`
 	record.Usage
 
-	// Gates are the results of the last attempt. They and History are set only in a Summary.
-	Gates   []Gate    `json:"gates,omitempty"`
-	History []Attempt `json:"history,omitempty"`
+	// Gates are the results of the last attempt. They, History and Diffstat are set only in a Summary.
+	Diffstat *record.Diffstat `json:"diffstat,omitempty"`
+	Gates    []Gate           `json:"gates,omitempty"`
+	History  []Attempt        `json:"history,omitempty"`
 	// So are these, for a step that has been tried and has no commit.
 	Assessment *record.Assessment `json:"assessment,omitempty"`
 	Diagnosis  *record.Diagnosis  `json:"diagnosis,omitempty"`
@@ -118,7 +121,7 @@ func StatusOf(run *record.Run, steps []*record.Step) Status {
 			ID: step.ID, Position: step.Position, Title: step.Title, State: step.State, Attempts: step.Attempts, Allowance: step.Allowance,
 			Flags: step.Flags, Evidence: step.Evidence, Loss: step.Loss, Basis: step.Basis, Summary: step.Summary, Seconds: seconds(step.Elapsed), Usage: step.Usage,
 			Reason: step.Reason, Parked: step.Phase == record.PhaseParked, Held: step.Held(),
-			Notes: step.Advice.Notes, Proposal: step.Advice.Proposal, Expected: seconds(step.Expected),
+			Added: step.Added, Notes: step.Advice.Notes, Proposal: step.Advice.Proposal, Expected: seconds(step.Expected),
 		}
 		if step.Loss == "" {
 			s.Steps[i].Commit = string(step.Commit)

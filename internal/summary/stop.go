@@ -100,6 +100,12 @@ func (s Stopping) cancelled() *record.Stop {
 	default:
 		stop.Details = []string{fmt.Sprintf("Step %d's changes are kept as %s.", step.Position, step.Work.Ref)}
 	}
+	for _, step := range s.Steps {
+		if step.Earlier != nil {
+			stop.Details = append(stop.Details, fmt.Sprintf("A redo took step %d off the branch; `git cherry-pick %s` brings it back.",
+				step.Position, text.ShortCommit(step.Earlier.Commit)))
+		}
+	}
 	if len(s.Run.Marks) > 0 {
 		stop.Details = append(stop.Details, "No commit records the steps that were skipped or confirmed, so only the store knows of them.")
 	}
@@ -123,6 +129,9 @@ func (s Stopping) aboutRun(cause record.Cause) record.Stop {
 	case record.CauseOwed:
 		return Owed(&s.Run)
 	case record.CauseDelivery:
+		if s.Run.Delivery.Following != nil && s.Run.Delivery.URL != "" {
+			return record.Stop{Reason: "every step is settled, and the pull request is still to be followed"}
+		}
 		return record.Stop{Reason: "every step is settled, and the branch is still to be delivered"}
 	}
 	return record.Stop{Reason: "paused on request"}
@@ -137,6 +146,11 @@ func (s Stopping) aboutStep(action policy.Action, step *record.Step) record.Stop
 		return s.held(step, last)
 	case record.CauseCost, record.CauseStepCost:
 		return s.capReached(action.Cause, step)
+	case record.CauseFollowCost:
+		caps := policy.CapsOf(s.State, s.Limits, step)
+		reason := fmt.Sprintf("following the pull request has reached its cost cap (pull_request.max_cost): %s spent of %s",
+			text.Cost(&caps.FollowSpent), text.Cost(&caps.Follow))
+		return record.Stop{Reason: reason, Next: []record.Remedy{s.remedy("follow", "allow as much again")}}
 	case record.CauseStepTokens:
 		return s.tokenCapReached(step)
 	case record.CauseAgent:

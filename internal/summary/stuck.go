@@ -34,11 +34,13 @@ func (s Stopping) waysOn(step *record.Step, last *record.Attempt, best int) []re
 		again += "; if you fix the files in the workspace first, it checks and commits them"
 	}
 	ways := []record.Remedy{s.remedy("resume", again), s.remedy(`note "..."`, "first give the agent guidance")}
-	if best > 0 && best != last.Number && step.Restored == 0 {
+	if step.Added != record.AddedMerge && best > 0 && best != last.Number && step.Restored == 0 {
 		ways = append(ways, s.remedy(fmt.Sprintf("rollback %d --attempt %d", step.Position, best), "first go back to the best attempt"))
 	}
-	ways = append(ways, s.remedy("replan", "have it split into smaller steps"), s.skipRemedy(),
-		s.remedy(fmt.Sprint("attempts ", step.Position), "see what each attempt did"))
+	if step.Added == "" {
+		ways = append(ways, s.remedy("replan", "have it split into smaller steps"))
+	}
+	ways = append(ways, s.skipRemedy(), s.remedy(fmt.Sprint("attempts ", step.Position), "see what each attempt did"))
 	if s.OutlivedGates {
 		ways = append(ways, record.Remedy{
 			Command: "gatekeeper init", Purpose: "keep only the gates that are still detected, if the step meant to remove the others",

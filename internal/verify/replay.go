@@ -51,8 +51,9 @@ func (w *replayer) replay(ctx context.Context, c stepCommit) (Commit, error) {
 		outcome.Gates = append(outcome.Gates, compared.with(result))
 	}
 	outcome.Gates = append(outcome.Gates, w.unknownGates(c)...)
-	if outcome.gatesDiffer() {
-		return outcome, nil
+	// What a merge adds to its first parent is other people's work, and it claims no proof.
+	if second, err := w.origin.Resolve(ctx, string(c.ID)+"^2"); err != nil || second != "" || outcome.gatesDiffer() {
+		return outcome, err
 	}
 	err = w.examine(ctx, c, change, &outcome)
 	return outcome, err

@@ -39,7 +39,6 @@ var steerRoutes = []requestRoute{
 	{"cancel", "cancel", "Cancel a run", record.RequestCancel},
 	{"skip", "skip", "Skip steps", record.RequestSkip},
 	{"done", "done", "Confirm manual steps", record.RequestDone},
-	{"redo", "redo", "Reopen skipped steps", record.RequestRedo},
 }
 
 func (s *Server) routeActions(mux *http.ServeMux) {
@@ -66,6 +65,8 @@ func (s *Server) routeActions(mux *http.ServeMux) {
 			return s.goOn(ctx, r)
 		}))
 	}
+	mux.Handle("POST /runs/{run}/redo", act(s.redo))
+	mux.Handle("POST /runs/{run}/follow", act(s.follow))
 	mux.Handle("POST /runs/{run}/write-replans", act(s.writeReplans))
 }
 

@@ -31,6 +31,9 @@ func (s *Server) routeRuns(api huma.API) {
 	for _, r := range steerRoutes {
 		route(api, "POST /api/runs/{id}/"+r.path, r.id, r.summary, s.steerer(r.kind))
 	}
+	route(api, "POST /api/runs/{id}/redo", "redo", "Send finished steps back, or reopen skipped ones", s.postRedo)
+	route(api, "POST /api/runs/{id}/follow", "follow", "Follow a run's pull request", s.postFollow)
+	route(api, "GET /api/runs/{id}/diff", "getRunDiff", "Get the diff of a run's commits, or of one step's", s.getRunDiff)
 	for _, r := range directRoutes {
 		route(api, "POST /api/runs/{id}/"+r.path, r.id, r.summary, s.director(r.kind))
 	}
@@ -95,7 +98,7 @@ func (s *Server) getSummary(ctx context.Context, in *ByID) (summary.Summary, err
 	if err != nil {
 		return summary.Summary{}, err
 	}
-	return summary.Of(view.Run, view.Steps, view.Attempts, view.Warnings), nil
+	return s.runs().Summary(ctx, view.Story), nil
 }
 
 func (s *Server) getTimeline(ctx context.Context, in *ByID) (summary.Timeline, error) {
@@ -127,7 +130,7 @@ func (s *Server) postResume(ctx context.Context, in *struct {
 }
 
 type stepChoice struct {
-	Steps []string `json:"steps,omitempty" doc:"Positions or ids, for skip, done and redo. A skip with none means the current step."`
+	Steps []string `json:"steps,omitempty" doc:"Positions or ids, for skip and done. A skip with none means the current step."`
 }
 
 type steering struct {

@@ -36,6 +36,8 @@ func (s *Server) routePages(mux *http.ServeMux) {
 	live("/runs/{run}/steps/{step}", s.ofRun(s.loadStep), running)
 	live("/runs/{run}/attempts/{attempt}", s.ofRun(s.loadAttempt), running)
 	live("/runs/{run}/attempts/{attempt}/{tab}", s.ofRun(s.loadAttempt), running)
+	live("/runs/{run}/review", s.ofRun(s.loadReview), running)
+	mux.HandleFunc("GET /runs/{run}/patch", s.showRunPatch)
 	live("/runs/{run}/timeline", s.ofRun(loadTimeline), running)
 	live("/runs/{run}/log", s.ofRun(loadLog), running)
 	mux.HandleFunc("GET /runs/{run}/attempts/{attempt}/patch", s.showPatch)
@@ -141,7 +143,7 @@ func (s *Server) loadHome(r *http.Request) (page.Screen, error) {
 		shelf.Runs = s.recentRuns(r, repository, plansShown/2)
 		shelves.Items = append(shelves.Items, shelf)
 	}
-	return page.Home(shelves), err
+	return page.Home(shelves, s.lastNight(r)), err
 }
 
 func (s *Server) loadRepository(r *http.Request) (page.Screen, error) {

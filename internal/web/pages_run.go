@@ -109,10 +109,10 @@ func renderPatch(w http.ResponseWriter, r *http.Request, diff git.Patch, err err
 	render(w, r, http.StatusOK, page.Diff(diff))
 }
 
-// committedStep returns the step in the address, which must have a commit.
+// committedStep returns the step in the address, which must have a commit, or have had one before a redo.
 func committedStep(r *http.Request, v control.RunView) (*record.Step, error) {
 	step, err := control.FindStep(v.Steps, r.PathValue("step"))
-	if err != nil || step.Commit == "" {
+	if err != nil || step.Commit == "" && step.Earlier == nil {
 		return nil, noPage(r)
 	}
 	return step, nil

@@ -50,7 +50,8 @@ func (s *Server) execute(ctx context.Context, r *http.Request) (string, error) {
 	}
 	field := func(name string) string { return strings.TrimSpace(r.PostFormValue(name)) }
 	repository, plan := r.PathValue("repository"), r.PostFormValue("plan")
-	order.Branch, order.PullRequest = field("branch"), r.PostForm.Has("pr")
+	order.Branch, order.Follow = field("branch"), r.PostForm.Has("follow")
+	order.PullRequest = r.PostForm.Has("pr") || order.Follow
 	if field("when") == page.WhenCron {
 		_, err := s.Queue.AddSchedule(ctx, repository, plan, order, queue.Timing{Cron: field("cron"), Zone: field("tz")})
 		return page.QueueURL, err
@@ -108,11 +109,13 @@ type Placement struct {
 	Branch       string `json:"branch,omitempty" doc:"Work on this branch, making it if need be."`
 	Base         string `json:"base,omitempty" doc:"In a remote repository, the branch to start from."`
 	PullRequest  bool   `json:"pullRequest,omitempty" doc:"Work on a branch, then push it and open a pull request."`
+	Follow       bool   `json:"follow,omitempty" doc:"The same, and then mend its failed checks and answer its review."`
 }
 
 func (p Placement) order(launch LaunchOptions) record.Order {
 	order := launch.order()
-	order.Worktree, order.Branch, order.Base, order.PullRequest = p.Worktree, p.Branch, p.Base, p.PullRequest
+	order.Worktree, order.Branch, order.Base = p.Worktree, p.Branch, p.Base
+	order.PullRequest, order.Follow = p.PullRequest || p.Follow, p.Follow
 	return order
 }
 

@@ -29,6 +29,9 @@ func (o Output) runHeading(s summary.Status) {
 }
 
 func countdown(s summary.Status) string {
+	if s.WaitUntil.IsZero() {
+		return "Waiting: " + s.Reason
+	}
 	return fmt.Sprintf("Waiting %s more, until %s: %s", text.Duration(time.Until(s.WaitUntil)), text.Moment(s.WaitUntil), s.Reason)
 }
 
@@ -79,7 +82,7 @@ func Summary(o Output, s summary.Summary) {
 	for _, section := range []struct {
 		heading string
 		items   []summary.Item
-	}{{"Needs you", s.NeedsYou}, {"Worth knowing", s.Notes}} {
+	}{{"Needs you", s.NeedsYou}, {"Worth knowing", s.Notes}, {"Commits", s.Review()}} {
 		if len(section.items) > 0 {
 			o.Heading("\n" + section.heading)
 		}

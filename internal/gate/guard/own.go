@@ -73,6 +73,10 @@ func readVariables(file string) string {
 
 // Uncommitted leaves out the values that a commit already holds. They are no secret, whatever their names.
 func Uncommitted(ctx context.Context, repo *git.Repo, commit git.CommitID, own []secret.Own) ([]secret.Own, error) {
+	own, err := withoutObjectIDs(ctx, repo, own)
+	if err != nil {
+		return nil, err
+	}
 	// The values go to git on its input, where no other process sees them.
 	var patterns strings.Builder
 	for _, candidate := range own {
@@ -92,6 +96,32 @@ func Uncommitted(ctx context.Context, repo *git.Repo, commit git.CommitID, own [
 		_, offset := candidate.Find(lines)
 		return offset >= 0
 	}), nil
+}
+
+var objectID = text.Pattern(`^[0-9a-f]{7,64}$`)
+
+// withoutObjectIDs leaves out the ids of the repository's commits, which scripts and CI keep in variables.
+// They look random, and masking one would damage the run's own records.
+func withoutObjectIDs(ctx context.Context, repo *git.Repo, own []secret.Own) ([]secret.Own, error) {
+	var ids []string
+	for _, candidate := range own {
+		if objectID().MatchString(candidate.Value) {
+			ids = append(ids, candidate.Value)
+		}
+	}
+	if len(ids) == 0 {
+		return own, nil
+	}
+	answers, err := repo.Feed(ctx, strings.Join(ids, "\n")+"\n", "cat-file", "--batch-check=%(objecttype)")
+	if err != nil {
+		return nil, fmt.Errorf("look for values that are ids of commits: %w", err)
+	}
+	for i, answer := range strings.Split(answers, "\n") {
+		if answer == "commit" || answer == "tree" {
+			own = slices.DeleteFunc(own, func(candidate secret.Own) bool { return candidate.Value == ids[i] })
+		}
+	}
+	return own, nil
 }
 
 // ownSecretsIn returns those that a file did not hold before, each as the file spells it.

@@ -30,8 +30,8 @@ func UnderWayFirst(plans []control.PlanProgress) []control.PlanProgress {
 }
 
 // Home shows every repository's plans.
-func Home(shelves List[Shelf]) Screen {
-	return Screen{Title: "Plans", Body: home(shelves), section: sectionPlans}
+func Home(shelves List[Shelf], latest []control.Standing) Screen {
+	return Screen{Title: "Plans", Body: home(shelves, latest), section: sectionPlans}
 }
 
 // Repository shows one repository's plans.

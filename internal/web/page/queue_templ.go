@@ -846,7 +846,7 @@ func newRemoteRun(r control.Repository, plan string) templ.Component {
 					}()
 				}
 				ctx = templ.InitializeContext(ctx)
-				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 69, "<label class=\"field\">Start from the branch <input name=\"base\" placeholder=\"the default one\" autocapitalize=\"off\" spellcheck=\"false\"></label> <label class=\"tick\"><input type=\"checkbox\" name=\"pr\"> Open a pull request at the end</label>")
+				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 69, "<label class=\"field\">Start from the branch <input name=\"base\" placeholder=\"the default one\" autocapitalize=\"off\" spellcheck=\"false\"></label> <label class=\"tick\"><input type=\"checkbox\" name=\"pr\"> Open a pull request at the end</label> <label class=\"tick\"><input type=\"checkbox\" name=\"follow\"> Open one, and then mend its failed checks and answer its review</label>")
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -863,7 +863,7 @@ func newRemoteRun(r control.Repository, plan string) templ.Component {
 			var templ_7745c5c3_Var41 string
 			templ_7745c5c3_Var41, templ_7745c5c3_Err = templruntime.NewAttributeExpression(RepositoryURL(r.ID)).ResolveURL(ctx)
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `queue.templ`, Line: 169, Col: 48}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `queue.templ`, Line: 170, Col: 48}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var41)
 			if templ_7745c5c3_Err != nil {

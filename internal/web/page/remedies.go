@@ -35,6 +35,9 @@ func (v Run) Accepts(kind record.RequestKind, step *record.Step) bool {
 }
 
 func (v Run) mayAsk(role string, step *record.Step) bool {
+	if step != nil && step.Added != "" && role == control.ConsultReplan {
+		return false
+	}
 	return step != nil && !v.asked.Working && step.Attempts > 0 && v.MayConsult(role, step) == nil
 }
 

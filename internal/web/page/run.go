@@ -49,7 +49,7 @@ func (v Run) fileURL(a *record.Attempt, name string) string {
 }
 
 func (v Run) screen(view string, body templ.Component, log *Log) Screen {
-	v.aside = v.aside || view == viewTimeline || view == viewLog
+	v.aside = v.aside || view == viewReview || view == viewTimeline || view == viewLog
 	_, standing := runStanding(v.Run)
 	title := fmt.Sprintf("%s %d/%d · %s", standing, completed(v.Steps), len(v.Steps), line(v.Run.Title))
 	return Screen{Title: title, Body: runFrame(v, view, body), Log: log, section: sectionPlans}
@@ -59,6 +59,7 @@ func (v Run) screen(view string, body templ.Component, log *Log) Screen {
 const (
 	viewOutcome  = "Outcome"
 	viewSteps    = "Steps"
+	viewReview   = "Review"
 	viewTimeline = "Timeline"
 	viewLog      = "Full log"
 )
@@ -277,13 +278,18 @@ func (v Run) chipName(a *record.Attempt) string {
 	return nameOf(a)
 }
 
-func nameOf(a *record.Attempt) string { return attemptName(a.Number, a.ByHand(), a.Consultation()) }
+func nameOf(a *record.Attempt) string {
+	if a.Kind == record.AttemptReplay {
+		return "Replay"
+	}
+	return attemptName(a.Number, a.ByHand(), a.Consultation())
+}
 
 // attemptLabel adds how many attempts the step may have, to its latest. An earlier one may have had another
 // allowance, and a block takes away those that were left.
 func (v Run) attemptLabel(a *record.Attempt) string {
 	step := v.StepOf(a)
-	if step == nil || a.ByHand() || a.Consultation() != "" || a.Outcome == record.OutcomeBlocked {
+	if step == nil || !a.Counts() || a.Consultation() != "" || a.Outcome == record.OutcomeBlocked {
 		return nameOf(a)
 	}
 	if own := step.Own(v.Attempts); a != own[len(own)-1] || step.Allowance < a.Number {
@@ -426,6 +432,10 @@ func stepLabel(step *record.Step) string {
 		return "Waits for approval"
 	case step.Phase == record.PhaseParked:
 		return "Parked"
+	case step.Earlier != nil && step.State == record.StepPending && step.Earlier.SentBack:
+		return "Sent back"
+	case step.Earlier != nil && step.State == record.StepPending:
+		return "To be replayed"
 	}
 	return cmp.Or(map[record.StepState]string{record.StepManual: "Needs a person"}[step.State], words(step.State))
 }

@@ -7,7 +7,7 @@ import { fill, storage, typedIn } from "./typed.js";
  * @param {EventTarget | null} target
  */
 function keyOf(target) {
-  if (!(target instanceof HTMLFormElement) || target.id === "editor" || !target.querySelector("textarea, [name=own]")) return "";
+  if (!(target instanceof HTMLFormElement) || target.matches("#editor, .line-comment") || !target.querySelector("textarea, [name=own]")) return "";
   const step = target.querySelector("[name=step][type=hidden]")?.getAttribute("value") ?? "";
   return `form ${target.getAttribute("action")} ${step}`;
 }
