@@ -14,6 +14,7 @@ import (
 
 	"gatekeeper/e2e/forges"
 	"gatekeeper/internal/record"
+	"gatekeeper/internal/summary"
 )
 
 // followingAgent does what the words in its brief say.
@@ -242,5 +243,25 @@ func TestFollowStopsAtItsLimitsAndResolvesConflicts(t *testing.T) {
 		f.matches(f.exits(3, "resume"), "could not read the pull request", "Bad credentials")
 		f.With(func(s *forges.State) { s.Intercept, s.Ended = nil, "closed" })
 		f.matches(f.exits(0, "resume"), "has been closed")
+	})
+}
+
+func TestFollowByAWorkerAndThroughTheAPI(t *testing.T) {
+	t.Parallel()
+	forEachForge(t, "", func(f onForge) {
+		f.With(func(s *forges.State) { s.Checks = lintChecks })
+		f.sh("git remote remove origin; git remote rename upstream origin")
+		(&team{project: f.project, workerProgram: "gatekeeper"}).worker("one")
+		s := f.serve("serve")
+		id := printed[summary.Status](f.project, "run", "plan.md", "--repo", "origin", "--follow").ID
+		run := s.await(id, record.RunCompleted)
+		f.commitTo(forges.Project, run.Branch, "touch suggested.txt")
+		s.says(http.StatusOK, "POST /api/runs/"+id+"/redo", object{"steps": []string{"1"}, "note": "Otherwise."}, `"added":"redo"`)
+		s.expect(http.StatusOK, "POST /api/runs/"+id+"/follow", nil)
+		s.await(id, record.RunCompleted)
+		s.says(http.StatusOK, "GET /api/runs/"+id+"/diff?step=3", nil, "redone.txt")
+		f.matches(f.sh("git -C ../forge/"+forges.Project+".git log --reverse --format=%s "+run.Branch+" | paste -sd,"),
+			`\AStart,One,Fix the failing check lint,Theirs,Rework: One\n`)
+		f.matches(f.state().Body, "Rework: One")
 	})
 }

@@ -2,9 +2,11 @@ package check
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"slices"
 
+	"gatekeeper/internal/gate/guard"
 	"gatekeeper/internal/git"
 	"gatekeeper/internal/record"
 	"gatekeeper/internal/text"
@@ -29,7 +31,8 @@ func (m *Merge) declarations() *record.Report {
 	return report
 }
 
-// merged fails a merge that still has markers, or that takes back what only one side had changed. No gate need notice either.
+// merged fails a merge that still has markers, that loses one side's test, or that takes back what only one
+// side had changed. No gate need notice any of those.
 type merged struct{}
 
 func (merged) Run(ctx context.Context, e *Env, c *Change) ([]record.GateResult, error) {
@@ -40,9 +43,25 @@ func (merged) Run(ctx context.Context, e *Env, c *Change) ([]record.GateResult, 
 	if err != nil {
 		return nil, err
 	}
-	oneSided, err := oneSidedFiles(ctx, e, c)
+	edits, err := e.Workspace.Changes(ctx, c.Base, c.Tree)
 	if err != nil {
 		return nil, err
+	}
+	touched := slices.Concat(git.Paths(edits), c.Merge.Conflicts)
+	touched = slices.DeleteFunc(slices.Compact(slices.Sorted(slices.Values(touched))), e.Workspace.IsExempt)
+	var oneSided []string
+	for _, side := range c.Merge.Sides {
+		changes, err := e.Workspace.Changes(ctx, side, c.Tree)
+		if err != nil {
+			return nil, err
+		}
+		changes = slices.DeleteFunc(slices.Clone(changes), func(change git.Change) bool { return !slices.Contains(touched, change.Path) })
+		oneSided = append(oneSided, slices.DeleteFunc(slices.Clone(touched), func(file string) bool { return slices.Contains(git.Paths(changes), file) })...)
+		lost, err := lostFromSide(ctx, e, c, side, changes)
+		if err != nil {
+			return nil, err
+		}
+		findings = append(findings, lost...)
 	}
 	for _, file := range oneSided {
 		if slices.Contains(c.Merge.Conflicts, file) || c.ByHand {
@@ -81,23 +100,24 @@ func leftMarkers(ctx context.Context, e *Env, c *Change) (findings []record.Find
 	return findings, nil
 }
 
-// oneSidedFiles returns those that are just as one side has them, where git's merge had more.
-func oneSidedFiles(ctx context.Context, e *Env, c *Change) ([]string, error) {
-	edits, err := e.Workspace.Changes(ctx, c.Base, c.Tree)
+// lostFromSide returns the tests that one side had in a file that conflicts, and that have gone with no excuse.
+// The guard against lost tests cannot be relied on to read them between git's markers.
+func lostFromSide(ctx context.Context, e *Env, c *Change, side record.Tree, changes []git.Change) (lost []record.Finding, err error) {
+	read, err := guard.Load(ctx, e.Workspace.Repo, e.Config.Guards, side, changes)
 	if err != nil {
 		return nil, err
 	}
-	var differing [2][]string
-	for i, side := range c.Merge.Sides {
-		changes, err := e.Workspace.Changes(ctx, side, c.Tree)
-		if err != nil {
-			return nil, err
-		}
-		differing[i] = git.Paths(changes)
+	failures, accepted := read.CheckTests(guard.TestEvidence{Excuses: cmp.Or(c.Report, &record.Report{}).RemovedTests})
+	for _, removed := range accepted {
+		c.Verdict.Doubt(record.FlagRemovedTests, text.Line(removed.Name+": "+removed.Reason, 400))
 	}
-	touched := slices.Concat(git.Paths(edits), c.Merge.Conflicts)
-	slices.Sort(touched)
-	return slices.DeleteFunc(slices.Compact(touched), func(file string) bool {
-		return e.Workspace.IsExempt(file) || slices.Contains(differing[0], file) && slices.Contains(differing[1], file)
-	}), nil
+	for _, failure := range failures {
+		for _, f := range failure.Findings {
+			if slices.Contains(c.Merge.Conflicts, f.File) && !c.ByHand {
+				f.Message += "; if the other side removed it, name it under `removed_tests` in the report"
+				lost = append(lost, f)
+			}
+		}
+	}
+	return lost, nil
 }

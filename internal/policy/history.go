@@ -164,6 +164,9 @@ func (d *draft) adopt(o Outline) {
 		if former := known[o.Formerly[planned.ID]]; former != nil {
 			step = new(*former)
 			renamed[former.ID] = planned.ID
+			if step.Earlier != nil && former.ID != planned.ID {
+				sendBack(step) // Its earlier work was for other words.
+			}
 		} else {
 			nextKey++
 		}

@@ -82,3 +82,11 @@ type Earlier struct {
 	ByHand   bool `json:"by_hand,omitempty"`
 	Approved bool `json:"approved,omitempty"`
 }
+
+// Phrase says what is to become of the work.
+func (e *Earlier) Phrase() string {
+	if e.SentBack {
+		return "sent back"
+	}
+	return "to be replayed"
+}

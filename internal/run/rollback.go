@@ -264,5 +264,5 @@ func (r rewinder) callOff(planned rollback, cause error) error {
 	if err := r.journal.Save(); err != nil {
 		return err
 	}
-	return fmt.Errorf("nothing was rolled back, since %w; commit or stash your changes, then roll back", cause)
+	return fmt.Errorf("nothing was rolled back, since %w; commit or stash your changes, then try again", cause)
 }

@@ -19,6 +19,8 @@ import (
 type watcher struct {
 	*session
 	lastLook time.Time
+	// foreign is the last head of the pull request that was none of the run's commits.
+	foreign record.CommitID
 }
 
 const (
@@ -44,7 +46,9 @@ func (w *watcher) watch(ctx context.Context, _ policy.Action, _ *record.Step) (p
 			return policy.Unfollowed{Reason: "has been " + string(pr.State)}, nil
 		}
 		if pr.Head != w.run().Delivery.Pushed {
-			if lags, err := w.line.Repo.Contains(w.ctx, w.run().Delivery.Pushed, pr.Head); err != nil || !lags {
+			lags, err := w.line.Repo.Contains(w.ctx, w.run().Delivery.Pushed, pr.Head)
+			if err != nil || !lags && pr.Head != w.foreign {
+				w.foreign = pr.Head
 				return policy.Diverged{}, err
 			}
 			continue // The forge has yet to see the last push.

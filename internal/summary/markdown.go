@@ -42,6 +42,9 @@ func (s Step) StateWithFlags() string {
 	if s.Held {
 		words = append(words, "held for approval")
 	}
+	if s.Redo != "" {
+		words = append(words, s.Redo)
+	}
 	if s.Parked {
 		words = append(words, "parked")
 	}
@@ -61,6 +64,9 @@ func (s Summary) Table() [][]string {
 		row := []string{fmt.Sprint(step.Position), step.Title, step.StateWithFlags(), text.ShortCommit(step.Commit), step.GateResults(), "", "", ""}
 		if len(step.History) > 0 {
 			row[5], row[6], row[7] = fmt.Sprint(step.Attempts), Duration(step.Seconds), step.CostPhrase()
+		}
+		if row[5] == "0" && step.Commit != "" {
+			row[5] = "replayed"
 		}
 		rows = append(rows, row)
 	}

@@ -69,9 +69,11 @@ type Step struct {
 	Basis   record.Basis `json:"basis,omitempty"`
 	Summary string       `json:"summary,omitempty"`
 	// Reason says why the run itself skipped the step or set it aside.
-	Reason   string           `json:"reason,omitempty"`
-	Parked   bool             `json:"parked,omitempty"`
-	Held     bool             `json:"held,omitempty"`
+	Reason string `json:"reason,omitempty"`
+	Parked bool   `json:"parked,omitempty"`
+	Held   bool   `json:"held,omitempty"`
+	// Redo is "sent back" or "to be replayed" while a redo has the step's commit off the branch.
+	Redo     string           `json:"redo,omitempty"`
 	Notes    []string         `json:"notes,omitempty"`
 	Proposal *record.Revision `json:"proposal,omitempty"`
 	// Expected is how many seconds similar steps have taken.
@@ -122,6 +124,9 @@ func StatusOf(run *record.Run, steps []*record.Step) Status {
 			Flags: step.Flags, Evidence: step.Evidence, Loss: step.Loss, Basis: step.Basis, Summary: step.Summary, Seconds: seconds(step.Elapsed), Usage: step.Usage,
 			Reason: step.Reason, Parked: step.Phase == record.PhaseParked, Held: step.Held(),
 			Added: step.Added, Notes: step.Advice.Notes, Proposal: step.Advice.Proposal, Expected: seconds(step.Expected),
+		}
+		if step.Earlier != nil {
+			s.Steps[i].Redo = step.Earlier.Phrase()
 		}
 		if step.Loss == "" {
 			s.Steps[i].Commit = string(step.Commit)

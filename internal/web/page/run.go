@@ -432,10 +432,8 @@ func stepLabel(step *record.Step) string {
 		return "Waits for approval"
 	case step.Phase == record.PhaseParked:
 		return "Parked"
-	case step.Earlier != nil && step.State == record.StepPending && step.Earlier.SentBack:
-		return "Sent back"
 	case step.Earlier != nil && step.State == record.StepPending:
-		return "To be replayed"
+		return sentenceCase(step.Earlier.Phrase())
 	}
 	return cmp.Or(map[record.StepState]string{record.StepManual: "Needs a person"}[step.State], words(step.State))
 }
