@@ -751,7 +751,7 @@ func runOptions() templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 63, "<label class=\"tick\"><input type=\"checkbox\" name=\"auto\"> Review each step, and replan one that is stuck</label> <label class=\"tick\"><input type=\"checkbox\" name=\"keep_going\"> Go on past a failed step, where the plan allows</label> <label class=\"tick\"><input type=\"checkbox\" name=\"approve\"> Hold each step for my approval</label> <label class=\"field\">Pause at a cost of (US$) <input name=\"max_cost\" inputmode=\"decimal\" placeholder=\"no cap\"></label></details>")
+		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 63, "<label class=\"tick\"><input type=\"checkbox\" name=\"pr\"> Open a pull request at the end</label> <label class=\"tick\"><input type=\"checkbox\" name=\"follow\"> Open one, and then mend its failed checks and answer its review</label> <label class=\"tick\"><input type=\"checkbox\" name=\"auto\"> Review each step, and replan one that is stuck</label> <label class=\"tick\"><input type=\"checkbox\" name=\"keep_going\"> Go on past a failed step, where the plan allows</label> <label class=\"tick\"><input type=\"checkbox\" name=\"approve\"> Hold each step for my approval</label> <label class=\"field\">Pause at a cost of (US$) <input name=\"max_cost\" inputmode=\"decimal\" placeholder=\"no cap\"></label></details>")
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -807,7 +807,7 @@ func newRemoteRun(r control.Repository, plan string) templ.Component {
 			var templ_7745c5c3_Var38 string
 			templ_7745c5c3_Var38, templ_7745c5c3_Err = templruntime.NewAttributeExpression(plan).Resolve(ctx)
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `queue.templ`, Line: 160, Col: 35}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `queue.templ`, Line: 162, Col: 35}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var38)
 			if templ_7745c5c3_Err != nil {
@@ -820,7 +820,7 @@ func newRemoteRun(r control.Repository, plan string) templ.Component {
 			var templ_7745c5c3_Var39 string
 			templ_7745c5c3_Var39, templ_7745c5c3_Err = templ.JoinStringErrs(line(r.Path))
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `queue.templ`, Line: 162, Col: 71}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `queue.templ`, Line: 164, Col: 71}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var39))
 			if templ_7745c5c3_Err != nil {
@@ -846,7 +846,7 @@ func newRemoteRun(r control.Repository, plan string) templ.Component {
 					}()
 				}
 				ctx = templ.InitializeContext(ctx)
-				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 69, "<label class=\"field\">Start from the branch <input name=\"base\" placeholder=\"the default one\" autocapitalize=\"off\" spellcheck=\"false\"></label> <label class=\"tick\"><input type=\"checkbox\" name=\"pr\"> Open a pull request at the end</label> <label class=\"tick\"><input type=\"checkbox\" name=\"follow\"> Open one, and then mend its failed checks and answer its review</label>")
+				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 69, "<label class=\"field\">Start from the branch <input name=\"base\" placeholder=\"the default one\" autocapitalize=\"off\" spellcheck=\"false\"></label>")
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
