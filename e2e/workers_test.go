@@ -117,7 +117,7 @@ func TestWorkerIsSteeredFromAnotherMachine(t *testing.T) {
 	m.matches(m.sh("git -C ../remote.git log --format=%s --all"), `\AStart\n\z`)
 
 	s := m.serve("serve")
-	s.says(http.StatusConflict, "POST /api/runs/"+id+"/redo", object{"steps": []string{"1"}}, `only reopens a skipped step`)
+	s.says(http.StatusConflict, "POST /api/runs/"+id+"/redo", object{"steps": []string{"1"}}, `is for a step that is finished or skipped`)
 	s.says(http.StatusOK, "POST /api/runs/"+id+"/approve", nil, `"state":"completed"`)
 	m.matches(m.sh("git -C ../remote.git log --format=%s --all"), `\AOne\nStart\n\z`)
 	m.hold("2")
