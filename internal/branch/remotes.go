@@ -54,7 +54,9 @@ func routeOf(settings map[string]string, branch, target string) Route {
 	if tracked == "upstream" {
 		slices.Reverse(usual)
 	}
-	chosen := []string{settings["branch."+branch+".pushremote"], settings["branch."+target+".pushremote"], settings["remote.pushdefault"]}
+	chosen := []string{
+		settings["branch."+branch+".pushremote"], settings["branch."+target+".pushremote"], settings["remote.pushdefault"],
+	}
 	route := Route{Push: first(append(chosen, usual...)...)}
 
 	var resolved []string

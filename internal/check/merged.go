@@ -26,7 +26,8 @@ func (m *Merge) declarations() *record.Report {
 	}
 	report := &record.Report{}
 	for _, file := range m.Conflicts {
-		report.ChangedTests = append(report.ChangedTests, record.DeclaredChange{Name: file, Reason: "both sides of the merge had changed it"})
+		change := record.DeclaredChange{Name: file, Reason: "both sides of the merge had changed it"}
+		report.ChangedTests = append(report.ChangedTests, change)
 	}
 	return report
 }
@@ -56,7 +57,12 @@ func (merged) Run(ctx context.Context, e *Env, c *Change) ([]record.GateResult, 
 			return nil, err
 		}
 		changes = slices.DeleteFunc(slices.Clone(changes), func(change git.Change) bool { return !slices.Contains(touched, change.Path) })
-		oneSided = append(oneSided, slices.DeleteFunc(slices.Clone(touched), func(file string) bool { return slices.Contains(git.Paths(changes), file) })...)
+		differing := git.Paths(changes)
+		for _, file := range touched {
+			if !slices.Contains(differing, file) {
+				oneSided = append(oneSided, file)
+			}
+		}
 		lost, err := lostFromSide(ctx, e, c, side, changes)
 		if err != nil {
 			return nil, err
@@ -85,7 +91,8 @@ var conflictMarker = text.Pattern(`(?m)^(?:<{7}|\|{7}|={7}|>{7})(?: .*)?\r?$`)
 // leftMarkers counts, since a file can have such lines of its own: under a heading, say.
 func leftMarkers(ctx context.Context, e *Env, c *Change) (findings []record.Finding, err error) {
 	for _, file := range c.Merge.Conflicts {
-		versions, err := e.Workspace.Repo.Contents(ctx, string(c.Tree)+":"+file, string(c.Merge.Sides[0])+":"+file, string(c.Merge.Sides[1])+":"+file)
+		in := func(tree record.Tree) string { return string(tree) + ":" + file }
+		versions, err := e.Workspace.Repo.Contents(ctx, in(c.Tree), in(c.Merge.Sides[0]), in(c.Merge.Sides[1]))
 		if err != nil {
 			return nil, err
 		}

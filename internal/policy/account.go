@@ -37,7 +37,8 @@ func Account(step *record.Step, attempts []*record.Attempt) record.Report {
 	whole := record.Report{Status: reports[len(reports)-1].Status}
 	var summaries []string
 	for _, report := range reports {
-		if !slices.ContainsFunc(summaries, func(said string) bool { return strings.HasSuffix(said, report.Summary) }) && report.Summary != "" {
+		repeats := slices.ContainsFunc(summaries, func(said string) bool { return strings.HasSuffix(said, report.Summary) })
+		if report.Summary != "" && !repeats {
 			summaries = append(summaries, report.Summary)
 		}
 		whole.Subject = cmp.Or(report.Subject, whole.Subject)

@@ -46,7 +46,7 @@ func ReadNews(run *record.Run, pr record.PullRequest, allowed []string) (n News)
 }
 
 func (n *News) addCheck(run *record.Run, head record.CommitID, check record.ForgeCheck) {
-	key := CheckKey(check, head)
+	key := check.Key(head)
 	switch {
 	case check.State == record.CheckPassed:
 	case check.State == record.CheckPending:
@@ -56,24 +56,12 @@ func (n *News) addCheck(run *record.Run, head record.CommitID, check record.Forg
 	case hasAdded(run, record.AddedCheck, key):
 		n.Stuck = append(n.Stuck, "the check "+check.Name+" fails, and its step made no commit")
 	default:
-		i := slices.IndexFunc(n.Failed, func(group []record.ForgeCheck) bool { return CheckKey(group[0], head) == key })
+		i := slices.IndexFunc(n.Failed, func(group []record.ForgeCheck) bool { return group[0].Key(head) == key })
 		if i < 0 {
 			i, n.Failed = len(n.Failed), append(n.Failed, nil)
 		}
 		n.Failed[i] = append(n.Failed[i], check)
 	}
-}
-
-// JobName returns a check's name without its matrix values: GitHub's `test (3.12)`, or GitLab's `test: [3.12]`.
-func JobName(check record.ForgeCheck) string {
-	name, _, _ := strings.Cut(check.Name, " (")
-	name, _, _ = strings.Cut(name, ": [")
-	return name
-}
-
-// CheckKey stands for the failure of a job on one commit.
-func CheckKey(check record.ForgeCheck, head record.CommitID) string {
-	return JobName(check) + "@" + string(head)
 }
 
 func (n *News) addThread(run *record.Run, thread record.Thread, allowed []string) {

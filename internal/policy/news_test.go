@@ -32,7 +32,7 @@ func TestNewsOfAPullRequest(t *testing.T) {
 
 	var got []any
 	for _, group := range news.Failed {
-		got = append(got, JobName(group[0]), len(group))
+		got = append(got, group[0].Job(), len(group))
 	}
 	for _, thread := range append(news.Threads, news.Reopened...) {
 		got = append(got, thread.ID, len(thread.Comments))

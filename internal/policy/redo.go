@@ -31,7 +31,8 @@ func CheckRedoWhileWorking(run *record.Run, step *record.Step) error {
 // CheckRedoNote refuses to send a finished step back with no word of why.
 func CheckRedoNote(r record.Request, step *record.Step) error {
 	if r.Kind == record.RequestRedo && r.Text == "" && (step.HasCommit() || step.Earlier != nil) {
-		return fmt.Errorf(`step %d (%s) has been done; to send it back, say what should be different with --note "..."`, step.Position, step.Title)
+		return fmt.Errorf(`step %d (%s) has been done; to send it back, say what should be different with --note "..."`,
+			step.Position, step.Title)
 	}
 	return nil
 }

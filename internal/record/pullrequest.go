@@ -1,5 +1,10 @@
 package record
 
+import (
+	"fmt"
+	"strings"
+)
+
 // PullRequestState says whether a pull request can still be changed.
 type PullRequestState string
 
@@ -43,6 +48,16 @@ type ForgeCheck struct {
 	Details, LogPath string
 }
 
+// Job returns the check's name without its matrix values: GitHub's `test (3.12)`, or GitLab's `test: [3.12]`.
+func (c ForgeCheck) Job() string {
+	name, _, _ := strings.Cut(c.Name, " (")
+	name, _, _ = strings.Cut(name, ": [")
+	return name
+}
+
+// Key stands for the failure of its job on one commit.
+func (c ForgeCheck) Key(head CommitID) string { return c.Job() + "@" + string(head) }
+
 // Thread is a reviewer's comment, with the replies to it.
 type Thread struct {
 	ID string
@@ -52,6 +67,17 @@ type Thread struct {
 	Hunk     string
 	Resolved bool
 	Comments []Comment
+}
+
+// Place says what the thread is about.
+func (t Thread) Place() string {
+	switch {
+	case t.File == "":
+		return "the whole change"
+	case t.Line == 0:
+		return t.File
+	}
+	return fmt.Sprintf("%s:%d", t.File, t.Line)
 }
 
 // Comment is one person's words in a thread.

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"gatekeeper/internal/branch"
+	"gatekeeper/internal/brief"
 	"gatekeeper/internal/check"
 	"gatekeeper/internal/git"
 	"gatekeeper/internal/plan"
@@ -78,7 +79,8 @@ func (c catcher) resolveExempt(t *trial) error {
 		t.tree, err = c.line.WithFile(c.ctx, t.tree, name, plan.Tick(contents[0], name, c.planFile.accepted(c.state().Steps)...))
 	}
 	settled := slices.DeleteFunc(slices.Clone(t.conflicts), func(path string) bool { return !isExempt(path) })
-	c.warn("Both %s and the run's branch changed %s. The merge has the text of %[1]s, with the run's ticks.", t.name, text.Paths(settled))
+	c.warn("Both %s and the run's branch changed %s. The merge has the text of %[1]s, with the run's ticks.",
+		t.name, text.Paths(settled))
 	t.conflicts = slices.DeleteFunc(t.conflicts, func(path string) bool { return slices.Contains(settled, path) })
 	return err
 }
@@ -145,55 +147,36 @@ func (c catcher) subject(other namedTip) string {
 
 // addStep gives a merge that has trouble to an agent.
 func (c catcher) addStep(t trial) (policy.Event, error) {
-	run := c.run()
-	ref, err := c.line.Keep(c.ctx, c.refName(nil, "merge"), t.tree, run.Head, t.commit)
+	head := c.run().Head
+	ref, err := c.line.Keep(c.ctx, c.refName(nil, "merge"), t.tree, head, t.commit)
 	if err != nil {
 		return nil, err
 	}
-	body, err := c.describe(t)
+	trouble := brief.Trouble{Name: t.name, Ours: head, Theirs: t.commit, Conflicts: t.conflicts, Red: t.red}
+	if trouble.OurIntent, err = c.intent(head, t.commit, t.conflicts); err != nil {
+		return nil, err
+	}
+	if trouble.TheirIntent, err = c.intent(t.commit, head, t.conflicts); err != nil {
+		return nil, err
+	}
+	added, err := brief.ForMerge(c.subject(t.namedTip), trouble)
 	if err != nil {
 		return nil, err
 	}
 	c.notice("%s cannot be merged as it is: %s.", t.name, t.trouble())
-	work := record.Work{Base: run.Head, Tree: t.tree, Ref: ref, Start: t.tree, Incomplete: true}
-	return c.inputs.add(record.Added{
-		Kind: record.AddedMerge, Title: c.subject(t.namedTip), Body: body,
-		Merge: &record.Merge{Commit: t.commit, Name: t.name, Work: work, Conflicts: t.conflicts},
-	}), nil
+	work := record.Work{Base: head, Tree: t.tree, Ref: ref, Start: t.tree, Incomplete: true}
+	added.Merge = &record.Merge{Commit: t.commit, Name: t.name, Work: work, Conflicts: t.conflicts}
+	return c.inputs.add(added), nil
 }
 
-// describe says what is wrong with a merge, and what each side meant to do.
-func (c catcher) describe(t trial) (string, error) {
-	head := c.run().Head
-	var body strings.Builder
-	fmt.Fprintf(&body, "%s has moved since this branch began. git has merged it into the files of your working tree, "+
-		"and gatekeeper will make the merge commit. Finish the merge, and keep what both sides meant to do. "+
-		"Do not restore files from HEAD: that would undo the merge.\n", t.name)
-	if len(t.conflicts) > 0 {
-		fmt.Fprintf(&body, "\nThese files conflict. Where they have git's markers, `<<<<<<< %s` starts this branch's lines, and "+
-			"`>>>>>>> %s` ends those of %s. A file with no markers was deleted or renamed on one side, or is not text.\n\n%s\n",
-			head, t.commit, t.name, text.Fenced(strings.Join(t.conflicts, "\n")))
-	}
-	for _, result := range t.red {
-		fmt.Fprintf(&body, "\nNothing conflicts, but on the merged tree %s:\n\n%s\n",
-			check.DescribeRed([]record.GateResult{result}), text.Fenced(strings.Join(result.Highlights(30), "\n")))
-	}
-	for _, side := range []struct{ name, commits string }{
-		{"this branch", string(t.commit + ".." + head)}, {t.name, string(head + ".." + t.commit)},
-	} {
-		intent, err := c.intent(side.commits, t.conflicts)
-		if err != nil {
-			return "", err
-		}
-		fmt.Fprintf(&body, "\nWhat %s meant to do, in its latest commits (`git log %s` has them all):\n\n%s\n", side.name, side.commits, text.Fenced(intent))
-	}
-	return body.String(), nil
-}
-
-// intent returns the messages of the latest commits in a range that change some files, or with none any.
-func (c catcher) intent(commits string, files []string) (string, error) {
+// intent returns the messages of the latest commits that one side has and the other lacks: those that
+// change some files, or with none any.
+func (c catcher) intent(side, other git.CommitID, files []string) (string, error) {
 	const mostCommits, mostFiles = 12, 200
-	args := []string{"--literal-pathspecs", "log", "-z", "--no-merges", "--no-show-signature", fmt.Sprint("--max-count=", mostCommits), "--format=%h %B", commits, "--"}
+	args := []string{
+		"--literal-pathspecs", "log", "-z", "--no-merges", "--no-show-signature", fmt.Sprint("--max-count=", mostCommits),
+		"--format=%h %B", string(other + ".." + side), "--",
+	}
 	log, err := c.line.Repo.Run(c.ctx, append(args, files[:min(len(files), mostFiles)]...)...)
 	var messages []string
 	for message := range strings.SplitSeq(log, "\x00") {

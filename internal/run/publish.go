@@ -79,9 +79,7 @@ func (p publisher) lookBeforePush(ctx context.Context, remote branch.Remote) (po
 			return nil, err
 		}
 		if !kept {
-			return nil, pause(record.CauseDelivery, run.Branch+" has been rewritten since it was pushed, here or on "+remote.Name+", so nothing was pushed",
-				record.Remedy{Command: shellquote.Join("git", "pull", "--rebase", remote.Name, run.Branch), Purpose: "take what is there; or push yours with --force-with-lease"},
-				p.resumeRemedy("then continue"))
+			return nil, p.rewritten(remote)
 		}
 	}
 	if run.Remote != nil {
@@ -89,6 +87,15 @@ func (p publisher) lookBeforePush(ctx context.Context, remote branch.Remote) (po
 		return policy.Overtaken{}, nil
 	}
 	return catcher(p).takeIn(ctx, namedTip{remote.Name + "/" + run.Branch, tip}, false)
+}
+
+func (p publisher) rewritten(remote branch.Remote) error {
+	reason := fmt.Sprintf("%s has been rewritten since it was pushed, here or on %s, so nothing was pushed", p.line.Name, remote.Name)
+	pull := record.Remedy{
+		Command: shellquote.Join("git", "pull", "--rebase", remote.Name, p.line.Name),
+		Purpose: "take what is there; or push yours with --force-with-lease",
+	}
+	return pause(record.CauseDelivery, reason, pull, p.resumeRemedy("then continue"))
 }
 
 // catchUp takes in the base as the remote has it. The user's own copy may have commits that they have not published.
@@ -99,7 +106,8 @@ func (p publisher) catchUp(ctx context.Context, remote branch.Remote) (policy.Ev
 		return nil, ctx.Err()
 	}
 	if err != nil {
-		p.warn("%s could not be fetched from %s, so the branch has not caught up with it: %s", base.Name, remote.Name, text.Line(err.Error(), 300))
+		p.warn("%s could not be fetched from %s, so the branch has not caught up with it: %s",
+			base.Name, remote.Name, text.Line(err.Error(), 300))
 		return nil, nil
 	}
 	return catcher(p).takeIn(ctx, namedTip{remote.Name + "/" + base.Name, tip}, true)

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"gatekeeper/internal/brief"
 	"gatekeeper/internal/git"
 	"gatekeeper/internal/policy"
 	"gatekeeper/internal/record"
@@ -25,7 +26,7 @@ func (r redoer) plan(_ context.Context, action policy.Action, _ *record.Step) (p
 	back, first, err := r.retreat(state, steps)
 	if fixed, ok := errors.AsType[*fixedError](err); ok {
 		r.notice("The change will be a new commit, since %s.", fixed.why)
-		return r.addSteps(steps, action.Request.Text), nil
+		return r.addSteps(steps, action.Request.Text)
 	} else if err != nil {
 		return nil, err
 	}
@@ -62,20 +63,18 @@ func (r redoer) retreat(state policy.State, steps []*record.Step) (back policy.R
 	return back, first, err
 }
 
-func (r redoer) addSteps(steps []*record.Step, note string) policy.Event {
+func (r redoer) addSteps(steps []*record.Step, note string) (policy.Event, error) {
 	var added []record.Added
 	for _, step := range steps {
-		body := fmt.Sprintf("The user has sent step %d (%s) back. Its commit %s stays on the branch, so change its work in the files "+
-			"as they are now, as the user's notes say. `git show %[3]s` shows that work.",
-			step.Position, step.Title, text.ShortCommit(step.Commit))
-		if step.Summary != "" {
-			body += "\n\nIts summary was:\n\n" + text.Fenced(step.Summary)
+		rework, err := brief.ForRework(step)
+		if err != nil {
+			return nil, err
 		}
-		added = append(added, record.Added{Kind: record.AddedRedo, Source: step.ID, Title: "Rework: " + step.Title, Body: body})
+		added = append(added, rework)
 	}
 	event := r.inputs.add(added...)
 	event.Note = note
-	return event
+	return event, nil
 }
 
 // replay makes the changes of a step's earlier commit again, on top of the last commit.

@@ -26,7 +26,8 @@ func PullRequestBody(run *record.Run, steps []*record.Step, gates []string) stri
 	}
 	body.WriteString("\n\nSteps:\n\n")
 	for _, step := range s.Steps {
-		fmt.Fprintf(&body, "%d. %s (%s)", step.Position, forForge(step.Title), strings.TrimSpace(step.StateWithFlags()+" "+text.ShortCommit(step.Commit)))
+		standing := strings.TrimSpace(step.StateWithFlags() + " " + text.ShortCommit(step.Commit))
+		fmt.Fprintf(&body, "%d. %s (%s)", step.Position, forForge(step.Title), standing)
 		if phrase := step.ProofPhrase(); phrase != "" {
 			fmt.Fprintf(&body, " It %s.", forForge(phrase))
 		}
