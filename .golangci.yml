@@ -40,10 +40,10 @@ linters:
             gatekeeper/internal/checkpoint, gatekeeper/internal/cli, gatekeeper/internal/codebase,
             gatekeeper/internal/config, gatekeeper/internal/control, gatekeeper/internal/demo,
             gatekeeper/internal/doctor, gatekeeper/internal/errkind, gatekeeper/internal/explore,
-            gatekeeper/internal/git, gatekeeper/internal/index, gatekeeper/internal/mcp,
-            gatekeeper/internal/memory, gatekeeper/internal/plan,
-            gatekeeper/internal/proc, gatekeeper/internal/queue, gatekeeper/internal/record, gatekeeper/internal/run,
-            gatekeeper/internal/summary, gatekeeper/internal/text, gatekeeper/internal/verify, gatekeeper/internal/web]
+            gatekeeper/internal/git, gatekeeper/internal/index, gatekeeper/internal/mcp, gatekeeper/internal/memory,
+            gatekeeper/internal/plan, gatekeeper/internal/proc, gatekeeper/internal/queue, gatekeeper/internal/record,
+            gatekeeper/internal/run, gatekeeper/internal/summary, gatekeeper/internal/symbol, gatekeeper/internal/text,
+            gatekeeper/internal/verify, gatekeeper/internal/web]
         web:
           files: ["**/internal/web/**", "!$test"]
           list-mode: lax
@@ -52,7 +52,7 @@ linters:
             gatekeeper/internal/config, gatekeeper/internal/control, gatekeeper/internal/errkind,
             gatekeeper/internal/explore, gatekeeper/internal/gate, gatekeeper/internal/git, gatekeeper/internal/index,
             gatekeeper/internal/plan, gatekeeper/internal/policy, gatekeeper/internal/queue, gatekeeper/internal/record,
-            gatekeeper/internal/summary, gatekeeper/internal/text, gatekeeper/internal/web]
+            gatekeeper/internal/summary, gatekeeper/internal/symbol, gatekeeper/internal/text, gatekeeper/internal/web]
         mcp:
           files: ["**/internal/mcp/**", "!$test"]
           list-mode: lax
@@ -83,7 +83,8 @@ linters:
           deny: *project
           allow: [gatekeeper/internal/advisor, gatekeeper/internal/agent, gatekeeper/internal/codebase,
             gatekeeper/internal/config, gatekeeper/internal/errkind, gatekeeper/internal/explore,
-            gatekeeper/internal/git, gatekeeper/internal/index, gatekeeper/internal/record, gatekeeper/internal/text]
+            gatekeeper/internal/git, gatekeeper/internal/index, gatekeeper/internal/record, gatekeeper/internal/symbol,
+            gatekeeper/internal/text]
         doctor:
           files: ["**/internal/doctor/**", "!$test"]
           list-mode: lax
@@ -173,8 +174,26 @@ linters:
           list-mode: lax
           deny: *project
           allow: [gatekeeper/internal/brief, gatekeeper/internal/codebase, gatekeeper/internal/config,
-            gatekeeper/internal/gate, gatekeeper/internal/git, gatekeeper/internal/index, gatekeeper/internal/memory,
-            gatekeeper/internal/plan, gatekeeper/internal/proc, gatekeeper/internal/record, gatekeeper/internal/secret,
+            gatekeeper/internal/gate, gatekeeper/internal/git, gatekeeper/internal/index, gatekeeper/internal/library,
+            gatekeeper/internal/lsp, gatekeeper/internal/memory, gatekeeper/internal/plan, gatekeeper/internal/proc,
+            gatekeeper/internal/record, gatekeeper/internal/secret, gatekeeper/internal/symbol,
+            gatekeeper/internal/text]
+        symbol:
+          files: ["**/internal/symbol/**", "!$test"]
+          list-mode: lax
+          deny: *project
+          allow: [gatekeeper/internal/config, gatekeeper/internal/index, gatekeeper/internal/lsp,
+            gatekeeper/internal/proc, gatekeeper/internal/sandbox, gatekeeper/internal/symbol, gatekeeper/internal/text]
+        lsp:
+          files: ["**/internal/lsp/**", "!$test"]
+          list-mode: lax
+          deny: *project
+          allow: [gatekeeper/internal/lsp, gatekeeper/internal/proc, gatekeeper/internal/text]
+        library:
+          files: ["**/internal/library/**", "!$test"]
+          list-mode: lax
+          deny: *project
+          allow: [gatekeeper/internal/index, gatekeeper/internal/library, gatekeeper/internal/proc,
             gatekeeper/internal/text]
         codebase:
           files: ["**/internal/codebase/**", "!$test"]

@@ -11,7 +11,7 @@ import (
 	"testing"
 )
 
-func TestOnlyIndexModelDownloads(t *testing.T) {
+func TestOnlyIndexSemanticDownloads(t *testing.T) {
 	t.Parallel()
 	var requests atomic.Int32
 	hub := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
@@ -33,7 +33,7 @@ func TestOnlyIndexModelDownloads(t *testing.T) {
 	}{
 		{[]string{"index"}, "gatekeeper index --semantic", 0},
 		{[]string{"search", "automobile"}, "Nothing matches", 0},
-		{[]string{"index", "--model", dir}, "a Model2Vec folder has", 0},
+		{[]string{"index", "--semantic", dir}, "a Model2Vec folder has", 0},
 		{[]string{"index", "--semantic", model}, "half", 0},
 		{[]string{"index", "--semantic"}, "checksum is not the expected one", 1},
 		{[]string{"search", "automobile"}, "function startCarEngine", 1},

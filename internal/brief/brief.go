@@ -28,7 +28,7 @@ const (
 	// Only the nearest steps are described, so that a brief does not grow with a long plan.
 	summariesShown, titlesShown = 30, 100
 	triesShown                  = 30
-	summaryLimit                = 800
+	summaryLimit, changesLimit  = 800, 600
 )
 
 //go:embed brief.md
@@ -61,6 +61,8 @@ type Input struct {
 	Notes       []string
 	// Needs are the steps that it names in its fields.
 	Needs []Needed
+	// Changed has the files that the latest steps' commits changed, by the step's position.
+	Changed map[int][]string
 	// Debt is what earlier steps left failing, and Last says that this step must pay it.
 	Debt   record.Debt
 	Last   bool
@@ -75,8 +77,12 @@ type Input struct {
 	AllowSharedChanges bool
 }
 
-// NeedsShown is how many of a step's dependencies a brief describes.
-const NeedsShown = 20
+const (
+	// NeedsShown is how many of a step's dependencies a brief describes.
+	NeedsShown = 20
+	// ChangesShown is for how many of the latest steps a brief lists the changed files.
+	ChangesShown = 5
+)
 
 // Needed is a step that another depends on, with the files that its commit changed.
 type Needed struct {
@@ -102,6 +108,7 @@ type view struct {
 // Write returns the brief. If the index cannot be had, it does without, and warns.
 func Write(ctx context.Context, in Input, source Source) (Brief, error) {
 	tokens.Prepare()
+	secret.Prepare()
 	v, texts := viewOf(in), map[string]string{}
 	for _, name := range []string{partRules, partGates, partStep, partPlan, partFeedback, partSteps} {
 		var out strings.Builder
@@ -159,7 +166,7 @@ func hidePlanSecrets(texts map[string]string) bool {
 func viewOf(in Input) view {
 	parsed := in.Plan.Steps[in.Step.Position-1]
 	v := view{Input: in, Body: parsed.Body, Groups: parsed.Groups}
-	v.Before, v.After = otherSteps(in.Steps, in.Step.Position-1)
+	v.Before, v.After = otherSteps(in.Steps, in.Changed, in.Step.Position-1)
 	v.Needs = v.Needs[:min(len(v.Needs), NeedsShown)]
 	if tried := Tried(in.Earlier); len(tried) > 1 || in.Step.Advice.Chosen != "" {
 		v.Tried = tried[max(0, len(tried)-triesShown):]
@@ -187,7 +194,7 @@ func viewOf(in Input) view {
 	return v
 }
 
-func otherSteps(steps []*record.Step, current int) (before, after []string) {
+func otherSteps(steps []*record.Step, changed map[int][]string, current int) (before, after []string) {
 	first, last := max(0, current-titlesShown), min(len(steps), current+1+titlesShown)
 	if first > 0 {
 		before = append(before, "("+text.Count(first, "earlier step")+" not listed)")
@@ -196,6 +203,9 @@ func otherSteps(steps []*record.Step, current int) (before, after []string) {
 		line := fmt.Sprintf("Step %d, %s (%s)", step.Position, step.Title, step.State)
 		if step.Summary != "" && current-(first+i) <= summariesShown {
 			line += ": " + text.Line(step.Summary, summaryLimit)
+		}
+		if files := changed[step.Position]; len(files) > 0 {
+			line += "\n  It changed: " + text.Line(strings.Join(files, ", "), changesLimit)
 		}
 		before = append(before, line)
 	}

@@ -10,22 +10,22 @@ import (
 	"gatekeeper/internal/text"
 )
 
-// The parts of a brief, in the order that it has them: what changes least comes first, for prompt caching.
+// The parts of a brief. Those that brief.md defines have the names of its templates.
 const (
 	partRules    = "rules"
 	partPlan     = "plan"
 	partGates    = "gates"
 	partSteps    = "other steps"
-	partDocs     = "documents"
-	partMap      = "map"
-	partMemories = "memories"
-	partRelated  = "related files"
 	partNamed    = "named files"
+	partRelated  = "related files"
+	partDocs     = "documents"
+	partMemories = "memories"
 	partStep     = "step"
 	partFeedback = "feedback"
 )
 
-var partOrder = []string{partRules, partPlan, partGates, partSteps, partDocs, partMap, partMemories, partRelated, partNamed, partStep, partFeedback}
+// partOrder starts with what all steps share, for prompt caching. Then come the facts, the surest first.
+var partOrder = []string{partRules, partPlan, partGates, partSteps, partNamed, partRelated, partDocs, partMemories, partStep, partFeedback}
 
 const (
 	// answerShare of the budget is left for the agent's answer: 16,000 tokens of the default 150,000.
@@ -42,6 +42,8 @@ type Brief struct {
 	Ceiling  int                `json:"ceiling"`
 	Parts    []record.BriefPart `json:"parts"`
 	Warnings []string           `json:"warnings"`
+	// Likely are the files that it names as likely to change, the likeliest first.
+	Likely []string `json:"-"`
 }
 
 // budget hands out tokens to parts, which ask in order of importance.
@@ -50,6 +52,7 @@ type budget struct {
 	texts         map[string]string
 	parts         map[string]record.BriefPart
 	warnings      []string
+	likely        []string
 }
 
 func newBudget(settings config.Context) *budget {
@@ -131,7 +134,7 @@ func (b *budget) putSection(name string, s *section) {
 }
 
 func (b *budget) finish() Brief {
-	out := Brief{Ceiling: b.ceiling, Tokens: b.ceiling - b.left, Warnings: b.warnings}
+	out := Brief{Ceiling: b.ceiling, Tokens: b.ceiling - b.left, Warnings: b.warnings, Likely: b.likely}
 	for _, name := range partOrder {
 		if part := b.parts[name]; part.Tokens > 0 || part.Cut {
 			out.Text, out.Parts = out.Text+b.texts[name], append(out.Parts, part)

@@ -47,8 +47,10 @@ func TestEveryBudgetIsKeptAndTheStepIsWhole(t *testing.T) {
 		if !strings.Contains(b.Text, body) || over != warned || strings.Contains(warnings, "index could not") {
 			t.Errorf("with %d: %d tokens of %d, and the warnings %q", budget, tokens.Count(b.Text), b.Ceiling, warnings)
 		}
-		if whole := strings.Contains(b.Text, "return total + 511"); whole != (warnings == "") {
-			t.Errorf("with %d: the named file is whole (%t), and the warnings are %q", budget, whole, warnings)
+		_, long, _ := strings.Cut(b.Text, "## f9.py")
+		long, _, _ = strings.Cut(long, "\n# ")
+		if quoted := strings.Contains(long, "return total"); quoted == strings.Contains(warnings, "f9.py") {
+			t.Errorf("with %d: the named file is quoted (%t), and the warnings are %q", budget, quoted, warnings)
 		}
 	}
 }

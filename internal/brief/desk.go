@@ -17,7 +17,9 @@ import (
 	"gatekeeper/internal/index"
 	"gatekeeper/internal/index/tokens"
 	"gatekeeper/internal/proc"
+	"gatekeeper/internal/record"
 	"gatekeeper/internal/secret"
+	"gatekeeper/internal/symbol"
 	"gatekeeper/internal/text"
 )
 
@@ -67,6 +69,30 @@ type Desk struct {
 	// a run there is neither.
 	Allowance int    `json:"allowance"`
 	Ledger    string `json:"ledger"`
+	// Env has the values of ToolVariables in the workspace, since some agents start an MCP server with none.
+	Env []string `json:"env,omitempty"`
+	// ServerWait is how long a request waits for a language server, or zero for none to be asked.
+	ServerWait time.Duration `json:"server_wait,omitempty"`
+	// Memories are searched along with the code.
+	Memories []*record.Memory `json:"memories,omitempty"`
+}
+
+// ToolVariables are those by which toolchains find a project's libraries and their own caches.
+var ToolVariables = []string{
+	"PATH", "HOME", "XDG_CACHE_HOME", "GOROOT", "GOPATH", "GOMODCACHE", "GOCACHE", "GOFLAGS",
+	"CARGO_HOME", "RUSTUP_HOME", "VIRTUAL_ENV", "PYTHONPATH", "POETRY_CACHE_DIR", "POETRY_VIRTUALENVS_PATH",
+}
+
+// Equip gives a run's desk what it needs beyond the index. The memories are the latest first.
+func (d *Desk) Equip(settings config.Context, env []string, memories []*record.Memory) {
+	const mostMemories = 300
+	d.Env = env
+	if settings.LanguageServers {
+		d.ServerWait = settings.ServerWait.Duration
+	}
+	for _, m := range memories[:min(len(memories), mostMemories)] {
+		d.Memories = append(d.Memories, &record.Memory{Kind: m.Kind, Text: m.Text, Step: m.Step})
+	}
 }
 
 // Needs returns what the MCP server must reach from inside the sandbox, beside the attempt's own folder.
@@ -113,13 +139,13 @@ func ReadLedger(file string, offset int) (entries []Entry, next int) {
 }
 
 // Serve answers a request from the files as they are now. Calls must not overlap.
-func (d Desk) Serve(ctx context.Context, r Request) (string, error) {
+func (d Desk) Serve(ctx context.Context, servers *Servers, r Request) (string, error) {
 	limit := DefaultAnswerTokens
 	if r.MaxTokens > 0 {
 		limit = min(r.MaxTokens, 100_000)
 	}
 	if d.Ledger == "" {
-		return d.answer(ctx, r, limit)
+		return d.answer(ctx, servers, r, limit)
 	}
 	left := d.Allowance
 	earlier, _ := ReadLedger(d.Ledger, 0)
@@ -128,7 +154,7 @@ func (d Desk) Serve(ctx context.Context, r Request) (string, error) {
 	}
 	answer, err := "", errors.New("this attempt's allowance for requests is used up, so read the files yourself")
 	if left >= minAnswerTokens {
-		answer, err = d.answer(ctx, r, min(limit, left))
+		answer, err = d.answer(ctx, servers, r, min(limit, left))
 	}
 	entry := Entry{Request: r, Tokens: tokens.Count(answer)}
 	entry.Query, entry.Reason, entry.Files = text.Truncate(r.Query, 400), text.Truncate(r.Reason, 400), r.Files[:min(len(r.Files), 10)]
@@ -141,13 +167,17 @@ func (d Desk) Serve(ctx context.Context, r Request) (string, error) {
 
 const minAnswerTokens = 30
 
-func (d Desk) answer(ctx context.Context, r Request, limit int) (string, error) {
+func (d Desk) answer(ctx context.Context, servers *Servers, r Request, limit int) (string, error) {
 	code, err := d.Open(ctx)
 	if err != nil {
 		return "", fmt.Errorf("the index cannot be used: %w", err)
 	}
 	defer code.Close()
-	return code.Answer(r, limit)
+	asked, err := servers.of(d, code.Root)
+	if err != nil {
+		return "", err
+	}
+	return clerk{Code: code, desk: d, finder: symbol.NewFinder(code.Index, asked, code.Hidden)}.answer(ctx, r, limit)
 }
 
 func (d Desk) record(e Entry) error {

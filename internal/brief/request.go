@@ -2,6 +2,7 @@ package brief
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"path/filepath"
@@ -12,16 +13,19 @@ import (
 
 	"gatekeeper/internal/index"
 	"gatekeeper/internal/index/tokens"
+	"gatekeeper/internal/library"
+	"gatekeeper/internal/memory"
+	"gatekeeper/internal/symbol"
 	"gatekeeper/internal/text"
 )
 
 // RequestTypes are the things that an agent can ask for.
-var RequestTypes = []string{"file", "symbol", "search", "usages", "definition"}
+var RequestTypes = []string{"file", "symbol", "search", "usages", "definition", "library"}
 
 // Request is an agent's request for more context.
 type Request struct {
-	Type         string   `json:"request_type" jsonschema:"file: a file's text. symbol: a declaration's signature, doc and implementations. definition: its source. usages: where it is used. search: the code that best matches some words."`
-	Query        string   `json:"query" jsonschema:"A path, or path:FIRST-LAST for some lines; a name, such as Store.Get; or the words to search for."`
+	Type         string   `json:"request_type" jsonschema:"file: a file's text. symbol: a declaration's signature, doc and implementations. definition: its source. usages: where it is used. search: the code and the memories that best match some words. library: signatures and docs from the installed version of a dependency."`
+	Query        string   `json:"query" jsonschema:"A path, or path:FIRST-LAST for some lines; a name, such as Store.Get, or PATH:NAME:LINE for what a name on some line refers to; the words to search for; or a library as it is imported, and then any name in it, such as net/http Client.Do."`
 	Reason       string   `json:"reason,omitempty" jsonschema:"Why you need it, in a few words."`
 	Files        []string `json:"files,omitempty" jsonschema:"With file: further paths to return in the same answer."`
 	ContextLines int      `json:"context_lines,omitempty" jsonschema:"Lines to add on each side of each result."`
@@ -32,8 +36,15 @@ type Request struct {
 // DefaultAnswerTokens caps an answer whose request gives no cap.
 const DefaultAnswerTokens = 8000
 
-// Answer returns what a request asks for, within a number of tokens.
-func (c Code) Answer(r Request, limit int) (string, error) {
+// clerk answers one request.
+type clerk struct {
+	Code
+	desk   Desk
+	finder *symbol.Finder
+}
+
+// answer returns what a request asks for, within a number of tokens.
+func (c clerk) answer(ctx context.Context, r Request, limit int) (string, error) {
 	r.Query, r.ContextLines, r.Depth = strings.TrimSpace(r.Query), min(max(r.ContextLines, 0), 200), min(max(r.Depth, 1), 3)
 	var answer string
 	var err error
@@ -44,8 +55,10 @@ func (c Code) Answer(r Request, limit int) (string, error) {
 		answer, err = c.files(r)
 	case r.Type == "search":
 		answer, err = c.search(r)
+	case r.Type == "library":
+		answer, err = c.library(ctx, r)
 	case slices.Contains(RequestTypes, r.Type):
-		answer, err = c.aboutSymbol(r)
+		answer, err = c.aboutSymbol(ctx, r)
 	default:
 		err = fmt.Errorf("request_type is %q; use one of %s", text.Truncate(r.Type, 40), strings.Join(RequestTypes, ", "))
 	}
@@ -91,7 +104,7 @@ func (c Code) files(r Request) (string, error) {
 			edges, _ := c.Dependencies(path)
 			for _, e := range edges {
 				if !slices.Contains(shown, e.To) && !c.Hidden(e.To) && len(shown) < 200 {
-					parts, shown = append(parts, fmt.Sprintf("%s, which %s depends on:\n%s", e.To, path, c.outline(e.To, nil))), append(shown, e.To)
+					parts, shown = append(parts, fmt.Sprintf("%s, which %s depends on:\n%s", e.To, path, c.outline(e.To))), append(shown, e.To)
 				}
 			}
 		}
@@ -122,121 +135,24 @@ func numbered(e index.Excerpt) string {
 	return fmt.Sprintf("%s:%d-%d\n%s", e.Path, e.Line, e.EndLine, text.Fenced(e.Text))
 }
 
-func (c Code) search(r Request) (string, error) {
+func (c clerk) library(ctx context.Context, r Request) (string, error) {
+	project := library.Project{Root: c.Root, Env: c.desk.Env}
+	for _, f := range c.Files() {
+		project.Files = append(project.Files, f.Path)
+	}
+	return project.Describe(ctx, r.Query)
+}
+
+func (c clerk) search(r Request) (string, error) {
 	matches, err := c.Search(index.Query{Text: r.Query, Limit: 10})
 	var parts []string
+	for _, m := range memory.Rank(c.Meaning(), c.desk.Memories, r.Query, memory.BesideCode) {
+		parts = append(parts, fmt.Sprintf("From earlier work (%s): %s", m.Kind, m.Text))
+	}
 	for _, m := range matches {
 		if e, err := c.lines(fmt.Sprintf("%s:%d-%d", m.Path, m.Line, m.EndLine), r.ContextLines); err == nil {
 			parts = append(parts, fmt.Sprintf("Score %.2f: %s", m.Score, numbered(e)))
 		}
 	}
 	return cmp.Or(strings.Join(parts, "\n\n"), "Nothing matches."), err
-}
-
-func (c Code) symbolsNamed(name string) []index.Symbol {
-	return slices.DeleteFunc(c.Symbols(name), func(s index.Symbol) bool { return c.Hidden(s.Path) })
-}
-
-func (c Code) aboutSymbol(r Request) (string, error) {
-	found := c.symbolsNamed(r.Query)
-	if len(found) == 0 {
-		if similar := c.SimilarNames(r.Query); len(similar) > 0 {
-			return "", fmt.Errorf("nothing is declared as %s; did you mean %s?", r.Query, strings.Join(similar, ", "))
-		}
-		return "", fmt.Errorf("nothing is declared as %s; try a search", r.Query)
-	}
-	if len(found) > 1 {
-		lines := []string{fmt.Sprintf("%d declarations have that name. Ask again with the id of one as the query:", len(found))}
-		for _, s := range found[:min(len(found), 40)] {
-			lines = append(lines, fmt.Sprintf("- %s (%s): %s", s.ID, s.Kind, text.Line(s.Signature, 160)))
-		}
-		return strings.Join(lines, "\n"), nil
-	}
-	switch s := found[0]; r.Type {
-	case "symbol":
-		return c.describe(s), nil
-	case "definition":
-		return follow(s, r, c.definition), nil
-	default:
-		return follow(s, r, c.usages), nil
-	}
-}
-
-// follow answers for a symbol, and for those that the answer leads to, as deep as was asked.
-func follow(start index.Symbol, r Request, answer func(index.Symbol, int) (string, []index.Symbol)) string {
-	var parts []string
-	seen, level := map[string]bool{}, []index.Symbol{start}
-	for range r.Depth {
-		var next []index.Symbol
-		for _, s := range level {
-			if !seen[s.ID] && len(seen) < 30 {
-				part, leads := answer(s, r.ContextLines)
-				seen[s.ID], parts, next = true, append(parts, part), append(next, leads...)
-			}
-		}
-		level = next
-	}
-	return strings.Join(parts, "\n\n")
-}
-
-func (c Code) describe(s index.Symbol) string {
-	lines := []string{fmt.Sprintf("%s (%s) at %s:%d-%d, with %s", s.Qualified(), s.Kind, s.Path, s.Line, s.EndLine, text.Count(s.References, "reference")), text.Fenced(s.Signature)}
-	if s.Doc != "" {
-		lines = append(lines, s.Doc)
-	}
-	siblings, _ := c.Outline(s.Path)
-	for _, member := range siblings {
-		if member.Parent == s.Name && s.Parent == "" {
-			lines = append(lines, fmt.Sprintf("Member, line %d: %s", member.Line, text.Line(member.Signature, 200)))
-		}
-	}
-	for _, implementation := range c.Implementations(s) {
-		lines = append(lines, "Implemented by "+implementation.ID)
-	}
-	return strings.Join(lines, "\n")
-}
-
-var identifier = regexp.MustCompile(`[\p{L}_$][\p{L}\d_$]*`)
-
-// definition also returns the declarations that it names, in its own file or in one that it depends on.
-func (c Code) definition(s index.Symbol, around int) (string, []index.Symbol) {
-	e, err := c.lines(fmt.Sprintf("%s:%d-%d", s.Path, s.FirstLine, s.EndLine), around)
-	if err != nil {
-		return err.Error(), nil
-	}
-	paths := []string{s.Path}
-	edges, _ := c.Dependencies(s.Path)
-	for _, edge := range edges {
-		paths = append(paths, edge.To)
-	}
-	visible, _ := c.Outline(slices.Compact(paths)...)
-	names := identifier.FindAllString(e.Text, -1)
-	return numbered(e), slices.DeleteFunc(visible, func(other index.Symbol) bool {
-		return !slices.Contains(names, other.Name) || other.Path == s.Path && s.FirstLine <= other.Line && other.Line <= s.EndLine
-	})
-}
-
-// usages also returns the declarations that they are in.
-func (c Code) usages(s index.Symbol, around int) (string, []index.Symbol) {
-	found := slices.DeleteFunc(c.Usages(s), func(u index.Usage) bool { return c.Hidden(u.Path) })
-	lines := []string{fmt.Sprintf("%s has %s.", s.ID, text.Count(len(found), "usage"))}
-	var callers []index.Symbol
-	for _, u := range found[:min(len(found), 500)] {
-		line := fmt.Sprintf("%s:%d: %s", u.Path, u.Line, text.Line(u.Context, 300))
-		if e, err := c.lines(fmt.Sprintf("%s:%d", u.Path, u.Line), around); err == nil && around > 0 {
-			line = numbered(e)
-		}
-		if !u.Certain {
-			line += " (by its name alone)"
-		}
-		lines = append(lines, line)
-		outline, _ := c.Outline(u.Path)
-		for _, outer := range slices.Backward(outline) {
-			if outer.FirstLine <= u.Line && u.Line <= outer.EndLine {
-				callers = append(callers, outer)
-				break
-			}
-		}
-	}
-	return strings.Join(lines, "\n"), callers
 }

@@ -15,6 +15,7 @@ func (a *app) contextCommand() *cobra.Command {
 		Long:    "Print the brief that a step's next attempt would get. Its token breakdown goes to standard error.",
 		Example: "  gatekeeper context plan.md --step 2", Args: cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
+			preferTimeToMemory()
 			home, dir, err := whereabouts()
 			if err != nil {
 				return err

@@ -8,9 +8,9 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
-	"github.com/spf13/pflag"
 
 	"gatekeeper/internal/cli/view"
+	"gatekeeper/internal/config"
 	"gatekeeper/internal/index"
 	"gatekeeper/internal/index/embed"
 )
@@ -19,13 +19,18 @@ import (
 type codebase struct {
 	*index.Index
 	view.Codebase
+	home config.Home
+}
+
+// preferTimeToMemory is for a process that ends in a moment, so that memory is better spent than time, up to a point.
+func preferTimeToMemory() {
+	debug.SetGCPercent(400)
+	debug.SetMemoryLimit(600 << 20)
 }
 
 // withIndex brings the index of the current folder up to date, and hands it to an action.
 func (a *app) withIndex(ctx context.Context, search bool, action func(codebase) error) error {
-	// The process ends in a moment, so memory is better spent than time, up to a point.
-	debug.SetGCPercent(400)
-	debug.SetMemoryLimit(600 << 20)
+	preferTimeToMemory()
 	home, dir, err := whereabouts()
 	if err == nil {
 		dir, err = filepath.EvalSymlinks(dir)
@@ -43,7 +48,7 @@ func (a *app) withIndex(ctx context.Context, search bool, action func(codebase) 
 	for _, warning := range ix.Warnings {
 		a.err.Warning(warning)
 	}
-	return action(codebase{ix, view.Codebase{Out: a.out, Top: ix.Root, Dir: dir}})
+	return action(codebase{ix, view.Codebase{Out: a.out, Top: ix.Root, Dir: dir}, home})
 }
 
 // fromRoot reads a path as one from the user's folder, or failing that from the root.
@@ -106,13 +111,6 @@ func (a *app) indexCommand() *cobra.Command {
 	}
 	cmd.Flags().StringVar(&model, "semantic", "", "add semantic search: fetch "+embed.Default.Name+" from Hugging Face, or use the Model2Vec model in `FOLDER`")
 	cmd.Flags().Lookup("semantic").NoOptDefVal = fetch
-	// Elsewhere --model is the agent's, so here it is understood and not listed.
-	cmd.Flags().SetNormalizeFunc(func(_ *pflag.FlagSet, name string) pflag.NormalizedName {
-		if name == "model" {
-			return "semantic"
-		}
-		return pflag.NormalizedName(name)
-	})
 	return a.withJSON(cmd)
 }
 

@@ -1,16 +1,21 @@
 package cli
 
 import (
+	"context"
 	"errors"
 	"fmt"
+	"os"
 	"strconv"
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
 	"github.com/spf13/cobra"
 
+	"gatekeeper/internal/control"
 	"gatekeeper/internal/index"
 	"gatekeeper/internal/index/syntax"
+	"gatekeeper/internal/memory"
+	"gatekeeper/internal/record"
 )
 
 func (a *app) searchCommand() *cobra.Command {
@@ -46,7 +51,7 @@ func (a *app) searchCommand() *cobra.Command {
 				if files {
 					return a.rankFiles(c, q)
 				}
-				return a.search(c, q, cmd.Flags().Changed("context"))
+				return a.search(cmd.Context(), c, q, cmd.Flags().Changed("context"))
 			})
 		},
 	}
@@ -74,17 +79,35 @@ func (a *app) rankFiles(c codebase, q index.Query) error {
 	return nil
 }
 
-func (a *app) search(c codebase, q index.Query, whole bool) error {
+func (a *app) search(ctx context.Context, c codebase, q index.Query, whole bool) error {
+	remembered := make(chan []*record.Memory, 1)
+	go func() { remembered <- memoriesOn(ctx, c, q) }()
 	matches, err := c.Search(q)
+	memories := <-remembered
 	if err != nil {
 		return err
 	}
 	if a.json {
-		return a.out.JSON(map[string]any{"model": c.Model(), "results": matches})
+		return a.out.JSON(map[string]any{"model": c.Model(), "results": matches, "memories": orEmpty(memories)})
 	}
 	c.ShowMatches(matches, whole)
-	a.searchNotes(c, len(matches), true)
+	c.ShowMemories(memories)
+	a.searchNotes(c, len(matches)+len(memories), true)
 	return nil
+}
+
+// memoriesOn returns the memories that match a query for any code. A folder that is no checkout has none.
+func memoriesOn(ctx context.Context, c codebase, q index.Query) []*record.Memory {
+	if _, err := os.Stat(c.home.StoreFile()); err != nil || q.Like != nil || len(q.Globs)+len(q.Languages) > 0 {
+		return nil
+	}
+	p, err := control.Open(ctx, c.home, c.Root)
+	if err != nil {
+		return nil
+	}
+	defer p.Close()
+	all, _ := p.Memory().List(ctx)
+	return memory.Rank(c.Meaning(), all, q.Text, memory.BesideCode)
 }
 
 func (a *app) searchNotes(c codebase, results int, suggestModel bool) {

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"fmt"
 	"strings"
 
@@ -8,7 +9,7 @@ import (
 
 	"gatekeeper/internal/cli/view"
 	"gatekeeper/internal/index"
-	"gatekeeper/internal/index/syntax"
+	"gatekeeper/internal/symbol"
 )
 
 func (a *app) symbolCommand() *cobra.Command {
@@ -19,30 +20,10 @@ func (a *app) symbolCommand() *cobra.Command {
 		Args:    cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			return a.withIndex(cmd.Context(), false, func(c codebase) error {
-				name := args[0]
-				if path, rest, ok := strings.Cut(name, ":"); ok && !strings.HasPrefix(rest, ":") {
-					name = c.fromRoot(path) + ":" + rest
-				}
-				var found view.Symbols
-				member := ""
-				for _, s := range c.Symbols(name) {
-					d := view.Declaration{Symbol: s}
-					if usages {
-						if d.Usages = c.Usages(s); s.Kind == syntax.Method || s.Kind == syntax.Property {
-							member = s.Name
-						}
-					}
-					if implementations {
-						d.Implementations = c.Implementations(s)
-					}
-					found.Declarations = append(found.Declarations, d)
-				}
-				if member != "" {
-					found.Possible = c.PossibleUsages(member)
-				}
+				found, err := c.symbols(cmd.Context(), args[0], usages, implementations)
 				switch {
-				case found.Declarations == nil:
-					return noSymbol(args[0], c.SimilarNames(name))
+				case err != nil:
+					return err
 				case a.json:
 					return a.out.JSON(found)
 				}
@@ -54,6 +35,39 @@ func (a *app) symbolCommand() *cobra.Command {
 	cmd.Flags().BoolVar(&usages, "usages", false, "list where each is used")
 	cmd.Flags().BoolVar(&implementations, "implementations", false, "list the types that extend or implement it, or for a method their methods")
 	return a.withJSON(cmd)
+}
+
+func (c codebase) symbols(ctx context.Context, given string, usages, implementations bool) (found view.Symbols, err error) {
+	name := given
+	if path, rest, ok := strings.Cut(name, ":"); ok && !strings.HasPrefix(rest, ":") {
+		name = c.fromRoot(path) + ":" + rest
+	}
+	var checkouts symbol.Checkouts
+	defer checkouts.Close()
+	servers, err := checkouts.Of(c.home, c.Root)
+	if err != nil {
+		return found, err
+	}
+	finder := symbol.NewFinder(c.Index, servers, nil)
+	named, err := finder.Named(ctx, name)
+	if err != nil {
+		return found, err
+	}
+	if len(named) == 0 {
+		return found, noSymbol(given, c.SimilarNames(name))
+	}
+	described := finder.Describe(ctx, named, usages)
+	for _, one := range described {
+		d := view.Declaration{Found: one}
+		if implementations {
+			d.Implementations = c.Implementations(one.Symbol)
+		}
+		found.Declarations = append(found.Declarations, d)
+	}
+	if usages {
+		found.Possible = finder.Possible(described)
+	}
+	return found, ctx.Err()
 }
 
 func noSymbol(name string, similar []string) error {

@@ -10,7 +10,6 @@ import (
 
 	"gatekeeper/internal/index"
 	"gatekeeper/internal/index/syntax"
-	"gatekeeper/internal/index/tree"
 	"gatekeeper/internal/text"
 )
 
@@ -22,6 +21,7 @@ const (
 var languageNames = map[syntax.Language]string{
 	syntax.Go: "Go", syntax.TypeScript: "TypeScript", syntax.JavaScript: "JavaScript", syntax.Python: "Python", syntax.Rust: "Rust", syntax.Java: "Java",
 	syntax.PlainC: "C", syntax.CPP: "C++", syntax.CSharp: "C#", syntax.Ruby: "Ruby", syntax.PHP: "PHP", syntax.Kotlin: "Kotlin",
+	syntax.Vue: "Vue", syntax.Svelte: "Svelte",
 }
 
 func (s *survey) architecture() []part {
@@ -30,31 +30,12 @@ func (s *survey) architecture() []part {
 		return fmt.Sprintf("%s imports %s in %s, as at %s", folderName(k.from.name), folderName(k.to.name), text.Count(len(k.places()), "file"), k.places()[0])
 	})
 	return []part{
-		{heading: "Languages", body: s.languages()},
 		{heading: "Entry points", body: bullets(s.entryPoints(), 15)},
+		{"Where things are added", "", table("To add|Put it in|Imitate|Wire it in as at", s.whereToAdd(), 20)},
 		l.layers(),
 		{"Imports against the layers", "Each of these closes a cycle between " + l.noun + "s, and was set aside to find the layers.", bullets(upward, 10)},
-		{"Most used declarations", "", table("Name|Uses|Where|What it is", s.mostUsed(), 12)},
+		{"Most used declarations", "", table("Name|Where|What it is", s.mostUsed(), 12)},
 	}
-}
-
-func (s *survey) languages() string {
-	parsed, others := tally{}, tally{}
-	for _, f := range s.sources {
-		parsed.add(languageNames[f.Language], place{})
-	}
-	for _, f := range s.ix.Files() {
-		if ending := path.Ext(f.Path); f.Role == tree.Source && f.Language == syntax.Text && !strings.Contains("/"+f.Path, "/.") {
-			others.add(code(ending), place{})
-		}
-	}
-	list := func(lead string, t tally) string {
-		if len(t) == 0 {
-			return ""
-		}
-		return lead + series(each(t.labels(), func(name string) string { return fmt.Sprintf("%s (%d)", name, len(t[name])) }), 8) + "."
-	}
-	return paragraphs(list("Source files, not counting tests, examples and generated code: ", parsed), list("These documents do not cover the files that end in ", others))
 }
 
 // programs returns where each program starts. Those that bring in the most code come first.
@@ -65,6 +46,9 @@ func (s *survey) programs() []place {
 		for _, f := range u.files {
 			if line := f.start(); line > 0 {
 				found = append(found, place{f.Path, line})
+				if isTooling(f.Path) {
+					continue
+				}
 				for name := range s.layout.ways(u) {
 					reach[f.Path] += s.layout.byName[name].lines
 				}
@@ -72,6 +56,11 @@ func (s *survey) programs() []place {
 		}
 	}
 	slices.SortStableFunc(found, func(a, b place) int { return reach[b.path] - reach[a.path] })
+	// A module may also run alone, as a demonstration. A program's name tells it from those.
+	isNamedSo := func(at place) bool {
+		return slices.Contains([]string{"main", "__main__", "app", "cli", "server", "manage", "index"}, stemOf(at.path))
+	}
+	found = append(only(found, isNamedSo), only(found, func(at place) bool { return !isNamedSo(at) })...)
 	return found
 }
 
@@ -108,19 +97,12 @@ func (f *file) isGoCommand() bool {
 	return false
 }
 
+// entryPoints has what the manifests name, then the programs, the libraries and last the tools.
 func (s *survey) entryPoints() []string {
-	var entries []string
+	var declared, programs, tools []string
 	for _, m := range s.manifests {
 		for _, e := range m.Entries {
-			entries = append(entries, fmt.Sprintf("%s: %s", place{m.Path, e.Line}, prose(e.Text, 200)))
-		}
-	}
-	for _, f := range s.sources {
-		above := path.Join(path.Dir(f.folder()), "__init__.py")
-		if strings.HasSuffix("/"+f.Path, "/src/lib.rs") {
-			entries = append(entries, fmt.Sprintf("%s: a library crate's root", place{f.Path, 1}))
-		} else if _, err := s.ix.File(above); err != nil && path.Base(f.Path) == "__init__.py" && f.text.Lines() > 0 {
-			entries = append(entries, fmt.Sprintf("%s: the package %s", place{f.Path, 1}, code(path.Base(f.folder()))))
+			declared = append(declared, fmt.Sprintf("%s: %s", place{m.Path, e.Line}, prose(e.Text, 200)))
 		}
 	}
 	for _, at := range s.programs() {
@@ -129,9 +111,63 @@ func (s *survey) entryPoints() []string {
 			words, _ := describe(only(s.layout.byName[f.folder()].files, (*file).isGoCommand))
 			what = cmp.Or(words, what)
 		}
-		entries = append(entries, fmt.Sprintf("%s: %s", at, what))
+		if isTooling(at.path) {
+			tools = append(tools, fmt.Sprintf("%s: %s", at, strings.Replace(what, "a program", "a script", 1)))
+		} else {
+			programs = append(programs, fmt.Sprintf("%s: %s", at, what))
+		}
+	}
+	return slices.Concat(declared, programs, s.libraries(), s.goLibraries(), tools)
+}
+
+// libraries returns the roots of Rust's crates and of Python's packages.
+func (s *survey) libraries() (entries []string) {
+	for _, f := range s.sources {
+		what := ""
+		isTop := !s.has(path.Join(path.Dir(f.folder()), "__init__.py"))
+		switch {
+		case strings.HasSuffix("/"+f.Path, "/src/lib.rs"):
+			what = "a library crate's root"
+		case isTop && path.Base(f.Path) == "__init__.py" && f.text.Lines() > 0:
+			what = "the package " + code(path.Base(f.folder()))
+		default:
+			continue
+		}
+		inside := only(s.sources, func(other *file) bool { return strings.HasPrefix(other.Path, f.folder()+"/") })
+		if main := mainDeclarations(inside); len(main) > 0 {
+			what += ", whose most used names are " + namesOf(first(main, 3))
+		}
+		entries = append(entries, fmt.Sprintf("%s: %s", place{f.Path, 1}, what))
 	}
 	return entries
+}
+
+func namesOf(symbols []index.Symbol) string {
+	return strings.Join(each(symbols, func(d index.Symbol) string { return code(d.Name) }), ", ")
+}
+
+// goLibraries returns the packages that a module's own path imports.
+func (s *survey) goLibraries() (entries []string) {
+	for _, m := range s.manifests {
+		files := only(s.sources, func(f *file) bool {
+			return f.Language == syntax.Go && f.folder() == path.Dir(m.Path) && !f.isGoCommand()
+		})
+		if main := mainDeclarations(files); path.Base(m.Path) == "go.mod" && len(main) > 0 {
+			at := place{main[0].Path, main[0].Line}
+			entries = append(entries, fmt.Sprintf("%s: a library, whose most used names are %s", at, namesOf(first(main, 3))))
+		}
+	}
+	return entries
+}
+
+// mainDeclarations returns the exported types and functions of some files, the most used first.
+func mainDeclarations(files []*file) (symbols []index.Symbol) {
+	for _, f := range files {
+		symbols = append(symbols, only(f.symbols, func(d index.Symbol) bool {
+			return d.Exported && d.Parent == "" && (d.Kind.IsType() || d.Kind.IsCallable())
+		})...)
+	}
+	return byUse(symbols)
 }
 
 func (l *layout) layers() part {
@@ -145,7 +181,11 @@ func (l *layout) layers() part {
 		if purpose != "" {
 			purpose += fmt.Sprintf(" (%s)", at)
 		}
-		return []string{strconv.Itoa(u.layer), folderName(u.name), strconv.Itoa(len(u.files)), purpose, series(imports, 3)}
+		start := ""
+		for _, d := range first(mainDeclarations(u.files), 1) {
+			start = fmt.Sprintf("%s (%s)", code(d.Name), place{d.Path, d.Line})
+		}
+		return []string{strconv.Itoa(u.layer), folderName(u.name), start, purpose, series(imports, 3)}
 	})
 	lead := fmt.Sprintf("A %s's layer is one above the highest that it imports, and layer 1 builds on nothing else here.", l.noun)
 	if len(l.units) > len(units) {
@@ -159,12 +199,9 @@ func (l *layout) layers() part {
 		}
 		drawing = paragraphs(drawing, caption+".")
 	}
-	header := "Layer|Folder|Files|Purpose|Imports most"
+	header := "Layer|Folder|Start with|Purpose|Imports most"
 	if l.noun == "file" {
 		header = strings.Replace(header, "Folder", "File", 1)
-		for _, row := range rows {
-			row[2] = ""
-		}
 	}
 	return part{"Layers", lead, paragraphs(table(header, rows, unitsListed), drawing)}
 }
@@ -205,14 +242,9 @@ func (f *file) packageComment() (words string, offset int) {
 }
 
 func (s *survey) mostUsed() [][]string {
-	var symbols []index.Symbol
-	for _, f := range s.sources {
-		symbols = append(symbols, only(f.symbols, func(d index.Symbol) bool {
-			return d.Exported && d.Parent == "" && d.References > 2 && (d.Kind.IsType() || d.Kind.IsCallable())
-		})...)
-	}
-	return each(first(byUse(symbols), 12), func(d index.Symbol) []string {
-		return []string{code(d.Name), strconv.Itoa(d.References), place{d.Path, d.Line}.String(), summary(d)}
+	symbols := only(mainDeclarations(s.sources), func(d index.Symbol) bool { return d.References > 2 })
+	return each(first(symbols, 12), func(d index.Symbol) []string {
+		return []string{code(d.Name), place{d.Path, d.Line}.String(), summary(d)}
 	})
 }
 

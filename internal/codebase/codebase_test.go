@@ -59,7 +59,7 @@ func TestRelevantIsFreshAndKeepsToTheStep(t *testing.T) {
 	})
 	check := func(ix *index.Index, want, unwanted string) {
 		t.Helper()
-		got := fmt.Sprint(Relevant(ix, "Round refunds down", []string{"pay/pay.go", "new.go"}))
+		got := fmt.Sprint(Relevant(ix, "Round refunds down", []string{"pay/pay.go", "new.go"}, nil))
 		for word := range strings.FieldsSeq(want + " " + unwanted) {
 			if strings.Contains(got, word) != slices.Contains(strings.Fields(want), word) {
 				t.Errorf("wrong about %s in:\n%s", word, got)

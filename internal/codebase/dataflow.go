@@ -26,8 +26,8 @@ func (s *survey) dataFlow() []part {
 }
 
 func whereUsed(seen tally, what string) string {
-	return table(what+"|Files|Folders|Example", each(seen.labels(), func(label string) []string {
-		return []string{label, fmt.Sprint(len(seen.files(label))), series(each(seen.folders(label).labels(), folderName), 4), seen.example(label).String()}
+	return table(what+"|Folders|Example", each(seen.labels(), func(label string) []string {
+		return []string{label, series(each(seen.folders(label).labels(), folderName), 4), seen.example(label).String()}
 	}), len(seen))
 }
 

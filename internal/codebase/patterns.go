@@ -5,7 +5,6 @@ import (
 	"maps"
 	"path"
 	"slices"
-	"strconv"
 	"strings"
 	"unicode"
 
@@ -14,7 +13,8 @@ import (
 
 func (s *survey) patterns() []part {
 	return []part{
-		{"Naming", "Only names of more than one word show a style, so only they are counted.", table("What|Style|Names|Example|Otherwise", s.naming(), 30)},
+		{"Files to imitate", "Each is of middling length for its folder.", table("In|Imitate|With its test", s.filesToImitate(), 8)},
+		{heading: "Naming", body: table("What|Style|Example|Less often", s.naming(), 30)},
 		{heading: "Error handling", body: habits(s.seen(errorHandling), "Habit")},
 		{heading: "Components", body: habits(s.seen(components), "Form")},
 		{heading: "State", body: habits(s.seen(state), "Kept in")},
@@ -22,9 +22,11 @@ func (s *survey) patterns() []part {
 	}
 }
 
+// habits puts the commonest first, each with a line of the file that has it most and some other files.
 func habits(seen tally, what string) string {
-	return table(what+"|Places|Files|Example", each(seen.labels(), func(label string) []string {
-		return []string{label, strconv.Itoa(len(seen[label])), strconv.Itoa(len(seen.files(label))), seen.example(label).String()}
+	return table(what+"|Example|Also in", each(seen.labels(), func(label string) []string {
+		others := each(seen.files(label).labels()[1:], code)
+		return []string{label, seen.example(label).String(), series(others, 2)}
 	}), len(seen))
 }
 
@@ -54,7 +56,7 @@ func styleOf(name string) string {
 func (s *survey) naming() [][]string {
 	const enough = 3
 	groups, names := map[string]tally{}, map[string]string{}
-	for _, f := range s.sources {
+	for _, f := range only(s.sources, func(f *file) bool { return !isTooling(f.Path) }) {
 		count := func(what, name string, line int) {
 			group, style := languageNames[f.Language]+" "+what, styleOf(name)
 			if f.Language == syntax.Go && (style == "PascalCase" || style == "camelCase") {
@@ -85,16 +87,10 @@ func (s *survey) naming() [][]string {
 	}
 	var rows [][]string
 	for _, group := range slices.Sorted(maps.Keys(groups)) {
-		styles, total := groups[group], 0
-		for _, places := range styles {
-			total += len(places)
-		}
+		styles := groups[group]
 		if usual := styles.labels()[0]; len(styles[usual]) >= enough {
-			others := each(styles.labels()[1:], func(style string) string { return fmt.Sprintf("%d %s", len(styles[style]), code(style)) })
-			rows = append(rows, []string{
-				group, code(usual), fmt.Sprintf("%d of %d", len(styles[usual]), total),
-				fmt.Sprintf("%s (%s)", code(names[group+usual]), styles[usual][0]), series(others, 3),
-			})
+			example := fmt.Sprintf("%s (%s)", code(names[group+usual]), styles[usual][0])
+			rows = append(rows, []string{group, code(usual), example, series(each(styles.labels()[1:], code), 3)})
 		}
 	}
 	return rows

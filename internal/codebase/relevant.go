@@ -20,15 +20,15 @@ const (
 	bytesRead = 300 << 10
 )
 
-// Relevant returns what bears on a step, the most relevant first, given its text and the files that
-// it is likely to change, the likeliest first. Only what a person or an explainer added is taken
-// from the written documents. The facts come from the index, so they are never stale.
-func Relevant(ix *index.Index, query string, files []string) []Section {
-	byPeople, byExplainer := addedText(ix, query, files)
-	return slices.Concat(byPeople, stepFacts(ix, query, files), byExplainer)
+// Relevant returns what bears on a step, the most relevant first, given its text, the files that it
+// names and those that a search guesses at. Only the named ones are read. Only what a person or an
+// explainer added is taken from the written documents. The facts come from the index, so they are never stale.
+func Relevant(ix *index.Index, query string, named, guessed []string) []Section {
+	byPeople, byExplainer := addedText(ix, query, slices.Concat(named, guessed))
+	return slices.Concat(byPeople, stepFacts(ix, query, named, guessed), byExplainer)
 }
 
-func stepFacts(ix *index.Index, query string, files []string) []Section {
+func stepFacts(ix *index.Index, query string, files, guessed []string) []Section {
 	var targets []index.File
 	room := bytesRead
 	for _, name := range files {
@@ -51,24 +51,21 @@ func stepFacts(ix *index.Index, query string, files []string) []Section {
 		routes = append(routes, each(f.routes(), func(r route) string { return fmt.Sprintf("%s (%s)", code(r.method+" "+r.path), r.at) })...)
 	}
 	return only([]Section{
-		{TestStrategy, "Tests of these files", bullets(first(s.stepTests(tests), 4), 4)},
+		{TestStrategy, "Tests of these files", bullets(first(append(s.stepTests(tests), testsNamedFor(guessed, tests)...), 4), 4)},
 		{KnownIssues, "Debt in these files", bullets(s.stepDebt(query), 6)},
-		{Patterns, "Habits in these files", bullets(s.inBrief(3, errorHandling, state, async), 6)},
 		{Dependencies, "Versions in use", bullets(s.stepDependencies(query), 6)},
 		{APISurface, "HTTP routes in these files", bullets(mentionedFirst(routes, query), 6)},
-		{DataFlow, "Stores and outside calls in these files", bullets(s.inBrief(1, stores, outsideCalls), 4)},
+		{DataFlow, "Stores and outside calls in these files", bullets(s.inBrief(stores, outsideCalls), 4)},
 	}, func(s Section) bool { return s.Text != "" })
 }
 
-// inBrief gives each topic a line, of the commonest signs that were seen at least so often.
-func (s *survey) inBrief(least int, topics ...topic) []string {
+// inBrief names a place for each of the commonest signs on some topics.
+func (s *survey) inBrief(topics ...topic) []string {
 	var lines []string
 	for _, t := range topics {
 		seen := s.seen(t)
-		if labels := only(seen.labels(), func(label string) bool { return len(seen[label]) >= least }); len(labels) > 0 {
-			lines = append(lines, strings.Join(each(first(labels, 3), func(label string) string {
-				return fmt.Sprintf("%s (%d, as at %s)", label, len(seen[label]), seen.example(label))
-			}), "; "))
+		for _, label := range first(seen.labels(), 2) {
+			lines = append(lines, fmt.Sprintf("%s (%s)", label, seen.example(label)))
 		}
 	}
 	return lines
@@ -98,6 +95,15 @@ func (s *survey) stepTests(tests []string) []string {
 			if tools := slices.Concat(test.seen(frameworks).labels(), test.seen(mocking).labels()); len(tools) > 0 {
 				lines = slices.Insert(lines, 1, code(name)+" has: "+strings.Join(tools, "; "))
 			}
+		}
+	}
+	return lines
+}
+
+func testsNamedFor(files, tests []string) (lines []string) {
+	for _, name := range files {
+		if named, _ := testsOf(name, tests); named != nil {
+			lines = append(lines, fmt.Sprintf("Named for %s: %s", code(name), series(each(named, code), 2)))
 		}
 	}
 	return lines

@@ -81,7 +81,7 @@ func languagesNamed(names string) []syntax.Language {
 		language, _ := syntax.Named(name)
 		switch languages = append(languages, language); language {
 		case syntax.JavaScript:
-			languages = append(languages, syntax.TypeScript)
+			languages = append(languages, syntax.TypeScript, syntax.Vue, syntax.Svelte)
 		case syntax.Java:
 			languages = append(languages, syntax.Kotlin)
 		}

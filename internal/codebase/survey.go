@@ -96,7 +96,8 @@ func newSurvey(ix *index.Index, files []index.File) *survey {
 		}
 	}
 	for _, f := range files {
-		if manifest.Is(f.Path) && f.Role != tree.Fixture {
+		isOfExample := tree.RoleOf(path.Dir(f.Path)+"/any.go", nil) == tree.Example
+		if manifest.Is(f.Path) && f.Role != tree.Fixture && !isOfExample {
 			s.manifests = append(s.manifests, manifest.Read(f.Path, content(ix, f.Path)))
 		}
 	}

@@ -21,6 +21,7 @@ func (s *survey) testStrategy() []part {
 		targets = "None was found in the usual settings and CI files."
 	}
 	return []part{
+		{heading: "Running one test", body: bullets(s.runningOneTest(), 5)},
 		{heading: "Frameworks", body: paragraphs(habits(s.seen(frameworks), "What"), s.declaredRunners())},
 		{heading: "Where the tests are", body: whereUsed(s.testLayout(), "Named")},
 		{heading: "Mocks and stand-ins", body: habits(s.seen(mocking), "What")},
@@ -149,5 +150,11 @@ func testsOf(file string, tests []string) (named, beside []string) {
 			named = append(named, test)
 		}
 	}
+	// Of several, the nearest is the one whose folders have the most names in common with the file's.
+	folders := strings.Split(path.Dir(file), "/")
+	inCommon := func(test string) int {
+		return len(only(strings.Split(path.Dir(test), "/"), func(name string) bool { return slices.Contains(folders, name) }))
+	}
+	slices.SortStableFunc(named, func(a, b string) int { return inCommon(b) - inCommon(a) })
 	return named, beside
 }

@@ -68,5 +68,8 @@ func (h Home) EditorDir() string { return filepath.Join(h.DataDir, "editor") }
 // IndexDir holds the index of every repository and folder.
 func (h Home) IndexDir() string { return filepath.Join(h.DataDir, "index") }
 
+// ServersDir holds the caches of the language servers that run outside a workspace.
+func (h Home) ServersDir() string { return filepath.Join(h.DataDir, "language-servers") }
+
 // ModelFile is the embedding model that search uses.
 func (h Home) ModelFile() string { return filepath.Join(h.DataDir, "embedding-model") }

@@ -6,6 +6,7 @@ import (
 	"math"
 	"strings"
 
+	"gatekeeper/internal/config"
 	"gatekeeper/internal/memory"
 	"gatekeeper/internal/record"
 	"gatekeeper/internal/secret"
@@ -31,7 +32,14 @@ func (m Memory) List(ctx context.Context) ([]*record.Memory, error) {
 // Search ranks them for a text.
 func (m Memory) Search(ctx context.Context, query string, limit int) ([]*record.Memory, error) {
 	all, err := m.List(ctx)
-	return memory.Rank(all, query, limit), err
+	if err != nil || len(all) == 0 {
+		return nil, err
+	}
+	settings, err := config.Load(m.Home, m.Repo.Root)
+	if err != nil {
+		return nil, err
+	}
+	return memory.Search(m.Home, settings.Index, all, query, limit), nil
 }
 
 // Remember adds a memory of the user's own, and returns it.

@@ -12,13 +12,15 @@ import (
 	"gatekeeper/internal/errkind"
 	"gatekeeper/internal/git"
 	"gatekeeper/internal/index"
-	"gatekeeper/internal/index/syntax"
+	"gatekeeper/internal/symbol"
 )
 
 // Codebase is a checkout's code.
 type Codebase struct {
 	Home config.Home
 	Repo *git.Repo
+	// Servers may be nil.
+	Servers *symbol.Checkouts
 }
 
 const (
@@ -150,23 +152,33 @@ type Declaration struct {
 	Symbol          index.Symbol   `json:"symbol"`
 	Usages          []index.Usage  `json:"usages"`
 	Implementations []index.Symbol `json:"implementations"`
-	// Possible are uses of a member of this name, on a receiver whose type could not be read.
+	// Possible have the name, and could not be tied to this declaration.
 	Possible []index.Usage `json:"possible_usages,omitempty"`
+	// Type is the declaration as a language server sees it.
+	Type string `json:"type,omitempty"`
+	symbol.Origin
 }
 
 // Declarations returns the most important symbols of a name, or the one with an id.
 func (c Codebase) Declarations(ctx context.Context, name string) ([]Declaration, error) {
 	return askIndex(ctx, c, false, func(ix *index.Index) (found []Declaration, err error) {
-		symbols := ix.Symbols(name)
+		servers, err := c.Servers.Of(c.Home, ix.Root)
+		if err != nil {
+			return nil, err
+		}
+		finder := symbol.NewFinder(ix, servers, nil)
+		symbols, err := finder.Named(ctx, name)
+		if err != nil {
+			return nil, errkind.NotFound("%w", err)
+		}
 		if len(symbols) == 0 && strings.Count(name, ":") == 2 { // An id has a line, which any edit above it changes.
 			symbols = ix.Symbols(name[:strings.LastIndex(name, ":")])
 		}
-		for _, s := range symbols[:min(len(symbols), declarationsFollowed)] {
-			d := Declaration{Symbol: s, Usages: ix.Usages(s), Implementations: ix.Implementations(s)}
-			if s.Kind == syntax.Method || s.Kind == syntax.Property {
-				d.Possible = ix.PossibleUsages(s.Name)
-			}
-			found = append(found, d)
+		for _, d := range finder.Describe(ctx, symbols[:min(len(symbols), declarationsFollowed)], true) {
+			found = append(found, Declaration{
+				Symbol: d.Symbol, Usages: d.Usages, Implementations: ix.Implementations(d.Symbol),
+				Possible: finder.Possible([]symbol.Found{d}), Type: d.Type, Origin: d.Origin,
+			})
 		}
 		if found != nil {
 			return found, nil

@@ -25,6 +25,7 @@ const (
 	ByGraph       Evidence = "graph"
 	ByMeaning     Evidence = "meaning"
 	ByHistory     Evidence = "history"
+	ByEarlier     Evidence = "earlier steps"
 )
 
 // signal is one score that every file gets. Each is scaled so that the best file has 1.
@@ -43,6 +44,8 @@ const (
 	namesake
 	meaning
 	pastCommits
+	earlierSteps
+	besideEarlier
 	// These two only order files that another signal has found.
 	largeFile
 	changesOften
@@ -66,6 +69,8 @@ var signals = [signalCount]struct {
 	namesake:       {0.1, ByPaths},
 	meaning:        {0.2, ByMeaning},
 	pastCommits:    {0.4, ByHistory},
+	earlierSteps:   {0.6, ByEarlier},
+	besideEarlier:  {0.15, ByEarlier},
 	largeFile:      {0.2, ByRoles},
 	changesOften:   {0.2, ByHistory},
 }
@@ -76,6 +81,8 @@ type Query struct {
 	Text string
 	// Like, if set, replaces Text with a piece of code. Its own lines are not found.
 	Like *Excerpt
+	// Earlier has the files that each of the steps before this one changed, the latest step first.
+	Earlier [][]string
 	// Limit is the most results, or 0 for all. Threshold is the lowest score.
 	Limit     int
 	Threshold float64
@@ -84,8 +91,6 @@ type Query struct {
 	Languages []syntax.Language
 	// Context is how many lines to return on each side of a chunk.
 	Context int
-	// Excerpts is how many of its best chunks RankFiles returns with each file.
-	Excerpts int
 	// Without leaves evidence out, to measure what it adds.
 	Without []Evidence
 }
@@ -104,8 +109,12 @@ type ranking struct {
 	// These are the means over the tree.
 	fileWords, chunkWords, fileSymbols float64
 
-	probe   *embed.Probe
-	signals [signalCount][]float64
+	probe *embed.Probe
+	// nearest is the highest cosine of any chunk to the query.
+	nearest float64
+	// needForMeaning falls from 1 as some chunk has more of the query's words, which are the surer guide.
+	needForMeaning float64
+	signals        [signalCount][]float64
 	// floors is what a signal must reach to count in full, so that a weak best is not taken for a strong one.
 	floors [signalCount]float64
 	// scales turns each signal into its part of a score, and priors is what a file's role leaves of that.
@@ -141,6 +150,7 @@ func (ix *Index) rank(q Query) (*ranking, error) {
 	r.scorePaths()
 	r.scoreNamed()
 	r.scoreHistory()
+	r.scoreEarlier(q.Earlier)
 	if ix.model != nil && r.uses(ByMeaning) {
 		r.scoreMeaning()
 	}
@@ -208,9 +218,18 @@ type RankedFile struct {
 	Score float64 `json:"score"`
 	// Reasons are for people and agents to read, the weightiest first.
 	Reasons []string `json:"reasons"`
-	// Excerpts are its best chunks, the best first.
-	Excerpts []Excerpt `json:"excerpts,omitempty"`
+	// Places are its chunks that match the query, the best first.
+	Places []Place `json:"-"`
 }
+
+// Place is a chunk of a file.
+type Place struct {
+	First, Last int
+	// Symbol is the position in Declarations of the one that it is a part of, or else -1.
+	Symbol int
+}
+
+const mostPlaces = 12
 
 // RankFiles returns the files that a change with this description would most likely edit, the best first.
 func (ix *Index) RankFiles(q Query) ([]RankedFile, error) {
@@ -227,12 +246,9 @@ func (ix *Index) RankFiles(q Query) ([]RankedFile, error) {
 		if q.Like != nil && q.Like.Path == f.Path {
 			continue
 		}
-		if q.Excerpts > 0 {
-			lines, _ := ix.lines(file)
-			for _, chunk := range best(r.chunkRelevance(file), q.Excerpts) {
-				c := ix.files[file].table.Chunk(chunk)
-				f.Excerpts = append(f.Excerpts, excerpt(f.Path, lines, c.First-q.Context, c.Last+q.Context))
-			}
+		for _, chunk := range best(r.chunkRelevance(file), mostPlaces) {
+			c := ix.files[file].table.Chunk(chunk)
+			f.Places = append(f.Places, Place{c.First, c.Last, c.Symbol})
 		}
 		ranked = append(ranked, f)
 	}
@@ -274,6 +290,10 @@ func (r *ranking) reason(s signal, file int) string {
 		return "named like " + cause
 	case meaning:
 		return "close in meaning"
+	case earlierSteps:
+		return "changed by an earlier step"
+	case besideEarlier:
+		return "beside a file that an earlier step changed"
 	}
 	return "changed by similar commits"
 }

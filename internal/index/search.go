@@ -34,8 +34,7 @@ type Highlight struct {
 
 func rounded(score float64) float64 { return math.Ceil(score*1000) / 1000 }
 
-// chunkRelevance scores each of a file's chunks from 0 to 1. Words and meaning are two chances
-// that a chunk is the one wanted, and either is enough.
+// chunkRelevance scores each of a file's chunks from 0 to 1.
 func (r *ranking) chunkRelevance(file int) []float64 {
 	scores := r.chunkScores(file, nil)
 	var cosines []float64
@@ -46,11 +45,11 @@ func (r *ranking) chunkRelevance(file int) []float64 {
 		scores[0] = r.complete / 4 // Only its name matches, so its start stands for it.
 	}
 	for chunk := range scores {
-		unlikely := math.Exp(-(1 + 1.5*r.scores[file]) * scores[chunk] / r.complete)
+		score := 1 - math.Exp(-(1+1.5*r.scores[file])*scores[chunk]/r.complete)
 		if cosines != nil {
-			unlikely *= 1 - 0.7*min(1, max(0, cosines[chunk]-unrelated)/(1-unrelated))
+			score = either(score, r.needForMeaning*nearness(cosines[chunk], r.nearest))
 		}
-		scores[chunk] = (1 - unlikely) * math.Sqrt(r.priors[file])
+		scores[chunk] = score * math.Sqrt(r.priors[file])
 	}
 	return scores
 }

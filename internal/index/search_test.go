@@ -47,8 +47,8 @@ func TestRankingRules(t *testing.T) {
 	if got := ranked(t, ix, Query{Text: "zebra"}); got != nil {
 		t.Errorf("a word that is nowhere ranks %q", got)
 	}
-	first := must(ix.RankFiles(Query{Text: "ParseHTTPRequest", Excerpts: 1}))(t)[0]
-	if !slices.Contains(first.Reasons, "declares ParseHTTPRequest") || len(first.Excerpts) != 1 || first.Excerpts[0].Line != 3 {
+	first := must(ix.RankFiles(Query{Text: "ParseHTTPRequest"}))(t)[0]
+	if !slices.Contains(first.Reasons, "declares ParseHTTPRequest") || len(first.Places) == 0 || first.Places[0].First != 3 {
 		t.Errorf("the first file is %+v", first)
 	}
 }

@@ -228,18 +228,24 @@ func (r *ranking) cosines(file int, scores []float64) []float64 {
 }
 
 func (r *ranking) scoreMeaning() {
-	probe := embed.NewProbe(r.ix.vector(r.query.text))
+	probe := embed.NewProbe(r.ix.Meaning().vector(r.query.text))
 	r.probe = &probe
 	near := r.signal(meaning)
 	parallel.With(len(near), func() *[]float64 { return new([]float64) }, func(scratch *[]float64, file int) {
 		if *scratch = r.cosines(file, *scratch); len(*scratch) > 0 {
-			near[file] = max(0, slices.Max(*scratch)-unrelated)
+			near[file] = slices.Max(*scratch)
 		}
 	})
+	answered := 0.0
+	for file, cosine := range near {
+		r.nearest, answered = max(r.nearest, cosine), max(answered, r.signal(bestChunk)[file]/r.complete)
+	}
+	const little, most, leastNeed = 0.5, 0.8, 0.3
+	r.needForMeaning = min(1, max(leastNeed, (most-answered)/(most-little)))
+	for file, cosine := range near {
+		near[file] = nearness(cosine, r.nearest)
+	}
 }
-
-// unrelated is a cosine that two texts reach with nothing in common.
-const unrelated = 0.2
 
 // scoreNeighbours passes some of the best files' scores along their imports, and to files of the
 // same name. It reads only the imports of the leading files, so no edit makes a search wait for the

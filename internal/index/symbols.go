@@ -53,14 +53,19 @@ func (ix *Index) describe(ids []graph.ID) []Symbol {
 	}
 	counts, outlines := ix.references(func(file int) bool { return wanted[file] }), ix.outlines()
 	for i, id := range ids {
-		s, path := outlines.symbol(id), ix.files[id.File].Path
-		symbols[i] = Symbol{
-			ID: fmt.Sprintf("%s:%s:%d", path, qualified(s), s.Line), Name: s.Name, Kind: s.Kind, Parent: s.Parent, Path: path,
-			Line: s.Line, Column: s.Column, FirstLine: s.FirstLine, EndLine: s.EndLine,
-			Signature: s.Signature, Doc: s.Doc, Exported: s.Exported, References: counts[id], id: id,
-		}
+		symbols[i] = ix.symbolOf(id, outlines.symbol(id))
+		symbols[i].References = counts[id]
 	}
 	return symbols
+}
+
+func (ix *Index) symbolOf(id graph.ID, s *syntax.Symbol) Symbol {
+	path := ix.files[id.File].Path
+	return Symbol{
+		ID: fmt.Sprintf("%s:%s:%d", path, qualified(s), s.Line), Name: s.Name, Kind: s.Kind, Parent: s.Parent, Path: path,
+		Line: s.Line, Column: s.Column, FirstLine: s.FirstLine, EndLine: s.EndLine,
+		Signature: s.Signature, Doc: s.Doc, Exported: s.Exported, id: id,
+	}
 }
 
 // Outline returns the symbols of some files, in the order of the source.
@@ -76,6 +81,19 @@ func (ix *Index) Outline(paths ...string) ([]Symbol, error) {
 		}
 	}
 	return ix.describe(ids), nil
+}
+
+// Declarations is Outline for one file, without the counts of references, which need every name resolved.
+func (ix *Index) Declarations(path string) []Symbol {
+	file, found := ix.position(path)
+	if !found {
+		return nil
+	}
+	var symbols []Symbol
+	for i, s := range ix.files[file].outline().Symbols {
+		symbols = append(symbols, ix.symbolOf(graph.ID{File: file, Symbol: i}, &s))
+	}
+	return symbols
 }
 
 // Symbols returns the declarations of a name, the most important first. A parent, package or module may
@@ -154,6 +172,10 @@ type Usage struct {
 	Context string `json:"context"`
 	// Certain is false where the receiver's type could not be read, and the name alone decided.
 	Certain bool `json:"certain"`
+	// Source is what found it: a language server, "index" or "text".
+	Source string `json:"source,omitempty"`
+	// Other is, for a possible usage, the id of the declaration that it more likely belongs to.
+	Other string `json:"other,omitempty"`
 }
 
 // Usages returns where a symbol that this index returned is used, in order of path and line.
@@ -187,7 +209,10 @@ func (ix *Index) usagesIn(files []int, wanted func(graph.Use) bool) []Usage {
 		for _, use := range uses {
 			for _, site := range use.Sites {
 				line := excerpt("", lines, site.Line, site.Line).Text
-				u := Usage{ix.files[files[i]].Path, site.Line, site.Column, use.Use, text.Line(line, 200), use.Certainty == graph.Certain}
+				u := Usage{
+					Path: ix.files[files[i]].Path, Line: site.Line, Column: site.Column, Kind: use.Use,
+					Context: text.Line(line, 200), Certain: use.Certainty == graph.Certain,
+				}
 				u.Column = cmp.Or(u.Column, max(0, strings.Index(line, use.Name))+1)
 				if at := slices.IndexFunc(bases, func(b graph.Inheritance) bool { return b.Line == site.Line && b.Base == use.Target }); at >= 0 {
 					u.Kind = bases[at].Use

@@ -9,9 +9,21 @@ import (
 	"gatekeeper/internal/index/lexical"
 )
 
-// RankTexts searches texts that are not files of a tree, with the same words and stems as Search.
-// It returns the indexes of those that match at all, the best first.
-func RankTexts(query string, texts []string) (ranked []int) {
+// RankTexts searches texts that are not files of a tree, by their words and their meaning as Search
+// does. It returns the indexes of those that match at all, the best first.
+func (m Meaning) RankTexts(query string, texts []string) []int {
+	byWords, complete := wordScores(query, texts)
+	scores := m.cosines(query, texts)
+	nearest := slices.Max(append([]float64{0}, scores...))
+	for i := range scores {
+		// The order of a sum must not decide a tie.
+		scores[i] = math.Round(1e6 * either(1-math.Exp(-2*byWords[i]/complete), nearness(scores[i], nearest)))
+	}
+	return best(scores, len(scores))
+}
+
+// wordScores returns each text's BM25 score, and the most that a score could be.
+func wordScores(query string, texts []string) (scores []float64, complete float64) {
 	analyzer := lexical.NewAnalyzer()
 	termsOf := func(s string) (counts map[lexical.Term]float64, length float64) {
 		counts = map[lexical.Term]float64{}
@@ -27,7 +39,7 @@ func RankTexts(query string, texts []string) (ranked []int) {
 	}
 	wanted, _ := termsOf(query)
 	counts, lengths := make([]map[lexical.Term]float64, len(texts)), make([]float64, len(texts))
-	having, total := map[lexical.Term]float64{}, 0.0
+	having, total := map[lexical.Term]int{}, 0.0
 	for i, s := range texts {
 		counts[i], lengths[i] = termsOf(s)
 		total += lengths[i]
@@ -35,19 +47,15 @@ func RankTexts(query string, texts []string) (ranked []int) {
 			having[term]++
 		}
 	}
-	const saturation, lengthWeight = 1.2, 0.75 // BM25's usual values.
-	n, scores := float64(len(texts)), make([]float64, len(texts))
-	for i := range texts {
-		for term, count := range counts[i] {
-			if wanted[term] > 0 {
-				rarity := math.Log(1 + (n-having[term]+0.5)/(having[term]+0.5))
-				scores[i] += rarity * count / (count + saturation*(1-lengthWeight+lengthWeight*lengths[i]*n/total))
+	scores = make([]float64, len(texts))
+	for term := range wanted {
+		worth := rarity(max(1, having[term]), len(texts))
+		complete += worth
+		for i := range texts {
+			if count := counts[i][term]; count > 0 {
+				scores[i] += worth * saturate(count, 1.2, 0.75, lengths[i]*float64(len(texts))/total)
 			}
 		}
-		if scores[i] = math.Round(scores[i] * 1e6); scores[i] > 0 { // The order of a sum must not decide a tie.
-			ranked = append(ranked, i)
-		}
 	}
-	slices.SortStableFunc(ranked, func(a, b int) int { return cmp.Compare(scores[b], scores[a]) })
-	return ranked
+	return scores, cmp.Or(complete, 1)
 }

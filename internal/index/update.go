@@ -200,23 +200,9 @@ func (ix *Index) embedChunks(table lexical.Table, lines []string) []byte {
 	packed := make([]byte, 0, table.Chunks()*ix.model.PackedSize())
 	for i := range table.Chunks() {
 		c := table.Chunk(i)
-		packed = embed.Pack(packed, ix.vector(strings.Join(lines[c.First-1:c.Last], "\n")))
+		packed = embed.Pack(packed, ix.Meaning().vector(strings.Join(lines[c.First-1:c.Last], "\n")))
 	}
 	return packed
-}
-
-// vector embeds a text with its identifiers taken apart, since the model reads lower case and
-// could not tell where the words of parseHTTPRequest meet.
-func (ix *Index) vector(s string) []float32 {
-	var spaced strings.Builder
-	spaced.Grow(len(s))
-	for _, word := range lexical.Words(s) {
-		for _, part := range lexical.Parts(word) {
-			spaced.WriteString(part)
-			spaced.WriteByte(' ')
-		}
-	}
-	return ix.model.Vector(spaced.String())
 }
 
 func splitLines(source string) []string {

@@ -15,7 +15,7 @@ import (
 )
 
 // addContextTool adds request_context, at the desk in a run's file or else for the current folder.
-func addContextTool(server *sdk.Server, deskFile string) error {
+func addContextTool(server *sdk.Server, deskFile string, servers *brief.Servers) error {
 	schema, err := jsonschema.For[brief.Request](nil)
 	if err != nil {
 		return err
@@ -26,7 +26,8 @@ func addContextTool(server *sdk.Server, deskFile string) error {
 	var oneAtATime sync.Mutex
 	sdk.AddTool(server, &sdk.Tool{
 		Name: "request_context", InputSchema: schema, Annotations: &sdk.ToolAnnotations{ReadOnlyHint: true},
-		Description: "Look up the project's code in an index that has your edits so far: files, declarations, their usages, or a ranked search.",
+		Description: "Look up the project's code, with your edits so far: files, declarations, their usages, or a ranked search. " +
+			"It also has the docs of the project's libraries, at the versions that are installed.",
 	}, func(ctx context.Context, _ *sdk.CallToolRequest, request brief.Request) (*sdk.CallToolResult, any, error) {
 		oneAtATime.Lock()
 		defer oneAtATime.Unlock()
@@ -34,7 +35,7 @@ func addContextTool(server *sdk.Server, deskFile string) error {
 		if err != nil {
 			return nil, nil, err
 		}
-		answer, err := desk.Serve(ctx, request)
+		answer, err := desk.Serve(ctx, servers, request)
 		if err != nil {
 			return nil, nil, err
 		}

@@ -11,6 +11,7 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"gatekeeper/internal/agent"
+	"gatekeeper/internal/brief"
 	"gatekeeper/internal/record"
 )
 
@@ -20,11 +21,11 @@ type replanRequest struct {
 	Blockers   []string `json:"blockers,omitempty"`
 }
 
-// NewServer returns a server whose tool writes an agent's answer to file, which is empty outside a run.
-func NewServer(version string, role agent.Role, file, deskFile string) (*sdk.Server, error) {
+// newServer returns a server whose tool writes an agent's answer to file, which is empty outside a run.
+func newServer(version string, role agent.Role, file, deskFile string, servers *brief.Servers) (*sdk.Server, error) {
 	server := sdk.NewServer(&sdk.Implementation{Name: "gatekeeper", Version: version}, nil)
 	if deskFile != agent.NoDesk {
-		if err := addContextTool(server, deskFile); err != nil {
+		if err := addContextTool(server, deskFile, servers); err != nil {
 			return nil, err
 		}
 	}
@@ -70,7 +71,10 @@ func reply(words string) (*sdk.CallToolResult, any, error) {
 
 // Serve answers on standard input and output until the client goes away.
 func Serve(ctx context.Context, version string) error {
-	server, err := NewServer(version, agent.Role(os.Getenv(agent.RoleVariable)), os.Getenv(agent.ReportVariable), os.Getenv(agent.DeskVariable))
+	var servers brief.Servers
+	defer servers.Close()
+	role := agent.Role(os.Getenv(agent.RoleVariable))
+	server, err := newServer(version, role, os.Getenv(agent.ReportVariable), os.Getenv(agent.DeskVariable), &servers)
 	if err != nil {
 		return err
 	}

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"gatekeeper/internal/config"
 	"gatekeeper/internal/index"
 	"gatekeeper/internal/record"
 	"gatekeeper/internal/text"
@@ -13,6 +14,9 @@ import (
 
 // Considered is how many of the latest memories, or outcomes, a run looks at.
 const Considered = 2000
+
+// BesideCode is how many memories a search of the code also gives.
+const BesideCode = 3
 
 // MaxLength bounds a memory, in bytes.
 const MaxLength = 1000
@@ -46,14 +50,21 @@ func Learned(o record.StepOutcome, attempts []*record.Attempt) (learned []record
 
 // Rank returns up to limit of the memories that bear on a text, the best first. One also matches by
 // the title and the files of the step that it was learned in.
-func Rank(memories []*record.Memory, query string, limit int) (best []*record.Memory) {
+func Rank(meaning index.Meaning, memories []*record.Memory, query string, limit int) (best []*record.Memory) {
 	texts := make([]string, len(memories))
 	for i, m := range memories {
 		texts[i] = m.Text + "\n" + m.Step + "\n" + strings.Join(m.Files, " ")
 	}
-	ranked := index.RankTexts(query, texts)
+	ranked := meaning.RankTexts(query, texts)
 	for _, i := range ranked[:min(len(ranked), limit)] {
 		best = append(best, memories[i])
 	}
 	return best
+}
+
+// Search is Rank with the installed model. If that is missing or damaged, it goes by words alone.
+func Search(home config.Home, settings config.Index, memories []*record.Memory, query string, limit int) []*record.Memory {
+	meaning, _ := index.OpenMeaning(home, settings)
+	defer meaning.Close()
+	return Rank(meaning, memories, query, limit)
 }

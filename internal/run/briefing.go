@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"regexp"
 	"slices"
-	"strings"
 
 	"gatekeeper/internal/agent"
 	"gatekeeper/internal/agent/adapters"
@@ -67,6 +66,7 @@ func (b briefer) write(ctx context.Context, step *record.Step, earlier []*record
 		Tolerates: b.env.ToleratesOld, Notes: notesFor(state, step), Needs: b.needs(step), Settings: settings.Context,
 		Services: settings.Services, ReportTool: traits.ReportTool, AllowSharedChanges: settings.Agent.AllowSharedChanges,
 	}
+	in.Changed = b.latestChanges(step)
 	if err := b.addDiffs(&in, work); err != nil {
 		return brief.Brief{}, err
 	}
@@ -76,6 +76,9 @@ func (b briefer) write(ctx context.Context, step *record.Step, earlier []*record
 			return brief.Brief{}, err
 		}
 	}
+	if b.desk != nil {
+		b.desk.lastMemories = in.Memories
+	}
 	written, err := brief.Write(ctx, in, b.source)
 	b.evidence.mask.Hide(&written.Text)
 	return written, err
@@ -83,21 +86,21 @@ func (b briefer) write(ctx context.Context, step *record.Step, earlier []*record
 
 func (b briefer) addDiffs(in *brief.Input, work record.Work) (err error) {
 	repo := b.line.Repo
-	if in.Diff, err = repo.Diff(b.ctx, work.Start, work.Tree, brief.DiffLimit); err != nil {
+	if in.Diff, err = brief.Diff(b.ctx, repo, work.Start, work.Tree, brief.DiffLimit); err != nil {
 		return err
 	}
 	// The rest is a help, and is left out if its snapshots have been cleaned away.
 	kept := slices.DeleteFunc(slices.Clone(in.Earlier), func(a *record.Attempt) bool { return a.Tree == "" })
 	if n := len(kept); n > 0 && len(work.Conflicts) > 0 {
 		base, _ := b.line.Tree(b.ctx, kept[n-1].Base)
-		in.DroppedDiff, _ = repo.Diff(b.ctx, base, kept[n-1].Tree, brief.DiffLimit)
+		in.DroppedDiff, _ = brief.Diff(b.ctx, repo, base, kept[n-1].Tree, brief.DiffLimit)
 	}
 	if earlier := in.Step.Earlier; earlier != nil && len(kept) == 0 && len(work.Conflicts) > 0 {
-		in.DroppedDiff, _ = repo.Diff(b.ctx, git.Tree(earlier.Commit+"^"), git.Tree(earlier.Commit), brief.DiffLimit)
+		in.DroppedDiff, _ = brief.Diff(b.ctx, repo, git.Tree(earlier.Commit+"^"), git.Tree(earlier.Commit), brief.DiffLimit)
 	}
 	judged := slices.DeleteFunc(kept, func(a *record.Attempt) bool { return !a.Outcome.Spent() })
 	if n := len(judged); n > 1 && in.Step.Restored == 0 && judged[n-2].Base == judged[n-1].Base {
-		in.LastDiff, _ = repo.Diff(b.ctx, judged[n-2].Tree, judged[n-1].Tree, brief.DiffLimit/3)
+		in.LastDiff, _ = brief.Diff(b.ctx, repo, judged[n-2].Tree, judged[n-1].Tree, brief.DiffLimit/3)
 	}
 	return nil
 }
@@ -108,13 +111,36 @@ func (b briefer) needs(step *record.Step) (needs []brief.Needed) {
 	for _, position := range b.inputs.step(step).Needs() {
 		needed := brief.Needed{Step: state.Steps[position-1]}
 		if needed.Commit != "" && len(needs) < brief.NeedsShown {
-			// A brief can do without.
-			files, _ := b.line.Repo.Run(b.ctx, "diff-tree", "-r", "--root", "--no-commit-id", "--name-only", "-z", string(needed.Commit))
-			needed.Changed = slices.DeleteFunc(strings.Split(files, "\x00"), func(path string) bool { return path == "" || Exempt(state.Run.Plan, path) })
+			needed.Changed = b.changedBy(needed.Step)[needed.Position]
 		}
 		needs = append(needs, needed)
 	}
 	return needs
+}
+
+// latestChanges returns what the last few committed steps before one changed.
+func (b briefer) latestChanges(step *record.Step) map[int][]string {
+	before := slices.Clone(b.state().Steps[:step.Position-1])
+	before = slices.DeleteFunc(before, func(s *record.Step) bool { return s.Commit == "" })
+	return b.changedBy(before[max(0, len(before)-brief.ChangesShown):]...)
+}
+
+// changedBy returns the files of some steps' commits, by position. A brief can do without them.
+func (b briefer) changedBy(steps ...*record.Step) map[int][]string {
+	if len(steps) == 0 {
+		return nil
+	}
+	var commits []git.CommitID
+	for _, step := range steps {
+		commits = append(commits, step.Commit)
+	}
+	files, _ := brief.FilesOf(b.ctx, b.line.Repo, commits)
+	isExempt := func(path string) bool { return Exempt(b.run().Plan, path) }
+	changed := map[int][]string{}
+	for _, step := range steps {
+		changed[step.Position] = slices.DeleteFunc(slices.Clone(files[step.Commit]), isExempt)
+	}
+	return changed
 }
 
 // notesFor returns the user's guidance for a step, as it now stands.

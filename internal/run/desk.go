@@ -30,6 +30,8 @@ type desk struct {
 	overlay map[string]workspace.File
 	// lastSource is the code that the last prompt was written from.
 	lastSource brief.Source
+	// lastMemories are those that it could draw on.
+	lastMemories []*record.Memory
 	// serving says that the workspace is set up, so that its services should be running.
 	serving bool
 }

@@ -165,6 +165,7 @@ func (h agentHost) Admit(who agent.Traits, files attempt.Files) (admission attem
 	stem := h.logFile(h.attempt, strings.TrimSuffix(files.Log, ".log"))
 	desk := brief.Desk{Source: h.desk.lastSource, Allowance: settings.RequestTokens, Ledger: stem + "-requests.jsonl"}
 	desk.Hidden = h.desk.ws.Withheld()
+	desk.Equip(settings, h.desk.ws.Variables(brief.ToolVariables...), h.desk.lastMemories)
 	read := 0
 	admission.DeskFile = stem + "-desk.json"
 	admission.Needs = admission.Needs.With(desk.Needs())

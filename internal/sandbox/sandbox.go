@@ -84,6 +84,9 @@ func (s *Sandbox) Run(ctx context.Context, spec proc.Spec) (proc.Result, error) 
 	return proc.Run(ctx, spec)
 }
 
+// CacheVariables returns the NAME=value pairs that lead its processes to the caches.
+func (s *Sandbox) CacheVariables() []string { return s.caches.variables(s.Workspace) }
+
 func (s *Sandbox) mayChangeShared(needs proc.Needs) bool {
 	return needs.Credentials || s.SharedChanges && !needs.ReadOnly
 }

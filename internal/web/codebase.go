@@ -114,7 +114,7 @@ func (s *Server) loadSymbol(r *http.Request, repository control.Repository) (pag
 	if err != nil {
 		return page.Screen{}, err
 	}
-	found, err := codebaseOf(p).Declarations(r.Context(), r.URL.Query().Get("name"))
+	found, err := s.withServers(p).Declarations(r.Context(), r.URL.Query().Get("name"))
 	if err != nil {
 		return page.Screen{}, err
 	}
@@ -173,6 +173,13 @@ func (s *Server) getDeclarations(ctx context.Context, in *struct {
 	if err != nil {
 		return declarationList{}, err
 	}
-	found, err := codebaseOf(p).Declarations(ctx, in.Name)
+	found, err := s.withServers(p).Declarations(ctx, in.Name)
 	return declarationList{found}, err
+}
+
+// withServers returns a project's code, with the language servers that this server keeps for it.
+func (s *Server) withServers(p *control.Project) explore.Codebase {
+	code := codebaseOf(p)
+	code.Servers = &s.languageServers
+	return code
 }

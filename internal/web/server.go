@@ -14,6 +14,7 @@ import (
 	"gatekeeper/internal/control"
 	"gatekeeper/internal/errkind"
 	"gatekeeper/internal/queue"
+	"gatekeeper/internal/symbol"
 )
 
 // Server serves one store's repositories and runs.
@@ -32,7 +33,8 @@ type Server struct {
 	frames feeds[*frame]
 	news   feeds[news]
 
-	consultations *control.Consultations
+	consultations   *control.Consultations
+	languageServers symbol.Checkouts
 }
 
 // Serve answers requests until ctx ends.
@@ -45,6 +47,7 @@ func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
 	defer s.consultations.Close()
 	s.routeConsulting(mux, api)
 	s.routeCodebase(mux, api)
+	defer s.languageServers.Close()
 	s.routePages(mux)
 	s.routeActions(mux)
 	s.routeQueue(mux, api)

@@ -56,6 +56,22 @@ func (w *Workspace) Run(ctx context.Context, spec proc.Spec) (proc.Result, error
 	return box.Run(ctx, spec)
 }
 
+// Variables returns NAME=value for those of some variables that the workspace's processes have.
+func (w *Workspace) Variables(names ...string) (pairs []string) {
+	env := w.ledger.Env
+	if !w.confinement.off {
+		if box, err := w.confinement.sandboxOf(w); err == nil {
+			env = slices.Concat(env, box.CacheVariables())
+		}
+	}
+	for _, name := range names {
+		if value := proc.Getenv(env, name); value != "" {
+			pairs = append(pairs, name+"="+value)
+		}
+	}
+	return pairs
+}
+
 // Denials returns what the sandbox seems to have kept from a shell line that failed in a folder of the workspace.
 func (w *Workspace) Denials(line, dir, output string) []sandbox.Denial {
 	if w.confinement.off {

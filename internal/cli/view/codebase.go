@@ -11,6 +11,8 @@ import (
 
 	"gatekeeper/internal/index"
 	"gatekeeper/internal/index/syntax"
+	"gatekeeper/internal/record"
+	"gatekeeper/internal/symbol"
 	"gatekeeper/internal/text"
 )
 
@@ -65,8 +67,7 @@ type Symbols struct {
 
 // Declaration has nil for what was not asked.
 type Declaration struct {
-	index.Symbol
-	Usages          []index.Usage  `json:"usages,omitzero"`
+	symbol.Found
 	Implementations []index.Symbol `json:"implementations,omitzero"`
 }
 
@@ -85,6 +86,9 @@ func (c Codebase) ShowSymbols(found Symbols) {
 		if o.Indented(d.Signature); d.Doc != "" {
 			o.write(o.indent(faint, "  ", d.Doc)...)
 		}
+		if d.AddsType() {
+			o.write(o.indent(faint, "  ", "Type: "+text.Line(d.Type, 300))...)
+		}
 		if d.Usages != nil {
 			o.Indented(listHeading(len(d.Usages), "usage"))
 			c.usages(d.Usages, true)
@@ -97,8 +101,26 @@ func (c Codebase) ShowSymbols(found Symbols) {
 		}
 	}
 	if len(found.Possible) > 0 {
-		o.Line("\n" + text.Count(len(found.Possible), "possible usage") + ", on a value whose type could not be read:")
+		o.Line("\n" + text.Count(len(found.Possible), "possible usage") + ", by the name alone:")
 		c.usages(found.Possible, false)
+	}
+	var origins []string
+	for _, d := range found.Declarations {
+		if origin := d.Provenance(); !slices.Contains(origins, origin) {
+			origins = append(origins, origin)
+		}
+	}
+	o.Line("")
+	o.write(o.paint(faint, strings.Join(origins, " ")))
+}
+
+// ShowMemories lists those that a search found beside the code.
+func (c Codebase) ShowMemories(memories []*record.Memory) {
+	if len(memories) > 0 {
+		c.Out.Line("\nMemories:")
+	}
+	for _, m := range memories {
+		c.Out.Indented(m.ID + "  " + text.Line(m.Text, 1000))
 	}
 }
 
@@ -114,6 +136,9 @@ func (c Codebase) usages(usages []index.Usage, markGuesses bool) {
 		kind := string(u.Kind)
 		if markGuesses && !u.Certain {
 			kind = "likely " + kind
+		}
+		if u.Other != "" {
+			kind += ", more likely of " + u.Other
 		}
 		c.Out.write("    " + c.Out.paint(cyan, c.place(u.Path, u.Line, 0)) + "  " + c.Out.paint(faint, kind) + "  " + c.Out.paint(plain, u.Context))
 	}

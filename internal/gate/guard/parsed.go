@@ -35,8 +35,8 @@ func (c *Change) parse() map[string]versions {
 		}
 		v := versions{before: code.Unparsed(f.Path, f.Old), after: code.Unparsed(f.Path, f.New)}
 		size := len(f.Old) + len(f.New)
-		switch {
-		case syntax.For(f.Path).Language == syntax.Text, !code.IsOwn(f.Path):
+		switch language := syntax.For(f.Path).Language; {
+		case language == syntax.Text, language.IsComponent(), !code.IsOwn(f.Path):
 		case size > room, max(len(f.Old), len(f.New)) > syntax.MaxTreeBytes:
 			v.tooLarge = true
 		default:

@@ -49,7 +49,7 @@ type family = syntax.Language
 
 func familyOf(language syntax.Language) family {
 	switch language {
-	case syntax.JavaScript:
+	case syntax.JavaScript, syntax.Vue, syntax.Svelte:
 		return syntax.TypeScript
 	case syntax.Kotlin:
 		return syntax.Java

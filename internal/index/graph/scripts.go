@@ -137,6 +137,10 @@ func (g *Graph) scriptModule(file int, specifier string) *module {
 				return m
 			}
 		}
+		// SvelteKit declares this alias in a tsconfig.json that it generates, and git ignores.
+		if m := g.scriptAt(dir, mapped(map[string]any{"$lib": "src/lib", "$lib/*": "src/lib/*"}, specifier)...); m != nil {
+			return m
+		}
 		if m := g.scriptAt(dir, mapped(p.packages[dir].Imports, specifier)...); m != nil {
 			return m
 		}
@@ -190,7 +194,7 @@ func (g *Graph) scriptAt(dir string, paths ...string) *module {
 			stem = strings.TrimSuffix(p, ending)
 		}
 		for _, stem := range []string{stem, p + "/index"} {
-			for _, ending := range []string{".ts", ".tsx", ".js", ".jsx", ".mts", ".cts", ".mjs", ".cjs", ".d.ts", ".json"} {
+			for _, ending := range []string{".ts", ".tsx", ".js", ".jsx", ".mts", ".cts", ".mjs", ".cjs", ".d.ts", ".json", ".vue"} {
 				if m := g.fileAt(stem + ending); m != nil {
 					return m
 				}

@@ -27,6 +27,8 @@ const (
 	Ruby       Language = "ruby"
 	PHP        Language = "php"
 	Kotlin     Language = "kotlin"
+	Vue        Language = "vue"
+	Svelte     Language = "svelte"
 	Text       Language = "text"
 )
 
@@ -70,6 +72,9 @@ var grammars = []*Grammar{
 	{Language: Ruby, Endings: ".rb .rake .gemspec", parser: "ruby", queries: "ruby", imports: fileImport, prepare: limitHeredocs},
 	{Language: PHP, Endings: ".php", parser: "php", queries: "php", imports: phpImports},
 	{Language: Kotlin, Endings: ".kt .kts", parser: "kotlin", queries: "kotlin", imports: javaImport, prepare: limitInterpolation},
+	// These are read by the grammar of their scripts.
+	{Language: Vue, Endings: ".vue"},
+	{Language: Svelte, Endings: ".svelte"},
 	{Language: Text},
 }
 

@@ -59,6 +59,9 @@ func (g *Grammar) Parse(source string) (*Outline, []Reference, error) {
 	if g.Language == Text {
 		return &Outline{}, nil, nil
 	}
+	if g.Language.IsComponent() {
+		g, source = scriptsOf(source)
+	}
 	f := &file{Grammar: g, source: source, lineStarts: []int{0}, declared: map[int]*declaration{}}
 	for i := range len(source) {
 		if source[i] == '\n' {

@@ -29,7 +29,7 @@ type Node struct {
 
 // Tree returns the root of a source's syntax. It is nil for a file that is not parsed, or is too large.
 func (g *Grammar) Tree(source string) (root *Node) {
-	if g.Language == Text || source == "" || len(source) > MaxTreeBytes {
+	if g.parser == "" || source == "" || len(source) > MaxTreeBytes {
 		return nil
 	}
 	g.namesOnce.Do(func() { g.types, g.fields = namesOf(g.parser) })

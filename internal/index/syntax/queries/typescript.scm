@@ -6,6 +6,7 @@
 (internal_module name: (_) @name body: (_) @body) @module
 (interface_body (method_signature name: (_) @name) @method)
 (interface_body (property_signature name: (property_identifier) @name type: (_)? @of) @property)
+(class_body (method_signature name: (_) @name) @method)
 (abstract_method_signature name: (_) @name) @method
 (public_field_definition name: (_) @name type: (_)? @of value: (_)? @of) @property
 (required_parameter (accessibility_modifier) pattern: (identifier) @name type: (_)? @of) @property
