@@ -1,7 +1,7 @@
 """Say what Python's model2vec makes of some texts, and build the small models that the tests use.
 
     python reference.py encode MODEL < texts.json    token ids and vectors, as JSON
-    python reference.py distil MODEL                 make a model from all-MiniLM-L6-v2
+    python reference.py distil MODEL [SOURCE]        make a model from all-MiniLM-L6-v2, or another
     python reference.py fixtures MODEL FOLDER        cut the tests' models from that one
 
 distil needs `pip install 'model2vec[distill]'`, and the others only model2vec.
@@ -64,10 +64,10 @@ def main() -> None:
     match sys.argv[1:]:
         case ["encode", model]:
             json.dump(encode(StaticModel.from_pretrained(model), json.load(sys.stdin) + TEXTS), sys.stdout)
-        case ["distil", model]:
+        case ["distil", model, *source] if len(source) < 2:
             from model2vec.distill import distill
 
-            distill("sentence-transformers/all-MiniLM-L6-v2", pca_dims=256).save_pretrained(model)
+            distill(source[0] if source else "sentence-transformers/all-MiniLM-L6-v2", pca_dims=256).save_pretrained(model)
         case ["fixtures", model, folder]:
             fixtures(StaticModel.from_pretrained(model), Path(folder))
         case _:
