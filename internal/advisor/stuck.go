@@ -84,21 +84,29 @@ func (d Diagnosis) Check() error {
 func ReadDiagnosis(path string) (*record.Diagnosis, error) {
 	d, err := read[Diagnosis](path)
 	d.Cause, d.Reason, d.Alternatives = text.Line(d.Cause, 2000), text.Line(d.Reason, 2000), d.Alternatives[:min(len(d.Alternatives), 5)]
-	if d.Confidence = strings.ToLower(d.Confidence); !slices.Contains([]string{"low", "medium", "high"}, d.Confidence) {
-		d.Confidence = ""
-	}
+	d.Confidence = confidenceOf(d.Confidence)
 	for i, alternative := range d.Alternatives {
 		d.Alternatives[i].Description = text.Truncate(text.Clean(alternative.Description), 4000)
 	}
 	return new(record.Diagnosis(d)), err
 }
 
+// confidenceOf is empty for anything but low, medium or high.
+func confidenceOf(written string) string {
+	word := strings.ToLower(written)
+	if !slices.Contains([]string{"low", "medium", "high"}, word) {
+		return ""
+	}
+	return word
+}
+
 // Proposal is the answer of an agent that replans.
 type Proposal struct {
-	Outcome record.ReplanOutcome `json:"outcome" jsonschema:"continue, split, rescope or escalate."`
-	Reason  string               `json:"reason" jsonschema:"Why, in a sentence or two."`
-	Steps   []record.NewStep     `json:"steps,omitempty" jsonschema:"In order: two or more for a split, and one for a rescope."`
-	Discard []string             `json:"discard,omitempty" jsonschema:"Changed files whose partial work is of no use to the first new step."`
+	Outcome    record.ReplanOutcome `json:"outcome" jsonschema:"continue, split, rescope or escalate."`
+	Reason     string               `json:"reason" jsonschema:"Why, in a sentence or two."`
+	Confidence string               `json:"confidence,omitempty" jsonschema:"How sure you are of the outcome: low, medium or high."`
+	Steps      []record.NewStep     `json:"steps,omitempty" jsonschema:"In order: two or more for a split, and one for a rescope."`
+	Discard    []string             `json:"discard,omitempty" jsonschema:"Changed files whose partial work is of no use to the first new step."`
 }
 
 const maxStepBytes = 8000
@@ -134,6 +142,7 @@ func (s Stuck) ReadProposal(path string) (*record.Revision, error) {
 	}
 	old := s.Plan.Steps[s.Position-1]
 	revision := &record.Revision{Replaces: old.ID, Title: old.Title, Outcome: p.Outcome, Reason: text.Line(p.Reason, 1000)}
+	revision.Confidence = confidenceOf(p.Confidence)
 	if p.Outcome == record.ReplanContinue || p.Outcome == record.ReplanEscalate {
 		return revision, nil
 	}

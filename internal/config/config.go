@@ -54,6 +54,8 @@ type Run struct {
 	// Tokens for a step; 0 is no cap. If not set, it is 20 million where usage is billed and its cost may be unknown.
 	MaxStepTokens *int64   `toml:"max_step_tokens"`
 	MaxBackoff    Duration `toml:"max_backoff"` // The total wait for an overloaded or unreachable service.
+	// The wait after a failed attempt. It doubles each time, up to 10 minutes. If not set, there is none.
+	RetryDelay Duration `toml:"retry_delay"`
 }
 
 // Gate is one [[gate]] table.

@@ -107,6 +107,8 @@ type Insight struct {
 	Costed   int      `json:"steps_with_cost"`
 	// Blockers are the commonest first.
 	Blockers []BlockerCount `json:"blockers"`
+	// Approach is what those steps suggest for the next one.
+	Approach string `json:"recommended_approach"`
 }
 
 // BlockerCount says how many steps met a type of blocker.
@@ -154,5 +156,6 @@ func insightOf(kind string, steps []*record.StepOutcome) Insight {
 		}
 	}
 	slices.SortStableFunc(in.Blockers, func(a, b BlockerCount) int { return b.Steps - a.Steps })
+	in.Approach = recommend(in, steps)
 	return in
 }

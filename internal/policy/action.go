@@ -29,7 +29,7 @@ const (
 	Commit ActionKind = "commit"
 	// Land moves the branch to that commit. It ends with Landed.
 	Land ActionKind = "land"
-	// Wait sleeps until the agent can work again.
+	// Wait sleeps until the agent can work again, or between two attempts.
 	Wait ActionKind = "wait"
 
 	// Diagnose and Replan ask a read-only agent about a step. They end with Diagnosed, Proposed or Unanswered.

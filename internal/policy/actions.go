@@ -35,12 +35,16 @@ func (e Started) apply(d *draft) error {
 	case Watch:
 		d.beginWatch()
 	}
+	d.noteActivity(e.Action)
 	return nil
 }
 
 func (d *draft) beginWait(action Action) {
 	reason := "the agent's service is unavailable"
-	if d.Attempts[len(d.Attempts)-1].Fault.Kind == record.FaultLimit {
+	switch {
+	case action.Reason != "":
+		reason = action.Reason
+	case d.Attempts[len(d.Attempts)-1].Fault.Kind == record.FaultLimit:
 		reason = "the agent's usage limit is reached"
 	}
 	d.Run.State = record.RunWaiting

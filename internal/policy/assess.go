@@ -177,25 +177,36 @@ func shares(a, b failure) bool {
 }
 
 func risksOf(step *record.Step, attempts []*record.Attempt, failures []failure) (risks []record.Risk) {
-	add := func(kind, remedy, format string, args ...any) {
-		risks = append(risks, record.Risk{Type: kind, Description: fmt.Sprintf(format, args...), Remedy: remedy})
+	add := func(r record.Risk, format string, args ...any) {
+		r.Description, r.Probability = fmt.Sprintf(format, args...), hundredths(r.Probability)
+		risks = append(risks, r)
 	}
 	last := failures[len(failures)-1]
 	if spent := WorkingTime(attempts); step.Estimate > 0 && spent > step.Estimate {
-		add("time", "split the step", "it has taken %s, against an estimate of %s", text.Duration(spent), text.Duration(step.Estimate))
+		overrun := 1 - float64(step.Estimate)/float64(2*spent) // From a half, as the estimate is passed.
+		add(record.Risk{Type: "time", Probability: overrun, Impact: 0.3, Remedy: "split the step"},
+			"it has taken %s, against an estimate of %s", text.Duration(spent), text.Duration(step.Estimate))
 	}
 	if left := step.Allowance - step.Attempts; left == 1 {
-		add("time", "leave a note before it starts", "one attempt is left")
+		failsAgain := float64(len(failures)+1) / float64(len(failures)+2)
+		add(record.Risk{Type: "time", Probability: failsAgain, Impact: 0.8, Remedy: "leave a note before it starts"},
+			"one attempt is left")
 	}
 	if unexpected := unexpectedFiles(step, last.Attempt); len(unexpected) > 0 {
-		add("scope", "check that they belong, or say in a note to leave them alone", "it changes files that the step does not name: %s", text.Paths(unexpected))
+		share := float64(len(unexpected)) / float64(len(last.Files))
+		remedy := "check that they belong, or say in a note to leave them alone"
+		add(record.Risk{Type: "scope", Probability: share, Impact: 0.4, Remedy: remedy},
+			"it changes files that the step does not name: %s", text.Paths(unexpected))
 	}
 	if last.broken {
-		add("technical", "have it mended first, or go back to an attempt that builds", "the build is broken, which may hide other failures")
+		remedy := "have it mended first, or go back to an attempt that builds"
+		add(record.Risk{Type: "technical", Probability: 0.5, Impact: 0.6, Remedy: remedy},
+			"the build is broken, which may hide other failures")
 	}
 	for _, f := range slices.Backward(failures) {
 		if i := slices.IndexFunc(f.Gates, func(r record.GateResult) bool { return r.Kind == record.GateGuard }); i >= 0 {
-			add("quality", "read the diff, or have the step reviewed", "attempt %d failed the %s", f.Number, f.Gates[i].Name)
+			add(record.Risk{Type: "quality", Probability: 0.5, Impact: 0.9, Remedy: "read the diff, or have the step reviewed"},
+				"attempt %d failed the %s", f.Number, f.Gates[i].Name)
 			break
 		}
 	}

@@ -84,6 +84,9 @@ func TestEachRiskHasItsEvidenceAndARemedy(t *testing.T) {
 		if got = append(got, risk.Type); risk.Remedy == "" || risk.Type == "scope" && !strings.HasSuffix(risk.Description, ": main.go") {
 			t.Errorf("got %+v", risk)
 		}
+		if risk.Probability <= 0 || risk.Probability > 1 || risk.Impact <= 0 || risk.Type == "scope" && risk.Probability != 0.5 {
+			t.Errorf("the weights of %+v are wrong", risk)
+		}
 	}
 	if want := []string{"time", "time", "scope", "technical", "quality"}; !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)

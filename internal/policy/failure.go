@@ -50,8 +50,23 @@ func afterFailure(s State, l Limits, step *record.Step) (Action, bool) {
 		return giveUp(record.CauseReplan)
 	case last.Outcome.Spent() && step.Attempts >= step.Allowance:
 		return giveUp(record.CauseAttempts)
+	case l.RetryDelay > 0 && last.Outcome.Spent() && !last.Outcome.Green() && last.Seq > s.Session.waitedFor:
+		return beforeRetry(s, l, step, last), true
 	}
 	return Action{}, false
+}
+
+// beforeRetry waits twice as long after each failed attempt, and never past the run's deadline.
+func beforeRetry(s State, l Limits, step *record.Step, last *record.Attempt) Action {
+	delay := l.RetryDelay
+	for range step.Attempts - 1 {
+		delay = min(2*delay, max(longestBackoff, l.RetryDelay))
+	}
+	until := last.EndedAt.Add(delay)
+	if deadline := s.Run.Options.Until; !deadline.IsZero() && until.After(deadline) {
+		until = deadline
+	}
+	return Action{Kind: Wait, Step: step.Key, Until: until, Reason: "run.retry_delay asks for a pause between attempts"}
 }
 
 // isUnwaitedFault reports whether the run's very last attempt met a fault, which has not been waited out.

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"testing"
+	"time"
 
 	"gatekeeper/internal/record"
 )
@@ -156,5 +157,34 @@ func TestLastWordsAreASummaryOnlyOfWorkThatPassed(t *testing.T) {
 	w.until("")
 	if w.Attempts[0].Report != nil || w.Steps[0].Summary != "Now it does." {
 		t.Errorf("the failed attempt has the report %+v, and the step the summary %q", w.Attempts[0].Report, w.Steps[0].Summary)
+	}
+}
+
+func TestTheDelayBetweenAttemptsDoubles(t *testing.T) {
+	w := newWorld(t, record.Step{MaxAttempts: 4})
+	w.limits.RetryDelay, w.checks = 4*time.Minute, always(record.OutcomeGateFailed)
+	var delays []time.Duration
+	for w.until(Wait); !w.Stopped(); w.until(Wait) {
+		action, end := w.start()
+		delays = append(delays, action.Until.Sub(w.LastAttempt(w.Steps[0]).EndedAt))
+		w.must(end)
+	}
+	if got := fmt.Sprint(delays); got != "[4m0s 8m0s 10m0s]" {
+		t.Errorf("got the delays %s", got)
+	}
+}
+
+func TestActivityFollowsTheActions(t *testing.T) {
+	w := newWorld(t, record.Step{})
+	w.checks = inTurn(record.OutcomeGateFailed, record.OutcomePassed)
+	var seen []record.Activity
+	w.observe = func(before, after State, _ Event) {
+		if after.Run.Activity != before.Run.Activity {
+			seen = append(seen, after.Run.Activity)
+		}
+	}
+	w.until("")
+	if got := fmt.Sprint(seen); got != "[preparing testing coding testing fixing testing committing ]" {
+		t.Errorf("got %s", got)
 	}
 }

@@ -50,7 +50,7 @@ type Session struct {
 	prepared bool
 	// surveyed is the commit that the gates' memory is known to fit.
 	surveyed *record.CommitID
-	// waitedFor is the Seq of the last attempt whose fault has been waited out.
+	// waitedFor is the Seq of the last attempt whose fault or delay has been waited out.
 	waitedFor int
 	// escalation says why the current step needs a person.
 	escalation string
@@ -131,6 +131,8 @@ type Limits struct {
 	Steps int
 	// MaxBackoff bounds the total wait for a service that stays overloaded or unreachable.
 	MaxBackoff time.Duration
+	// RetryDelay is the wait after a step's first failed attempt, or zero for none.
+	RetryDelay time.Duration
 	// MaxCost and MaxStepCost are in US dollars, and zero for no cap.
 	MaxCost, MaxStepCost float64
 	// MaxStepTokens is zero for no cap.

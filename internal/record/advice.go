@@ -82,6 +82,14 @@ type Risk struct {
 	Type        string `json:"type"`
 	Description string `json:"description"`
 	Remedy      string `json:"remedy"`
+	// Probability and Impact run from 0 to 1. They are rules of thumb, by which risks are compared.
+	Probability float64 `json:"probability"`
+	Impact      float64 `json:"impact"`
+}
+
+// Weight words the probability and the impact.
+func (r Risk) Weight() string {
+	return fmt.Sprintf("probability %.1f, impact %.1f", r.Probability, r.Impact)
 }
 
 // TriggerKind names a reason to reconsider a step.
@@ -189,7 +197,9 @@ type Revision struct {
 	Title    string        `json:"title"`
 	Outcome  ReplanOutcome `json:"outcome"`
 	Reason   string        `json:"reason"`
-	Steps    []NewStep     `json:"steps"`
+	// Confidence is the replanning agent's: low, medium or high, if it gave one.
+	Confidence string    `json:"confidence,omitempty"`
+	Steps      []NewStep `json:"steps"`
 	// Discard are the paths whose partial work is not kept in the tree, and Kept the ref that has all of it.
 	Discard []string `json:"discard,omitempty"`
 	Kept    Ref      `json:"kept,omitempty"`
@@ -229,7 +239,9 @@ type StepOutcome struct {
 	Elapsed  time.Duration `json:"elapsed"`
 	CostUSD  *float64      `json:"cost_usd"`
 	Blockers []BlockerType `json:"blockers,omitempty"`
-	At       time.Time     `json:"at"`
+	// Approach is the alternative that it ended on, if it had given up its first way.
+	Approach string    `json:"approach,omitempty"`
+	At       time.Time `json:"at"`
 }
 
 // MemoryKind says where a memory came from.

@@ -24,8 +24,10 @@ const (
 type Finding struct {
 	Kind FindingKind `json:"kind"`
 	// File is relative to the checkout's root.
-	File    string `json:"file,omitempty"`
-	Line    int    `json:"line,omitempty"`
+	File string `json:"file,omitempty"`
+	Line int    `json:"line,omitempty"`
+	// Column is as a compiler or a linter gave it, or zero.
+	Column  int    `json:"column,omitempty"`
 	Message string `json:"message"`
 	// Test is the failing test, and Suite the package, file or class that it is in.
 	Test       string `json:"test,omitempty"`
@@ -39,13 +41,22 @@ type Finding struct {
 // TestID identifies the finding's test within its gate.
 func (f Finding) TestID() TestID { return NewTestID(f.Suite, f.Test) }
 
+// Place is the file, with the line and the column if they are known.
+func (f Finding) Place() string {
+	switch {
+	case f.Line == 0:
+		return f.File
+	case f.Column == 0:
+		return fmt.Sprintf("%s:%d", f.File, f.Line)
+	}
+	return fmt.Sprintf("%s:%d:%d", f.File, f.Line, f.Column)
+}
+
 // String words a finding on as many lines as its message has.
 func (f Finding) String() string {
 	var parts []string
-	if f.Line > 0 {
-		parts = append(parts, fmt.Sprintf("%s:%d", f.File, f.Line))
-	} else if f.File != "" {
-		parts = append(parts, f.File)
+	if place := f.Place(); place != "" {
+		parts = append(parts, place)
 	}
 	if f.Test != "" {
 		parts = append(parts, f.Test)

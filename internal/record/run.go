@@ -61,6 +61,8 @@ type Run struct {
 	State RunState `json:"state"`
 	Stop  *Stop    `json:"stop,omitempty"`
 	Wait  *Wait    `json:"wait,omitempty"`
+	// Activity means something only while the run is running.
+	Activity Activity `json:"activity,omitempty"`
 	// Unstarted says that the run was saved by the queue, and that no process has begun it.
 	Unstarted bool `json:"unstarted,omitempty"`
 
@@ -226,7 +228,21 @@ type Upgrade struct {
 	MovedPlan string `json:"moved_plan,omitempty"`
 }
 
-// Wait describes a run that is waiting for its agent to become available, for its pull request, or in the queue.
+// Activity says what a running run is busy with.
+type Activity string
+
+// The activities. An agent is coding in a step's first attempt, and fixing in a later one.
+const (
+	ActivityPreparing  Activity = "preparing"
+	ActivityCoding     Activity = "coding"
+	ActivityFixing     Activity = "fixing"
+	ActivityTesting    Activity = "testing"
+	ActivityReviewing  Activity = "reviewing"
+	ActivityAssessing  Activity = "assessing"
+	ActivityCommitting Activity = "committing"
+)
+
+// Wait describes a run that is waiting for its agent to become available, between attempts, for its pull request, or in the queue.
 type Wait struct {
 	Until  time.Time `json:"until"`
 	Reason string    `json:"reason"`

@@ -72,6 +72,7 @@ func WithOptions(c config.Config, o record.Options) config.Config {
 func LimitsOf(c config.Config) policy.Limits {
 	return policy.Limits{
 		Attempts: c.Run.Attempts, MaxBackoff: c.Run.MaxBackoff.Duration, MaxCost: c.Run.MaxCost,
+		RetryDelay:   c.Run.RetryDelay.Duration,
 		ReviewRounds: c.Review.Rounds, Assess: c.Assess.Enabled, Replan: c.Replan.Enabled,
 		FollowRounds: c.PullRequest.Rounds, FollowCost: c.PullRequest.MaxCost,
 		Thresholds: policy.Thresholds{

@@ -130,7 +130,11 @@ func (j judge) reviewOf(step *record.Step, a *record.Attempt, work record.Work, 
 		if _, err := j.desk.source(work); err != nil {
 			return agent.Result{}, "", err
 		}
-		return call(ctx, prompt, try)
+		if err := j.record(policy.Reviewing{}); err != nil {
+			return agent.Result{}, "", err
+		}
+		result, answerFile, err := call(ctx, prompt, try)
+		return result, answerFile, errors.Join(err, j.record(policy.Reviewing{Ended: true}))
 	}
 	return &check.Review{
 		Inquiry: inquiry,

@@ -7,6 +7,7 @@ import (
 	"gatekeeper/internal/policy"
 	"gatekeeper/internal/record"
 	"gatekeeper/internal/store"
+	"gatekeeper/internal/text"
 )
 
 // lessons are how the repository's steps have ended, for later ones to learn from. A run can do without them.
@@ -47,6 +48,7 @@ func (l *lessons) learn(step *record.Step, success bool) {
 	outcome := record.StepOutcome{
 		RunID: state.Run.ID, StepKey: step.Key, Title: step.Title, Files: files[:min(len(files), 20)], Success: success,
 		Attempts: step.Attempts, Elapsed: step.Elapsed, CostUSD: step.Usage.CostUSD, Blockers: policy.BlockerTypes(attempts), At: time.Now(),
+		Approach: text.Line(step.Advice.Chosen, memory.MaxLength),
 	}
 	l.load()
 	l.outcomes = append([]*record.StepOutcome{&outcome}, l.outcomes...)

@@ -11,10 +11,12 @@ import (
 
 // Status is where a run stands.
 type Status struct {
-	ID     string          `json:"id"`
-	Plan   string          `json:"plan"`
-	Title  string          `json:"title"`
-	State  record.RunState `json:"state"`
+	ID    string          `json:"id"`
+	Plan  string          `json:"plan"`
+	Title string          `json:"title"`
+	State record.RunState `json:"state"`
+	// Phase is what a running run is busy with.
+	Phase  record.Activity `json:"phase,omitempty"`
 	Branch string          `json:"branch"`
 	// Checkout has the branch's files: the user's checkout, or the workspace of a run given --worktree.
 	Checkout string `json:"checkout"`
@@ -107,6 +109,9 @@ func StatusOf(run *record.Run, steps []*record.Step) Status {
 	}
 	if run.Worktree {
 		s.Checkout = cmp.Or(run.Workspace, run.LinkedWorktree, run.Origin)
+	}
+	if run.State == record.RunRunning {
+		s.Phase = cmp.Or(run.Activity, record.ActivityPreparing)
 	}
 	s.Auto = run.Options.Auto
 	if s.Machine = run.Machine; run.Remote != nil {

@@ -81,7 +81,7 @@ func Assessment(o Output, h summary.StepHistory) {
 	}
 	o.list("Blockers", blockers)
 	for _, r := range a.Risks {
-		risks = append(risks, r.Type+": "+r.Description+"; "+r.Remedy)
+		risks = append(risks, fmt.Sprintf("%s: %s; %s (%s)", r.Type, r.Description, r.Remedy, r.Weight()))
 	}
 	o.list("Risks", risks)
 	if d := h.Diagnosis; d != nil {
@@ -104,6 +104,9 @@ func Assessment(o Output, h summary.StepHistory) {
 func Revision(o Output, r *record.Revision) {
 	o.Heading(text.Line(fmt.Sprintf("%s: %s", r.Title, r.Outcome), 300))
 	o.Line(text.Line(r.Reason, 2000))
+	if r.Confidence != "" {
+		o.Line(text.Line("The agent's confidence in this is "+r.Confidence+".", 100))
+	}
 	for i, step := range r.Steps {
 		o.Heading(text.Line(fmt.Sprintf("%d. %s", i+1, step.Title), 300))
 		o.write(o.indent(plain, "  | ", step.Text())...)
@@ -138,4 +141,9 @@ func Insights(o Output, insights []memory.Insight) {
 	}
 	o.Table(rows)
 	o.Line("Attempts, time and cost are means for one step.")
+	var approaches []string
+	for _, in := range insights {
+		approaches = append(approaches, in.Kind+": "+in.Approach)
+	}
+	o.list("Recommended approach", approaches)
 }

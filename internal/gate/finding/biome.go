@@ -8,7 +8,7 @@ import (
 )
 
 var (
-	biomeHeading = text.Pattern(`^(\S+?)(?::(\d+):\d+)? ([\w/]+) .*━+$`)
+	biomeHeading = text.Pattern(`^(\S+?)(?::(\d+):(\d+))? ([\w/]+) .*━+$`)
 	biomeMessage = text.Pattern(`^  ([×✖!⚠iℹ]) (.*)$`)
 )
 
@@ -28,14 +28,17 @@ func (p *Parser) biomeLine(line string) bool {
 	heading, m := p.biome, biomeMessage().FindStringSubmatch(line)
 	p.biome = nil
 	file, found := p.locate(heading[1])
-	f := record.Finding{Kind: record.FindingLint, File: file, Line: number(heading[2]), Message: withRule(m[2], heading[3])}
+	f := record.Finding{
+		Kind: record.FindingLint, File: file, Line: number(heading[2]), Column: number(heading[3]),
+		Message: withRule(m[2], heading[4]),
+	}
 	switch {
 	case !found, m[1] == "i", m[1] == "ℹ":
 	case m[1] == "!", m[1] == "⚠":
 		p.addWarning(f)
-	case heading[3] == "format":
+	case heading[4] == "format":
 		p.addUnformatted(heading[1])
-	case heading[3] == "parse":
+	case heading[4] == "parse":
 		f.Kind = record.FindingBuild
 		p.add(f)
 	default:

@@ -97,6 +97,7 @@ func (p *Parser) Finish() string {
 	}
 	seen := map[record.Finding]bool{}
 	p.Findings = slices.DeleteFunc(p.Findings, func(f record.Finding) bool {
+		f.Column = 0 // Two tools may put one problem at different columns.
 		repeated := seen[f]
 		seen[f] = true
 		return repeated && f.Kind != record.FindingLint

@@ -39,7 +39,7 @@ func (p *Parser) goEvent(line []byte) (string, bool) {
 	id := record.NewTestID(e.Package, e.Test)
 	switch e.Action {
 	case "build-output":
-		if m := located.FindStringSubmatch(strings.TrimSpace(e.Output)); m != nil && p.locatedLine(m[1], number(m[2]), m[3], record.FindingBuild) {
+		if m := located.FindStringSubmatch(strings.TrimSpace(e.Output)); m != nil && p.locatedLine(m[1:4], m[4], record.FindingBuild) {
 			g.explained[record.TestID(e.ImportPath)] = true
 		}
 		return e.Output, true

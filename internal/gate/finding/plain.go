@@ -10,13 +10,13 @@ import (
 
 var (
 	// located is the form that Go, mypy, golangci-lint, gcc and many others share.
-	located = regexp.MustCompile(`^(?:vet: |\[ERROR\] |e: )?([^\s:"']+(?: [^\s:"']+)*\.\w+):\[?(\d+)(?:[:,]\d+)?\]?:? +(\S.*)$`)
+	located = regexp.MustCompile(`^(?:vet: |\[ERROR\] |e: )?([^\s:"']+(?: [^\s:"']+)*\.\w+):\[?(\d+)(?:[:,](\d+))?\]?:? +(\S.*)$`)
 	// compiler is the form of tsc, the .NET compilers and pyright.
-	compiler = regexp.MustCompile(`^ *(\S.*?)(?:\((\d+),\d+\):|:(\d+):\d+ -) (error|warning):? (.*?)(?: \[\S+proj\S*\])?$`)
+	compiler = regexp.MustCompile(`^ *(\S.*?)(?:\((\d+),(\d+)\):|:(\d+):(\d+) -) (error|warning):? (.*?)(?: \[\S+proj\S*\])?$`)
 	// notice matches a warning of a compiler or an interpreter, after its file and line.
 	notice     = regexp.MustCompile(`\.(?:c|cc|cpp|cxx|h|hpp|java|swift|rb) (?:warning|note):|\.py \w*Warning:`)
 	gradleTask = regexp.MustCompile(`^> Task (\S+) (?:UP-TO-DATE|FROM-CACHE)$`)
-	eslint     = regexp.MustCompile(`^ +(\d+):\d+ +(error|warning) +(.*?)(?: {2,}(\S+))?$`)
+	eslint     = regexp.MustCompile(`^ +(\d+):(\d+) +(error|warning) +(.*?)(?: {2,}(\S+))?$`)
 	mypyLine   = regexp.MustCompile(`^(error|note): (.*)$`)
 	// pytestFailure is a line of pytest's closing summary.
 	pytestFailure = regexp.MustCompile(`^(?:FAILED|ERROR) (\S+\.py)(?:::(\S+))?(?: - (.*))?$`)
@@ -36,11 +36,14 @@ func (p *Parser) plainLine(line string) {
 	}
 	if m := compiler.FindStringSubmatch(line); m != nil {
 		file, _ := p.locate(m[1])
-		p.addBySeverity(m[4], record.Finding{Kind: record.FindingBuild, File: file, Line: number(m[2] + m[3]), Message: m[5]})
-	} else if m := located.FindStringSubmatch(line); m != nil && p.locatedLine(m[1], number(m[2]), m[3], p.unknownKind) {
+		line, column := number(m[2]+m[4]), number(m[3]+m[5])
+		p.addBySeverity(m[6], record.Finding{Kind: record.FindingBuild, File: file, Line: line, Column: column, Message: m[7]})
+	} else if m := located.FindStringSubmatch(line); m != nil && p.locatedLine(m[1:4], m[4], p.unknownKind) {
 		return
 	} else if m := eslint.FindStringSubmatch(line); m != nil && p.file != "" {
-		p.addBySeverity(m[2], record.Finding{Kind: record.FindingLint, File: p.file, Line: number(m[1]), Message: withRule(m[3], m[4])})
+		p.addBySeverity(m[3], record.Finding{
+			Kind: record.FindingLint, File: p.file, Line: number(m[1]), Column: number(m[2]), Message: withRule(m[4], m[5]),
+		})
 	} else if m := pytestFailure.FindStringSubmatch(line); m != nil {
 		file, _ := p.locate(m[1])
 		p.add(record.Finding{Kind: record.FindingTest, File: file, Suite: file, Test: m[2], Message: m[3]})
@@ -76,9 +79,10 @@ func (p *Parser) heading(line string) (string, bool) {
 	return p.locate(line)
 }
 
-// locatedLine reports whether the path is a file of the project, without which it is no finding.
-func (p *Parser) locatedLine(path string, line int, message string, kind record.FindingKind) bool {
-	file, found := p.locate(path)
+// locatedLine takes a place as its path, line and column. It reports whether the path is a file of the
+// project, without which it is no finding.
+func (p *Parser) locatedLine(place []string, message string, kind record.FindingKind) bool {
+	file, found := p.locate(place[0])
 	if !found {
 		return false
 	}
@@ -94,7 +98,7 @@ func (p *Parser) locatedLine(path string, line int, message string, kind record.
 		message = m[2]
 		p.wrapped = strings.HasSuffix(file, ".py") && !strings.HasSuffix(message, "]")
 	}
-	p.add(record.Finding{Kind: kind, File: file, Line: line, Message: message})
+	p.add(record.Finding{Kind: kind, File: file, Line: number(place[1]), Column: number(place[2]), Message: message})
 	return true
 }
 

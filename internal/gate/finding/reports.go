@@ -43,13 +43,16 @@ func (p *Parser) Report(data []byte) (readable string) {
 func (p *Parser) ruffMessage(line []byte) (string, bool) {
 	var e struct {
 		Code, Filename, Message string
-		Location                struct{ Row int }
+		Location                struct{ Row, Column int }
 		Fix                     struct{ Message string }
 	}
 	if json.Unmarshal(line, &e) != nil || e.Filename == "" || e.Location.Row == 0 {
 		return "", false
 	}
-	f := record.Finding{Kind: record.FindingLint, Line: e.Location.Row, Message: withRule(e.Message, e.Code), Suggestion: e.Fix.Message}
+	f := record.Finding{
+		Kind: record.FindingLint, Line: e.Location.Row, Column: e.Location.Column,
+		Message: withRule(e.Message, e.Code), Suggestion: e.Fix.Message,
+	}
 	f.File, _ = p.locate(e.Filename)
 	p.add(f)
 	return f.String() + "\n", true
@@ -59,16 +62,16 @@ func (p *Parser) eslint(data []byte) {
 	var files []struct {
 		FilePath string
 		Messages []struct {
-			RuleID, Message string
-			Line, Severity  int
-			Fatal           bool
-			Suggestions     []struct{ Desc string }
+			RuleID, Message        string
+			Line, Column, Severity int
+			Fatal                  bool
+			Suggestions            []struct{ Desc string }
 		}
 	}
 	_ = json.Unmarshal(data, &files) // Another tool's JSON has none of these fields.
 	for _, file := range files {
 		for _, m := range file.Messages {
-			f := record.Finding{Kind: record.FindingLint, Line: m.Line, Message: withRule(m.Message, m.RuleID)}
+			f := record.Finding{Kind: record.FindingLint, Line: m.Line, Column: m.Column, Message: withRule(m.Message, m.RuleID)}
 			if f.File, _ = p.locate(file.FilePath); m.Fatal {
 				f.Kind = record.FindingBuild
 			}

@@ -28,6 +28,7 @@ type rustDiagnostic struct {
 	Spans                    []struct {
 		File        string `json:"file_name"`
 		Line        int    `json:"line_start"`
+		Column      int    `json:"column_start"`
 		Primary     bool   `json:"is_primary"`
 		Label       string
 		Replacement string `json:"suggested_replacement"`
@@ -57,7 +58,8 @@ func (p *Parser) cargoMessage(line []byte) (string, bool) {
 		if !span.Primary || d.Level != "error" {
 			continue
 		}
-		f := record.Finding{Kind: record.FindingBuild, Line: span.Line, Message: withRule(d.Message, d.Code.Code) + "\n" + span.Label}
+		message := withRule(d.Message, d.Code.Code) + "\n" + span.Label
+		f := record.Finding{Kind: record.FindingBuild, Line: span.Line, Column: span.Column, Message: message}
 		if d.Code.Code != "" && !strings.HasPrefix(d.Code.Code, "E") {
 			f.Kind = record.FindingLint
 		}
@@ -78,7 +80,7 @@ var (
 	rustPanic    = regexp.MustCompile(`(?m)^thread .* panicked at (\S+?):(\d+):\d+:$`)
 	rustError    = regexp.MustCompile(`^error(?:\[(E\d+)\])?: (.*)$`)
 	ruffError    = regexp.MustCompile(`^([A-Z]+\d+) (?:\[\*\] )?(.*)$`)
-	rustArrow    = regexp.MustCompile(`^ *--> (\S+?):(\d+):\d+$`)
+	rustArrow    = regexp.MustCompile(`^ *--> (\S+?):(\d+):(\d+)$`)
 	docTestLine  = regexp.MustCompile(` \(line \d+\)`)
 )
 
@@ -112,7 +114,7 @@ func (p *Parser) rustLine(line string) bool {
 		if pending == Unformatted {
 			return p.addUnformatted(m[1])
 		}
-		return p.locatedLine(m[1], number(m[2]), pending, r.pendingKind)
+		return p.locatedLine(m[1:4], pending, r.pendingKind)
 	default:
 		if m := rustError.FindStringSubmatch(line); m != nil {
 			r.pending, r.pendingKind = withRule(m[2], m[1]), record.FindingBuild

@@ -327,12 +327,7 @@ func countFindings(a *record.Attempt) (n int) {
 	return n
 }
 
-func place(f record.Finding) string {
-	if f.Line > 0 {
-		return fmt.Sprintf("%s:%d", f.File, f.Line)
-	}
-	return f.File
-}
+func place(f record.Finding) string { return f.Place() }
 
 // instructions returns a step's text, as the run has it.
 func (v Run) instructions(step *record.Step) string {
