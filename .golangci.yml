@@ -200,7 +200,7 @@ linters:
           list-mode: lax
           deny: *project
           allow: [gatekeeper/internal/codebase, gatekeeper/internal/config, gatekeeper/internal/git,
-            gatekeeper/internal/index, gatekeeper/internal/record, gatekeeper/internal/text]
+            gatekeeper/internal/index, gatekeeper/internal/proc, gatekeeper/internal/record, gatekeeper/internal/text]
         memory:
           files: ["**/internal/memory/**", "!$test"]
           list-mode: lax

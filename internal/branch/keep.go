@@ -2,7 +2,6 @@ package branch
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"io/fs"
@@ -13,6 +12,7 @@ import (
 	"strings"
 
 	"gatekeeper/internal/git"
+	"gatekeeper/internal/text"
 )
 
 // RefPrefix holds everything that gatekeeper keeps, in a folder for each run.
@@ -185,17 +185,8 @@ func (b *Branch) submodule(path string) *git.Repo {
 
 // writeDurably replaces a file so that a power cut leaves either the old content or the new.
 func writeDurably(path string, content io.Reader, mode fs.FileMode) error {
-	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+	if err := text.Replace(path, content, mode); err != nil {
 		return fmt.Errorf("write to the git folder: %w", err)
 	}
-	file, err := os.CreateTemp(filepath.Dir(path), "draft-")
-	if err != nil {
-		return fmt.Errorf("write to the git folder: %w", err)
-	}
-	defer func() { _ = os.Remove(file.Name()) }()
-	_, err = io.Copy(file, content)
-	if err := errors.Join(err, file.Chmod(mode), file.Sync(), file.Close()); err != nil {
-		return fmt.Errorf("write to the git folder: %w", err)
-	}
-	return os.Rename(file.Name(), path)
+	return nil
 }

@@ -16,13 +16,14 @@ import (
 
 func (a *app) docsCommand() *cobra.Command {
 	var o documents.Options
-	var explain bool
+	var explain, noAudit bool
 	agents := &explore.Explainers{}
 	cmd := &cobra.Command{
 		Use: "docs", Short: "Write seven documents about the code, or bring them up to date",
 		Long:    "Write seven documents about the code to " + documents.Folder + ", or bring them up to date.",
 		Example: "  gatekeeper docs\n  gatekeeper docs --explain\n  gatekeeper docs --explain --force", Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, args []string) error {
+			o.Audit = !noAudit
 			if !explain && agents.Agent+agents.Model != "" {
 				return usagef("--agent and --model say who explains; add --explain")
 			} else if !explain {
@@ -38,6 +39,7 @@ func (a *app) docsCommand() *cobra.Command {
 	f := cmd.Flags()
 	f.BoolVar(&explain, "explain", false, "have read-only agents add an explanation to each document that has no current one")
 	f.BoolVar(&o.Force, "force", false, "redo every document, and not only those whose facts have changed")
+	f.BoolVar(&noAudit, "no-audit", false, "do not have govulncheck, npm, cargo-audit or pip-audit look dependencies up over the network")
 	agentFlag(cmd, &agents.Agent, "the AGENT that explains")
 	f.StringVar(&agents.Model, "model", "", "the agent's `MODEL`")
 	return a.withJSON(cmd)

@@ -48,6 +48,8 @@ const (
 type Options struct {
 	// Force redoes every document, and not only those whose facts have changed.
 	Force bool
+	// Audit has the installed audit tools look for vulnerable dependencies, which they do over the network.
+	Audit bool
 	// Explain, if set, is asked about the documents that have no current explanation.
 	Explain Explainer
 }
@@ -76,6 +78,7 @@ func Update(ctx context.Context, ix *index.Index, o Options) ([]Outcome, error) 
 	if err != nil {
 		return nil, err
 	}
+	drafts = withAudit(ctx, ix, drafts, o.Audit)
 	outcomes, failures := []Outcome{}, []error{}
 	var unexplained []Question
 	check := func(explanation string) error { return checkCitations(ix, explanation) }

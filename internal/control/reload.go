@@ -62,7 +62,7 @@ func (st Starter) resumeFinished(ctx context.Context, last Standing, launch run.
 		return nil, finished
 	}
 	if !launch.Reload {
-		finished.Warnings = st.changesSince(last)
+		finished.Warnings = st.changesSince(ctx, last)
 		return nil, finished
 	}
 	earlier := r.Options
@@ -76,7 +76,7 @@ func (st Starter) resumeFinished(ctx context.Context, last Standing, launch run.
 }
 
 // changesSince points out what has been added to a complete run's plan, or edited in it.
-func (st Starter) changesSince(last Standing) (warnings []string) {
+func (st Starter) changesSince(ctx context.Context, last Standing) (warnings []string) {
 	r := last.Run
 	parsed, err := plan.Read(plan.File(r.Origin, r.Plan), r.Plan)
 	if err != nil || len(r.Revisions) > 0 {
@@ -89,9 +89,12 @@ func (st Starter) changesSince(last Standing) (warnings []string) {
 		completed[step.ID] = step.State == record.StepCompleted && step.Commit != ""
 	}
 	partners, added := plan.Match(known, parsed.IDs()), 0
+	records, _ := run.RecordsAt(ctx, st.Repo, r, parsed, r.Head) // They tell a new title from a new step.
 	for i, step := range parsed.Steps {
 		earlier := partners[step.ID]
-		if earlier == "" && !step.Done {
+		if earlier == "" && records[step.ID].Edited {
+			warnings = append(warnings, progress.EditedWarning(i+1, step.ID))
+		} else if earlier == "" && !step.Done {
 			added++
 		} else if earlier != step.ID && completed[earlier] {
 			warnings = append(warnings, progress.EditedWarning(i+1, step.ID))

@@ -28,13 +28,27 @@ func assignIDs(steps []Step) {
 	seen := map[string]int{}
 	for i := range steps {
 		title := onlyNumber().ReplaceAllString(withoutBoxTicks(steps[i].Title), "$1")
-		body := stepNumber().ReplaceAllString(narrow(withoutBoxTicks(steps[i].Body)), "$1")
-		id := Slug(title) + "-" + digest(title+"\n"+strings.TrimRight(body, "-*_ \n"))
+		id := Slug(title) + "-" + digest(title+"\n"+steadyText(steps[i].Body))
 		if seen[id]++; seen[id] > 1 {
 			id += "." + strconv.Itoa(seen[id])
 		}
 		steps[i].ID = id
 	}
+}
+
+// steadyText is a step's text without what ticks and renumbering change.
+func steadyText(body string) string {
+	body = stepNumber().ReplaceAllString(narrow(withoutBoxTicks(body)), "$1")
+	return strings.TrimRight(body, "-*_ \n")
+}
+
+// TextDigest is what still identifies a step once it has a new title. It is empty if the title is all there is.
+func (s Step) TextDigest() string {
+	body := steadyText(s.Body)
+	if body == "" {
+		return ""
+	}
+	return digest(body)
 }
 
 func digest(s string) string {

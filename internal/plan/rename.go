@@ -4,7 +4,6 @@ import (
 	"errors"
 	"slices"
 	"strconv"
-	"strings"
 )
 
 // rename writes a plan's title where it has one, and otherwise as a heading above all of its text.
@@ -25,8 +24,10 @@ func (e *editor) rename(title string) error {
 		} else {
 			e.file.replace(h.line, h.body, e.file.fresh("# "+title)...)
 		}
-	case inFrontMatter && !strings.ContainsAny(title, `"\`):
-		e.file.replace(setting.line, setting.line+1, e.file.fresh("title: "+strconv.Quote(title))...)
+	case inFrontMatter && e.lines[e.frontMatter-1] == "+++":
+		e.file.replace(setting.line, setting.line+1, e.file.fresh("title = "+strconv.Quote(title))...)
+	case inFrontMatter:
+		e.file.replace(setting.line, setting.end, e.file.fresh("title: "+strconv.Quote(title))...)
 	default:
 		e.file.replace(e.frontMatter, e.frontMatter, e.file.fresh("# "+title, "")...)
 	}

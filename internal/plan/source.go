@@ -1,7 +1,6 @@
 package plan
 
 import (
-	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -27,11 +26,6 @@ type document struct {
 	todos   []*block
 	fields  []field
 	remarks []Remark
-}
-
-type setting struct {
-	line  int
-	value string
 }
 
 // newDocument reports false if the text has more than maxBlocks.
@@ -136,34 +130,6 @@ func (d *document) hide(from, to int) {
 	for i := from; i < to; i++ {
 		d.hidden[i] = true
 	}
-}
-
-var frontMatterKey = text.Pattern(`^([\w-]+)\s*[:=]\s*(?:"(.*)"|'(.*)'|(.*?)(?:\s+#\s.*)?)$`)
-
-func (d *document) readFrontMatter() {
-	start := slices.IndexFunc(d.lines, func(line string) bool { return line != "" })
-	if start < 0 || d.lines[start] != "---" && d.lines[start] != "+++" {
-		return
-	}
-	inside := d.lines[start+1:]
-	length := slices.IndexFunc(inside, func(line string) bool { return line == d.lines[start] || line == "..." })
-	if length < 0 {
-		return
-	}
-	// A plan may also open with a rule, and then what follows is markdown and not a key.
-	first := slices.IndexFunc(inside[:length], func(line string) bool { return line != "" && line[0] != '#' })
-	if first < 0 || !frontMatterKey().MatchString(narrow(inside[first])) ||
-		slices.ContainsFunc(inside[:first], func(line string) bool { return strings.HasPrefix(line, "##") }) {
-		return
-	}
-	for i, line := range inside[:length] {
-		if m := frontMatterKey().FindStringSubmatch(narrow(line)); m != nil {
-			name := strings.NewReplacer("_", "", "-", "").Replace(strings.ToLower(m[1]))
-			d.settings[name] = setting{line: start + 1 + i, value: m[2] + m[3] + m[4]}
-		}
-	}
-	d.frontMatter = start + length + 2
-	d.hide(0, d.frontMatter)
 }
 
 func joinTrimmed(lines []string) string {

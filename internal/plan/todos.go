@@ -13,11 +13,7 @@ func (d *document) readTodos() {
 	if !has {
 		return
 	}
-	// Only this key is read, since Cursor does not always quote the others as YAML needs.
-	end := start.line + 1
-	for end < d.frontMatter-1 && !frontMatterKey().MatchString(d.lines[end]) {
-		end++
-	}
+	end := start.end
 	var list struct {
 		Todos []struct{ Content, Status yaml.Node }
 	}

@@ -177,7 +177,7 @@ type Query struct {
 
 // Steps returns a record for each step of a plan that has one, by id.
 func (h History) Steps(q Query) map[string]record.Progress {
-	records := map[string]record.Progress{}
+	records, texts := map[string]record.Progress{}, map[string]string{}
 	for _, e := range slices.Backward(h.entriesFor(q)) {
 		for _, mark := range e.Marks {
 			applyMark(records, mark, e.RunID)
@@ -191,7 +191,7 @@ func (h History) Steps(q Query) map[string]record.Progress {
 		} else if slices.Contains(e.Flags, record.FlagManual) {
 			r.State = record.StepManual
 		}
-		records[e.StepID] = r
+		records[e.StepID], texts[e.StepID] = r, e.Text
 	}
 	// A step that was replaced stands as the last of its replacements does.
 	for _, revision := range slices.Backward(h.Revisions(q)) {
@@ -200,7 +200,10 @@ func (h History) Steps(q Query) map[string]record.Progress {
 		}
 	}
 	byCurrentID := map[string]record.Progress{}
-	for current, earlier := range plan.Match(slices.Collect(maps.Keys(records)), q.Plan.IDs()) {
+	partners := plan.Match(slices.Collect(maps.Keys(records)), q.Plan.IDs())
+	maps.DeleteFunc(texts, func(id, _ string) bool { return records[id].Commit == "" })
+	matchRetitled(partners, texts, q.Plan)
+	for current, earlier := range partners {
 		r := records[earlier]
 		r.Edited = current != earlier
 		byCurrentID[current] = r
@@ -212,6 +215,32 @@ func (h History) Steps(q Query) map[string]record.Progress {
 		}
 	}
 	return byCurrentID
+}
+
+// matchRetitled adds the partners of steps that have a new title over the same text, given the digest of each
+// committed step's text. A text that two steps have, now or in the history, tells nothing.
+func matchRetitled(partners, texts map[string]string, p *plan.Plan) {
+	earlier := map[string][]string{}
+	for id, digest := range texts {
+		earlier[digest] = append(earlier[digest], id)
+	}
+	for _, id := range partners {
+		delete(earlier, texts[id])
+	}
+	delete(earlier, "")
+	if len(earlier) == 0 {
+		return
+	}
+	current := map[string][]string{}
+	for _, step := range p.Steps {
+		digest := step.TextDigest()
+		current[digest] = append(current[digest], step.ID)
+	}
+	for digest, was := range earlier {
+		if now := current[digest]; len(was) == 1 && len(now) == 1 && partners[now[0]] == "" {
+			partners[now[0]] = was[0]
+		}
+	}
 }
 
 func applyMark(records map[string]record.Progress, mark record.Mark, runID string) {

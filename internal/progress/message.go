@@ -23,6 +23,7 @@ const (
 	keyTitle     = keyPrefix + "Title"
 	keyMovedFrom = keyPrefix + "Moved-From"
 	keyStep      = keyPrefix + "Step"
+	keyText      = keyPrefix + "Text"
 	keyRun       = keyPrefix + "Run"
 	keyAgain     = keyPrefix + "Again"
 	keyFlag      = keyPrefix + "Flag"
@@ -52,7 +53,9 @@ type Trailers struct {
 	Again                  bool
 	// StepID is empty in a commit that only carries Marks.
 	StepID string
-	Flags  []record.Flag
+	// Text is the digest by which the step is known if it is given a new title.
+	Text  string
+	Flags []record.Flag
 	record.Evidence
 	Marks []record.Mark
 	// Passed and Tolerated name the gates that let the commit's tree through.
@@ -129,6 +132,7 @@ func (t Trailers) lines() []string {
 	add(keyStep, t.StepID)
 	add(keyRun, t.RunID)
 	add(keyTitle, t.Title)
+	add(keyText, t.Text)
 	add(keyMovedFrom, t.MovedFrom)
 	if t.Again {
 		add(keyAgain, "true")
@@ -201,7 +205,7 @@ func parseTrailers(paragraph string) Trailers {
 	var t Trailers
 	paragraph = unfold(paragraph)
 	single := map[string]*string{keyPlan: &t.Plan, keyStep: &t.StepID, keyRun: &t.RunID, keyTitle: &t.Title, keyMovedFrom: &t.MovedFrom}
-	single[keyProof] = (*string)(&t.Proof)
+	single[keyProof], single[keyText] = (*string)(&t.Proof), &t.Text
 	for line := range strings.SplitSeq(paragraph, "\n") {
 		key, value, _ := strings.Cut(strings.TrimSpace(line), ": ")
 		if unquoted, err := strconv.Unquote(value); err == nil && strings.HasPrefix(value, `"`) {

@@ -34,7 +34,7 @@ func (l lander) commit(ctx context.Context, _ policy.Action, step *record.Step) 
 	if work.MovedPlan != "" {
 		trailers = trailers.Moving(work.MovedPlan)
 	}
-	trailers.StepID = step.ID
+	trailers.StepID, trailers.Text = step.ID, l.inputs.step(step).TextDigest()
 	trailers.Flags = check.Flags(a, paths, isByHand(step, a))
 	trailers.Evidence = a.Evidence
 	trailers.RecordGates(a.Gates, a.Debt)

@@ -30,7 +30,7 @@ type planFile struct {
 // plan. They do not make a checkout dirty, and never enter a step's commit.
 func Exempt(planName, path string) bool {
 	return path == planName || strings.HasPrefix(path, ".gatekeeper/") || checkpoint.Owns(path) ||
-		planName != "" && plan.IsCompanion(planName, path) || strings.HasSuffix(path, text.ScratchSuffix)
+		planName != "" && plan.IsCompanion(planName, path) || text.ScratchFor(path) != ""
 }
 
 func (p *planFile) path() string { return p.inputs.path(frozenPlan) }
@@ -192,7 +192,7 @@ func (p *planFile) removeScratchFiles() {
 	for _, file := range []string{p.path(), filepath.Join(p.run().Origin, checkpoint.File)} {
 		beside, _ := os.ReadDir(filepath.Dir(file))
 		for _, entry := range beside {
-			if strings.HasPrefix(entry.Name(), filepath.Base(file)+".") && strings.HasSuffix(entry.Name(), text.ScratchSuffix) {
+			if text.ScratchFor(entry.Name()) == filepath.Base(file) {
 				_ = os.Remove(filepath.Join(filepath.Dir(file), entry.Name()))
 			}
 		}

@@ -11,7 +11,7 @@ import (
 	"github.com/BurntSushi/toml"
 )
 
-//go:generate go run ./pack
+//go:generate go -C ../../tools run ./rules
 
 // packedRules are gitleaks's, under the MIT licence.
 //

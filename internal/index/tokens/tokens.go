@@ -10,7 +10,7 @@ import (
 	"sync"
 )
 
-//go:generate go run ./vocabulary
+//go:generate go -C ../../../tools run ./vocabulary
 
 // packed is the vocabulary that OpenAI publishes with tiktoken, under the MIT licence.
 //

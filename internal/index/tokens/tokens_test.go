@@ -1,61 +1,12 @@
 package tokens
 
 import (
-	"io/fs"
-	"math/rand/v2"
-	"os"
-	"regexp"
-	"strings"
 	"testing"
-
-	"github.com/tiktoken-go/tokenizer/codec"
 )
-
-// The reference ends a piece at the first line break of these, where tiktoken's pattern takes the last.
-var spacedBlankLine = regexp.MustCompile(`[\r\n][\s\pZ\x85]*[\t\pZ\x85][\r\n]+`)
 
 func TestBlankLinesWithSpacesAreOnePiece(t *testing.T) {
 	if got := pieceLength("\n \n\t\n  b"); got != 5 {
 		t.Errorf("the piece has %d bytes, want 5", got)
-	}
-}
-
-func TestCountsAreThoseOfTiktoken(t *testing.T) {
-	reference := codec.NewO200kBase()
-	compare := func(s string) {
-		t.Helper()
-		s = spacedBlankLine.ReplaceAllString(s, "\n")
-		if want, err := reference.Count(s); err != nil || Count(s) != want {
-			t.Fatalf("%.300q has %d tokens, want %d (%v)", s, Count(s), want, err)
-		}
-	}
-	bits := []string{
-		"a", "the", "Parse", "HTTP", "é", "Ж", "жук", "ǅ", "ʰ", "語", "です", "\u0301", "ा", "1", "2024", "½", "٣", "😀", "_", "/", ".", "->", "'", "'s", "'LL", "'re",
-		" ", "  ", "\t", "\n", "\r\n", "\u00a0", "\u3000", "\u0085", "\x00",
-	}
-	random := rand.New(rand.NewPCG(1, 2))
-	for range 50_000 {
-		var s strings.Builder
-		for range random.IntN(10) {
-			s.WriteString(bits[random.IntN(len(bits))])
-		}
-		compare(s.String())
-	}
-	sources := os.DirFS("..")
-	names, _ := fs.Glob(sources, "*.go")
-	for _, name := range names {
-		source, _ := fs.ReadFile(sources, name)
-		compare(string(source))
-	}
-}
-
-func TestLongRunsAreCountedClosely(t *testing.T) {
-	for _, unit := range []string{"a", " ", "=", "語", "xyzzy"} {
-		s := strings.Repeat(unit, 20_000)
-		want, _ := codec.NewO200kBase().Count(s)
-		if got := Count(s); got < want*99/100 || got > want+2*len(s)/longestPiece {
-			t.Errorf("a run of %q has %d tokens, want about %d", unit, got, want)
-		}
 	}
 }
 

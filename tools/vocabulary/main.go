@@ -22,7 +22,7 @@ func main() {
 		}
 		packed = append(append(packed, byte(len(token))), token...)
 	}
-	if err := os.WriteFile("o200k_base.bin", packed, 0o644); err != nil {
+	if err := os.WriteFile("../internal/index/tokens/o200k_base.bin", packed, 0o644); err != nil {
 		log.Fatal(err)
 	}
 }

@@ -1,4 +1,4 @@
-// Command pack writes gitleaks.toml.gz, a copy of gitleaks's rules. Importing them would link a dozen
+// Command rules writes gitleaks.toml.gz, a copy of gitleaks's rules. Importing them would link a dozen
 // modules for the sake of one string. The copy is compressed since it quotes keys, as examples to
 // allow, that would alarm a scanner of this repository.
 package main
@@ -14,6 +14,9 @@ import (
 	gitleaks "github.com/zricethezav/gitleaks/v8/config"
 )
 
+// packedRules is where the copy is, from the repository's root.
+const packedRules = "internal/secret/gitleaks.toml.gz"
+
 func main() {
 	var packed bytes.Buffer
 	w := gzip.NewWriter(&packed)
@@ -21,7 +24,7 @@ func main() {
 	if err := errors.Join(err, w.Close()); err != nil {
 		log.Fatal(err)
 	}
-	if err := os.WriteFile("gitleaks.toml.gz", packed.Bytes(), 0o644); err != nil {
+	if err := os.WriteFile("../"+packedRules, packed.Bytes(), 0o644); err != nil {
 		log.Fatal(err)
 	}
 }

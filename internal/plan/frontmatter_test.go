@@ -1,0 +1,19 @@
+package plan
+
+import "testing"
+
+func TestFrontMatterIsDecodedKeyByKey(t *testing.T) {
+	for frontMatter, want := range map[string]string{
+		"---\ntitle: \"Say \\\"hi\\\"\" # A remark\n---":           `Say "hi"`,
+		"---\ntitle: 'It''s done'\nabout: not: YAML\n---":          "It's done",
+		"---\ntitle: >\n  Over two\n  lines\n\nstep_level: 2\n---": "Over two lines",
+		"---\ntitle: Fix #12\n---":                                 "Fix #12",
+		"---\ntitle: Auth: part two\n---":                          "Auth: part two",
+		"+++\ntitle = \"Caf\\u00e9\"\n+++":                         "Café",
+	} {
+		p, err := Parse(frontMatter+"\n## Step 1: A\nDo it.\n", "plan.md")
+		if err != nil || p.Title != want {
+			t.Errorf("%q: got %+v, %v, want %q", frontMatter, p, err, want)
+		}
+	}
+}
