@@ -37,6 +37,8 @@ type Source struct {
 	Hidden []string `json:"hidden,omitempty"`
 	// Wait is how long the index may take to catch up, or zero for as long as it needs.
 	Wait time.Duration `json:"wait"`
+	// Progress is as in index.Options.
+	Progress func(done, total int) `json:"-"`
 }
 
 // Open brings the index up to date. The caller closes it.
@@ -47,7 +49,9 @@ func (s Source) open(ctx context.Context, carryLinks bool) (Code, error) {
 	secret.Prepare()
 	waiting, cancel := context.WithTimeout(ctx, cmp.Or(s.Wait, 24*time.Hour))
 	defer cancel()
-	ix, err := index.Open(waiting, index.Options{Home: s.Home, Dir: s.Dir, Repo: s.Repo, SharedWith: s.SharedWith, Settings: s.Settings, CarryLinks: carryLinks})
+	ix, err := index.Open(waiting, index.Options{
+		Home: s.Home, Dir: s.Dir, Repo: s.Repo, SharedWith: s.SharedWith, Settings: s.Settings, CarryLinks: carryLinks, Progress: s.Progress,
+	})
 	if err != nil && waiting.Err() != nil && ctx.Err() == nil {
 		err = fmt.Errorf("it is still building after %s (context.wait); `gatekeeper index` finishes it", text.Duration(s.Wait))
 	}

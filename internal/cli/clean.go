@@ -25,7 +25,7 @@ func (a *app) cleanCommand() *cobra.Command {
 			return err
 		}),
 	}
-	cmd.Flags().Var(parsed[time.Duration]{&options.LogAge, "AGE", parseAge}, "older-than", "remove the logs of runs that finished longer ago than this (default 14d)")
+	cmd.Flags().Var(parsed[time.Duration]{&options.LogAge, "AGE", parseAge}, "older-than", "remove the logs of runs that finished longer ago than this, and toolchains' caches unused for as long (default 14d)")
 	cmd.Flags().BoolVar(&options.Force, "force", false, "remove every log, snapshot and workspace of stopped runs, even the only copy of some work")
 	cmd.Flags().BoolVar(&options.DryRun, "dry-run", false, "list what would be removed")
 	return a.withJSON(cmd)
@@ -40,7 +40,7 @@ func (a *app) showCleaned(items []control.Cleaned, dryRun bool) {
 		if item.Removed {
 			removed++
 			a.out.Line(fmt.Sprintf("%s %s %s", verb, item.Kind, item.Name))
-		} else if item.Kind != "logs" {
+		} else if item.Kind != "logs" && item.Kind != "caches" {
 			a.out.Line(fmt.Sprintf("Kept %s %s: %s", item.Kind, item.Name, item.Reason))
 		}
 	}

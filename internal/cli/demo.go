@@ -18,8 +18,9 @@ func (a *app) demoCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "demo",
 		Short: "Run a small plan in a temporary repository, with no account",
-		Long: `Make a small Go repository in a temporary folder and run a four-step plan in it, with real gates
-and commits. The agent is a script, and one of its attempts fails a test on purpose.`,
+		Long: `Make a small repository in a temporary folder and run a four-step plan in it, with real gates
+and commits. The agent is a script, and one of its attempts fails a test on purpose. The project is
+in Go, or in shell scripts if Go is not installed.`,
 		Example: "  gatekeeper demo\n  gatekeeper demo --serve\n  gatekeeper demo --agent claude",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {

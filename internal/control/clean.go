@@ -23,7 +23,7 @@ type CleanOptions struct {
 
 // Cleaned is one thing that Clean looked at.
 type Cleaned struct {
-	// Kind is "logs", "snapshot", "workspace", "branch" or "worktree", and Name a path or a ref.
+	// Kind is "logs", "snapshot", "workspace", "caches", "branch" or "worktree", and Name a path or a ref.
 	Kind    string `json:"kind"`
 	Name    string `json:"name"`
 	Removed bool   `json:"removed"`

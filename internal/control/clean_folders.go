@@ -3,6 +3,7 @@ package control
 import (
 	"context"
 	"slices"
+	"time"
 
 	"gatekeeper/internal/branch"
 	"gatekeeper/internal/git"
@@ -12,13 +13,13 @@ import (
 	"gatekeeper/internal/workspace"
 )
 
-// workspaces removes those that no process is using.
+// workspaces removes those that no process is using, and their caches once no run has used them for a while.
 func (c *cleaner) workspaces(ctx context.Context, runs []*record.Run) error {
 	pool, err := workspace.NewPool(c.Home.DataDir, c.Repo)
 	if err != nil {
 		return err
 	}
-	return pool.EachIdle(ctx, func(idle workspace.Idle) error {
+	err = pool.EachIdle(ctx, func(idle workspace.Idle) error {
 		finished := slices.ContainsFunc(runs, func(r *record.Run) bool { return r.ID == idle.RunID && r.State.Finished() })
 		reason := ""
 		switch {
@@ -30,6 +31,19 @@ func (c *cleaner) workspaces(ctx context.Context, runs []*record.Run) error {
 			reason = "it has changes that no ref keeps: " + text.Paths(idle.Unkept)
 		}
 		return c.remove("workspace", idle.Root, reason, idle.Remove)
+	})
+	if err != nil {
+		return err
+	}
+	return pool.IfCachesIdle(func(idle workspace.IdleCaches) error {
+		reason := ""
+		switch {
+		case idle.Needed:
+			reason = "an unfinished run may need them"
+		case time.Since(idle.Used) < c.LogAge:
+			reason = "a recent run used them"
+		}
+		return c.remove("caches", idle.Dir, reason, idle.Remove)
 	})
 }
 

@@ -82,6 +82,7 @@ func (st Starter) Start(ctx context.Context, planPath string, options StartOptio
 		return nil, err
 	}
 	st.warnOfQueued(ctx, draft)
+	_ = st.prune(ctx, keptRuns, pruneBatch) // A run can do without, and the next one tries again.
 	return run.Begin(ctx, st.Host, draft, options.Launch, unfinished)
 }
 

@@ -1,4 +1,4 @@
-// Package demo makes a small Go repository with a plan in it, for a first run that needs no account.
+// Package demo makes a small repository with a plan in it, for a first run that needs no account.
 package demo
 
 import (
@@ -18,10 +18,14 @@ import (
 	"gatekeeper/internal/sandbox"
 )
 
-// The Go files are named .txt so that they are not built as part of gatekeeper.
+// The Go files are named .txt so that they are not built as part of gatekeeper. The folder shell has the
+// same project in shell scripts, for a machine with no Go.
 //
-//go:embed files
+//go:embed files shell
 var files embed.FS
+
+// shellGate is needed since that project has no manifest to detect a gate from.
+const shellGate = "\n[[gate]]\nname = \"tests\"\nrun = \"sh check.sh\"\nkind = \"test\"\n"
 
 // Plan is the demo's plan, relative to its repository.
 const Plan = "plan.md"
@@ -31,6 +35,8 @@ type Demo struct {
 	Repo string
 	// Home keeps the demo apart from the user's own store and config.
 	Home config.Home
+
+	gates string
 }
 
 // scriptConfig has the script beside a repository play the agent, at so many seconds a line.
@@ -49,18 +55,20 @@ func Create(ctx context.Context, agent string, noSandbox bool) (Demo, error) {
 		}
 		settings = fmt.Sprintf("[agent]\nkind = %q\npreset = %q\n", named.Kind, named.Preset)
 	}
-	for _, program := range []string{"git", "go"} {
-		if _, err := proc.Find(program, ""); err != nil {
-			return Demo{}, fmt.Errorf("the demo is a Go repository, but %w; install it", err)
-		}
+	if _, err := proc.Find("git", ""); err != nil {
+		return Demo{}, fmt.Errorf("the demo is a git repository, but %w; install it", err)
 	}
 	dir, err := os.MkdirTemp("", "gatekeeper-demo-")
 	if err != nil {
 		return Demo{}, err
 	}
 	d := Demo{Repo: filepath.Join(dir, "wordfreq"), Home: config.HomeAt(filepath.Join(dir, "home"))}
-	settings = cmp.Or(settings, scriptConfig(dir, "0"))
-	if err := unpack(dir); err != nil {
+	project := "files"
+	if _, err := proc.Find("go", ""); err != nil {
+		project, d.gates = "shell", shellGate
+	}
+	settings = cmp.Or(settings, scriptConfig(dir, "0")) + d.gates
+	if err := unpack(project, dir); err != nil {
 		return d, fmt.Errorf("write the demo: %w", err)
 	}
 	if err := write(filepath.Join(d.Repo, config.ProjectFile), []byte(settings)); err != nil {
@@ -87,7 +95,7 @@ func Create(ctx context.Context, agent string, noSandbox bool) (Demo, error) {
 // for them to start.
 func (d Demo) PrepareToBeWatched(ctx context.Context) error {
 	second, _ := files.ReadFile("files/docs-plan.md")
-	paced := scriptConfig(filepath.Dir(d.Repo), "1")
+	paced := scriptConfig(filepath.Dir(d.Repo), "1") + d.gates
 	if err := errors.Join(write(filepath.Join(d.Repo, "plans", "docs.md"), second), write(filepath.Join(d.Repo, config.ProjectFile), []byte(paced))); err != nil {
 		return err
 	}
@@ -104,8 +112,12 @@ func (d Demo) git(ctx context.Context, commands ...[]string) error {
 	return nil
 }
 
-func unpack(dir string) error {
-	return fs.WalkDir(files, "files", func(name string, entry fs.DirEntry, err error) error {
+func unpack(project, dir string) error {
+	script, _ := files.ReadFile("files/agent.sh")
+	if err := write(filepath.Join(dir, "agent.sh"), script); err != nil {
+		return err
+	}
+	return fs.WalkDir(files, project, func(name string, entry fs.DirEntry, err error) error {
 		if err != nil || entry.IsDir() {
 			return err
 		}
@@ -113,7 +125,7 @@ func unpack(dir string) error {
 		if err != nil {
 			return err
 		}
-		return write(filepath.Join(dir, strings.TrimSuffix(strings.TrimPrefix(name, "files/"), ".txt")), data)
+		return write(filepath.Join(dir, strings.TrimSuffix(strings.TrimPrefix(name, project+"/"), ".txt")), data)
 	})
 }
 

@@ -17,9 +17,34 @@ import (
 const maxReportBytes = 32 << 20
 
 // usualReports are where tools put JUnit XML without being asked.
-var usualReports = []string{
-	"*.xml", "{reports,test-reports,test-results,build,out}/*.xml",
-	"{,*/,*/*/}target/{surefire,failsafe}-reports/TEST-*.xml", "{,*/,*/*/}build/test-results/*/*.xml", "target/nextest/*/junit.xml",
+var usualReports = []string{"*.xml", "{reports,test-reports,test-results,build,out}/*.xml", "target/nextest/*/junit.xml"}
+
+// moduleReports are where Maven and Gradle put them, by the build folder of each module.
+var moduleReports = map[string]string{"target": "{surefire,failsafe}-reports/TEST-*.xml", "build": "test-results/*/*.xml"}
+
+// reportsOfModules looks in a folder and some levels below it. A pattern for that would list the files of a
+// level more, which in a large tree takes longer than many a gate.
+func reportsOfModules(dir string, levels int) (files []string) {
+	for folder, pattern := range moduleReports {
+		built := filepath.Join(dir, folder)
+		if _, err := os.Stat(built); err != nil {
+			continue
+		}
+		matches, _ := doublestar.Glob(os.DirFS(built), pattern)
+		for _, match := range matches {
+			files = append(files, filepath.Join(built, match))
+		}
+	}
+	if levels == 0 {
+		return files
+	}
+	entries, _ := os.ReadDir(dir) // A folder that cannot be read has no reports.
+	for _, entry := range entries {
+		if !entry.Type().IsRegular() && entry.Name() != ".git" {
+			files = append(files, reportsOfModules(filepath.Join(dir, entry.Name()), levels-1)...)
+		}
+	}
+	return files
 }
 
 var xmlInLine = regexp.MustCompile(`[\w./-]+\.xml\b`)
@@ -35,6 +60,9 @@ func reportFiles(g record.Gate, in instrumented, began time.Time) []string {
 		patterns = []string{g.JUnit}
 	}
 	for _, dir := range in.dirs {
+		if g.JUnit == "" {
+			files = append(files, reportsOfModules(dir, 2)...)
+		}
 		folders := listedOnce{os.DirFS(dir).(fs.StatFS), map[string][]fs.DirEntry{}}
 		for _, pattern := range patterns {
 			if filepath.IsAbs(pattern) {

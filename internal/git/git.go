@@ -132,6 +132,8 @@ var settings = []string{
 	"git", "-c", "core.splitIndex=false", "-c", "core.ignoreStat=false",
 	"-c", "log.showSignature=false", "-c", "color.ui=false", "-c", "submodule.recurse=false",
 	"-c", "i18n.commitEncoding=UTF-8", "-c", "i18n.logOutputEncoding=UTF-8",
+	// By default git holds a file of up to 512 MB in memory, and maps whole packs.
+	"-c", "core.bigFileThreshold=32m", "-c", "core.packedGitWindowSize=16m", "-c", "core.packedGitLimit=64m",
 }
 
 // durable makes writes survive a power cut. On macOS, git's default method leaves them in the disk's own cache.

@@ -88,26 +88,44 @@ func withoutBoxTicks(s string) string { return anyBox().ReplaceAllString(s, "[ ]
 // Tick returns a plan file with the boxes of the given steps ticked, and every other byte as it was.
 // A step that the file no longer has, word for word, is passed over.
 func Tick(file []byte, name string, ids ...string) []byte {
-	return rewriteBoxes(file, name, func(step Step, _ int) bool { return slices.Contains(ids, step.ID) }, true)
+	return rewriteBoxes(file, name, among(ids), true)
 }
 
 // Untick is the reverse of Tick.
 func Untick(file []byte, name string, ids ...string) []byte {
-	return rewriteBoxes(file, name, func(step Step, _ int) bool { return slices.Contains(ids, step.ID) }, false)
+	return rewriteBoxes(file, name, among(ids), false)
 }
 
-func rewriteBoxes(file []byte, name string, chosen func(step Step, box int) bool, ticked bool) []byte {
-	p, err := parseShared(text.Decode(file), name)
+func among(ids []string) func(*Step, int) bool {
+	chosen := make(map[string]bool, len(ids))
+	for _, id := range ids {
+		chosen[id] = true
+	}
+	return func(step *Step, _ int) bool { return chosen[step.ID] }
+}
+
+func rewriteBoxes(file []byte, name string, chosen func(step *Step, box int) bool, ticked bool) []byte {
+	steps, err := boxesIn(text.Decode(file), name)
 	if err != nil {
 		return file
 	}
 	byLine := map[int][]box{}
-	for _, step := range p.Steps {
+	after, hasWords := slices.Clone(steps), false
+	for n, step := range steps {
 		for i, b := range step.boxes {
-			if b.ticked != ticked && chosen(step, i) {
-				byLine[b.line] = append(byLine[b.line], b)
+			if b.ticked == ticked || !chosen(step, i) {
+				continue
 			}
+			byLine[b.line] = append(byLine[b.line], b)
+			hasWords = hasWords || b.word != nil
+			if after[n] == step {
+				after[n] = &Step{ID: step.ID, boxes: slices.Clone(step.boxes)}
+			}
+			after[n].boxes[i].ticked = ticked
 		}
+	}
+	if len(byLine) == 0 {
+		return file
 	}
 	enc := encodingOf(file)
 	out := make([]byte, 0, len(file))
@@ -115,6 +133,10 @@ func rewriteBoxes(file []byte, name string, chosen func(step Step, box int) bool
 		line := file[:enc.lineLength(file)]
 		out = append(out, enc.setBoxes(line, byLine[number], ticked)...)
 		file = file[len(line):]
+	}
+	// A status word moves what follows it on its line, so a plan that has those is parsed again.
+	if !hasWords {
+		remember(text.Decode(out), name, after)
 	}
 	return out
 }
@@ -145,6 +167,9 @@ func (e encoding) next(data []byte) (rune, int) {
 
 // lineLength measures the first line, with its ending.
 func (e encoding) lineLength(data []byte) (length int) {
+	if end := bytes.IndexByte(data, '\n'); e.order == nil && end >= 0 && bytes.IndexByte(data[:end], '\r') < 0 {
+		return end + 1
+	}
 	for length < len(data) {
 		r, size := e.next(data[length:])
 		length += size

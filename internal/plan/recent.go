@@ -5,32 +5,40 @@ import (
 	"sync"
 )
 
-// recent holds the last two texts whose boxes were looked for. A run goes over the file several
-// times for each step, as it is before that step's tick and after.
+// recent holds the boxes of the last few texts, the latest first. A run goes over the file several times for each
+// step, and each tick leads to the next text, so a long plan is parsed once and not once a step.
 var recent struct {
 	sync.Mutex
-	texts [2]parsedText
+	texts []boxedText
 }
 
-type parsedText struct {
+type boxedText struct {
 	source, name string
-	plan         *Plan
+	steps        []*Step
 }
 
-// parseShared is Parse for a caller that does not change the result.
-func parseShared(source, name string) (*Plan, error) {
+// boxesIn returns a plan's steps with only their ids and boxes. They must not be changed.
+func boxesIn(source, name string) ([]*Step, error) {
+	recent.Lock()
+	texts := recent.texts
+	recent.Unlock()
+	if i := slices.IndexFunc(texts, func(t boxedText) bool { return t.source == source && t.name == name }); i >= 0 {
+		return texts[i].steps, nil
+	}
+	p, err := Parse(source, name)
+	if err != nil {
+		return nil, err
+	}
+	steps := make([]*Step, len(p.Steps))
+	for i, step := range p.Steps {
+		steps[i] = &Step{ID: step.ID, boxes: step.boxes}
+	}
+	remember(source, name, steps)
+	return steps, nil
+}
+
+func remember(source, name string, steps []*Step) {
 	recent.Lock()
 	defer recent.Unlock()
-	texts := &recent.texts
-	switch slices.IndexFunc(texts[:], func(t parsedText) bool { return t.plan != nil && t.source == source && t.name == name }) {
-	case 1:
-		texts[0], texts[1] = texts[1], texts[0]
-	case -1:
-		p, err := Parse(source, name)
-		if err != nil {
-			return nil, err
-		}
-		texts[0], texts[1] = parsedText{source, name, p}, texts[0]
-	}
-	return texts[0].plan, nil
+	recent.texts = append([]boxedText{{source, name, steps}}, recent.texts[:min(len(recent.texts), 3)]...)
 }

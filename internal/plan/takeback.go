@@ -12,7 +12,7 @@ func TakeBackTicks(file []byte, name string, earlier *Plan, keep func(position i
 	if source == earlier.Text {
 		return file
 	}
-	now, err := parseShared(source, name)
+	now, err := boxesIn(source, name)
 	if err != nil {
 		return file
 	}
@@ -20,8 +20,12 @@ func TakeBackTicks(file []byte, name string, earlier *Plan, keep func(position i
 	for i, step := range earlier.Steps {
 		positions[step.ID] = i + 1
 	}
-	partners := Match(earlier.IDs(), now.IDs())
-	return rewriteBoxes(file, name, func(step Step, i int) bool {
+	var ids []string
+	for _, step := range now {
+		ids = append(ids, step.ID)
+	}
+	partners := Match(earlier.IDs(), ids)
+	return rewriteBoxes(file, name, func(step *Step, i int) bool {
 		position := positions[partners[step.ID]]
 		if position == 0 {
 			return true

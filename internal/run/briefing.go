@@ -24,6 +24,8 @@ type briefer struct {
 	env    *check.Env
 	root   string
 	source brief.Source
+	// withoutCode says that the index is not to be waited for.
+	withoutCode bool
 }
 
 // sourceAt leaves out the plan, which a brief has in a better form.
@@ -59,6 +61,9 @@ func (d *desk) source(work record.Work) (brief.Source, error) {
 // write returns the prompt for the attempt that a step has just been given, which starts from some work.
 func (b briefer) write(ctx context.Context, step *record.Step, earlier []*record.Attempt, work record.Work, traits agent.Traits) (brief.Brief, error) {
 	state, settings := b.state(), b.inputs.config
+	if b.withoutCode {
+		settings.Context.Enabled = false
+	}
 	bound := checkStep(b.session, step)
 	in := brief.Input{
 		Plan: b.inputs.plan.Plan, PlanName: state.Run.Plan, Steps: state.Steps, Step: step, Earlier: earlier,

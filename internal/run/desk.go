@@ -34,6 +34,8 @@ type desk struct {
 	lastMemories []*record.Memory
 	// serving says that the workspace is set up, so that its services should be running.
 	serving bool
+	// indexer is nil until the first brief.
+	indexer *indexer
 }
 
 // leaseDesk gives a session its workspace, whose files are as they were left.

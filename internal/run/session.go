@@ -137,6 +137,7 @@ func (s *session) close() {
 
 func (s *session) dropWorkspace() {
 	if s.desk != nil {
+		s.desk.indexer.close()
 		_ = s.desk.ws.Close() // The kernel lets go of it when the process ends.
 		s.desk = nil
 	}

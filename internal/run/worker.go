@@ -74,6 +74,13 @@ func (w worker) brief(ctx context.Context, step *record.Step, work record.Work) 
 	if b.source, err = w.desk.source(work); err != nil {
 		return nil, "", err
 	}
+	if w.desk.indexer == nil && w.inputs.config.Context.Enabled {
+		w.desk.indexer, b.withoutCode = startIndexer(ctx, b.source)
+	}
+	if b.withoutCode {
+		w.warn("This brief has none of the code, since the index could not be used: it is still building. " +
+			"That goes on while the agent works; `gatekeeper index` does it before a run.")
+	}
 	prompt, err := b.write(ctx, step, earlier, work, who.Traits())
 	if err := cmp.Or(ctx.Err(), err); err != nil {
 		return nil, "", err

@@ -33,3 +33,8 @@ func (s *Store) RunsWithFiles(ctx context.Context) ([]string, error) {
 func (s *Store) RemoveAttemptFiles(ctx context.Context, runID string) error {
 	return s.write(ctx, `DELETE FROM attempt_files WHERE run_id = $1`, runID)
 }
+
+// RemoveAgentOutput removes the events that are a run's agents' words and tool calls.
+func (s *Store) RemoveAgentOutput(ctx context.Context, runID string) error {
+	return s.write(ctx, `DELETE FROM events WHERE run_id = $1 AND kind IN ('agent_text', 'tool_call')`, runID)
+}

@@ -115,8 +115,11 @@ func (c *confinement) sandboxOf(w *Workspace) (*sandbox.Sandbox, error) {
 	if err := os.MkdirAll(tools, 0o755); err != nil {
 		return nil, err
 	}
+	if err := w.holdCaches(); err != nil {
+		return nil, err
+	}
 	c.box, err = sandbox.New(sandbox.Options{
-		Backend: backend, Caches: filepath.Join(pools, cachesFolder), Workspace: w.Root, Tools: []string{tools},
+		Backend: backend, Caches: w.pool.caches(), Workspace: w.Root, Tools: []string{tools},
 		Hidden:   []string{checkout.Root, checkout.CommonDir, w.pool.dataDir, c.configDir, pools},
 		Readable: borrowed(w),
 		Settings: c.settings, SharedChanges: c.sharedChanges, Environ: slices.Concat(os.Environ(), w.ledger.Env),

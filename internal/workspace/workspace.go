@@ -25,6 +25,7 @@ type Workspace struct {
 	pool        *Pool
 	slot        slot
 	lock        *flock.Flock
+	cachesLock  *flock.Flock
 	terms       Terms
 	ledger      ledger
 	confinement *confinement
@@ -158,6 +159,9 @@ func (w *Workspace) Close() error {
 	}
 	if w.endScope != nil {
 		w.endScope()
+	}
+	if w.cachesLock != nil {
+		_ = w.cachesLock.Unlock() // The kernel lets go of it when the process ends.
 	}
 	return w.lock.Unlock()
 }

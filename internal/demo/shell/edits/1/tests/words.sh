@@ -1,0 +1,1 @@
+expect TestWordsDropsPunctuation 'Stop go stop' "$(echo 'Stop, go... stop!' | sh words.sh)"

@@ -1,0 +1,1 @@
+expect TestCountIgnoresCase '3 go' "$(echo 'Go go GO' | sh count.sh)"

@@ -1,0 +1,1 @@
+expect TestAwkIsInstalled 2 "$(awk 'BEGIN { print 1 + 1 }')"
