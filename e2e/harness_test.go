@@ -34,7 +34,11 @@ func unavailable(t skipper, reason string) {
 	t.Skip(reason)
 }
 
+// need also skips a test under -short, which leaves those that start no program and a few scripts.
 func need(t skipper, programs ...string) {
+	if testing.Short() {
+		t.Skip("it is too slow for -short")
+	}
 	for _, program := range programs {
 		if _, err := exec.LookPath(program); err != nil {
 			unavailable(t, program+" is not installed")

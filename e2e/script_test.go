@@ -27,9 +27,13 @@ const patience = 90 * time.Second
 
 // TestScripts runs testdata/*/*.txtar. testdata/README.md describes the commands that they use.
 func TestScripts(t *testing.T) {
-	need(t, "git")
 	t.Parallel()
-	files, err := filepath.Glob("testdata/*/*.txtar")
+	pattern := "testdata/loop/commits_each_step.txtar"
+	if !testing.Short() {
+		need(t, "git")
+		pattern = "testdata/*/*.txtar"
+	}
+	files, err := filepath.Glob(pattern)
 	if err != nil {
 		t.Fatal(err)
 	}

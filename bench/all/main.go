@@ -18,7 +18,12 @@ type benchmark struct{ section, line string }
 var benchmarks = []benchmark{
 	{"steps", `steps small`},
 	{"large", `steps large`},
+	{"many", `steps -steps 12 many`},
+	{"first", `steps first`},
 	{"long", `steps long`},
+	{"boxes", `steps boxes`},
+	{"memory", `steps memory`},
+	{"disk", `steps disk`},
 	{"earlier", `steps earlier`},
 	{"start", `steps start`},
 	{"workspace", `workspace`},

@@ -49,24 +49,31 @@ func (b *bench) small() {
 	}
 }
 
+func (b *bench) goTree() string {
+	return cmp.Or(b.tree, filepath.Join(strings.TrimSpace(rig.Run(exec.Command("go", "env", "GOROOT"))), "src"))
+}
+
+func (b *bench) inTree(w work) project {
+	p := b.project(w, "")
+	rig.Check(os.CopyFS(p.command("true").Dir, os.DirFS(b.goTree())))
+	p.commitAll()
+	return p
+}
+
 func (b *bench) large() {
-	tree := cmp.Or(b.tree, filepath.Join(strings.TrimSpace(rig.Run(exec.Command("go", "env", "GOROOT"))), "src"))
-	inTree := func(w work) project {
-		p := b.project(w, "")
-		rig.Check(os.CopyFS(p.command("true").Dir, os.DirFS(tree)))
-		rig.Run(p.command("sh", "-ec", "git add --all; git commit --quiet --message=Tree; git gc --quiet; sleep 2; git status"))
-		return p
-	}
+	tree := b.goTree()
 	indexed := func(w work) project {
-		p := inTree(w)
+		p := b.inTree(w)
 		p.gatekeeper("index")
 		return p
 	}
 	costHeading(fmt.Sprint(b.steps, " steps, in a large tree"))
-	loop := inTree(b.edits(tree, false)).loop()
+	loop := b.inTree(b.edits(tree, false)).loop()
 	costRow("The shell loop", loop, loop)
 	costRow("gatekeeper", indexed(b.edits(tree, false)).run(), loop)
-	costRow("With each step naming its file", indexed(b.edits(tree, true)).run(), loop)
+	if b.named {
+		costRow("With each step naming its file", indexed(b.edits(tree, true)).run(), loop)
+	}
 	if b.peer != "" {
 		costRow("The peer", b.runPeer(indexed(b.edits(tree, false))), loop)
 	}

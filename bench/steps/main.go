@@ -6,6 +6,7 @@ import (
 	"flag"
 	"fmt"
 	"log"
+	"maps"
 	"os"
 	"slices"
 	"strings"
@@ -21,9 +22,13 @@ func main() {
 	flag.IntVar(&b.earlierRuns, "runs", 1000, "how many runs to make first, for the part with earlier runs")
 	flag.StringVar(&b.tree, "tree", "", "the large tree, which has Go files; Go's own src if empty")
 	flag.StringVar(&b.peer, "peer", os.Getenv("PEER"), "another build of gatekeeper, such as the last release, to measure beside this one")
+	flag.BoolVar(&b.named, "named", false, "in the large tree, also measure steps that name their files")
 	flag.Parse()
-	parts := map[string]func(){"small": b.small, "large": b.large, "long": b.long, "earlier": b.earlier, "start": b.start}
-	all, chosen := []string{"small", "large", "long", "earlier", "start"}, flag.Args()
+	parts := map[string]func(){
+		"small": b.small, "large": b.large, "many": b.many, "first": b.first, "long": b.long, "boxes": b.boxes,
+		"memory": b.memory, "earlier": b.earlier, "disk": b.disk, "start": b.start,
+	}
+	all, chosen := slices.Sorted(maps.Keys(parts)), flag.Args()
 	if len(chosen) == 0 {
 		chosen = all
 	} else if slices.ContainsFunc(chosen, func(name string) bool { return parts[name] == nil }) {
@@ -40,5 +45,6 @@ func main() {
 type bench struct {
 	rig.Rig
 	steps, rounds, longPlan, earlierRuns int
+	named                                bool
 	tree, peer                           string
 }

@@ -22,7 +22,7 @@ const (
 	draftLineLongest = 300
 )
 
-// Drafts holds drafts between their rounds, in memory, so that none depends on a connection that
+// Drafts holds drafts between their rounds, so that none depends on a connection that
 // stays open for minutes.
 type Drafts struct {
 	registry *control.Registry
@@ -59,7 +59,9 @@ type OpenDraft struct {
 // NewDrafts returns a place for drafts, whose agents end with ctx or Close.
 func NewDrafts(ctx context.Context, registry *control.Registry) *Drafts {
 	ctx, end := context.WithCancel(ctx)
-	return &Drafts{registry: registry, ctx: ctx, end: end}
+	ds := &Drafts{registry: registry, ctx: ctx, end: end}
+	ds.load()
+	return ds
 }
 
 // Close ends the agents that are at work, and waits for them.
@@ -86,7 +88,10 @@ func (ds *Drafts) Start(ctx context.Context, repositoryID string, r DraftRequest
 	}
 	ds.mu.Lock()
 	defer ds.mu.Unlock()
-	idle := slices.IndexFunc(ds.all, func(d *OpenDraft) bool { return !d.Working })
+	idle := slices.IndexFunc(ds.all, func(d *OpenDraft) bool { return d.Saved })
+	if idle < 0 {
+		idle = slices.IndexFunc(ds.all, func(d *OpenDraft) bool { return !d.Working })
+	}
 	if len(ds.all) >= draftsKept && idle >= 0 {
 		ds.all = slices.Delete(ds.all, idle, idle+1)
 	}
@@ -126,7 +131,11 @@ func (ds *Drafts) begin(p *control.Project, d *OpenDraft, r DraftRequest) error 
 			d.Drafted, d.Change = drafted, ""
 		}
 		d.Working, d.Usage = false, usage
+		if err := ds.keep(); err != nil {
+			d.Error = "this draft will not outlast the server, so save it now: " + err.Error()
+		}
 	})
+	_ = ds.keep() // The end of the round tries again, and says if it fails.
 	return nil
 }
 
@@ -147,7 +156,7 @@ func (ds *Drafts) with(id string, act func(*OpenDraft) error) (OpenDraft, error)
 	defer ds.mu.Unlock()
 	i := slices.IndexFunc(ds.all, func(d *OpenDraft) bool { return d.ID == id })
 	if i < 0 {
-		return OpenDraft{}, errkind.NotFound("there is no draft %q; one that is not saved lasts only until the server stops, so start another", id)
+		return OpenDraft{}, errkind.NotFound("there is no draft %q; it has been saved, or has made way for later ones", id)
 	}
 	err := act(ds.all[i])
 	return *ds.all[i], err
@@ -223,6 +232,7 @@ func (ds *Drafts) Save(ctx context.Context, id string, round int) (OpenDraft, er
 		d.Unsaved = NewWriter(p).WithFreeName(d.Unsaved)
 		err := NewWriter(p).SaveNew(d.Unsaved)
 		d.Saved = err == nil
+		_ = ds.keep() // At worst, the draft is offered again.
 		return err
 	})
 }

@@ -79,9 +79,9 @@ func (w Writer) readTemplate(source string, folder fs.FS, file string) Template 
 			return t
 		}
 	}
-	data, err := fs.ReadFile(folder, file)
+	written, err := text.ReadAtMost(folder, file, 5)
 	if err == nil {
-		t.Template, err = plan.ParseTemplate(t.Name, text.Decode(data))
+		t.Template, err = plan.ParseTemplate(t.Name, written)
 	}
 	if err != nil {
 		t.Error = fmt.Sprintf("the %s template %s cannot be used: %v", source, file, err)

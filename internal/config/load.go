@@ -28,11 +28,11 @@ func Files(home Home, root string) (user, project string) {
 
 // Read returns a config file's text.
 func Read(path string) (Source, error) {
-	data, err := os.ReadFile(path)
+	source, err := text.ReadAtMost(os.DirFS(filepath.Dir(path)), filepath.Base(path), 1)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return Source{}, fmt.Errorf("read the config: %w", err)
+		return Source{}, fmt.Errorf("read the config %s: %w", path, err)
 	}
-	return Source{Path: path, Text: text.Decode(data)}, nil
+	return Source{Path: path, Text: source}, nil
 }
 
 // ReadProject returns the text of a checkout's config. A repository cannot use a link to have some

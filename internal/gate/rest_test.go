@@ -28,6 +28,9 @@ func folderWith(t *testing.T, files map[string]string) string {
 }
 
 func needsProgram(t *testing.T, program string) {
+	if testing.Short() {
+		t.Skip("it starts a toolchain")
+	}
 	if _, err := exec.LookPath(program); err != nil && os.Getenv("GATEKEEPER_TEST_ALL") != "" {
 		t.Fatal(err)
 	} else if err != nil {

@@ -281,6 +281,7 @@ func (in *inputs) outline(revisions []record.Revision) policy.Outline {
 	}
 	p, times := in.plan.Plan, in.session.lessons.times()
 	o := policy.Outline{Title: p.Title, Criteria: p.Criteria, Revisions: revisions, Formerly: plan.Match(known, p.IDs())}
+	in.addRetitled(o.Formerly)
 	for _, step := range p.Steps {
 		o.Steps = append(o.Steps, record.Step{
 			ID: step.ID, Title: step.Title, Human: step.Human, DependsOn: step.DependsOn, Declared: step.Flow.Declared,

@@ -79,6 +79,9 @@ func TestUnprivileged(t *testing.T) {
 	if os.Geteuid() != 0 {
 		t.Skip("the other tests have run without privileges")
 	}
+	if testing.Short() {
+		t.Skip("it starts all the other tests again")
+	}
 	t.Parallel()
 	const nobody = 65534
 	w := newWorld(t, nil)

@@ -78,6 +78,9 @@ func forEachBackend(t *testing.T, test func(*world)) {
 }
 
 func (w *world) need(programs ...string) {
+	if testing.Short() && strings.HasPrefix(w.Name(), "TestOrdinaryWork") {
+		w.Skip("it starts a toolchain")
+	}
 	for _, program := range programs {
 		if _, err := exec.LookPath(program); err != nil {
 			unavailable(w.T, err)

@@ -33,6 +33,9 @@ type database struct {
 }
 
 func onPostgreSQL(t *testing.T) database {
+	if testing.Short() {
+		t.Skip("it starts PostgreSQL")
+	}
 	s, err := server()
 	if errors.Is(err, postgres.ErrNotInstalled) && os.Getenv("GATEKEEPER_TEST_ALL") == "" {
 		t.Skip(err)

@@ -42,6 +42,9 @@ func newFixture(t *testing.T, tracked files) *fixture {
 
 func needs(t *testing.T, programs ...string) {
 	t.Helper()
+	if testing.Short() && len(programs) > 0 {
+		t.Skip("it starts a toolchain")
+	}
 	t.Parallel()
 	for _, program := range programs {
 		if _, err := exec.LookPath(program); err != nil {
