@@ -2,6 +2,7 @@ package workspace
 
 import (
 	"context"
+	"fmt"
 	"os"
 	"path"
 	"path/filepath"
@@ -180,7 +181,7 @@ func (w *Workspace) findOversized(ctx context.Context, c *Changes) error {
 		if err != nil || !info.Mode().IsRegular() || !w.Rules.TooLarge(file, info.Size()) {
 			continue
 		}
-		harmless, err := w.costsGitLittle(ctx, file)
+		harmless, err := w.costsGitLittle(ctx, file, info.Size())
 		if err != nil {
 			return err
 		}
@@ -195,7 +196,7 @@ func (w *Workspace) findOversized(ctx context.Context, c *Changes) error {
 
 // costsGitLittle reports whether a large file is committed already, here or under another name, or
 // is stored by LFS.
-func (w *Workspace) costsGitLittle(ctx context.Context, file string) (bool, error) {
+func (w *Workspace) costsGitLittle(ctx context.Context, file string, size int64) (bool, error) {
 	if w.view.Head.Commit != "" {
 		committed, err := w.Repo.Resolve(ctx, string(w.view.Head.Commit)+":"+file)
 		if err != nil || committed != "" {
@@ -205,6 +206,13 @@ func (w *Workspace) costsGitLittle(ctx context.Context, file string) (bool, erro
 	filter, err := w.Repo.Run(ctx, "check-attr", "filter", "--", file)
 	if err != nil || strings.HasSuffix(filter, ": lfs") {
 		return true, err
+	}
+	// Hashing takes seconds for each gigabyte, so a very large file must first have the size of a committed one.
+	if size > 64<<20 {
+		sizes, _ := w.Repo.Run(ctx, "ls-tree", "-r", "--long", string(w.view.Head.Commit)) // With no commit there are none.
+		if !strings.Contains(sizes, fmt.Sprintf(" %d\t", size)) {
+			return false, nil
+		}
 	}
 	id, err := w.Repo.Run(ctx, "hash-object", "--", file)
 	if err != nil {
