@@ -220,6 +220,10 @@ func (e examination) detection(choice gate.Choice) {
 	}
 }
 
+func onlyTestsFail(result record.GateResult) bool {
+	return len(result.Findings) > 0 && !slices.ContainsFunc(result.Findings, func(f record.Finding) bool { return f.Test == "" })
+}
+
 func (e examination) gates(ctx context.Context, project *control.Project) {
 	_, choice, err := project.Settings(ctx)
 	if !e.passes("gates", err) {
@@ -239,6 +243,8 @@ func (e examination) gates(ctx context.Context, project *control.Project) {
 			check.Level, check.Fix = Fail, cmp.Or(result.Fix, "install what `"+result.Run+"` needs, or correct the gate in the config")
 		case result.Status == record.GateFailed && result.Baseline && len(result.Findings) > 0:
 			check.Detail = fmt.Sprintf("gate %q has %s that a run tolerates (%s)", result.Name, text.Count(len(result.Findings), "old finding"), text.Duration(result.Duration))
+		case result.Status == record.GateFailed && onlyTestsFail(result):
+			check.Level, check.Fix = Warn, "a run takes its steps, but is not complete until those tests pass; see them with `gatekeeper gates`"
 		case result.Status.Red():
 			check.Level, check.Fix = Warn, "no step is committed until it passes; see its output with `gatekeeper gates`"
 		}

@@ -82,8 +82,12 @@ func gateOf(check ci.Check, earlier, fromManifests []record.Gate) record.Gate {
 }
 
 // IsUnusable reports whether a gate's first result shows that it can tell a step nothing. That is so of
-// a linter from CI that does not start here, or that is already red with no finding to compare.
+// a linter from CI that does not start here, or that is already red with no finding to compare; and of a
+// Makefile's lint target whose tools are not installed.
 func IsUnusable(g record.Gate, first record.GateResult) bool {
+	if g.Detected() && g.Run == "make lint" && first.Status == record.GateCouldNotStart {
+		return true
+	}
 	return g.FromCI && g.Kind == record.GateLint && first.Status.Red() && len(first.Findings) == 0
 }
 

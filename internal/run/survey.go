@@ -90,8 +90,12 @@ func (j judge) firstSurvey(ctx context.Context, gates []record.Gate, results []r
 		}
 		g.Unusable = gate.IsUnusable(*g, result) && len(gates) > 1
 		if g.Unusable {
+			though := "the project has it"
+			if g.FromCI {
+				though = "CI runs it"
+			}
 			j.warn("Before the first step, %s, with no finding that a step could be measured against. "+
-				"This run leaves it out, though CI runs it (%s).", gate.Describe(result), g.Source)
+				"This run leaves it out, though %s (%s).", gate.Describe(result), though, g.Source)
 			results[i].Status = record.GateSkipped
 			continue
 		}
