@@ -68,19 +68,17 @@ func (b *bench) boxes() {
 
 // memory has a large file that does not compress in the tree, which the steps leave alone.
 func (b *bench) memory() {
-	p := b.project(notes(3, "Write it."), "")
-	file, err := os.Create(filepath.Join(p.command("true").Dir, "large.bin"))
-	rig.Check(err)
-	_, err = io.CopyN(file, rand.Reader, 500<<20)
-	rig.Check(err)
-	rig.Check(file.Close())
-	rig.Run(p.command("sh", "-ec", "git config core.compression 0; git config core.bigFileThreshold 100m"))
-	p.commitAll()
-	rig.Run(p.command("git", "config", "--unset", "core.bigFileThreshold"))
-	fmt.Printf("| With a 500 MB file in the tree | Peak memory |\n|---|--:|\n| gatekeeper | %d MB |\n", p.run().PeakMB)
-	if b.peer != "" {
-		rig.Run(p.command("sh", "-ec", "git reset --quiet --hard HEAD~3; rm -r $GATEKEEPER_HOME/*/ $GATEKEEPER_HOME/*.db*"))
-		fmt.Printf("| The peer | %d MB |\n", b.runPeer(p).PeakMB)
+	fmt.Println("| With a 500 MB file in the tree | Peak memory | Processor time |\n|---|--:|--:|")
+	for _, c := range [][2]string{{"In a pack, as after a clone", "100m"}, {"As a loose object, just added", "1g"}} {
+		p := b.project(notes(3, "Write it."), "")
+		file, err := os.Create(filepath.Join(p.command("true").Dir, "large.bin"))
+		rig.Check(err)
+		_, err = io.CopyN(file, rand.Reader, 500<<20)
+		rig.Check(err)
+		rig.Check(file.Close())
+		rig.Run(p.command("sh", "-ec", "sleep 2; git -c core.compression=0 -c core.bigFileThreshold=$0 add --all; git commit -qm Large", c[1]))
+		cost := p.gatekeeper("run", "plan.md")
+		fmt.Printf("| %s | %d MB | %.1f s |\n", c[0], cost.PeakMB, cost.CPU.Seconds())
 	}
 }
 

@@ -132,9 +132,13 @@ var settings = []string{
 	"git", "-c", "core.splitIndex=false", "-c", "core.ignoreStat=false",
 	"-c", "log.showSignature=false", "-c", "color.ui=false", "-c", "submodule.recurse=false",
 	"-c", "i18n.commitEncoding=UTF-8", "-c", "i18n.logOutputEncoding=UTF-8",
-	// By default git holds a file of up to 512 MB in memory, and maps whole packs.
-	"-c", "core.bigFileThreshold=32m", "-c", "core.packedGitWindowSize=16m", "-c", "core.packedGitLimit=64m",
+	// By default git maps whole packs into memory.
+	"-c", "core.packedGitWindowSize=16m", "-c", "core.packedGitLimit=64m",
 }
+
+// streamed keeps git from holding a file of up to 512 MB in memory. It then compresses such a file even when it
+// only wants its id, so that is turned off.
+var streamed = []string{"-c", "core.bigFileThreshold=32m", "-c", "pack.compression=0"}
 
 // durable makes writes survive a power cut. On macOS, git's default method leaves them in the disk's own cache.
 var durable = []string{"-c", "core.fsync=committed,reference,index", "-c", "core.fsyncMethod=fsync"}
@@ -151,8 +155,11 @@ func (r *Repo) pipe(ctx context.Context, in io.Reader, out io.Writer, args ...st
 	argv := slices.Concat(settings, durable, args)
 	// A mere look at the user's checkout must not lock their index.
 	env := []string{"LANGUAGE=en", "GIT_TERMINAL_PROMPT=0", "GIT_OPTIONAL_LOCKS=0"}
+	if args[0] == "unpack-objects" {
+		argv = slices.Concat(settings, streamed, durable, args)
+	}
 	if r.Disposable {
-		argv = slices.Concat(settings, []string{"-c", "core.fsync=none"}, args)
+		argv = slices.Concat(settings, streamed, []string{"-c", "core.fsync=none"}, args)
 		env = append(env, "GIT_OPTIONAL_LOCKS=1")
 	}
 	stderr := proc.NewExcerpt(4 << 10)
