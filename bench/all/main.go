@@ -18,7 +18,7 @@ type benchmark struct{ section, line string }
 var benchmarks = []benchmark{
 	{"steps", `steps small`},
 	{"large", `steps large`},
-	{"many", `steps -steps 12 many`},
+	{"many", `steps -steps 5 many`},
 	{"first", `steps first`},
 	{"long", `steps long`},
 	{"boxes", `steps boxes`},

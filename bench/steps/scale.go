@@ -29,16 +29,17 @@ func (p project) commitAll() {
 	rig.Run(p.command("sh", "-ec", "git add --all; git commit --quiet --message=Tree; git gc --quiet; sleep 2; git status"))
 }
 
-// many measures from one agent's end to the next, which leaves out making the workspace.
+// many takes the difference between resuming for one step and for several, which leaves out a run's start.
 func (b *bench) many() {
-	p := b.generated(notes(b.steps, "Write it."), 100_000)
-	fmt.Printf("| %d steps, among 100,000 files | Time a step | Peak memory |\n|---|--:|--:|\n", b.steps)
-	row := func(name string, cost rig.Cost) {
-		fmt.Printf("| %s | %d ms | %d MB |\n", name, p.pace(3, b.steps).Milliseconds(), cost.PeakMB)
-	}
-	row("The shell loop", p.loop())
+	p := b.generated(notes(b.steps+3, "Write it."), 100_000)
+	costHeading(fmt.Sprint(b.steps, " steps, among 100,000 files"))
+	loop := p.loop()
+	costRow("The shell loop", loop, loop)
 	p.gatekeeper("index")
-	row("gatekeeper", p.run())
+	p.gatekeeper("run", "plan.md", "--steps=1")
+	one, rest := p.gatekeeper("resume", "--steps=1"), p.gatekeeper("resume")
+	n := time.Duration(b.steps)
+	costRow("gatekeeper", rig.Cost{Wall: (rest.Wall - one.Wall) / n, CPU: (rest.CPU - one.CPU) / n, PeakMB: rest.PeakMB}, loop)
 }
 
 // first times the start of the first agent, with no index and no workspace.
