@@ -87,6 +87,7 @@ func ReadDiagnosis(path string) (*record.Diagnosis, error) {
 	d.Confidence = confidenceOf(d.Confidence)
 	for i, alternative := range d.Alternatives {
 		d.Alternatives[i].Description = text.Truncate(text.Clean(alternative.Description), 4000)
+		d.Alternatives[i].Confidence = confidenceOf(alternative.Confidence)
 	}
 	return new(record.Diagnosis(d)), err
 }

@@ -28,7 +28,8 @@ func assignIDs(steps []Step) {
 	seen := map[string]int{}
 	for i := range steps {
 		title := onlyNumber().ReplaceAllString(withoutBoxTicks(steps[i].Title), "$1")
-		id := Slug(title) + "-" + digest(title+"\n"+steadyText(steps[i].Body))
+		body := stepNumber().ReplaceAllString(narrow(withoutBoxTicks(steps[i].Body)), "$1")
+		id := Slug(title) + "-" + digest(title+"\n"+strings.TrimRight(body, "-*_ \n"))
 		if seen[id]++; seen[id] > 1 {
 			id += "." + strconv.Itoa(seen[id])
 		}
@@ -36,15 +37,9 @@ func assignIDs(steps []Step) {
 	}
 }
 
-// steadyText is a step's text without what ticks and renumbering change.
-func steadyText(body string) string {
-	body = stepNumber().ReplaceAllString(narrow(withoutBoxTicks(body)), "$1")
-	return strings.TrimRight(body, "-*_ \n")
-}
-
 // TextDigest is what still identifies a step once it has a new title. It is empty if the title is all there is.
 func (s Step) TextDigest() string {
-	body := steadyText(s.Body)
+	body := strings.TrimRight(withoutBoxTicks(s.Body), "-*_ \n")
 	if body == "" {
 		return ""
 	}

@@ -139,14 +139,19 @@ type Alternative struct {
 	Pros        []string `json:"pros,omitempty"`
 	Cons        []string `json:"cons,omitempty"`
 	Minutes     int      `json:"minutes,omitempty" jsonschema:"About how long it would take."`
+	Confidence  string   `json:"confidence,omitempty" jsonschema:"How sure you are that it would work: low, medium or high."`
 }
 
-// Phrase is the description, with its estimate if it has one.
+// Phrase is the description, with its estimate and confidence if it has them.
 func (a Alternative) Phrase() string {
-	if a.Minutes < 1 {
-		return a.Description
+	phrase := a.Description
+	if a.Minutes > 0 {
+		phrase += fmt.Sprintf(" (about %d min)", a.Minutes)
 	}
-	return fmt.Sprintf("%s (about %d min)", a.Description, a.Minutes)
+	if a.Confidence != "" {
+		phrase += ", with " + a.Confidence + " confidence"
+	}
+	return phrase
 }
 
 // Verdict is the recommendation, with the agent's confidence in it if it gave one.
