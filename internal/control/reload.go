@@ -92,12 +92,11 @@ func (st Starter) changesSince(ctx context.Context, last Standing) (warnings []s
 	records, _ := run.RecordsAt(ctx, st.Repo, r, parsed, r.Head) // They tell a new title from a new step.
 	for i, step := range parsed.Steps {
 		earlier := partners[step.ID]
-		if earlier == "" && records[step.ID].Edited {
+		switch {
+		case earlier == "" && records[step.ID].Edited, earlier != step.ID && completed[earlier]:
 			warnings = append(warnings, progress.EditedWarning(i+1, step.ID))
-		} else if earlier == "" && !step.Done {
+		case earlier == "" && !step.Done:
 			added++
-		} else if earlier != step.ID && completed[earlier] {
-			warnings = append(warnings, progress.EditedWarning(i+1, step.ID))
 		}
 	}
 	if added > 0 {
