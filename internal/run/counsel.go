@@ -84,7 +84,7 @@ func (c counsel) gather(step *record.Step, triggers []record.Trigger) (stuck adv
 		key += policy.Fingerprint(last)
 		stuck.Suggestion = cmp.Or(last.Report, &record.Report{}).Suggestion
 	}
-	stuck.Diff, err = c.line.Repo.Diff(c.ctx, work.Start, work.Tree, brief.DiffLimit)
+	stuck.Diff, err = brief.Diff(c.ctx, c.line.Repo, work.Start, work.Tree, brief.DiffLimit)
 	return stuck, fmt.Sprintf("%x", sha256.Sum256([]byte(key))), err
 }
 
