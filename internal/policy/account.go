@@ -13,7 +13,7 @@ const mostSummaries = 4
 
 // Account returns a report of a whole step, given its attempts up to the one that passed. A retry
 // reports only what it mended, so the summaries of all whose work is still there are joined. The subject
-// is the last that was given.
+// is the last that was given. Only reports count: the last words of an attempt that failed may claim anything.
 func Account(step *record.Step, attempts []*record.Attempt) record.Report {
 	var reports []record.Report
 	if step.Earlier != nil {
@@ -25,7 +25,6 @@ func Account(step *record.Step, attempts []*record.Attempt) record.Report {
 			continue
 		}
 		report := *cmp.Or(a.Report, &record.Report{})
-		report.Summary = cmp.Or(report.Summary, a.LastWords)
 		if wasSubjectRefused(a) {
 			report.Subject = ""
 		}

@@ -76,6 +76,7 @@ func TestAccountDescribesTheWholeStep(t *testing.T) {
 	refused.Gates = []record.GateResult{{Name: "commit-msg hook", Kind: record.GateHook, Status: record.GateFailed}}
 	for want, attempts := range map[string][]*record.Attempt{
 		"Add|Made it.\n\nThen: Mended it.": {attempt("Made it.", "Add", "a"), attempt("Mended it.", "", "a", "b")},
+		"|Mended it.":                      {{LastWords: "Every test passes.", Files: []string{"a"}}, attempt("Mended it.", "", "a")},
 		"Other|Another way.":               {attempt("Made it.", "Add", "a"), attempt("Another way.", "Other", "b")},
 		"|Made it.":                        {refused, attempt("Made it.", "", "a")},
 		"Fix|1\n\nThen: 4\n\nThen: 5\n\nThen: 6": {
