@@ -9,7 +9,6 @@ import (
 	"fmt"
 	"os"
 	"strings"
-	"time"
 
 	"gatekeeper/internal/git"
 	"gatekeeper/internal/text"
@@ -154,14 +153,7 @@ func (b *Branch) Commit(ctx context.Context, tree git.Tree, message string, pare
 
 // ownCommit writes a commit in gatekeeper's name, which is never for a branch.
 func ownCommit(ctx context.Context, repo *git.Repo, tree git.Tree, message string, parents ...git.CommitID) (git.CommitID, error) {
-	const name, email = "gatekeeper", "gatekeeper@localhost"
-	if len(parents) == 1 {
-		signature := fmt.Sprintf("%s <%s> %d +0000", name, email, time.Now().Unix())
-		if commit, written := repo.WriteLooseCommit(tree, parents[0], signature, message); written {
-			return commit, nil
-		}
-	}
-	return commitTree(ctx, repo.WithIdentity(name, email), "--no-gpg-sign", tree, message, parents)
+	return commitTree(ctx, repo.WithIdentity("gatekeeper", "gatekeeper@localhost"), "--no-gpg-sign", tree, message, parents)
 }
 
 func commitTree(ctx context.Context, repo *git.Repo, signing string, tree git.Tree, message string, parents []git.CommitID) (git.CommitID, error) {

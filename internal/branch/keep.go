@@ -99,7 +99,7 @@ func (b *Branch) Receive(ctx context.Context, from *git.Repo, base, tree git.Tre
 	if err != nil || len(changes) == 0 {
 		return err
 	}
-	if err := git.CopyTree(ctx, from, b.Repo, base, tree, changes); err != nil {
+	if err := git.CopyObjects(ctx, from, b.Repo, string(tree), "^"+string(base)); err != nil {
 		return err
 	}
 	if err := b.receiveLargeFiles(ctx, from); err != nil {

@@ -21,9 +21,6 @@ func (r *Repo) Blobs(ctx context.Context, ids []string, each, total int64) (map[
 		return nil, nil
 	}
 	ids = slices.Compact(slices.Sorted(slices.Values(ids)))
-	if blobs, loose := r.looseBlobs(ids, min(each, total, 4<<20)); loose {
-		return blobs, nil
-	}
 	if blobs, small := r.smallBlobs(ctx, ids, min(each, total, 4<<20)); small {
 		return blobs, nil
 	}
@@ -85,20 +82,6 @@ func nextObject(out *bytes.Buffer) []byte {
 	data := out.Next(size)
 	out.Next(1)
 	return data
-}
-
-// looseBlobs reads blobs with no process, if each has a file of its own and together they fit a limit.
-func (r *Repo) looseBlobs(ids []string, limit int64) (blobs map[string]Blob, loose bool) {
-	blobs = map[string]Blob{}
-	for _, id := range ids {
-		data, err := r.objects().read(id, "blob", limit)
-		if err != nil {
-			return nil, false
-		}
-		blobs[id] = Blob{Size: int64(len(data)), Data: data}
-		limit -= int64(len(data))
-	}
-	return blobs, true
 }
 
 // smallBlobs reads blobs without first asking for their sizes, and gives up once they pass a limit.

@@ -53,11 +53,6 @@ func (r *Repo) Changes(ctx context.Context, from, to Tree) ([]Change, error) {
 	if from == to {
 		return nil, nil
 	}
-	if from != "" && to != "" {
-		if changes, err := r.objects().compare(nil, "", string(from), string(to)); err == nil {
-			return changes, nil
-		}
-	}
 	return r.rawDiff(ctx, "diff-tree", "-r", string(from), string(to))
 }
 
