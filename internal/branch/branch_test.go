@@ -119,6 +119,18 @@ func TestRepairTakesBackOnlyWhatALandingWrote(t *testing.T) {
 	}
 }
 
+func TestRepairDropsAJournalThatWasCutShort(t *testing.T) {
+	c := newCheckout(t)
+	before, whole := c.everything(), string(c.tree("main")+" "+c.tree("step"))
+	for _, length := range []int{0, 10, 40, 41, 43} {
+		c.sh("mkdir -p .git/gatekeeper; printf %s '" + whole[:length] + "' > .git/gatekeeper/landing")
+		if err := c.Repair(t.Context()); err != nil || c.everything() != before {
+			t.Errorf("with %d bytes: %v", length, err)
+		}
+		c.sh("test ! -e .git/gatekeeper/landing")
+	}
+}
+
 func TestMergeNeverUndoesTheUsersCommit(t *testing.T) {
 	for _, m := range []struct {
 		mine, want string

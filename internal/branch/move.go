@@ -171,8 +171,8 @@ func (m *move) repair(ctx context.Context) error {
 	}
 	from, to, _ := strings.Cut(string(data), " ")
 	changes, err := m.checkout.Changes(ctx, git.Tree(from), git.Tree(to))
-	if err != nil {
-		return os.Remove(m.journal()) // It was half written, or git has pruned its trees.
+	if err != nil || to == "" {
+		return os.Remove(m.journal()) // It was empty or half written, or git has pruned its trees.
 	}
 	undo, err := m.halfWritten(ctx, git.Tree(from), changes)
 	if err != nil {
