@@ -145,10 +145,27 @@ func (b *Branch) Commit(ctx context.Context, tree git.Tree, message string, pare
 		signing = "-S"
 	}
 	commit, err := commitTree(ctx, b.Repo, signing, tree, message, parents)
-	if err == nil {
-		b.trees.Note(commit, tree)
+	if err != nil {
+		return "", err
 	}
-	return commit, err
+	b.trees.Note(commit, tree)
+	if len(parents) != 1 {
+		return commit, nil
+	}
+	return commit, b.noteFiles(ctx, commit, parents[0], tree)
+}
+
+// noteFiles spares later briefs a git process, since the checks have just compared the same two trees.
+func (b *Branch) noteFiles(ctx context.Context, commit, parent git.CommitID, tree git.Tree) error {
+	base, err := b.Tree(ctx, parent)
+	if err != nil {
+		return err
+	}
+	changes, err := b.Changes(ctx, base, tree)
+	if err == nil {
+		b.trees.NoteFiles(commit, git.Paths(changes))
+	}
+	return err
 }
 
 // ownCommit writes a commit in gatekeeper's name, which is never for a branch.

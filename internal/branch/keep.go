@@ -95,17 +95,17 @@ func (b *Branch) Forget(ctx context.Context, refs []git.NamedCommit) error {
 // Receive copies a tree from a workspace's repository, with what git keeps outside it: large files,
 // and the commits of submodules. The user's repository has all of base already.
 func (b *Branch) Receive(ctx context.Context, from *git.Repo, base, tree git.Tree) error {
-	changes, err := b.trees.Changes(ctx, from, base, tree)
-	if err != nil || len(changes) == 0 {
+	difference, err := b.trees.Compare(ctx, from, base, tree)
+	if err != nil || base == tree {
 		return err
 	}
-	if err := git.CopyObjects(ctx, from, b.Repo, string(tree), "^"+string(base)); err != nil {
+	if err := git.CopyObjects(ctx, from, b.Repo, difference.Objects); err != nil {
 		return err
 	}
 	if err := b.receiveLargeFiles(ctx, from); err != nil {
 		return fmt.Errorf("copy the workspace's LFS files: %w", err)
 	}
-	for _, c := range changes {
+	for _, c := range difference.Changes {
 		if !c.To.IsSubmodule() {
 			continue
 		}
@@ -125,7 +125,7 @@ func (b *Branch) ReceiveCommits(ctx context.Context, from *git.Repo, base git.Co
 	if base != "" {
 		revisions = append(revisions, "^"+string(base))
 	}
-	return git.CopyObjects(ctx, from, b.Repo, revisions...)
+	return git.CopyReachable(ctx, from, b.Repo, revisions)
 }
 
 // receiveLargeFiles copies the objects that git-lfs has stored in a workspace.

@@ -13,27 +13,6 @@ import (
 	"gatekeeper/internal/proc"
 )
 
-// FilesOf returns the files that each of some commits changed.
-func FilesOf(ctx context.Context, repo *git.Repo, commits []git.CommitID) (map[git.CommitID][]string, error) {
-	var input strings.Builder
-	for _, commit := range commits {
-		input.WriteString(string(commit) + "\n")
-	}
-	// No path starts with a slash, so that marks a commit.
-	out, err := repo.Feed(ctx, input.String(), "diff-tree", "--stdin", "--root", "-r", "-z", "--name-only", "--format=/%H")
-	files := map[git.CommitID][]string{}
-	var commit git.CommitID
-	for field := range strings.SplitSeq(out, "\x00") {
-		field = strings.TrimPrefix(field, "\n")
-		if id, isCommit := strings.CutPrefix(field, "/"); isCommit {
-			commit = git.CommitID(id)
-		} else if field != "" {
-			files[commit] = append(files[commit], field)
-		}
-	}
-	return files, err
-}
-
 // Diff returns the patch between two trees in about limit bytes. It names lock files, licences and
 // generated code, and leaves out their lines.
 func Diff(ctx context.Context, repo *git.Repo, from, to git.Tree, limit int) (string, error) {

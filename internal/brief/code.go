@@ -24,6 +24,16 @@ type Code struct {
 	*index.Index
 	// Hidden reports the files that are not to be shown, although they are indexed.
 	Hidden func(path string) bool
+
+	// tracked says that a Tracker has the index, and closes it.
+	tracked bool
+}
+
+// Close frees the index, unless it is a Tracker's.
+func (c Code) Close() {
+	if !c.tracked {
+		c.Index.Close()
+	}
 }
 
 // hideSecrets masks whatever looks like a credential, committed or not.

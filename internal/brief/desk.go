@@ -1,70 +1,22 @@
 package brief
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
-	"path"
-	"slices"
 	"strings"
 	"time"
 
 	"gatekeeper/internal/config"
-	"gatekeeper/internal/git"
 	"gatekeeper/internal/index"
 	"gatekeeper/internal/index/tokens"
 	"gatekeeper/internal/proc"
 	"gatekeeper/internal/record"
-	"gatekeeper/internal/secret"
 	"gatekeeper/internal/symbol"
 	"gatekeeper/internal/text"
 )
-
-// Source says which index a brief or an answer draws on.
-type Source struct {
-	Home config.Home `json:"home"`
-	Dir  string      `json:"dir"`
-	// SharedWith is as in index.Options.
-	SharedWith string `json:"shared_with,omitempty"`
-	// Repo may be nil.
-	Repo *git.Repo `json:"-"`
-	// Settings, when nil, are read from the config files.
-	Settings *config.Index `json:"settings"`
-	// Hidden are files, and folders with a final slash, that are never shown.
-	Hidden []string `json:"hidden,omitempty"`
-	// Wait is how long the index may take to catch up, or zero for as long as it needs.
-	Wait time.Duration `json:"wait"`
-	// Progress is as in index.Options.
-	Progress func(done, total int) `json:"-"`
-}
-
-// Open brings the index up to date. The caller closes it.
-func (s Source) Open(ctx context.Context) (Code, error) { return s.open(ctx, false) }
-
-func (s Source) open(ctx context.Context, carryLinks bool) (Code, error) {
-	tokens.Prepare()
-	secret.Prepare()
-	waiting, cancel := context.WithTimeout(ctx, cmp.Or(s.Wait, 24*time.Hour))
-	defer cancel()
-	ix, err := index.Open(waiting, index.Options{
-		Home: s.Home, Dir: s.Dir, Repo: s.Repo, SharedWith: s.SharedWith, Settings: s.Settings, CarryLinks: carryLinks, Progress: s.Progress,
-	})
-	if err != nil && waiting.Err() != nil && ctx.Err() == nil {
-		err = fmt.Errorf("it is still building after %s (context.wait); `gatekeeper index` finishes it", text.Duration(s.Wait))
-	}
-	hidden := slices.Sorted(slices.Values(s.Hidden))
-	return Code{Index: ix, Hidden: func(file string) bool {
-		for name := file; name != "./" && name != "//"; name = path.Dir(strings.TrimSuffix(name, "/")) + "/" {
-			if _, found := slices.BinarySearch(hidden, name); found {
-				return true
-			}
-		}
-		return false
-	}}, err
-}
 
 // Desk answers one agent's requests. A run writes it to a file for the MCP server, which is another process.
 type Desk struct {

@@ -39,7 +39,8 @@ func (a *app) withIndex(ctx context.Context, search bool, action func(codebase) 
 		return err
 	}
 	bar := view.NewBar(a.err, "Indexing")
-	ix, err := index.Open(ctx, index.Options{Home: home, Dir: dir, NoSearch: !search, Progress: bar.Files})
+	show := func(p index.Progress) { bar.Files(p.Done, p.Total) }
+	ix, err := index.Open(ctx, index.Options{Home: home, Dir: dir, NoSearch: !search, Progress: show})
 	bar.Clear()
 	if err != nil {
 		return err

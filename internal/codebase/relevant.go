@@ -9,6 +9,7 @@ import (
 	"gatekeeper/internal/codebase/manifest"
 	"gatekeeper/internal/codebase/source"
 	"gatekeeper/internal/index"
+	"gatekeeper/internal/index/tree"
 )
 
 // Section is a piece of a document. Its text is markdown.
@@ -38,7 +39,7 @@ func stepFacts(ix *index.Index, query string, files, guessed []string) []Section
 	}
 	var tests []string
 	var manifests []index.File
-	for _, f := range ix.Files() {
+	for _, f := range ix.FilesWhere(func(name string, role tree.Role) bool { return role == tree.Test || manifest.Is(name) }) {
 		if isTest(f) && isCode(f) {
 			tests = append(tests, f.Path)
 		} else if folder := path.Dir(f.Path); manifest.Is(f.Path) && (folder == "." || slices.ContainsFunc(files, func(name string) bool { return strings.HasPrefix(name, folder+"/") })) {

@@ -4,6 +4,9 @@ import (
 	"bytes"
 	"context"
 	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -116,4 +119,16 @@ func (b *bounded) Write(p []byte) (int, error) {
 		return len(p), nil
 	}
 	return b.data.Write(p)
+}
+
+// LooseObjectsOver returns the ids of the objects that are not in a pack, and take more than some bytes on disk.
+func (r *Repo) LooseObjectsOver(size int64) map[string]bool {
+	objects, large := os.DirFS(filepath.Join(r.CommonDir, "objects")), map[string]bool{}
+	names, _ := fs.Glob(objects, "??/*")
+	for _, name := range names {
+		if info, err := fs.Stat(objects, name); err == nil && info.Size() > size {
+			large[strings.Replace(name, "/", "", 1)] = true
+		}
+	}
+	return large
 }

@@ -21,6 +21,8 @@ func (e Entry) Exists() bool { return strings.Trim(e.Mode, "0") != "" }
 // IsSubmodule reports whether the entry points at another repository's commit.
 func (e Entry) IsSubmodule() bool { return e.Mode == "160000" }
 
+func (e Entry) isFolder() bool { return e.Mode == "040000" }
+
 // IsExecutable reports whether the entry is a file that can be run.
 func (e Entry) IsExecutable() bool { return e.Mode == "100755" }
 
@@ -50,10 +52,46 @@ func Reversed(changes []Change) []Change {
 
 // Changes compares two trees.
 func (r *Repo) Changes(ctx context.Context, from, to Tree) ([]Change, error) {
+	difference, err := r.Compare(ctx, from, to)
+	return difference.Changes, err
+}
+
+// Difference is how one tree differs from another.
+type Difference struct {
+	Changes []Change
+	// Objects are the ids of all that the later tree has and the earlier may lack, itself included.
+	Objects []string
+}
+
+// Compare is Changes, with the objects that differ too.
+func (r *Repo) Compare(ctx context.Context, from, to Tree) (Difference, error) {
 	if from == to {
-		return nil, nil
+		return Difference{}, nil
 	}
-	return r.rawDiff(ctx, "diff-tree", "-r", string(from), string(to))
+	all, err := r.WithoutIndex().rawDiff(ctx, "diff-tree", "-r", "-t", string(from), string(to))
+	if err != nil {
+		return Difference{}, err
+	}
+	d := Difference{Objects: []string{string(to)}}
+	for _, c := range all {
+		if c.To.Exists() && !c.To.IsSubmodule() {
+			d.Objects = append(d.Objects, c.To.ID)
+		}
+		// A file that gives way to a folder is listed twice, as a removal and an addition.
+		if !c.From.isFolder() && !c.To.isFolder() {
+			d.Changes = append(d.Changes, c)
+		}
+	}
+	return d, nil
+}
+
+// Entries returns a tree's files, as the changes that would add them.
+func (r *Repo) Entries(ctx context.Context, tree Tree) ([]Change, error) {
+	empty, err := r.Tree(ctx, "")
+	if err != nil {
+		return nil, err
+	}
+	return r.Changes(ctx, empty, tree)
 }
 
 // Staged compares a tree with the index.
@@ -178,4 +216,21 @@ func (r *Repo) HoldsEntry(path string) bool {
 		_, err = os.Lstat(filepath.Join(r.Root, path, ".git"))
 	}
 	return !os.IsNotExist(err)
+}
+
+// FilesOf returns the files that each of some commits changed. A merge has none.
+func (r *Repo) FilesOf(ctx context.Context, commits []CommitID) (map[CommitID][]string, error) {
+	// No path starts with a slash, so that marks a commit.
+	out, err := r.WithoutIndex().Feed(ctx, asLines(commits), "diff-tree", "--stdin", "--root", "-r", "-z", "--name-only", "--format=/%H")
+	files := map[CommitID][]string{}
+	var commit CommitID
+	for field := range strings.SplitSeq(out, "\x00") {
+		field = strings.TrimPrefix(field, "\n")
+		if id, isCommit := strings.CutPrefix(field, "/"); isCommit {
+			commit = CommitID(id)
+		} else if field != "" {
+			files[commit] = append(files[commit], field)
+		}
+	}
+	return files, err
 }

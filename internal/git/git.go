@@ -74,6 +74,10 @@ func Open(ctx context.Context, dir string) (*Repo, error) {
 // WithIndex returns the same checkout, seen through another index file.
 func (r *Repo) WithIndex(path string) *Repo { return r.with("GIT_INDEX_FILE=" + path) }
 
+// WithoutIndex returns the same checkout with an empty index. Commands such as diff-tree read all of the index,
+// although they need it only for attributes.
+func (r *Repo) WithoutIndex() *Repo { return r.WithIndex("") }
+
 // Bare returns the same repository, named outright, as safe.bareRepository may demand of a bare one.
 func (r *Repo) Bare() *Repo { return r.with("GIT_DIR=" + r.GitDir) }
 

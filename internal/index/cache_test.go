@@ -143,7 +143,7 @@ func TestCancelledWorkIsKept(t *testing.T) {
 	p := newProject(t, languages(t))
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
-	if _, err := Open(ctx, Options{Home: p.home, Dir: p.dir, Progress: func(int, int) { cancel() }}); !errors.Is(err, context.Canceled) {
+	if _, err := Open(ctx, Options{Home: p.home, Dir: p.dir, Progress: func(Progress) { cancel() }}); !errors.Is(err, context.Canceled) {
 		t.Fatalf("got %v", err)
 	}
 	if ix := p.open(); ix.parsed == 0 || ix.parsed == len(ix.files) {

@@ -2,7 +2,6 @@ package index
 
 import (
 	"math"
-	"path"
 )
 
 // fading is what a step counts for, next to the step after it.
@@ -21,12 +20,12 @@ func (r *ranking) scoreEarlier(steps [][]string) {
 		for _, name := range files {
 			if file, found := r.ix.position(name); found {
 				changed[file] += share
-				folders[path.Dir(name)] = max(folders[path.Dir(name)], share)
+				folders[folderOf(name)] = max(folders[folderOf(name)], share)
 			}
 		}
 	}
 	for file, f := range r.ix.files {
-		beside[file] = folders[path.Dir(f.Path)]
+		beside[file] = folders[folderOf(f.Path)]
 	}
 	// This is the share of a file of the last step, if that step was small.
 	const full = 0.5

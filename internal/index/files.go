@@ -37,6 +37,16 @@ func (ix *Index) Files() []File {
 	return files
 }
 
+// FilesWhere is Files, for those that are wanted. It costs little for each of the others.
+func (ix *Index) FilesWhere(wanted func(path string, role tree.Role) bool) (files []File) {
+	for _, f := range ix.files {
+		if wanted(f.Path, f.role) {
+			files = append(files, f.describe())
+		}
+	}
+	return files
+}
+
 // NotIndexedError is the answer about a path that the index does not hold.
 type NotIndexedError struct {
 	Path string

@@ -35,37 +35,50 @@ type commit struct {
 	files []string
 }
 
-// loadHistory returns the latest commits, and asks git only about those that it has not seen. A
-// history that cannot be read is no history: search does without.
-func loadHistory(ctx context.Context, repo *git.Repo, dir string) []commit {
-	now, err := repo.Head(ctx)
-	head := string(now.Commit)
-	if err != nil || head == "" {
-		return nil
-	}
+// history is the latest commits that lead to a head. One that cannot be read is empty: search does without.
+type history struct {
+	head    string
+	commits []commit
+}
+
+// loadHistory returns the checkout's history, and asks git only about the commits that are not in the cache.
+func loadHistory(ctx context.Context, repo *git.Repo, dir string) history {
 	path, key := filepath.Join(dir, historyFile), cache.KeyOf(version())
-	var savedHead string
-	var saved []commit
+	var saved history
 	if data, ok := cache.Load(path, key); ok {
 		r := wire.NewReader(data)
-		savedHead = r.String()
-		saved = wire.List(r, func() commit { return commit{id: r.String(), terms: r.String(), files: wire.List(r, r.String)} })
+		saved.head = r.String()
+		saved.commits = wire.List(r, func() commit { return commit{id: r.String(), terms: r.String(), files: wire.List(r, r.String)} })
 	}
-	if savedHead == head {
-		return saved
-	}
-	commits, err := historyOf(ctx, repo, head, savedHead, saved)
-	if err != nil {
-		return nil
+	now := saved.catchUp(ctx, repo)
+	if now.head == saved.head || now.head == "" {
+		return now
 	}
 	var w wire.Writer
-	w.String(head)
-	wire.PutList(&w, commits, func(c *commit) {
+	w.String(now.head)
+	wire.PutList(&w, now.commits, func(c *commit) {
 		w.String(c.id, c.terms)
 		wire.PutList(&w, c.files, func(file *string) { w.String(*file) })
 	})
 	_ = cache.Save(path, key, w) // Failing only costs the next caller time.
-	return commits
+	return now
+}
+
+// catchUp returns the history that leads to where a checkout now stands.
+func (h history) catchUp(ctx context.Context, repo *git.Repo) history {
+	now, err := repo.Head(ctx)
+	head := string(now.Commit)
+	if err != nil || head == "" {
+		return history{}
+	}
+	if head == h.head {
+		return h
+	}
+	commits, err := historyOf(ctx, repo, head, h.head, h.commits)
+	if err != nil {
+		return history{}
+	}
+	return history{head, commits}
 }
 
 // historyOf returns the history that leads to head, given that of an earlier one.
@@ -95,7 +108,7 @@ func historyOf(ctx context.Context, repo *git.Repo, head, savedHead string, save
 
 func readCommits(ctx context.Context, repo *git.Repo, ids []string, into map[string]commit) error {
 	// Each commit is an empty field, its id and parents, its message, and then its files.
-	out, err := repo.Feed(ctx, strings.Join(ids, "\n")+"\n",
+	out, err := repo.WithoutIndex().Feed(ctx, strings.Join(ids, "\n")+"\n",
 		"diff-tree", "--stdin", "--always", "--root", "-r", "-z", "--name-only", "--no-renames", "--format=%x00%H %P%x00.%B")
 	if err != nil {
 		return err
@@ -130,7 +143,7 @@ func messageTerms(analyzer *lexical.Analyzer, message string) string {
 // scoreHistory favours the files of the commits whose messages are most like the query, and those
 // that change often.
 func (r *ranking) scoreHistory() {
-	commits := r.ix.history
+	commits := r.ix.history.commits
 	if len(commits) == 0 {
 		return
 	}
@@ -179,6 +192,8 @@ func (r *ranking) scoreHistory() {
 		}
 	}
 	for file := range similar {
-		similar[file], churn[file] = math.Sqrt(similar[file]), math.Log1p(churn[file])
+		if churn[file] > 0 {
+			similar[file], churn[file] = math.Sqrt(similar[file]), math.Log1p(churn[file])
+		}
 	}
 }

@@ -1,6 +1,6 @@
 // Package index understands a codebase: its symbols, what depends on what, and which parts bear on
-// a text. Open brings the cache up to date and returns a view of the tree as it is then; open it
-// again to see later edits. Paths are from the tree's root, and lines count from 1.
+// a text. Open brings the cache up to date and returns a view of the tree as it is then; refresh it, or
+// open it again, to see later edits. Paths are from the tree's root, and lines count from 1.
 package index
 
 import (
@@ -45,8 +45,15 @@ type Options struct {
 	// CarryLinks resolves again only the names that an edit is likely to have touched. That is enough
 	// for ranking, but a list of uses could then lack one.
 	CarryLinks bool
-	// Progress, if set, hears how many of the files that have to be read are done. Calls do not overlap.
-	Progress func(done, total int)
+	// Progress, if set, is called for each file that has to be read. Calls do not overlap.
+	Progress func(Progress)
+}
+
+// Progress counts the files that have to be read.
+type Progress struct {
+	Done, Total int
+	// Parsed are those of the done that were new to the cache. The others cost far less.
+	Parsed int
 }
 
 // Index is a tree at one moment. Any number of goroutines may use it.
@@ -59,12 +66,13 @@ type Index struct {
 
 	settings config.Index
 	carries  bool
+	tree     tree.Tree
 	reader   tree.Reader
 	// shared is the cache's folder for all of a repository's checkouts, and own the one for this.
 	shared, own string
 
 	// entries has every file that was listed, and files those that are indexed, both in order of path.
-	entries []entry
+	entries []*entry
 	files   []file
 	parsed  int
 
@@ -72,13 +80,15 @@ type Index struct {
 	records, tables, vectors *cache.Pack
 	packs                    []*cache.Pack
 	model                    *embed.Model
-	history                  []commit
+	history                  history
 
 	state func() cache.Key
 	graph func() *graph.Graph
 	links func() [][]link
 
 	inheritance func() []graph.Inheritance
+	// analysePaths gives each file its pathTerms.
+	analysePaths func()
 }
 
 // file is one that is indexed.
@@ -87,6 +97,7 @@ type file struct {
 	record []byte
 	// table is nil under NoSearch.
 	table lexical.Table
+	terms *pathTerms
 }
 
 // The parts of a file's record.
@@ -110,7 +121,7 @@ func Open(ctx context.Context, o Options) (*Index, error) {
 	if err != nil {
 		return nil, err
 	}
-	ix := &Index{Root: t.Root, carries: o.CarryLinks}
+	ix := &Index{Root: t.Root, tree: t, carries: o.CarryLinks}
 	if o.Settings == nil {
 		c, err := config.Load(o.Home, t.Root)
 		if err != nil {
@@ -132,9 +143,14 @@ func Open(ctx context.Context, o Options) (*Index, error) {
 		ix.Close()
 		return nil, err
 	}
-	ix.state, ix.graph, ix.links = sync.OnceValue(ix.digest), sync.OnceValue(ix.newGraph), sync.OnceValue(ix.loadLinks)
-	ix.inheritance = sync.OnceValue(ix.findInheritance)
+	ix.resetDerived()
 	return ix, nil
+}
+
+// resetDerived has all that is worked out from the files worked out again, when it is next needed.
+func (ix *Index) resetDerived() {
+	ix.state, ix.graph, ix.links = sync.OnceValue(ix.digest), sync.OnceValue(ix.newGraph), sync.OnceValue(ix.loadLinks)
+	ix.inheritance, ix.analysePaths = sync.OnceValue(ix.findInheritance), sync.OnceFunc(ix.fillPathTerms)
 }
 
 // Folder returns where the index of a repository is kept, given its git folder.
@@ -150,7 +166,7 @@ func folderName(path string) string {
 func (ix *Index) load(ctx context.Context, t tree.Tree, o Options) error {
 	var background sync.WaitGroup
 	var cacheErr error
-	var known []entry
+	var known []*entry
 	background.Go(func() {
 		known = loadManifest(ix.own)
 		cacheErr = ix.openPacks(o)
@@ -236,8 +252,8 @@ func (ix *Index) Digest() string {
 
 func (ix *Index) digest() cache.Key {
 	var w wire.Writer
-	for i := range ix.entries {
-		if e := &ix.entries[i]; e.key != (cache.Key{}) {
+	for _, e := range ix.entries {
+		if e.key != (cache.Key{}) {
 			w.String(e.Path, string(e.Skip), string(e.key[:]))
 		}
 	}
@@ -256,11 +272,12 @@ func (ix *Index) newGraph() *graph.Graph {
 			return text.Decode(data)
 		},
 	}
-	for _, f := range ix.files {
-		source.Paths = append(source.Paths, f.Path)
+	source.Paths = make([]string, len(ix.files))
+	for i, f := range ix.files {
+		source.Paths[i] = f.Path
 	}
-	for i := range ix.entries {
-		if e := &ix.entries[i]; e.key != (cache.Key{}) && graph.IsManifest(e.Path) {
+	for _, e := range ix.entries {
+		if e.key != (cache.Key{}) && graph.IsManifest(e.Path) {
 			source.Manifests = append(source.Manifests, e.Path)
 		}
 	}

@@ -80,8 +80,8 @@ func (ix *Index) loadLinks() [][]link {
 // manifestsKey changes with the files that say where imports lead.
 func (ix *Index) manifestsKey() cache.Key {
 	var w wire.Writer
-	for i := range ix.entries {
-		if e := &ix.entries[i]; e.key != (cache.Key{}) && graph.IsManifest(e.Path) {
+	for _, e := range ix.entries {
+		if e.key != (cache.Key{}) && graph.IsManifest(e.Path) {
 			w.String(e.Path, string(e.key[:]))
 		}
 	}

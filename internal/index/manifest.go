@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"gatekeeper/internal/index/cache"
+	"gatekeeper/internal/index/graph"
 	"gatekeeper/internal/index/syntax"
 	"gatekeeper/internal/index/tree"
 	"gatekeeper/internal/index/wire"
@@ -65,14 +66,25 @@ type entry struct {
 	settled bool
 }
 
-func loadManifest(dir string) []entry {
+func newEntry(f tree.File) *entry { return &entry{File: f, rule: f.Skip, settled: true} }
+
+// vouchesFor reports whether a listed file is sure to be as it was when the entry was made.
+func (e *entry) vouchesFor(f tree.File) bool {
+	return e.Path == f.Path && e.Stamp == f.Stamp && e.rule == f.Skip && e.settled
+}
+
+func (e *entry) isToBeRead() bool {
+	return e.rule == "" || e.rule == tree.Excluded && graph.IsManifest(e.Path)
+}
+
+func loadManifest(dir string) []*entry {
 	data, ok := cache.Load(filepath.Join(dir, manifestFile), cache.KeyOf(version()))
 	if !ok {
 		return nil
 	}
 	r := wire.NewReader(data)
-	return wire.List(r, func() entry {
-		e := entry{
+	return wire.List(r, func() *entry {
+		e := &entry{
 			File: tree.File{Path: r.String(), Skip: tree.Skip(r.String()), Stamp: tree.Stamp{Size: r.Int(), Modified: r.Int(), Changed: r.Int(), Inode: r.Int()}},
 			role: tree.Role(r.String()), rule: tree.Skip(r.String()), settled: r.Bool(),
 		}
@@ -83,7 +95,8 @@ func loadManifest(dir string) []entry {
 
 func (ix *Index) saveManifest() error {
 	var w wire.Writer
-	wire.PutList(&w, ix.entries, func(e *entry) {
+	wire.PutList(&w, ix.entries, func(item **entry) {
+		e := *item
 		w.String(e.Path, string(e.Skip))
 		w.Int(e.Size, e.Modified, e.Changed, e.Inode)
 		w.String(string(e.role), string(e.rule))
@@ -128,15 +141,16 @@ func forgetDeletedTrees(indexDir string) {
 // compact drops the records that no checkout uses, once they are most of a pack. The lock must be held.
 func (ix *Index) compact(pack *cache.Pack) error {
 	const slack = 1 << 20
-	live, size := map[cache.Key]bool{}, 0
-	count := func(entries []entry) {
-		for i := range entries {
-			if record, ok := pack.Get(entries[i].key); ok && !live[entries[i].key] {
-				live[entries[i].key], size = true, size+len(record)
+	live, size := make(map[cache.Key]bool, len(ix.entries)), 0
+	count := func(entries []*entry) {
+		for _, e := range entries {
+			if record, ok := pack.Get(e.key); ok && !live[e.key] {
+				live[e.key], size = true, size+len(record)
 			}
 		}
 	}
-	if count(ix.entries); pack.Size() < 2*size+slack {
+	count(ix.entries)
+	if pack.Size() < 2*size+slack {
 		return nil
 	}
 	dirs, _ := checkouts(ix.shared)

@@ -34,7 +34,7 @@ func (ix *Index) Mentions(name string) []Mention {
 	found := make([][]Mention, len(ix.entries))
 	var oneLargeFile sync.Mutex
 	parallel.Each(len(found), func(i int) {
-		e := &ix.entries[i]
+		e := ix.entries[i]
 		isText := slices.Contains([]tree.Skip{"", tree.Excluded, tree.Vendored, tree.Oversized, tree.Minified}, e.Skip)
 		if name == "" || !isText || e.Size > largestSearched || strings.HasPrefix(e.Path, ".gatekeeper/") {
 			return

@@ -176,13 +176,14 @@ func (r *ranking) weighRoles(q Query) {
 		}
 	}
 	r.priors = make([]float64, len(r.ix.files))
+	named, usesRoles := r.signal(namedPath), r.uses(ByRoles)
 	for i, f := range r.ix.files {
 		switch {
 		case len(q.Globs) > 0 && !tree.Matches(q.Globs, f.Path), len(q.Languages) > 0 && !slices.Contains(q.Languages, f.language()):
-		case !r.uses(ByRoles):
+		case !usesRoles:
 			r.priors[i] = 1
 		default:
-			r.priors[i] = max(priors[f.role], r.signal(namedPath)[i])
+			r.priors[i] = max(priors[f.role], named[i])
 		}
 	}
 }

@@ -3,7 +3,6 @@ package index
 import (
 	"cmp"
 	"math"
-	"path"
 	"slices"
 	"strings"
 
@@ -119,102 +118,6 @@ func (r *ranking) scoreContent() {
 		}
 		passage[file] = top[0] + 0.3*(top[1]+top[2])
 	})
-}
-
-// scorePaths matches the query with the name of each file, and with those of its folders.
-func (r *ranking) scorePaths() {
-	weights, worth := map[lexical.Term]float64{}, map[lexical.Term]float64{}
-	for i, t := range r.query.terms {
-		if t.field == lexical.Body {
-			weights[t.Term], worth[t.Term] = t.weight, r.worth[i]
-		}
-	}
-	for _, t := range r.query.scope() {
-		weights[t] *= 2
-	}
-	type match struct {
-		terms []lexical.Term
-		// share is how much of the name the query has.
-		share float64
-	}
-	known := map[string]match{}
-	matchOf := func(name string) match {
-		m, ok := known[name]
-		if ok {
-			return m
-		}
-		all := 0
-		for _, word := range lexical.Words(strings.ReplaceAll(name, "-", "_")) {
-			for _, t := range r.query.analyzer.Terms(word) {
-				if all++; weights[t] > 0 && !slices.Contains(m.terms, t) {
-					m.terms = append(m.terms, t)
-				}
-			}
-		}
-		m.share = float64(len(m.terms)) / float64(max(1, all))
-		known[name] = m
-		return m
-	}
-	files := r.ix.files
-	names, dirs := make([]match, len(files)), make([]match, len(files))
-	inNames, inDirs := map[lexical.Term]int{}, map[lexical.Term]int{}
-	for file, f := range files {
-		names[file], dirs[file] = matchOf(ownName(f.Path)), matchOf(path.Dir(f.Path))
-		for _, t := range names[file].terms {
-			inNames[t]++
-		}
-		for _, t := range dirs[file].terms {
-			inDirs[t]++
-		}
-	}
-	name, folder := r.signal(fileName), r.signal(folderNames)
-	for file := range files {
-		for _, t := range names[file].terms {
-			if files[file].table.Find(t) == nil && r.uses(ByPaths) {
-				r.signal(wholeText)[file] += worth[t] * 0.6 // Code seldom repeats what its file is called.
-			}
-			name[file] += weights[t] * rarity(inNames[t], len(files)) * names[file].share / math.Sqrt(float64(len(names[file].terms)))
-		}
-		for _, t := range dirs[file].terms {
-			folder[file] += weights[t] * rarity(inDirs[t], len(files))
-		}
-	}
-}
-
-// ownName is a file's name without its ending, or its folder's if the file stands for that.
-func ownName(file string) string {
-	name := strings.TrimSuffix(path.Base(file), path.Ext(file))
-	switch name {
-	case "index", "mod", "__init__", "main", "lib":
-		if dir := path.Dir(file); dir != "." {
-			return path.Base(dir)
-		}
-	}
-	return cmp.Or(name, path.Base(file))
-}
-
-// scoreNamed finds the files whose paths the query spells out. A name that many files have says less.
-func (r *ranking) scoreNamed() {
-	byName := map[string][]string{}
-	for _, p := range r.query.paths() {
-		byName[path.Base(p)] = append(byName[path.Base(p)], p)
-	}
-	found := map[string][]int{}
-	for file, f := range r.ix.files {
-		for _, p := range byName[path.Base(f.Path)] {
-			if strings.HasSuffix("/"+f.Path, "/"+p) || p == r.ix.Root+"/"+f.Path {
-				found[p] = append(found[p], file)
-			}
-		}
-	}
-	named := r.signal(namedPath)
-	for p, files := range found {
-		for _, file := range files {
-			if named[file] = max(named[file], 1/float64(len(files))); r.ix.files[file].Path == p && strings.Contains(p, "/") {
-				named[file] = 1
-			}
-		}
-	}
 }
 
 // cosines returns how near each of a file's chunks is to the query in meaning. It reuses scores.

@@ -13,7 +13,6 @@ import (
 
 	"gatekeeper/internal/index/cache"
 	"gatekeeper/internal/index/embed"
-	"gatekeeper/internal/index/graph"
 	"gatekeeper/internal/index/lexical"
 	"gatekeeper/internal/index/parallel"
 	"gatekeeper/internal/index/syntax"
@@ -23,22 +22,21 @@ import (
 )
 
 // update compares the listing with the manifest, and reads the files that the cache cannot vouch for.
-func (ix *Index) update(ctx context.Context, listed []tree.File, known []entry, progress func(done, total int)) error {
+func (ix *Index) update(ctx context.Context, listed []tree.File, known []*entry, progress func(Progress)) (err error) {
 	first, changed := known == nil, len(listed) != len(known)
-	ix.entries = make([]entry, len(listed))
+	ix.entries = make([]*entry, len(listed))
 	var stale []*entry
 	for i, f := range listed {
 		for len(known) > 0 && known[0].Path < f.Path {
 			known = known[1:]
 		}
-		e := &ix.entries[i]
-		if len(known) > 0 && known[0].Path == f.Path && known[0].Stamp == f.Stamp && known[0].rule == f.Skip && known[0].settled && ix.has(&known[0]) {
-			*e = known[0]
+		if len(known) > 0 && known[0].vouchesFor(f) && ix.has(known[0]) {
+			ix.entries[i] = known[0]
 			continue
 		}
-		*e, changed = entry{File: f, rule: f.Skip, settled: true}, true
-		if f.Skip == "" || f.Skip == tree.Excluded && graph.IsManifest(f.Path) {
-			stale = append(stale, e)
+		ix.entries[i], changed = newEntry(f), true
+		if ix.entries[i].isToBeRead() {
+			stale = append(stale, ix.entries[i])
 		}
 	}
 	if changed {
@@ -49,19 +47,30 @@ func (ix *Index) update(ctx context.Context, listed []tree.File, known []entry, 
 			return err
 		}
 	}
-	for i := range ix.entries {
-		if e := &ix.entries[i]; e.Skip == "" {
-			if !ix.has(e) {
-				return errors.New("the index was deleted or damaged while it was being written; run the command again")
-			}
-			f := file{entry: e}
-			if f.record, _ = ix.records.Get(e.key); ix.tables != nil {
-				f.table, _ = ix.tables.Get(e.key)
-			}
-			ix.files = append(ix.files, f)
+	ix.files, err = ix.filesOf(ix.entries)
+	return err
+}
+
+// filesOf returns those of some entries that are indexed, with their records.
+func (ix *Index) filesOf(entries []*entry) ([]file, error) {
+	files := make([]file, 0, len(entries))
+	for _, e := range entries {
+		if e.Skip != "" {
+			continue
 		}
+		f := file{entry: e}
+		record, hasRecord := ix.records.Get(e.key)
+		f.record = record
+		hasTable := true
+		if ix.tables != nil {
+			f.table, hasTable = ix.tables.Get(e.key)
+		}
+		if !hasRecord || !hasTable {
+			return nil, errors.New("the index was deleted or damaged while it was being written; run the command again")
+		}
+		files = append(files, f)
 	}
-	return nil
+	return files, nil
 }
 
 // has reports whether the cache holds all that is needed of a file.
@@ -72,32 +81,22 @@ func (ix *Index) has(e *entry) bool {
 	})
 }
 
-func (ix *Index) write(ctx context.Context, stale []*entry, progress func(done, total int)) error {
+// write reads some entries' files into the packs, and saves the manifest.
+func (ix *Index) write(ctx context.Context, stale []*entry, progress func(Progress)) error {
 	unlock, err := cache.Lock(ctx, ix.shared)
 	if err != nil {
 		return err
 	}
 	defer unlock()
-	var begun []*cache.Pack
-	for _, pack := range ix.packs {
-		if err = pack.Begin(); err != nil {
-			break
-		}
-		begun = append(begun, pack)
-	}
-	if err == nil {
+	err = ix.addToPacks(func() error {
 		// While this process waited for the lock, another may have compacted the packs.
-		for i := range ix.entries {
-			if e := &ix.entries[i]; e.key != (cache.Key{}) && !ix.has(e) {
+		for _, e := range ix.entries {
+			if e.key != (cache.Key{}) && !ix.has(e) {
 				stale = append(stale, e)
 			}
 		}
-		err = ix.readAll(ctx, stale, progress)
-	}
-	for _, pack := range begun {
-		commitErr := pack.Commit() // Even after a failure, since this closes its file.
-		err = cmp.Or(err, commitErr)
-	}
+		return ix.readAll(ctx, stale, progress)
+	})
 	if err != nil {
 		return err
 	}
@@ -113,7 +112,26 @@ func (ix *Index) write(ctx context.Context, stale []*entry, progress func(done, 
 	return nil
 }
 
-func (ix *Index) readAll(ctx context.Context, stale []*entry, progress func(done, total int)) error {
+// addToPacks opens the packs for add to write to. The lock must be held.
+func (ix *Index) addToPacks(add func() error) (err error) {
+	var begun []*cache.Pack
+	for _, pack := range ix.packs {
+		if err = pack.Begin(); err != nil {
+			break
+		}
+		begun = append(begun, pack)
+	}
+	if err == nil {
+		err = add()
+	}
+	for _, pack := range begun {
+		commitErr := pack.Commit() // Even after a failure, since this closes its file.
+		err = cmp.Or(err, commitErr)
+	}
+	return err
+}
+
+func (ix *Index) readAll(ctx context.Context, stale []*entry, progress func(Progress)) error {
 	ctx, fail := context.WithCancelCause(ctx)
 	defer fail(nil)
 	var mu sync.Mutex
@@ -133,8 +151,9 @@ func (ix *Index) readAll(ctx context.Context, stale []*entry, progress func(done
 		if parsed {
 			ix.parsed++
 		}
-		if done++; progress != nil {
-			progress(done, len(stale))
+		done++
+		if progress != nil {
+			progress(Progress{Done: done, Total: len(stale), Parsed: ix.parsed})
 		}
 	})
 	return context.Cause(ctx)

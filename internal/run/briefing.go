@@ -31,6 +31,7 @@ type briefer struct {
 // sourceAt leaves out the plan, which a brief has in a better form.
 func sourceAt(s *session, dir string, repo *git.Repo) brief.Source {
 	settings := s.inputs.config
+	settings.Index.Exclude = withExcluded(settings.Index.Exclude, s.run().Plan) // Each tick would have it indexed again.
 	return brief.Source{
 		Home: s.Home, Dir: dir, Repo: repo, Settings: &settings.Index, Wait: settings.Context.Wait.Duration,
 		Hidden: []string{s.run().Plan, ".gatekeeper/plans/", ".gatekeeper/codebase/", config.ProjectFile, checkpoint.File},
@@ -39,12 +40,17 @@ func sourceAt(s *session, dir string, repo *git.Repo) brief.Source {
 
 var globCharacter = regexp.MustCompile(`[\\*?\[\]{}]`)
 
+// withExcluded returns some patterns with one more, which matches only a file.
+func withExcluded(patterns []string, file string) []string {
+	return append(slices.Clip(patterns), "/"+globCharacter.ReplaceAllString(file, `\$0`))
+}
+
 // source returns the workspace's code, which has some work in it. It learns the secrets that no prompt may
 // show, and leaves out their files and those that were copied in, whatever git says of them now.
 func (d *desk) source(work record.Work) (brief.Source, error) {
 	s := d.session
 	source := sourceAt(s, d.ws.Root, d.ws.Repo)
-	source.SharedWith = s.line.Repo.CommonDir
+	source.SharedWith, source.Tree = s.line.Repo.CommonDir, work.Tree
 	source.Hidden = append(source.Hidden, d.ws.Withheld()...)
 	base, err := s.line.Tree(s.ctx, work.Base)
 	if err != nil {
@@ -52,7 +58,7 @@ func (d *desk) source(work record.Work) (brief.Source, error) {
 	}
 	secrets, err := d.env.Secrets(s.ctx, base, work.Tree)
 	for _, found := range secrets {
-		source.Settings.Exclude = append(slices.Clip(source.Settings.Exclude), globCharacter.ReplaceAllString(found.File, `\$0`))
+		source.Settings.Exclude = withExcluded(source.Settings.Exclude, found.File)
 	}
 	d.lastSource = source
 	return source, err
@@ -139,7 +145,7 @@ func (b briefer) changedBy(steps ...*record.Step) map[int][]string {
 	for _, step := range steps {
 		commits = append(commits, step.Commit)
 	}
-	files, _ := brief.FilesOf(b.ctx, b.line.Repo, commits)
+	files, _ := b.trees.FilesOf(b.ctx, b.line.Repo, commits)
 	isExempt := func(path string) bool { return Exempt(b.run().Plan, path) }
 	changed := map[int][]string{}
 	for _, step := range steps {

@@ -48,6 +48,7 @@ func (s starter) reload(ctx context.Context, request record.Request) error {
 		return err
 	}
 	s.desk.overlay = overlay
+	s.desk.indexer.markOutdated()
 	if err := s.catchUp(ctx, claimFiles{plan: before[frozenPlan], checkpoint: s.planFile.checkpointSeen}, false); err != nil {
 		return err
 	}

@@ -75,8 +75,9 @@ func (w worker) brief(ctx context.Context, step *record.Step, work record.Work) 
 		return nil, "", err
 	}
 	if w.desk.indexer == nil && w.inputs.config.Context.Enabled {
-		w.desk.indexer, b.withoutCode = startIndexer(ctx, b.source)
+		w.desk.indexer, b.withoutCode = startIndexer(ctx, b.source, w.trees)
 	}
+	b.source.Tracker = w.desk.indexer.idleTracker()
 	if b.withoutCode {
 		w.warn("This brief has none of the code, since the index could not be used: it is still building. " +
 			"That goes on while the agent works; `gatekeeper index` does it before a run.")

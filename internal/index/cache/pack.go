@@ -48,23 +48,48 @@ func OpenPack(path string) (*Pack, error) {
 
 // Refresh takes in what has been written since the pack was opened.
 func (p *Pack) Refresh() error {
-	data, info, err := Map(p.path)
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+	f, err := os.Open(p.path)
+	if errors.Is(err, fs.ErrNotExist) {
+		p.records, p.file, p.valid = map[Key][]byte{}, nil, 0
+		return nil
+	} else if err != nil {
 		return err
 	}
-	if p.file == nil || info == nil || !os.SameFile(p.file, info) || len(data) < p.valid {
+	defer func() { _ = f.Close() }()
+	info, err := f.Stat()
+	if err != nil {
+		return err
+	}
+	size := int(info.Size())
+	if p.file == nil || !os.SameFile(p.file, info) || size < p.valid {
 		p.records, p.valid = map[Key][]byte{}, 0
 	}
-	p.file, p.mappings = info, append(p.mappings, data)
-	for rest := data[p.valid:]; len(rest) >= headerSize; rest = data[p.valid:] {
-		end := headerSize + int(binary.LittleEndian.Uint32(rest[lengthAt:]))
-		if end > len(rest) || checksum(rest[lengthAt:end]) != binary.LittleEndian.Uint32(rest) {
-			break
-		}
-		p.records[Key(rest[keyAt:headerSize])] = rest[headerSize:end:end]
-		p.valid += end
+	p.file = info
+	if size == p.valid {
+		return nil
 	}
+	// Only the new end is mapped, since a run refreshes one pack at every step.
+	start := p.valid - p.valid%os.Getpagesize()
+	data, err := mapPart(f, start, size)
+	if err != nil {
+		return err
+	}
+	p.mappings = append(p.mappings, data)
+	p.takeIn(data[p.valid-start:])
 	return nil
+}
+
+// takeIn adds the records at the start of some bytes, up to the first that is not sound.
+func (p *Pack) takeIn(data []byte) {
+	for len(data) >= headerSize {
+		end := headerSize + int(binary.LittleEndian.Uint32(data[lengthAt:]))
+		if end > len(data) || checksum(data[lengthAt:end]) != binary.LittleEndian.Uint32(data) {
+			return
+		}
+		p.records[Key(data[keyAt:headerSize])] = data[headerSize:end:end]
+		p.valid += end
+		data = data[end:]
+	}
 }
 
 // Get returns a record, which may be read until Close.
@@ -154,11 +179,16 @@ func Map(path string) ([]byte, fs.FileInfo, error) {
 	if err != nil || info.Size() == 0 {
 		return nil, info, err
 	}
-	data, err := unix.Mmap(int(f.Fd()), 0, int(info.Size()), unix.PROT_READ, unix.MAP_SHARED)
+	data, err := mapPart(f, 0, int(info.Size()))
+	return data, info, err
+}
+
+func mapPart(f *os.File, start, end int) ([]byte, error) {
+	data, err := unix.Mmap(int(f.Fd()), int64(start), end-start, unix.PROT_READ, unix.MAP_SHARED)
 	if err != nil {
-		return nil, nil, &fs.PathError{Op: "map", Path: path, Err: err}
+		return nil, &fs.PathError{Op: "map", Path: f.Name(), Err: err}
 	}
-	return data, info, nil
+	return data, nil
 }
 
 // Unmap reverses Map.

@@ -85,11 +85,16 @@ func (s Stamp) Settled(moment time.Time) bool {
 
 // List returns the tree's files, in order of path.
 func (t Tree) List(ctx context.Context, settings config.Index) ([]File, error) {
-	rules := newRules(settings)
-	paths, err := t.paths(ctx, rules)
+	paths, err := t.paths(ctx, newRules(settings))
 	if err != nil {
 		return nil, fmt.Errorf("list the files in %s: %w", t.Root, err)
 	}
+	return t.Describe(paths, settings), nil
+}
+
+// Describe returns the files at some paths, in order of path. It sorts the paths too.
+func (t Tree) Describe(paths []string, settings config.Index) []File {
+	rules := newRules(settings)
 	slices.Sort(paths)
 	paths = slices.Compact(paths) // git lists each side of a conflict.
 	files := make([]File, len(paths))
@@ -104,7 +109,7 @@ func (t Tree) List(ctx context.Context, settings config.Index) ([]File, error) {
 		}
 		files[i] = f
 	})
-	return slices.DeleteFunc(files, func(f File) bool { return f.Path == "" }), nil
+	return slices.DeleteFunc(files, func(f File) bool { return f.Path == "" })
 }
 
 func (t Tree) paths(ctx context.Context, rules rules) ([]string, error) {
