@@ -185,21 +185,10 @@ func (g *GitFolder) restore(head git.Head) error {
 
 // Stage makes git see the workspace's tree as what is about to be committed.
 func (g *GitFolder) Stage() error {
-	from, to := filepath.Join(g.private.GitDir, "index"), filepath.Join(g.Repo.GitDir, "index")
-	info, err := os.Stat(from)
-	if err != nil {
-		return err
-	}
-	data, err := os.ReadFile(from)
-	if err != nil {
-		return err
-	}
+	to := filepath.Join(g.Repo.GitDir, "index")
 	if err := os.RemoveAll(to); err != nil {
 		return err
 	}
-	if err := os.WriteFile(to, data, 0o644); err != nil {
-		return err
-	}
 	// git tells by the index's own time which of its entries' times can be trusted.
-	return os.Chtimes(to, info.ModTime(), info.ModTime())
+	return copyWithTime(filepath.Join(g.private.GitDir, "index"), to)
 }

@@ -69,6 +69,9 @@ func (w *Workspace) startFrom(ctx context.Context, v View) error {
 	if err := w.removeOverlay(); err != nil {
 		return err
 	}
+	if err := w.copyLargeFiles(ctx, v.Tree); err != nil {
+		return fmt.Errorf("fill the workspace: %w", err)
+	}
 	if err := w.readTree(ctx, "--reset", "-u", string(v.Tree)); err != nil {
 		return fmt.Errorf("fill the workspace: %w", err)
 	}

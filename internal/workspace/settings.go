@@ -101,8 +101,10 @@ func (s settings) value(key string) string {
 }
 
 // forPrivateFolder keeps git from refusing a file, running a hook, or missing a change of letter case.
+// It also has git write many files on all cores.
 func (s settings) forPrivateFolder() string {
-	return s.with(setting{"core.hooksPath", os.DevNull}, setting{"core.safecrlf", "false"}, setting{"core.ignorecase", "false"})
+	return s.with(setting{"core.hooksPath", os.DevNull}, setting{"core.safecrlf", "false"}, setting{"core.ignorecase", "false"},
+		setting{"checkout.workers", "0"})
 }
 
 // forProcesses spares their commits, which are thrown away, the user's signing key.
