@@ -13,7 +13,6 @@ func Decode(data []byte) string {
 	if decoded, _, err := transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), data); err == nil {
 		data = decoded
 	}
-	return lineEndings.Replace(strings.ToValidUTF8(string(data), "\uFFFD"))
+	valid := strings.ToValidUTF8(string(data), "\uFFFD")
+	return strings.ReplaceAll(strings.ReplaceAll(valid, "\r\n", "\n"), "\r", "\n")
 }
-
-var lineEndings = strings.NewReplacer("\r\n", "\n", "\r", "\n")
