@@ -18,7 +18,7 @@ import (
 
 // format must be raised by any change, other than to a query, in what is stored of a file or a
 // commit. TestFormat is the reminder.
-const format = 1
+const format = 2
 
 // The files in a repository's folder, and in each checkout's below it.
 const (

@@ -113,7 +113,8 @@ func uncomment(comment string) string {
 		line = strings.TrimSpace(line)
 		if !strings.HasPrefix(line, "//go:") && !strings.HasPrefix(line, "#!") {
 			line = strings.TrimSuffix(strings.TrimSuffix(line, "*/"), "</summary>")
-			lines = append(lines, strings.TrimSpace(strings.TrimPrefix(strings.TrimLeft(line, "/*#! "), "<summary>")))
+			line = strings.TrimSpace(strings.TrimLeft(line, "/*#!"))
+			lines = append(lines, strings.TrimSpace(strings.TrimPrefix(line, "<summary>")))
 		}
 	}
 	return text.Truncate(strings.TrimSpace(strings.Join(lines, "\n")), docLimit)

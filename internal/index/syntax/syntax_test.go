@@ -33,3 +33,16 @@ func FuzzParse(f *testing.F) {
 		}
 	})
 }
+
+func TestADocCommentKeepsItsMarkdown(t *testing.T) {
+	const want = "**Never** blocks.\n\n# Errors\n* when closed"
+	for name, source := range map[string]string{
+		"a.rs": "/// **Never** blocks.\n///\n/// # Errors\n/// * when closed\nfn write() {}\n",
+		"a.ts": "/**\n * **Never** blocks.\n *\n * # Errors\n * * when closed\n */\nfunction write() {}\n",
+	} {
+		outline, _, err := For(name).Parse(source)
+		if err != nil || outline.Symbols[0].Doc != want {
+			t.Errorf("%s: got %+v, %v", name, outline, err)
+		}
+	}
+}
