@@ -24,12 +24,12 @@ func (k AddedKind) IsFromPullRequest() bool { return k == AddedCheck || k == Add
 
 // Added is a step that is in no plan's file. Such steps are listed after the plan's own.
 type Added struct {
-	ID    string    `json:"id"`
+	ID    string    `json:"id" mask:"-"`
 	Kind  AddedKind `json:"kind"`
 	Title string    `json:"title"`
 	Body  string    `json:"body"`
 	// Source is the id of the step that was sent back, the key of the failed check, or the id of the thread.
-	Source string `json:"source,omitempty"`
+	Source string `json:"source,omitempty" mask:"-"`
 	// Answered says that the thread has its answer.
 	Answered bool   `json:"answered,omitempty"`
 	Merge    *Merge `json:"merge,omitempty"`
@@ -39,10 +39,10 @@ type Added struct {
 type Merge struct {
 	// Commit is what is merged, and Name the branch whose tip that was.
 	Commit CommitID `json:"commit"`
-	Name   string   `json:"name"`
+	Name   string   `json:"name" mask:"-"`
 	// Work is git's result, which has its markers in the files that are listed in Conflicts.
 	Work      Work     `json:"work"`
-	Conflicts []string `json:"conflicts,omitempty"`
+	Conflicts []string `json:"conflicts,omitempty" mask:"-"`
 }
 
 // addedPrefix has a character that no id of a plan's step can.

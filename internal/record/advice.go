@@ -129,7 +129,7 @@ type Diagnosis struct {
 	Cause          string         `json:"cause" jsonschema:"The likely cause of the failures, in two or three sentences."`
 	Recommendation Recommendation `json:"recommendation" jsonschema:"continue, try_alternative, request_help, split or abort."`
 	Reason         string         `json:"reason,omitempty" jsonschema:"Why that is the best way on. With request_help, what a person must do or decide."`
-	Confidence     string         `json:"confidence,omitempty" jsonschema:"How sure you are of the recommendation: low, medium or high."`
+	Confidence     string         `json:"confidence,omitempty" mask:"-" jsonschema:"How sure you are of the recommendation: low, medium or high."`
 	Alternatives   []Alternative  `json:"alternatives,omitempty" jsonschema:"Other approaches, the best first. With try_alternative, the first is tried."`
 }
 
@@ -139,7 +139,7 @@ type Alternative struct {
 	Pros        []string `json:"pros,omitempty"`
 	Cons        []string `json:"cons,omitempty"`
 	Minutes     int      `json:"minutes,omitempty" jsonschema:"About how long it would take."`
-	Confidence  string   `json:"confidence,omitempty" jsonschema:"How sure you are that it would work: low, medium or high."`
+	Confidence  string   `json:"confidence,omitempty" mask:"-" jsonschema:"How sure you are that it would work: low, medium or high."`
 }
 
 // Phrase is the description, with its estimate and confidence if it has them.
@@ -170,7 +170,7 @@ type Advice struct {
 	Unread bool `json:"unread,omitempty"`
 	// Diagnosis holds for as long as Key, a digest of the tree, the findings and the notes, does.
 	Diagnosis *Diagnosis `json:"diagnosis,omitempty"`
-	Key       string     `json:"key,omitempty"`
+	Key       string     `json:"key,omitempty" mask:"-"`
 	// Chosen is the alternative that attempts are to follow.
 	Chosen string `json:"chosen,omitempty"`
 	// Answered are the triggers that have been acted on, the last of them after the attempt whose
@@ -198,24 +198,24 @@ const (
 // Revision replaces one step with others. Its JSON travels in a commit's trailer.
 type Revision struct {
 	// Replaces and Title are the old step's.
-	Replaces string        `json:"replaces"`
+	Replaces string        `json:"replaces" mask:"-"`
 	Title    string        `json:"title"`
 	Outcome  ReplanOutcome `json:"outcome"`
 	Reason   string        `json:"reason"`
 	// Confidence is the replanning agent's: low, medium or high, if it gave one.
-	Confidence string    `json:"confidence,omitempty"`
+	Confidence string    `json:"confidence,omitempty" mask:"-"`
 	Steps      []NewStep `json:"steps"`
 	// Discard are the paths whose partial work is not kept in the tree, and Kept the ref that has all of it.
-	Discard []string `json:"discard,omitempty"`
+	Discard []string `json:"discard,omitempty" mask:"-"`
 	Kept    Ref      `json:"kept,omitempty"`
 }
 
 // NewStep is a step that a revision adds.
 type NewStep struct {
-	ID       string   `json:"id,omitempty" jsonschema:"Leave this out."`
+	ID       string   `json:"id,omitempty" mask:"-" jsonschema:"Leave this out."`
 	Title    string   `json:"title" jsonschema:"One line, unlike that of any other step."`
 	Body     string   `json:"body" jsonschema:"What to do, in enough detail for a fresh agent."`
-	Files    []string `json:"files,omitempty" jsonschema:"The paths that it will change."`
+	Files    []string `json:"files,omitempty" mask:"-" jsonschema:"The paths that it will change."`
 	Criteria []string `json:"criteria,omitempty"`
 	Minutes  int      `json:"minutes,omitempty" jsonschema:"How long it should take an agent."`
 }
@@ -234,11 +234,11 @@ func (s NewStep) Text() string {
 
 // StepOutcome is how a step ended, kept for later steps of the same repository to learn from.
 type StepOutcome struct {
-	RunID   string `json:"run"`
+	RunID   string `json:"run" mask:"-"`
 	StepKey int    `json:"step_key"`
 	Title   string `json:"title"`
 	// Files are those that it changed.
-	Files    []string      `json:"files,omitempty"`
+	Files    []string      `json:"files,omitempty" mask:"-"`
 	Success  bool          `json:"success"`
 	Attempts int           `json:"attempts"`
 	Elapsed  time.Duration `json:"elapsed"`
@@ -262,11 +262,11 @@ const (
 
 // Memory is something worth knowing in a repository's later steps.
 type Memory struct {
-	ID   string     `json:"id"`
+	ID   string     `json:"id" mask:"-"`
 	Kind MemoryKind `json:"kind"`
 	Text string     `json:"text"`
 	// Step and Files are the title and the changed files of the step that it was learned in.
 	Step  string    `json:"step,omitempty"`
-	Files []string  `json:"files,omitempty"`
+	Files []string  `json:"files,omitempty" mask:"-"`
 	At    time.Time `json:"at"`
 }

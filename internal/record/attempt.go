@@ -66,7 +66,7 @@ type Attempt struct {
 	StepKey int         `json:"step_key"`
 	Number  int         `json:"number"`
 	Kind    AttemptKind `json:"kind,omitempty"`
-	Model   string      `json:"model,omitempty"`
+	Model   string      `json:"model,omitempty" mask:"-"`
 
 	Outcome Outcome `json:"outcome"`
 	Reason  string  `json:"reason,omitempty"`
@@ -77,7 +77,7 @@ type Attempt struct {
 	// LastWords are the agent's last message. They stand in for a missing summary only once its work has passed.
 	LastWords string `json:"last_words,omitempty"`
 	// Brief says how many tokens each part of its prompt had.
-	Brief []BriefPart `json:"brief,omitempty"`
+	Brief []BriefPart `json:"brief,omitempty" mask:"-"`
 	// Refused lists the tool calls that the agent's permissions denied.
 	Refused []string     `json:"refused,omitempty"`
 	Gates   []GateResult `json:"-"`
@@ -96,7 +96,7 @@ type Attempt struct {
 	Tree     Tree `json:"tree,omitempty"`
 	Snapshot Ref  `json:"snapshot,omitempty"`
 	// Files are the first few hundred paths in which Tree differs from the step's start.
-	Files []string `json:"files,omitempty"`
+	Files []string `json:"files,omitempty" mask:"-"`
 	// Commits were made of Tree once it had passed, the latest last. Any of them may have reached the
 	// branch. Flags are theirs.
 	Commits []CommitID `json:"commits,omitempty"`

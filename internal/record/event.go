@@ -38,7 +38,7 @@ type Event struct {
 	Attempt int    `json:"attempt,omitempty"`
 	Text    string `json:"text"`
 	// Status is the result of the gate, attempt, step or run that the event is about.
-	Status string `json:"status,omitempty"`
+	Status string `json:"status,omitempty" mask:"-"`
 	// Details are further lines, such as the end of a red gate's output.
 	Details []string `json:"details,omitempty"`
 }

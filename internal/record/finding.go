@@ -24,7 +24,7 @@ const (
 type Finding struct {
 	Kind FindingKind `json:"kind"`
 	// File is relative to the checkout's root.
-	File string `json:"file,omitempty"`
+	File string `json:"file,omitempty" mask:"-"`
 	Line int    `json:"line,omitempty"`
 	// Column is as a compiler or a linter gave it, or zero.
 	Column  int    `json:"column,omitempty"`
@@ -109,7 +109,7 @@ type GateMemory struct {
 type Debt struct {
 	// Tests are the names of failing tests, and Files are test files that do not compile yet.
 	Tests []string `json:"tests,omitempty"`
-	Files []string `json:"files,omitempty"`
+	Files []string `json:"files,omitempty" mask:"-"`
 }
 
 // Empty reports whether nothing is owed.

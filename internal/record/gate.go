@@ -116,7 +116,7 @@ func (s GateStatus) Phrase() string {
 
 // GateResult is one run of one gate or commit hook.
 type GateResult struct {
-	Name     string        `json:"name"`
+	Name     string        `json:"name" mask:"-"`
 	Run      string        `json:"run"`
 	Kind     GateKind      `json:"kind,omitempty"`
 	FromPlan bool          `json:"from_plan,omitempty"`
@@ -127,7 +127,7 @@ type GateResult struct {
 	Output string `json:"output,omitempty"`
 	Fix    string `json:"fix,omitempty"`
 	// Log is the path of a red gate's whole output.
-	Log string `json:"log,omitempty"`
+	Log string `json:"log,omitempty" mask:"-"`
 	// OldTests are the failing tests that it tolerated because they failed before the run.
 	OldTests []string `json:"old_tests,omitempty"`
 

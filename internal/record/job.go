@@ -7,9 +7,9 @@ import (
 
 // Job is a request that the queue start or resume a run. It lasts until that run has stopped.
 type Job struct {
-	RunID string `json:"run"`
+	RunID string `json:"run" mask:"-"`
 	// Ticket tells this request from earlier ones for the same run.
-	Ticket string `json:"ticket"`
+	Ticket string `json:"ticket" mask:"-"`
 	// State is pending while the job waits, and running once a worker has it. It is paused or
 	// cancelled if a person withdrew it, failed if the run refused to start, and completed if
 	// the plan had nothing left to do.
@@ -28,15 +28,15 @@ type Job struct {
 	Turn       int    `json:"-"`
 	Dispatched bool   `json:"-"`
 	// Holder is the worker that has the snapshots of the stopped run.
-	Holder string `json:"holder,omitempty"`
+	Holder string `json:"holder,omitempty" mask:"-"`
 
 	// Origin is a checkout on Machine, or a remote's URL. Jobs with the same Checkout take turns.
-	Origin   string `json:"origin"`
-	Machine  string `json:"machine,omitempty"`
-	Checkout string `json:"checkout"`
-	Clone    string `json:"clone"`
-	Plan     string `json:"plan"`
-	Order    Order  `json:"order"`
+	Origin   string `json:"origin" mask:"-"`
+	Machine  string `json:"machine,omitempty" mask:"-"`
+	Checkout string `json:"checkout" mask:"-"`
+	Clone    string `json:"clone" mask:"-"`
+	Plan     string `json:"plan" mask:"-"`
+	Order    Order  `json:"order" mask:"-"`
 	// Scheduled says that a tick queued it, and so that nobody is there to give up another run for it.
 	Scheduled bool `json:"scheduled,omitempty"`
 }

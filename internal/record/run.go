@@ -32,30 +32,30 @@ func (s RunState) Active() bool { return s == RunPending || s == RunRunning || s
 
 // Run is one execution of a plan on one branch.
 type Run struct {
-	ID string `json:"id"`
+	ID string `json:"id" mask:"-"`
 	// Revision counts saves; the store refuses one that is based on an older revision.
 	Revision int `json:"-"`
 
 	// Origin is the checkout that the run was started from.
-	Origin string `json:"origin"`
+	Origin string `json:"origin" mask:"-"`
 	// Workspace is the private copy of that checkout in which agents and gates work.
-	Workspace string `json:"workspace,omitempty"`
+	Workspace string `json:"workspace,omitempty" mask:"-"`
 	// Worktree says that the run has a branch of its own, and leaves the checkout as it is.
 	Worktree bool `json:"worktree,omitempty"`
 	// Machine has those paths. It is empty in a store that no other machine shares.
-	Machine string  `json:"machine,omitempty"`
-	Remote  *Remote `json:"remote,omitempty"`
+	Machine string  `json:"machine,omitempty" mask:"-"`
+	Remote  *Remote `json:"remote,omitempty" mask:"-"`
 	// Clone tells the repository from another that is later made at the same path.
-	Clone string `json:"clone"`
+	Clone string `json:"clone" mask:"-"`
 	// Branch is empty on a detached HEAD.
-	Branch string `json:"branch"`
+	Branch string `json:"branch" mask:"-"`
 	// Head is the commit that the current step builds on, or empty before the first commit.
 	Head CommitID `json:"head"`
 	// Aside is the ref that has Head while the branch cannot take it.
 	Aside Ref `json:"aside,omitempty"`
 
 	// Plan is relative to the checkout's root, or absolute for a plan outside it.
-	Plan  string `json:"plan"`
+	Plan  string `json:"plan" mask:"-"`
 	Title string `json:"title"`
 
 	State RunState `json:"state"`
@@ -68,10 +68,10 @@ type Run struct {
 
 	// Again says that progress made by earlier runs does not count.
 	Again    bool     `json:"again,omitempty"`
-	Options  Options  `json:"options"`
-	Delivery Delivery `json:"delivery"`
+	Options  Options  `json:"options" mask:"-"`
+	Delivery Delivery `json:"delivery" mask:"-"`
 
-	Gates []Gate `json:"gates"`
+	Gates []Gate `json:"gates" mask:"-"`
 	// Criteria are the plan's conditions for the whole that are not commands to run.
 	Criteria []string `json:"criteria,omitempty"`
 	// Revisions are what replanning has done to the plan, oldest first. Notes are the user's, for every step.
@@ -86,7 +86,7 @@ type Run struct {
 	// Surveyed says that the gates have had their run before the first step.
 	Surveyed bool `json:"surveyed,omitempty"`
 	// Leftovers are paths that gates are known to leave behind.
-	Leftovers []string `json:"leftovers,omitempty"`
+	Leftovers []string `json:"leftovers,omitempty" mask:"-"`
 	// Debt is what the last commit owes.
 	Debt Debt `json:"debt,omitzero"`
 	// OldTests failed before the run, and still do on the last commit.
@@ -96,9 +96,9 @@ type Run struct {
 	// Rewinding says that a rollback has been decided, and is not finished.
 	Rewinding bool `json:"rewinding,omitempty"`
 	// Upgrade is set on a run from before workspaces, until its work has been moved into one.
-	Upgrade *Upgrade `json:"upgrade,omitempty"`
+	Upgrade *Upgrade `json:"upgrade,omitempty" mask:"-"`
 	// LinkedWorktree is the git worktree that such a run had, if it had one.
-	LinkedWorktree string `json:"linked_worktree,omitempty"`
+	LinkedWorktree string `json:"linked_worktree,omitempty" mask:"-"`
 
 	Usage     Usage         `json:"usage"`
 	Elapsed   time.Duration `json:"elapsed"`
@@ -314,7 +314,7 @@ const (
 // Mark records a person's decision about a step.
 type Mark struct {
 	Kind     MarkKind  `json:"kind"`
-	StepID   string    `json:"step"`
+	StepID   string    `json:"step" mask:"-"`
 	Revision *Revision `json:"revision,omitempty"`
 }
 

@@ -51,7 +51,7 @@ func (b Basis) Phrase() string {
 type Step struct {
 	// Key ties attempts to the step within a run. Unlike ID, it survives edits to the step itself.
 	Key      int       `json:"key"`
-	ID       string    `json:"id"`
+	ID       string    `json:"id" mask:"-"`
 	Position int       `json:"position"`
 	Title    string    `json:"title"`
 	State    StepState `json:"state"`
@@ -95,7 +95,7 @@ type Step struct {
 	Reason string `json:"reason,omitempty"`
 
 	// Files and Estimate are the plan's. Expected is how long similar steps have taken.
-	Files    []string      `json:"files,omitempty"`
+	Files    []string      `json:"files,omitempty" mask:"-"`
 	Estimate time.Duration `json:"estimate,omitempty"`
 	Expected time.Duration `json:"expected,omitempty"`
 	Advice   Advice        `json:"advice,omitzero"`

@@ -34,13 +34,13 @@ type Work struct {
 	// OnBranch says that they have.
 	OnBranch bool `json:"on_branch,omitempty"`
 	// Conflicts are the files whose changes were dropped, because the branch has changed them too.
-	Conflicts []string `json:"conflicts,omitempty"`
+	Conflicts []string `json:"conflicts,omitempty" mask:"-"`
 	// Incomplete says that Tree is known to lack the step's work, so an idle agent cannot pass with it.
 	Incomplete bool `json:"incomplete,omitempty"`
 	// Approved says that a person has approved these changes.
 	Approved bool `json:"approved,omitempty"`
 	// MovedPlan is where Tree has the plan, if the step has moved it.
-	MovedPlan string `json:"moved_plan,omitempty"`
+	MovedPlan string `json:"moved_plan,omitempty" mask:"-"`
 }
 
 // Progress is what a branch's history says of one step.

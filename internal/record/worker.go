@@ -50,9 +50,9 @@ func IsRemoteURL(repository string) bool {
 
 // Errand is a request of a stopped run, made by someone who cannot reach its checkout.
 type Errand struct {
-	ID        string      `json:"id"`
-	Recipient string      `json:"recipient"`
-	RunID     string      `json:"run"`
+	ID        string      `json:"id" mask:"-"`
+	Recipient string      `json:"recipient" mask:"-"`
+	RunID     string      `json:"run" mask:"-"`
 	Request   Request     `json:"request"`
 	State     ErrandState `json:"state"`
 	// Failure says why it was not carried out.

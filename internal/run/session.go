@@ -61,7 +61,7 @@ func LaneOf(repo *git.Repo, run *record.Run) branch.Lane {
 func newSession(ctx context.Context, host Host, run *record.Run, repo *git.Repo) *session {
 	mask := new(secret.Mask)
 	if host.Store != nil {
-		host.Store = host.Store.Patient().Masking(mask.Spellings)
+		host.Store = host.Store.Patient().Masking(mask)
 	}
 	s := &session{Host: host, ctx: context.WithoutCancel(ctx), trees: new(git.Trees)}
 	s.line = branch.Line{Branch: branch.Open(repo, run.Branch, s.trees), RunID: run.ID}

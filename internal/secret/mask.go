@@ -68,6 +68,13 @@ func (m *Mask) Spellings() []string {
 	return slices.Clone(m.spellings)
 }
 
+// Values returns its spellings, and the words that it hides only where they stand by themselves.
+func (m *Mask) Values() []string {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return slices.Concat(m.spellings, m.words)
+}
+
 // Hide replaces the secrets that it has learned, in place.
 func (m *Mask) Hide(texts ...*string) {
 	for _, spelling := range m.Spellings() {

@@ -9,7 +9,7 @@ func (s *Store) SaveAttemptFiles(ctx context.Context, runID string, seq int, fil
 	return s.transact(ctx, func(w *writer) {
 		for name, body := range files {
 			w.exec(`INSERT INTO attempt_files (run_id, attempt_seq, name, detail) VALUES ($1, $2, $3, $4)
-				ON CONFLICT (run_id, attempt_seq, name) DO UPDATE SET detail = excluded.detail`, runID, seq, name, w.told(body))
+				ON CONFLICT (run_id, attempt_seq, name) DO UPDATE SET detail = excluded.detail`, runID, seq, name, w.toldFile(body))
 		}
 	})
 }

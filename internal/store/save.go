@@ -84,23 +84,6 @@ func (s *Store) ForgetAttemptEdit(ctx context.Context, path string) error {
 	return s.write(ctx, `DELETE FROM attempt_edits WHERE path = $1`, path)
 }
 
-// Redact masks some texts in everything that a run's agents and gates have written. SQLite's files
-// keep no earlier copy.
-func (s *Store) Redact(ctx context.Context, runID string, texts []string) error {
-	err := s.transact(ctx, func(w *writer) {
-		for _, table := range []string{"events", "attempts", "gate_results", "steps", "attempt_files"} {
-			for _, text := range texts {
-				w.exec(`UPDATE `+table+` SET detail = REPLACE(detail, $1, $2) WHERE run_id = $3 AND detail <> REPLACE(detail, $1, $2)`,
-					w.inJSON(text), Masked, runID)
-			}
-		}
-	})
-	if err == nil {
-		err = s.explain(s.purge(ctx, s.db))
-	}
-	return err
-}
-
 func digest(text string) string {
 	sum := sha256.Sum256([]byte(text))
 	return hex.EncodeToString(sum[:])

@@ -40,8 +40,8 @@ type Store struct {
 	fence    *fence
 	// credentials are taken out of whatever runs write.
 	credentials []string
-	// secrets, if set, returns more such texts.
-	secrets func() []string
+	// mask, if set, hides more such texts.
+	mask Mask
 }
 
 // Shared reports whether other machines may be using the store.
@@ -59,17 +59,6 @@ func (s *Store) Patient() *Store {
 	patient.patience = 12 * time.Hour
 	return &patient
 }
-
-// Masking returns the store for a run that finds secrets as it goes. Whatever it then writes of agents
-// and gates has Masked in place of those that secrets returns.
-func (s *Store) Masking(secrets func() []string) *Store {
-	masking := *s
-	masking.secrets = secrets
-	return &masking
-}
-
-// Masked stands in for a secret's value.
-const Masked = "[masked]"
 
 // Ping says why the database does not answer, if it does not.
 func (s *Store) Ping(ctx context.Context) error {

@@ -5,7 +5,6 @@ import (
 	"database/sql"
 	"encoding/json"
 	"errors"
-	"strings"
 
 	"gatekeeper/internal/record"
 )
@@ -103,24 +102,4 @@ func (w *writer) json(value any) string {
 		w.err = err
 	}
 	return string(data)
-}
-
-// inJSON returns a text as it is spelled inside a record.
-func (w *writer) inJSON(text string) string {
-	quoted := w.json(text)
-	return quoted[1 : len(quoted)-1]
-}
-
-// told is json for a record that may repeat what an agent, a gate or git has said.
-func (w *writer) told(value any) string {
-	detail := w.json(value)
-	for _, credential := range w.store.credentials {
-		detail = strings.ReplaceAll(detail, w.inJSON(credential), "[credential]")
-	}
-	if w.store.secrets != nil {
-		for _, secret := range w.store.secrets() {
-			detail = strings.ReplaceAll(detail, w.inJSON(secret), Masked)
-		}
-	}
-	return detail
 }
