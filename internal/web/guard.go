@@ -1,13 +1,10 @@
 package web
 
 import (
-	"crypto/hmac"
 	"crypto/sha256"
 	"crypto/subtle"
 	"encoding/base64"
-	"encoding/hex"
 	"encoding/json"
-	"fmt"
 	"net"
 	"net/http"
 	"net/netip"
@@ -24,32 +21,23 @@ import (
 const (
 	maxBody     = 1 << 20
 	bodyTimeout = 30 * time.Second
-	sessionAge  = 30 * 24 * time.Hour
 	policy      = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; " +
 		"form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
 )
 
 // guard stands before every route, since whoever gets past it can run code.
 type guard struct {
-	next  http.Handler
-	token string
-	// cookie is what a browser holds in place of the token.
-	cookie http.Cookie
-	hosts  []string
+	next    http.Handler
+	token   string
+	session session
+	hosts   []string
 	// loopback says that the server listens on this machine alone.
 	loopback bool
 }
 
 func newGuard(token string, hosts []string, address net.Addr, next http.Handler) *guard {
-	session := hmac.New(sha256.New, []byte(token))
-	session.Write([]byte("session"))
 	listening, _ := netip.ParseAddrPort(address.String())
-	return &guard{next: next, token: token, hosts: hosts, loopback: listening.Addr().IsLoopback(), cookie: http.Cookie{
-		// Browsers share cookies among ports, so two servers need two names.
-		Name: fmt.Sprint("gatekeeper_", listening.Port()), Value: hex.EncodeToString(session.Sum(nil)),
-		// Strict would withhold it from the page that a link in another app leads to.
-		Path: "/", HttpOnly: true, SameSite: http.SameSiteLaxMode, MaxAge: int(sessionAge.Seconds()),
-	}}
+	return &guard{next: next, token: token, hosts: hosts, loopback: listening.Addr().IsLoopback(), session: newSession(token, listening.Port())}
 }
 
 func (g *guard) ServeHTTP(w http.ResponseWriter, r *http.Request) {
@@ -145,10 +133,10 @@ func (g *guard) admits(r *http.Request) bool {
 	if scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " "); strings.EqualFold(scheme, "Bearer") {
 		return same(strings.TrimSpace(token), g.token)
 	}
-	return slices.ContainsFunc(r.CookiesNamed(g.cookie.Name), func(c *http.Cookie) bool { return same(c.Value, g.cookie.Value) })
+	return g.session.admits(r)
 }
 
-// signIn trades the token for a cookie, and takes it out of the address bar.
+// signIn trades the token for a session, and takes it out of the address bar.
 func (g *guard) signIn(w http.ResponseWriter, r *http.Request, token, next string) {
 	if !strings.HasPrefix(next, "/") || strings.HasPrefix(next, "//") || strings.ContainsAny(next, "\\\t\r\n") {
 		next = "/"
@@ -157,9 +145,7 @@ func (g *guard) signIn(w http.ResponseWriter, r *http.Request, token, next strin
 		challenge(w, r, next, true)
 		return
 	}
-	cookie := g.cookie
-	cookie.Secure = r.Header.Get("X-Forwarded-Proto") == "https"
-	http.SetCookie(w, &cookie)
+	g.session.grant(w, r)
 	http.Redirect(w, r, next, http.StatusSeeOther)
 }
 
