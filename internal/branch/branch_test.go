@@ -98,6 +98,22 @@ func TestLandingChangesNothingIfTheUserIsInTheWay(t *testing.T) {
 	}
 }
 
+func TestLandingKeepsAnEditThatIsSavedWhileItWrites(t *testing.T) {
+	c := newCheckout(t)
+	// git runs the filter as it writes a.txt: after it has checked changed.txt, and before it replaces that.
+	c.sh(`git switch -q step; echo a > a.txt; git add a.txt; git commit -q --amend -m Step; git switch -q main
+		git update-index --refresh
+		git config filter.saves.smudge 'echo mine >> changed.txt; cat'; echo 'a.txt filter=saves' > .git/info/attributes`)
+	c.landing.To = git.CommitID(c.sh("git rev-parse step"))
+	if err := c.Land(t.Context(), c.landing); err != nil {
+		t.Fatal(err)
+	}
+	got := c.sh("git log -1 --format=%s; git status --porcelain; tail -1 changed.txt")
+	if want := "Step\n M changed.txt\nmine"; got != want {
+		t.Errorf("got\n%s\nwant\n%s", got, want)
+	}
+}
+
 func TestLandingIsACompareAndSwap(t *testing.T) {
 	c := newCheckout(t)
 	c.sh("git commit -q --allow-empty -m Mine")

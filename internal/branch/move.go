@@ -53,6 +53,8 @@ func (m *move) apply(ctx context.Context, l Landing) error {
 	if len(m.changes) == 0 {
 		return nil
 	}
+	held := holdFiles(m.checkout.Root, m.changes)
+	defer held.release()
 	inTheWay, replaceable, err := m.survey(ctx, l)
 	if err != nil {
 		return err
@@ -81,7 +83,7 @@ func (m *move) apply(ctx context.Context, l Landing) error {
 			return err
 		}
 	}
-	return nil
+	return held.restoreSaves()
 }
 
 // readTree lets git do the move. It makes its own checks, under the index's lock, before it writes anything.
