@@ -21,6 +21,9 @@ type Branch struct {
 	// Name is empty for a detached HEAD.
 	Name string
 
+	// Screen, if set, keeps secrets out of snapshots.
+	Screen Screen
+
 	trees *git.Trees
 	// signed is nil until the first commit.
 	signed *bool

@@ -27,10 +27,23 @@ func SplitKept(ref git.Ref) (runID, name string) {
 // Keep makes a tree that the repository has, and some commits, reachable from a new ref. The ref's
 // name gets a number if it was taken: nothing kept is ever replaced.
 func (b *Branch) Keep(ctx context.Context, name string, tree git.Tree, parents ...git.CommitID) (git.Ref, error) {
-	return b.KeepWith(ctx, name, "gatekeeper snapshot "+name+"\n", tree, parents...)
+	masked, err := b.screened(ctx, tree, parents)
+	if err != nil {
+		return "", err
+	}
+	if masked == tree {
+		return b.KeepWith(ctx, name, snapshotMessage(name), tree, parents...)
+	}
+	whole, err := ownCommit(ctx, b.Repo, tree, snapshotMessage(name), parents...)
+	if err != nil {
+		return "", err
+	}
+	return b.keepMasked(ctx, name, whole, masked, parents...)
 }
 
-// KeepWith is Keep with a message for the snapshot's commit.
+func snapshotMessage(name string) string { return "gatekeeper snapshot " + name + "\n" }
+
+// KeepWith is Keep for a tree that has no secret, with a message for the snapshot's commit.
 func (b *Branch) KeepWith(ctx context.Context, name, message string, tree git.Tree, parents ...git.CommitID) (git.Ref, error) {
 	commit, err := ownCommit(ctx, b.Repo, tree, message, parents...)
 	if err != nil {
@@ -41,9 +54,16 @@ func (b *Branch) KeepWith(ctx context.Context, name, message string, tree git.Tr
 
 // KeepCommit makes a commit reachable from a new ref, as Keep does.
 func (b *Branch) KeepCommit(ctx context.Context, name string, commit git.CommitID) (git.Ref, error) {
+	return b.underFreeName(ctx, name, commit, func(ref git.Ref) error {
+		return b.Repo.SwapRef(ctx, ref, "", commit, "gatekeeper: keep")
+	})
+}
+
+// underFreeName has create make a ref to a commit, and tries the next name for as long as one is taken.
+func (b *Branch) underFreeName(ctx context.Context, name string, commit git.CommitID, create func(git.Ref) error) (git.Ref, error) {
 	ref := git.Ref(RefPrefix + name)
 	for n := 2; ; n++ {
-		err := b.Repo.SwapRef(ctx, ref, "", commit, "gatekeeper: keep")
+		err := create(ref)
 		if err == nil {
 			return ref, nil
 		}

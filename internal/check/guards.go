@@ -2,6 +2,7 @@ package check
 
 import (
 	"context"
+	"maps"
 	"slices"
 
 	"gatekeeper/internal/gate/guard"
@@ -92,4 +93,27 @@ func (e *Env) Secrets(ctx context.Context, base, tree record.Tree) ([]secret.Sec
 		return nil, err
 	}
 	return change.Secrets(), nil
+}
+
+// WithoutSecrets returns the files of a tree that have such a secret, each with that masked.
+func (e *Env) WithoutSecrets(ctx context.Context, base, tree record.Tree) (map[string][]byte, error) {
+	change, err := e.readChange(ctx, base, tree)
+	if err != nil {
+		return nil, err
+	}
+	files := change.WithoutSecrets()
+
+	// The guards do not read the plan or the config, but a snapshot can have an agent's changes to those too.
+	exempt, err := e.Workspace.Changes(ctx, base, tree)
+	exempt = slices.DeleteFunc(slices.Clone(exempt), func(c git.Change) bool { return !e.Workspace.IsExempt(c.Path) })
+	if err != nil || len(exempt) == 0 {
+		return files, err
+	}
+	rest, err := guard.Load(ctx, e.Workspace.Repo, e.Config.Guards, base, exempt)
+	if err != nil {
+		return nil, err
+	}
+	rest.Own = change.Own
+	maps.Copy(files, rest.WithoutSecrets())
+	return files, nil
 }

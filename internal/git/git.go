@@ -88,6 +88,9 @@ func (r *Repo) WithIdentity(name, email string) *Repo {
 	return r.with("GIT_AUTHOR_NAME="+name, "GIT_AUTHOR_EMAIL="+email, "GIT_COMMITTER_NAME="+name, "GIT_COMMITTER_EMAIL="+email)
 }
 
+// WithDate returns the repository for commands whose commits and reflog entries have some date.
+func (r *Repo) WithDate(date string) *Repo { return r.with("GIT_COMMITTER_DATE=" + date) }
+
 func (r *Repo) with(env ...string) *Repo {
 	other := *r
 	other.env = slices.Concat(r.env, env)

@@ -99,7 +99,7 @@ func (k keeper) keepHistory(a *record.Attempt, work record.Work, drift workspace
 	case drift.Damage == "" && len(drift.Tips) == 0:
 		return "", nil
 	case drift.Damage == "":
-		return k.line.KeepCommit(k.ctx, name, drift.Tips[0])
+		return k.line.KeepHistory(k.ctx, name, work.Base, "", drift.Tips)
 	}
 	base, err := k.line.Tree(k.ctx, work.Base)
 	if err != nil {
@@ -108,7 +108,7 @@ func (k keeper) keepHistory(a *record.Attempt, work record.Work, drift workspace
 	if err := k.line.Receive(k.ctx, ws.Repo, base, work.Tree); err != nil {
 		return "", err
 	}
-	return k.line.Keep(k.ctx, name, work.Tree, append(drift.Tips, work.Base)...)
+	return k.line.KeepHistory(k.ctx, name, work.Base, work.Tree, drift.Tips)
 }
 
 // keepExempt keeps what was done to the workspace's copies of the plan, the config and the user's other

@@ -37,6 +37,34 @@ func (c *Change) Secrets() []secret.Secret {
 	return secrets
 }
 
+// WithoutSecrets returns the changed files that have one of Secrets, each with those masked. A file that is not plain
+// text, or that is a secret as a whole, is replaced by the mask alone.
+func (c *Change) WithoutSecrets() map[string][]byte {
+	secrets, files := c.Secrets(), map[string][]byte{}
+	if len(secrets) == 0 {
+		return files
+	}
+	var mask secret.Mask
+	mask.Learn(secrets)
+	for _, own := range c.Own { // The guard names only the first spelling that it finds in a file.
+		mask.Learn(own.Secrets())
+	}
+	for _, f := range c.Files {
+		content := string(f.data)
+		mask.Hide(&content)
+		isLeft := func(s secret.Secret) bool {
+			return s.File == f.Path && (f.New != string(f.data) || !s.Own && strings.Contains(content, s.Value))
+		}
+		if slices.ContainsFunc(secrets, isLeft) {
+			content = secret.Masked + "\n"
+		}
+		if content != string(f.data) {
+			files[f.Path] = []byte(content)
+		}
+	}
+	return files
+}
+
 // addedText keeps a line on each side of what is new, since a replaced key keeps its old armour.
 func (c *Change) addedText(f File) string {
 	lines := strings.SplitAfter(f.New, "\n")

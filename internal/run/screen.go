@@ -1,0 +1,36 @@
+package run
+
+import (
+	"context"
+	"maps"
+	"slices"
+
+	"gatekeeper/internal/git"
+	"gatekeeper/internal/record"
+)
+
+// screener keeps secrets out of what the run's refs reach.
+type screener struct{ *session }
+
+// screen is a branch.Screen.
+func (s screener) screen(ctx context.Context, base git.CommitID, tree git.Tree) (git.Tree, error) {
+	if s.desk == nil || !s.inputs.config.Guards.Secrets {
+		return tree, nil
+	}
+	baseTree, err := s.line.Tree(ctx, base)
+	if err != nil || baseTree == tree {
+		return tree, err
+	}
+	files, err := s.desk.env.WithoutSecrets(ctx, baseTree, tree)
+	if err != nil || len(files) == 0 {
+		return tree, err
+	}
+	for _, name := range slices.Sorted(maps.Keys(files)) {
+		if tree, err = s.line.WithFile(ctx, tree, name, files[name]); err != nil {
+			return "", err
+		}
+	}
+	s.journal.AddOnce(record.Notice("A secret is masked in the snapshot, so that no push can send it. " +
+		"To get the original, add @{1} to the name of the snapshot's ref."))
+	return tree, nil
+}
