@@ -33,7 +33,8 @@ func (m *Merge) declarations() *record.Report {
 }
 
 // merged fails a merge that still has markers, that loses one side's test, or that takes back what only one
-// side had changed. No gate need notice any of those.
+// side had changed. No gate need notice any of those. A conflict that is settled wholly for one side goes back once,
+// and is then flagged, since that may be right.
 type merged struct{}
 
 func (merged) Run(ctx context.Context, e *Env, c *Change) ([]record.GateResult, error) {
@@ -69,21 +70,26 @@ func (merged) Run(ctx context.Context, e *Env, c *Change) ([]record.GateResult, 
 		}
 		findings = append(findings, lost...)
 	}
+	var lopsided []record.Finding
 	for _, file := range oneSided {
 		if slices.Contains(c.Merge.Conflicts, file) || c.ByHand {
-			c.Verdict.Doubt(record.FlagOneSided, file)
+			lopsided = append(lopsided, record.Finding{
+				Kind: record.FindingGuard, File: file, Message: "it is just as one side had it, so the other side's change to it is lost",
+			})
 		} else {
 			findings = append(findings, record.Finding{
 				Kind: record.FindingGuard, File: file, Message: "git had merged it, and it is now back to what one side had",
 			})
 		}
 	}
+	results := c.sendBackOnce("one-sided merge guard", record.FlagOneSided, lopsided,
+		"keep the changes of both sides, or leave it as it is and say in the summary why one side's is not needed")
 	if len(findings) == 0 {
-		return nil, nil
+		return results, nil
 	}
 	result := record.FailedWith("merge guard", record.GateGuard, "resolve each conflict, and keep the changes of both sides", findings)
 	report(c.Log, result)
-	return []record.GateResult{result}, nil
+	return append(results, result), nil
 }
 
 var conflictMarker = text.Pattern(`(?m)^(?:<{7}|\|{7}|={7}|>{7})(?: .*)?\r?$`)

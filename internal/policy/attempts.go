@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"gatekeeper/internal/record"
@@ -265,7 +266,9 @@ func (e Checked) apply(d *draft) error {
 	a.Debt, a.RemovedTests, a.Rewrites = e.Debt, e.RemovedTests, e.Rewrites
 
 	outcome := e.Outcome
-	needsApproval := (step.NeedsApproval || d.Run.Options.Approve) && !e.Work.Approved && !d.needsRebrief(step)
+	// With --merge, nobody would see that an agent had dropped one side's change before the base had lost it.
+	dropsASide := d.Run.Delivery.Merge && !a.ByHand() && slices.Contains(e.Evidence.Doubted(), record.FlagOneSided)
+	needsApproval := (step.NeedsApproval || d.Run.Options.Approve || dropsASide) && !e.Work.Approved && !d.needsRebrief(step)
 	switch {
 	case outcome == record.OutcomePassed && needsApproval:
 		outcome = record.OutcomeHeld
