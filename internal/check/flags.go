@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"gatekeeper/internal/gate"
+	"gatekeeper/internal/gate/code"
 	"gatekeeper/internal/record"
 	"gatekeeper/internal/text"
 )
@@ -37,6 +38,8 @@ func (c *Change) findUnverified(e *Env) {
 		return status != record.GatePassed && status != record.GateTolerated
 	})
 	switch unread := gate.Unread(passed, e.Workspace.Root, v.Work); {
+	case len(passed) > 0 && len(v.Work) > 0 && !slices.ContainsFunc(v.Work, isCheckable):
+		// Nobody expects a compiler or a test to read a README.
 	case len(passed) == 0, len(unread) > 0 && len(unread) == len(v.Work):
 		v.Doubt(record.FlagUnverified, "no gate covers its changes")
 	case len(unread) > 0:
@@ -48,3 +51,5 @@ func (c *Change) findUnverified(e *Env) {
 		}
 	}
 }
+
+func isCheckable(file string) bool { return !code.IsDocument(file) }

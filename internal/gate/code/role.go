@@ -42,6 +42,12 @@ var (
 		.c .h .cc .cpp .hpp .cs .rb .php .swift .sh .sql .bats`)
 )
 
+var document = regexp.MustCompile(`(?i)\.(?:md|markdown|rst|adoc)$|^docs?/.*\.(?:txt|png|jpe?g|gif|svg|pdf)$` +
+	`|(?:^|/)(?:licen[cs]e|copying|notice|authors|change(?:log|s)|readme)(?:\.txt)?$`)
+
+// IsDocument reports whether a file is there only for people to read.
+func IsDocument(file string) bool { return document.MatchString(file) && RoleOf(file) == Other }
+
 // IsCode reports whether a file is in a programming language.
 func IsCode(file string) bool { return slices.Contains(codeEndings, path.Ext(file)) }
 
