@@ -33,8 +33,9 @@ type Env struct {
 	// FailedInstall is the line of a step of CI's that could not set the workspace up, if there was one.
 	FailedInstall string
 
-	passes passes
-	read   readChange
+	passes      passes
+	read        readChange
+	reinstalled reinstall
 	// knownSources are the ignored source files that a step has been noticed for.
 	knownSources []string
 }
@@ -142,7 +143,9 @@ func (e *Env) tryGate(ctx context.Context, t *Trial, g record.Gate) (record.Gate
 	return gate.AfterRerun(result, rerun, regressions), err
 }
 
-func (e *Env) runner() gate.Runner { return gate.NewRunner(e.Workspace.Root, e.Workspace) }
+func (e *Env) runner() gate.Runner { return gate.NewRunner(e.Workspace.Root, e.reinstaller()) }
+
+func (e *Env) reinstaller() reinstaller { return reinstaller{e.Workspace, &e.reinstalled} }
 
 func (e *Env) runTolerantly(ctx context.Context, t *Trial, g record.Gate, logSuffix string) (record.GateResult, error) {
 	first, err := e.run(ctx, e.runner(), g, t.Log, logSuffix)
@@ -197,10 +200,15 @@ func (e *Env) run(ctx context.Context, runner gate.Runner, g record.Gate, log Lo
 	return result, errors.Join(err, output.Close())
 }
 
-// RunCommand runs a hook or a set-up command, which must simply pass.
+// RunCommand runs a hook, which must simply pass.
 func (e *Env) RunCommand(ctx context.Context, g record.Gate, env []string, needs proc.Needs, log Log) (record.GateResult, error) {
+	return e.mustPass(ctx, gate.Runner{Root: e.Workspace.Root, Processes: e.reinstaller(), Env: env, Needs: needs}, g, log)
+}
+
+// mustPass runs a hook or a set-up command.
+func (e *Env) mustPass(ctx context.Context, runner gate.Runner, g record.Gate, log Log) (record.GateResult, error) {
 	g.Kind, g.HasChecked = record.GateHook, true
-	result, err := e.run(ctx, gate.Runner{Root: e.Workspace.Root, Processes: e.Workspace, Env: env, Needs: needs}, g, log, "")
+	result, err := e.run(ctx, runner, g, log, "")
 	if err == nil {
 		report(log, result)
 	}

@@ -126,6 +126,9 @@ func (p *prober) close(ctx context.Context, result record.GateResult, verdict st
 	if err := p.show(ctx, p.change.Tree); err != nil || !p.hasRun {
 		return err
 	}
+	if err := p.reinstall(ctx); err != nil {
+		return err
+	}
 	e := record.Event{Kind: record.EventGateFinished, Status: string(result.Status)}
 	e.Text = p.title + " " + verdict + " (" + text.Duration(time.Since(p.began)) + ")"
 	if result.Status.Red() {
@@ -133,4 +136,13 @@ func (p *prober) close(ctx context.Context, result record.GateResult, verdict st
 	}
 	p.change.Log.Add(e)
 	return nil
+}
+
+// reinstall spares the next agent a Python that has a variant's code, and clears up what that leaves in the tree.
+func (p *prober) reinstall(ctx context.Context) error {
+	installed, err := p.reinstaller().refresh(ctx)
+	if err != nil || !installed {
+		return err
+	}
+	return p.show(ctx, p.change.Tree)
 }

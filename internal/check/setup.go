@@ -7,6 +7,7 @@ import (
 
 	"github.com/kballard/go-shellquote"
 
+	"gatekeeper/internal/gate"
 	"gatekeeper/internal/proc"
 	"gatekeeper/internal/record"
 )
@@ -32,7 +33,8 @@ func (e *Env) SetUp(ctx context.Context, line, origin string, log Log) (record.G
 
 func (e *Env) setUp(ctx context.Context, line string, env []string, needs proc.Needs, log Log) (record.GateResult, error) {
 	g := record.Gate{Name: "worktree set-up", Run: line, Timeout: e.Config.Worktree.Timeout.Duration}
-	result, err := e.RunCommand(ctx, g, slices.Concat(env, []string{"CI=true"}), needs, log)
+	runner := gate.Runner{Root: e.Workspace.Root, Processes: e.Workspace, Env: slices.Concat(env, []string{"CI=true"}), Needs: needs}
+	result, err := e.mustPass(ctx, runner, g, log)
 	if err != nil || result.Status.Red() {
 		return result, err
 	}

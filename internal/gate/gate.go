@@ -79,7 +79,7 @@ func (r Runner) Run(ctx context.Context, g record.Gate, log io.Writer) (record.G
 		return result, fmt.Errorf("run gate %q: %w", g.Name, err)
 	}
 	defer func() { _ = os.RemoveAll(reports) }()
-	in, began := instrument(g.Run, dir, reports), time.Now()
+	in, began := instrument(withSiblingModules(g.Run, dir, r.Root), dir, reports), time.Now()
 	excerpt, parser := proc.NewExcerpt(searchLimit), finding.NewParser(r.Root, in.dirs, g.Kind)
 	parser.WarningsFail = failsOnWarnings(g.Run, dir)
 	readable := bufio.NewWriter(io.MultiWriter(excerpt, log))

@@ -52,6 +52,14 @@ func (w *Workspace) IsFurnished() bool {
 	return w.copied != nil && !slices.ContainsFunc(w.copied, func(path string) bool { return !exists(filepath.Join(w.Root, path)) })
 }
 
+// InstalledCopies returns the workspace's Python projects that its environments hold as copies.
+func (w *Workspace) InstalledCopies() []untracked.InstalledCopy {
+	return untracked.Environments{
+		Checkout: w.pool.checkout.Root, Workspace: w.Root, Tools: w.slot.path(toolsFolder),
+		Untracked: slices.Concat(w.ignored, w.ledger.Withheld),
+	}.InstalledCopies()
+}
+
 // ignoredIn lists what a repository and its submodules ignore.
 func ignoredIn(ctx context.Context, repo *git.Repo) ([]string, error) {
 	ignored, err := repo.Ignored(ctx)

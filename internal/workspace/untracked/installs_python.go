@@ -5,8 +5,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-
-	"gatekeeper/internal/text"
 )
 
 // sitePackages returns the folders of packages in a Python environment.
@@ -69,29 +67,4 @@ func pythonInstalls(t *tree, before ledger) installs {
 		}
 	}
 	return found
-}
-
-// noteFixedInstalls warns of packages that were installed from the checkout as copies. No change to the
-// sources reaches them.
-func (j *job) noteFixedInstalls(trees []*tree) {
-	var names []string
-	for _, t := range trees {
-		if t.kind != pythonPackages {
-			continue
-		}
-		for _, site := range sitePackages(t.from) {
-			for name, d := range distributionsIn(site) {
-				origin := readText(d.folder + "/direct_url.json")
-				isEditable := strings.Contains(strings.ReplaceAll(origin, " ", ""), `"editable":true`)
-				if strings.Contains(origin, `"dir_info"`) && !isEditable && j.moves.affect(origin) {
-					names = append(names, name)
-				}
-			}
-		}
-	}
-	if len(names) > 0 {
-		slices.Sort(names)
-		j.note("Python has a fixed copy of %s, so tests that import it may not see a step's changes. "+
-			"Install it with `pip install -e`.", text.Paths(slices.Compact(names)))
-	}
 }

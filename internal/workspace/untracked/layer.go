@@ -99,6 +99,9 @@ func (l layer) write(dir string) error {
 	return nil
 }
 
+// baseSitesFile lists, in a layer's site, the sites of the Python below it.
+const baseSitesFile = "!sites.pth"
+
 // importHooks returns the files of the layer's site. A site that a .pth file names is searched for modules,
 // but its own .pth files are not read, so only the copies take effect.
 func (l layer) importHooks() map[string]string {
@@ -116,7 +119,7 @@ func (l layer) importHooks() map[string]string {
 		}
 	}
 	// Python reads these files in the order of their names, and the others may import from the sites.
-	files["!sites.pth"] = strings.Join(l.base.sites, "\n") + "\n"
+	files[baseSitesFile] = strings.Join(l.base.sites, "\n") + "\n"
 	// The last file moves those sites to the end, or a copy of the project there would hide an editable install here.
 	sites, _ := json.Marshal(append([]string{}, l.base.sites...)) // A list of strings in JSON is one in Python too.
 	files["~sites.pth"] = fmt.Sprintf("import sys; sys.path.sort(key=%s.__contains__)\n", sites)

@@ -146,7 +146,10 @@ func TestPipInTheCheckout(t *testing.T) {
 
 	f.user("venv/bin/pip install -q .")
 	f.newRun()
-	f.hasNote("calc", "pip install -e")
+	environments := Environments{Checkout: f.checkout, Workspace: f.workspace, Tools: f.root + "/slot/tools", Untracked: []string{"venv/"}}
+	if copies := environments.InstalledCopies(); len(copies) != 1 || copies[0].Name != "calc" || copies[0].Source != f.workspace {
+		t.Errorf("got the installed copies %+v", copies)
+	}
 }
 
 func TestPipElsewhere(t *testing.T) {

@@ -85,7 +85,6 @@ func Copy(ctx context.Context, r Request) (Result, error) {
 		return Result{}, fmt.Errorf("give the workspace a Python environment: %w", err)
 	}
 	trees = append(trees, environments...)
-	j.noteFixedInstalls(trees)
 	if err := j.refresh(ctx, trees); err != nil {
 		return Result{}, fmt.Errorf("copy ignored files into the workspace: %w", err)
 	}
