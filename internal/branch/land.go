@@ -71,6 +71,8 @@ func isLockError(err error) bool {
 	return ok && (strings.Contains(failure.Stderr, ".lock") || strings.Contains(failure.Stderr, "cannot lock"))
 }
 
+// tryLanding holds the ref's lock while the files move, so a commit by the user comes wholly before or wholly after
+// it.
 func (b *Branch) tryLanding(ctx context.Context, l Landing) error {
 	checkout, err := b.checkout(ctx)
 	if err != nil {

@@ -87,6 +87,9 @@ func (l Line) Release(ctx context.Context) error {
 
 // Advance moves the run from a place to a landing's commit. If the branch cannot take it, it goes under
 // the run's own ref, and why says so the first time.
+//
+// A run under its own ref does not merge the branch. The user's edits were in the way, and only they can say how the
+// two go together.
 func (l Line) Advance(ctx context.Context, from Place, landing Landing) (to Place, why *BlockedError, err error) {
 	aside := Place{Head: landing.To, Aside: l.OwnRef()}
 	if from.Aside != "" {

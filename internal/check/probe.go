@@ -17,6 +17,8 @@ import (
 
 // prober runs gates on variants of a change's tree. They take the tree's place in the workspace, which has the
 // dependencies and warm caches, until close.
+//
+// A second workspace would need its own dependencies. Each switch gives the files new times, so no build is stale.
 type prober struct {
 	*Env
 	change *Change

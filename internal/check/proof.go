@@ -13,6 +13,10 @@ import (
 )
 
 // proof finds out whether a test notices a step's change. A merge has none of its own to notice.
+//
+// A test that fails on the old code only for a missing name must also fail when the new functions do nothing. Only new
+// functions are blanked: blanking an old one would show that old tests use it, and not that any test notices the
+// change.
 type proof struct{}
 
 func (proof) Run(ctx context.Context, e *Env, c *Change) ([]record.GateResult, error) {

@@ -28,6 +28,8 @@ func (e *Env) declared(ctx context.Context, c *Change) stray.Declared {
 }
 
 // hideStrays takes out of the workspace what agents have left there and no commit can hold.
+//
+// That is done before the gates run, so that a step which does not need them costs no second run.
 func (e hider) hideStrays(ctx context.Context, c *Change) error {
 	place := e.Workspace.Strays()
 	declared := sync.OnceValue(func() stray.Declared { return e.declared(ctx, c) })

@@ -28,7 +28,7 @@ func (a *app) steerCommands() []*cobra.Command {
 	pause.Flags().BoolVar(&afterStep, "after-step", false, "let the current step finish first")
 	cancel := &cobra.Command{
 		Use: "cancel [RUN]", Short: "End a run for good, keeping its work",
-		Long:    "End a run for good. Its commits stay, and so do any uncommitted changes.",
+		Long:    "End a run for good. Its commits stay, and a snapshot keeps the current step's changes.",
 		Example: "  gatekeeper cancel", Args: cobra.MaximumNArgs(1),
 		RunE: anywhere(func(ctx context.Context, p *control.Project, args []string) error {
 			return a.steer(ctx, p, optional(args), record.RequestCancel, nil)

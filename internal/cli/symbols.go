@@ -16,6 +16,8 @@ func (a *app) symbolCommand() *cobra.Command {
 	var usages, implementations bool
 	cmd := &cobra.Command{
 		Use: "symbol NAME", Short: "Show where a name is declared, used or implemented",
+		Long: `Show where a name is declared, used or implemented. NAME is Save, Store.Save or store.go:Save, or
+main.go:Save:12 for whichever Save that line uses. A call that cannot be tied to it is listed as a possible usage.`,
 		Example: "  gatekeeper symbol Open\n  gatekeeper symbol Store.Save --usages\n  gatekeeper symbol agent.go:Agent --implementations",
 		Args:    cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {

@@ -125,7 +125,7 @@ type Agent struct {
 	// The program and its arguments. For Claude Code, Codex and a preset, it replaces the program's name.
 	Command []string `toml:"command"`
 	Model   string   `toml:"model"` // The model, if not the agent's own choice.
-	// Models from weakest to strongest, for a struggling step. See running.md#assessment.
+	// Models from weakest to strongest, for a struggling step. See running.md#when-a-step-is-stuck.
 	Models []string `toml:"models"`
 	Args   []string `toml:"args"` // Extra arguments.
 	// "subscription" uses one before a key, and waits at its limits. "overage" pays to go past them, and

@@ -19,17 +19,17 @@ type Config struct {
 	// Each is one gate, and any without `add` replaces all the detected ones. The repository's replace your own. See
 	// gates.md#configured-gates.
 	Gates []Gate `toml:"gate"`
-	// Which gates are detected. See detection.md#changing-what-is-detected.
+	// Which gates are detected. See gates.md#detected-gates.
 	Detect Detect `toml:"detect"`
 	// Each is a server that runs beside the agent and the gates. See workspaces.md#services.
 	Services []Service `toml:"service"`
-	// The built-in gates. See gates.md#guards.
+	// The built-in gates. Paths are patterns as in `.gitignore`, without `!`. See gates.md#guards.
 	Guards Guards `toml:"guards"`
 	// The agent that reviews a step. What is not set here is as under `[agent]`. See gates.md#review.
 	Review Review `toml:"review"`
-	// The agent that diagnoses a stuck step. See running.md#triggers.
+	// The agent that diagnoses a stuck step. See running.md#when-a-step-is-stuck.
 	Assess Assess `toml:"assess"`
-	// When a step is assessed, and how far it may be replanned. See running.md#triggers.
+	// When a step is assessed, and how far it may be replanned. See running.md#when-a-step-is-stuck.
 	Replan Replan `toml:"replan"`
 	// What a workspace gets beyond your ignored files. See workspaces.md#what-a-workspace-has.
 	Worktree Worktree `toml:"worktree"`
@@ -37,7 +37,7 @@ type Config struct {
 	Context Context `toml:"context"`
 	// Each is a further server for the agent. See context.md#more-mcp-servers.
 	MCP []MCPServer `toml:"mcp"`
-	// Which files are searched. See context.md#what-is-indexed.
+	// Which files are searched. See context.md#exploring-the-code.
 	Index Index `toml:"index"`
 	// How a pull request is opened and followed. See review.md#following-the-pull-request.
 	PullRequest PullRequest `toml:"pull_request"`
@@ -63,13 +63,13 @@ type Gate struct {
 	Name    string   `toml:"name"`    // What to call it, if not by its shell line.
 	Run     string   `toml:"run"`     // A shell line.
 	Dir     string   `toml:"dir"`     // Its folder, if not the root.
-	Timeout Duration `toml:"timeout"` // For one run of it. If not set, it is scaled to its first run.
+	Timeout Duration `toml:"timeout"` // If not set: 30 minutes at first, then five times that run, or 10 minutes if more.
 	// "build", "lint" or "test". If not set, it is told from the shell line and the name.
 	Kind     string `toml:"kind"`
 	Baseline bool   `toml:"baseline"` // Tolerates its old findings. See gates.md#old-findings.
 	// A pattern for the JUnit XML that it writes, if not in the usual folders.
 	JUnit string `toml:"junit"`
-	Fix   string `toml:"fix"` // A shell line that corrects what it would find. See gates.md#fixes.
+	Fix   string `toml:"fix"` // A formatter's line. It runs after the agent, on the step's own files.
 	Add   bool   `toml:"add"` // Joins the detected gates, and replaces only one of the same name.
 }
 
@@ -94,14 +94,14 @@ const (
 // Worktree is the [worktree] table.
 type Worktree struct {
 	Copy    []string `toml:"copy"`    // Untracked files, folders or patterns to copy into it.
-	Setup   string   `toml:"setup"`   // A shell line to run there once.
+	Setup   string   `toml:"setup"`   // A shell line to run there once. It can read your checkout if it names `GATEKEEPER_ORIGIN`.
 	Timeout Duration `toml:"timeout"` // For that line.
 }
 
 // Notify is the [notify] table.
 type Notify struct {
 	URLs    []string `toml:"urls"`    // shoutrrr URLs.
-	Command []string `toml:"command"` // A program and its arguments.
+	Command []string `toml:"command"` // It gets the message as input, with `GATEKEEPER_RUN`, `GATEKEEPER_PLAN` and `GATEKEEPER_STATE`.
 }
 
 // Duration is a positive length of time, written as "90s" or "1h30m".

@@ -15,8 +15,8 @@ type Detect struct {
 // Service is one [[service]] table.
 type Service struct {
 	Name    string   `toml:"name"`    // Letters, digits and hyphens.
-	Run     string   `toml:"run"`     // A shell line that starts it.
-	Ready   string   `toml:"ready"`   // A shell line that succeeds once it can be used.
+	Run     string   `toml:"run"`     // A shell line that starts it. `GATEKEEPER_SERVICE_DIR` is a temporary folder for its data.
+	Ready   string   `toml:"ready"`   // A shell line that succeeds once it can be used, and must fail before it starts.
 	Timeout Duration `toml:"timeout"` // For it to become ready. If not set, it is a minute.
 }
 

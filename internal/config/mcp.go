@@ -10,7 +10,7 @@ import (
 type MCPServer struct {
 	Name    string   `toml:"name"`    // Letters, digits and hyphens.
 	Command []string `toml:"command"` // Its program and arguments.
-	Env     []string `toml:"env"`     // "NAME=value", or "NAME" to pass one on.
+	Env     []string `toml:"env"`     // "NAME=value", or "NAME" to pass one on. An agent may show the value on its command line.
 }
 
 var (

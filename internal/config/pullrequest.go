@@ -9,7 +9,7 @@ import (
 
 // PullRequest is the [pull_request] table.
 type PullRequest struct {
-	Forge    string   `toml:"forge"`    // "github" or "gitlab". If not set, it is told from the remote's host.
+	Forge    string   `toml:"forge"`    // "github" or "gitlab". If not set, a host is GitLab if its name says so or it is `GITLAB_HOST`.
 	Allow    []string `toml:"allow"`    // Accounts whose comments are acted on, though they have no write access.
 	Rounds   int      `toml:"rounds"`   // How many times a run that follows it may take up new work.
 	MaxCost  float64  `toml:"max_cost"` // US dollars for those rounds; 0 is no cap.

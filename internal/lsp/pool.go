@@ -1,5 +1,8 @@
 // Package lsp asks a project's language servers about a place in a file. A server starts when it is
 // first asked. One that is missing, slow or has crashed gives an error, and the caller does without.
+//
+// In a run, the servers are children of the agent's MCP server, so they are in its sandbox, see its edits and end with
+// it. Servers that the run owned would stay warm between attempts, but would need a socket through the sandbox.
 package lsp
 
 import (

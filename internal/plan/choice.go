@@ -73,6 +73,9 @@ func (e *DoubtError) Error() string {
 
 // Choose returns a plan file that says how it is to be read, with every other byte as it was. The answer
 // is the number of one of its Readings, or if it has none, a value for the setting that chooses its steps.
+//
+// The choice goes into the plan because a flag would be lost with the store, and every worker and later run would need
+// it.
 func Choose(file []byte, name, answer string) ([]byte, error) {
 	source := text.Decode(file)
 	choice := Choice{Setting: "step_level", Value: answer}

@@ -38,6 +38,8 @@ func assignIDs(steps []Step) {
 }
 
 // TextDigest is what still identifies a step once it has a new title. It is empty if the title is all there is.
+//
+// A text that two steps share identifies neither.
 func (s Step) TextDigest() string {
 	body := strings.TrimRight(withoutBoxTicks(s.Body), "-*_ \n")
 	if body == "" {

@@ -31,6 +31,9 @@ type Conflict struct {
 
 // Merge makes in theirs the changes that mine has made to base. A step is merged with itself wherever
 // either side has moved it. The result counts only if each of the conflicts has a choice, by its id.
+//
+// It merges first the outline, in which a step is one line, and then each step's text. `git merge-file` would take a
+// move for a deletion and changes on neighbouring lines for a conflict, and a running plan's ticks make both common.
 func Merge(base, mine, theirs []byte, name string, choices map[string]Keep) ([]byte, []Conflict) {
 	m := &merger{base: newSide(base, name), mine: newSide(mine, name), theirs: newSide(theirs, name), choices: choices}
 	m.identifySteps()

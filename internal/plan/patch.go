@@ -10,6 +10,9 @@ import (
 )
 
 // patch collects changes to some lines of a file, and makes them together. Until then every line keeps its number.
+//
+// An edit is a patch, and is never rendered from a model of the step, so that the rest of the file stays as it was
+// written.
 type patch struct {
 	file *rawFile
 	// added has the lines that go before a line, and changed those that take its place.

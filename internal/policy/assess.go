@@ -99,6 +99,10 @@ func WorkingTime(attempts []*record.Attempt) (total time.Duration) {
 }
 
 // Assess says how a step is going, from its attempts alone.
+//
+// A step is working if its last attempt is the best so far, stuck if that left the same findings or files as an
+// earlier one, heading the wrong way after two in a row that made things worse, and otherwise struggling. Its
+// confidence, and each risk's probability and impact, are rules of thumb.
 func Assess(step *record.Step, attempts []*record.Attempt) record.Assessment {
 	failures := failuresOf(attempts)
 	a := record.Assessment{Approach: record.ApproachWorking, Remaining: []string{}, Blockers: []record.Blocker{}, Risks: []record.Risk{}}

@@ -9,6 +9,9 @@ import (
 )
 
 // Next says what to do in a session that has no action in progress.
+//
+// It returns one action, since steps run one after another. Requests are heard while that runs, and one that would
+// change what it relies on waits for its end.
 func Next(s State, l Limits, now time.Time) Action {
 	halt := s.Session.Halt
 	if halt != nil && halt.Cause == record.CauseError {

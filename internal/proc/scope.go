@@ -16,6 +16,8 @@ const markerPrefix = "GATEKEEPER_MARK_"
 
 // Scope ties processes to one run. The marker's unique part is in the variable's name, so a run
 // started by another run's gate carries both markers.
+//
+// A process group would not do, since Claude Code puts each shell command in a session of its own.
 type Scope struct {
 	id       string
 	children atomic.Int64

@@ -10,6 +10,9 @@ import (
 )
 
 // Revised is a plan as replanning has left it.
+//
+// A replan lies over the frozen text, and does not edit it. It then works for any dialect, and an agent's words never
+// pass through the parser, where they could name a command.
 type Revised struct {
 	*plan.Plan
 	// Written is the plan as its file has it.

@@ -115,6 +115,9 @@ func (x *executor) work(ctx context.Context, turn Turn) error {
 }
 
 // whileHeld returns a context that ends, and so stops the run's agent, once the turn is over.
+//
+// A run is always stopped through the store, since DBOS's CancelWorkflow would free its slot with the agent still
+// running.
 func whileHeld(ctx context.Context, db *store.Store, turn Turn) (context.Context, func()) {
 	ctx, cancel := context.WithCancelCause(ctx)
 	go func() {

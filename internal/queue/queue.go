@@ -5,6 +5,10 @@
 // has come. A job passes through two DBOS queues. First it is offered to all who could take it, and
 // then it waits in the queue of the worker that did. DBOS limits a worker one queue at a time, and so
 // could not share its slots among the remotes, its machine's checkouts and the runs tied to it.
+//
+// A queued run is a saved, pending run, so it can be shown or withdrawn without DBOS, and a lost queue.db strands
+// nothing. DBOS's cron only wakes the workers: package calendar says which tick is due, and one compare-and-swap saves
+// it with its job. Leases go by the database's clock, so the machines' clocks need not agree.
 package queue
 
 import (

@@ -23,6 +23,8 @@ const (
 func (k AddedKind) IsFromPullRequest() bool { return k == AddedCheck || k == AddedComment }
 
 // Added is a step that is in no plan's file. Such steps are listed after the plan's own.
+//
+// Only the store has its text, since a check's log does not belong in a commit.
 type Added struct {
 	ID    string    `json:"id" mask:"-"`
 	Kind  AddedKind `json:"kind"`

@@ -18,6 +18,9 @@ import (
 )
 
 // catcher merges into a run's branch what has been committed elsewhere since it began.
+//
+// It does not rebase, which would replace commits that were gated, and perhaps pushed. Where the plan or .gatekeeper/
+// conflict, the other side's text stands, since no agent may change them.
 type catcher struct{ *session }
 
 // namedTip is a branch's last commit. The name is for people to read.

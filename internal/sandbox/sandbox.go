@@ -3,6 +3,9 @@
 // open, and most of the disk can be read.
 //
 // A Sandbox works out the rules for each process, and a Backend has the system enforce them.
+//
+// No process stands between gatekeeper and its child, so signals, exit codes and the sweep need no help. bubblewrap
+// would be such a process, and one more program to install.
 package sandbox
 
 import (

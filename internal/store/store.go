@@ -1,5 +1,8 @@
 // Package store keeps runs in SQL: in SQLite for one machine, or in PostgreSQL for several. A change
 // and its events are saved in one transaction.
+//
+// Records are JSON. Columns hold only what is filtered or sorted on, so a new field needs no migration, and both
+// databases share one schema and one set of queries.
 package store
 
 import (

@@ -1,5 +1,8 @@
 // Package web is the dashboard and the HTTP API. It translates a request, calls down, and renders
 // the answer.
+//
+// Pages are rendered on the server, once for all who watch an address. Their producer polls the store, since the run
+// may be another process's.
 package web
 
 import (

@@ -4,6 +4,10 @@
 //
 // The readers of GitHub Actions and GitLab CI turn their files into jobs of shell scripts. Each script
 // is cut into commands, and a command that only wraps others, as make does, is followed into them.
+//
+// A workflow is read and not run, since running it would need its actions and Docker, and would deploy too. Makefiles,
+// justfiles and noxfiles are read by patterns: only their own programs can read them in full, and those would run the
+// project's code outside the sandbox.
 package ci
 
 import (

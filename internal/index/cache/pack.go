@@ -1,5 +1,8 @@
 // Package cache keeps records on disk for any number of processes. Nothing in it is precious: what
 // is missing, torn or damaged reads as absent, and the caller makes it again.
+//
+// It is not SQLite, whose FTS5 would need merging, hides the counts that the ranking uses, and cannot share rows
+// between worktrees without mixing their statistics. The cost is that a query's time grows with the number of files.
 package cache
 
 import (

@@ -1,4 +1,5 @@
 // Highlights diffs. Only the diff tab loads this, and with it the highlighter.
+// It is done in the browser, since Chroma's lexers would add over 20 ms to the start of every command.
 
 /**
  * @typedef {object} Highlighter
