@@ -79,7 +79,8 @@ func (r Runner) Run(ctx context.Context, g record.Gate, log io.Writer) (record.G
 		return result, fmt.Errorf("run gate %q: %w", g.Name, err)
 	}
 	defer func() { _ = os.RemoveAll(reports) }()
-	in, began := instrument(withSiblingModules(g.Run, dir, r.Root), dir, reports), time.Now()
+	whole := withSiblingModules(g.Run, dir, r.Root)
+	in, began := instrument(whole, dir, reports), time.Now()
 	excerpt, parser := proc.NewExcerpt(searchLimit), finding.NewParser(r.Root, in.dirs, g.Kind)
 	parser.WarningsFail = failsOnWarnings(g.Run, dir)
 	readable := bufio.NewWriter(io.MultiWriter(excerpt, log))
@@ -117,6 +118,10 @@ func (r Runner) Run(ctx context.Context, g record.Gate, log io.Writer) (record.G
 	if result.Status == record.GatePassed && watch.sawFailure() && !expectsFailure.MatchString(g.Run) {
 		result.Status = record.GateFailed
 		output += "\nIt exited with 0, but it reports failing tests.\n"
+	}
+	if result.Status == record.GatePassed && missedNamedTests(g.Run, whole, parser.Tests, output) {
+		result.Status = record.GateFailed
+		output += "\nNone of the tests that it names was run.\n"
 	}
 	if result.Status == record.GatePassed && g.FromPlan && ranNoTest(parser.Tests, output) {
 		result.Status = record.GateEmpty

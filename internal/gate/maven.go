@@ -9,8 +9,11 @@ import (
 
 	"github.com/kballard/go-shellquote"
 
+	"gatekeeper/internal/record"
 	"gatekeeper/internal/text"
 )
+
+const excuseMissingTests = "-Dsurefire.failIfNoSpecifiedTests=false"
 
 var (
 	mavenPhases = strings.Fields("clean validate compile test-compile test package integration-test verify install")
@@ -30,8 +33,8 @@ func withSiblingModules(line, dir, root string) string {
 			continue
 		}
 		added := []string{"-am"}
-		if c.hasFlag("-Dtest=", "-Dit.test=") { // The other modules have no such test.
-			added = append(added, "-Dsurefire.failIfNoSpecifiedTests=false", "-Dfailsafe.failIfNoSpecifiedTests=false", "-DfailIfNoTests=false")
+		if c.hasFlag("-Dtest=", "-Dit.test=") && !c.hasFlag(excuseMissingTests) { // The other modules have no such test.
+			added = append(added, excuseMissingTests, "-Dfailsafe.failIfNoSpecifiedTests=false", "-DfailIfNoTests=false")
 		}
 		if !c.hasFlag("-pl", "--projects") {
 			module, fileAt := moduleOf(c)
@@ -47,6 +50,13 @@ func withSiblingModules(line, dir, root string) string {
 		line = line[:c.ends[0]] + " " + shellquote.Join(added...) + line[c.ends[0]:]
 	}
 	return line
+}
+
+// missedNamedTests reports whether a line that withSiblingModules changed ran none of the tests that it names.
+// Maven would have failed the line as it was written.
+func missedNamedTests(written, changed string, tests record.Tests, output string) bool {
+	isExcused := strings.Count(changed, excuseMissingTests) > strings.Count(written, excuseMissingTests)
+	return isExcused && len(tests) == 0 && !strings.Contains(output, "Tests run:")
 }
 
 // runsOnlyPhases is false for a plugin's goal, such as exec:java, which may make no sense in another module.

@@ -1,10 +1,14 @@
 package gate
 
 import (
+	"io"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"gatekeeper/internal/proc"
+	"gatekeeper/internal/record"
 )
 
 func TestMavenBuildsTheModulesThatOneDependsOn(t *testing.T) {
@@ -36,6 +40,20 @@ func TestMavenBuildsTheModulesThatOneDependsOn(t *testing.T) {
 		got := withSiblingModules(c.line, filepath.Join(root, c.dir), root)
 		if got = strings.ReplaceAll(got, root, "ROOT"); got != c.want {
 			t.Errorf("%s in %q:\ngot  %s\nwant %s", c.line, c.dir, got, c.want)
+		}
+	}
+}
+
+func TestAMavenGateStillFailsWithoutTheTestThatItNames(t *testing.T) {
+	root := t.TempDir()
+	wrapper := "#!/bin/sh\ncase $* in *=Present) echo 'Tests run: 1, Failures: 0, Errors: 0, Skipped: 0' ;; esac\n"
+	if err := os.WriteFile(filepath.Join(root, "mvnw"), []byte(wrapper), 0o755); err != nil {
+		t.Fatal(err)
+	}
+	for test, want := range map[string]record.GateStatus{"Present": record.GatePassed, "Missing": record.GateFailed} {
+		g := record.Gate{Run: "./mvnw -pl app test -Dtest=" + test, HasChecked: true}
+		if result, err := NewRunner(root, proc.NewScope()).Run(t.Context(), g, io.Discard); err != nil || result.Status != want {
+			t.Errorf("%s: got %s, %v", test, result.Status, err)
 		}
 	}
 }
