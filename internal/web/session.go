@@ -18,7 +18,7 @@ const (
 )
 
 // session is what a browser holds in place of the token. It has two parts, since a browser sends its cookies to every
-// port of a host, and so to whatever else the user serves there. The cookie alone only opens pages. Anything more also
+// port of a host, and so to whatever else the user serves there. The cookie alone only reads. A change also
 // takes the key, which the pages keep in local storage, where another port cannot read it.
 type session struct {
 	cookie http.Cookie
@@ -41,15 +41,19 @@ func newSession(token string, port uint16) session {
 
 // grant gives a browser both parts. The key travels as a cookie, which the first page takes and deletes.
 func (s session) grant(w http.ResponseWriter, r *http.Request) {
-	handover := http.Cookie{Name: keyCookie, Value: s.key, Path: "/", SameSite: http.SameSiteLaxMode, MaxAge: 60}
+	handover := http.Cookie{Name: keyCookie, Value: s.key, Path: "/", SameSite: http.SameSiteLaxMode}
 	for _, cookie := range []http.Cookie{s.cookie, handover} {
 		cookie.Secure = r.Header.Get("X-Forwarded-Proto") == "https"
 		http.SetCookie(w, &cookie)
 	}
 }
 
+// admits takes the key from a header or, for a client that runs no script, from the cookie that brought it.
 func (s session) admits(r *http.Request) bool {
-	hasCookie := slices.ContainsFunc(r.CookiesNamed(s.cookie.Name), func(c *http.Cookie) bool { return same(c.Value, s.cookie.Value) })
-	opensPage := isSafe(r) && (!isAPI(r) || r.URL.Path == "/api/openapi.json")
-	return hasCookie && (opensPage || same(r.Header.Get(keyHeader), s.key))
+	hasKey := same(r.Header.Get(keyHeader), s.key) || hasCookie(r, keyCookie, s.key)
+	return hasCookie(r, s.cookie.Name, s.cookie.Value) && (isSafe(r) || hasKey)
+}
+
+func hasCookie(r *http.Request, name, value string) bool {
+	return slices.ContainsFunc(r.CookiesNamed(name), func(c *http.Cookie) bool { return same(c.Value, value) })
 }

@@ -30,11 +30,14 @@ func TestTheCookieAloneChangesNothing(t *testing.T) {
 		{"POST", "/runs/a/resume", "", http.StatusUnauthorized},
 		{"POST", "/runs/a/resume", cookie.Value, http.StatusUnauthorized},
 		{"POST", "/api/plans/execute", "", http.StatusUnauthorized},
-		{"GET", "/api/runs", "", http.StatusUnauthorized},
+		{"GET", "/api/runs/a/attempts/1/files/brief.md", "", http.StatusOK}, // Pages link to these.
 	} {
 		if got := send(c.method, c.path, c.key, cookie).Code; got != c.want {
 			t.Errorf("%s %s with the key %q: got %d, want %d", c.method, c.path, c.key, got, c.want)
 		}
+	}
+	if got := send("POST", "/runs/a/resume", "", granted...).Code; got != http.StatusOK {
+		t.Errorf("with the key still in its cookie: got %d", got)
 	}
 	if got := send("GET", "/runs", key).Code; got != http.StatusUnauthorized {
 		t.Errorf("with no cookie: got %d", got)
