@@ -13,10 +13,15 @@ import (
 	"gatekeeper/internal/author"
 	"gatekeeper/internal/control"
 	"gatekeeper/internal/errkind"
+	"gatekeeper/internal/plan"
+	"gatekeeper/internal/queue"
 	"gatekeeper/internal/record"
 	"gatekeeper/internal/text"
 	"gatekeeper/internal/web/page"
 )
+
+// actions answers the forms of the list pages and the run pages.
+type actions struct{ backend }
 
 // requestRoute is something that a run can be asked, by the last part of the address, in a form or the API.
 type requestRoute struct {
@@ -41,36 +46,36 @@ var steerRoutes = []requestRoute{
 	{"done", "done", "Confirm manual steps", record.RequestDone},
 }
 
-func (s *Server) routeActions(mux *http.ServeMux) {
-	mux.Handle("POST /repositories", act(s.addRepository))
-	mux.Handle("POST /repositories/{repository}/remove", act(s.removeRepository))
-	mux.Handle("POST /repositories/{repository}/plans", act(s.createPlan))
-	mux.Handle("POST /repositories/{repository}/execute", act(s.execute))
-	mux.Handle("POST /repositories/{repository}/reading", act(s.chooseReading))
-	mux.Handle("POST /runs/{run}/resume", act(s.resume))
+func (h actions) route(mux *http.ServeMux) {
+	mux.Handle("POST /repositories", act(h.addRepository))
+	mux.Handle("POST /repositories/{repository}/remove", act(h.removeRepository))
+	mux.Handle("POST /repositories/{repository}/plans", act(h.createPlan))
+	mux.Handle("POST /repositories/{repository}/execute", act(h.execute))
+	mux.Handle("POST /repositories/{repository}/reading", act(h.chooseReading))
+	mux.Handle("POST /runs/{run}/resume", act(h.resume))
 	for _, steer := range steerRoutes {
 		mux.Handle("POST /runs/{run}/"+steer.path, act(func(ctx context.Context, r *http.Request) (string, error) {
-			_, err := s.steering().Steer(ctx, r.PathValue("run"), steer.kind, r.PostForm["step"])
+			_, err := h.steering().Steer(ctx, r.PathValue("run"), steer.kind, r.PostForm["step"])
 			if err != nil {
 				return "", err
 			}
-			return s.goOn(ctx, r)
+			return h.goOn(ctx, r)
 		}))
 	}
 	for _, direct := range directRoutes {
 		mux.Handle("POST /runs/{run}/"+direct.path, act(func(ctx context.Context, r *http.Request) (string, error) {
-			if err := s.direct(ctx, r, direct.kind); err != nil {
+			if err := h.direct(ctx, r, direct.kind); err != nil {
 				return "", err
 			}
-			return s.goOn(ctx, r)
+			return h.goOn(ctx, r)
 		}))
 	}
-	mux.Handle("POST /runs/{run}/redo", act(s.redo))
-	mux.Handle("POST /runs/{run}/follow", act(s.follow))
-	mux.Handle("POST /runs/{run}/write-replans", act(s.writeReplans))
+	mux.Handle("POST /runs/{run}/redo", act(h.redo))
+	mux.Handle("POST /runs/{run}/follow", act(h.follow))
+	mux.Handle("POST /runs/{run}/write-replans", act(h.writeReplans))
 }
 
-func (s *Server) direct(ctx context.Context, r *http.Request, kind record.RequestKind) error {
+func (h actions) direct(ctx context.Context, r *http.Request, kind record.RequestKind) error {
 	attempt, attemptErr := strconv.Atoi(cmp.Or(r.PostFormValue("attempt"), "0"))
 	seq, seqErr := strconv.Atoi(cmp.Or(r.PostFormValue("seq"), "0"))
 	if attemptErr != nil || seqErr != nil {
@@ -78,31 +83,31 @@ func (s *Server) direct(ctx context.Context, r *http.Request, kind record.Reques
 	}
 	request := record.Request{Kind: kind, Text: r.PostFormValue("text"), Attempt: attempt, Seq: seq}
 	request.All = kind == record.RequestNote && r.PostForm.Has("all")
-	_, err := s.steering().Direct(ctx, control.Order{RunID: r.PathValue("run"), Step: r.PostFormValue("step"), Request: request})
+	_, err := h.steering().Direct(ctx, control.Order{RunID: r.PathValue("run"), Step: r.PostFormValue("step"), Request: request})
 	return err
 }
 
 // goOn resumes a run after a request, if the form said that it would and the run is stopped.
-func (s *Server) goOn(ctx context.Context, r *http.Request) (string, error) {
+func (h actions) goOn(ctx context.Context, r *http.Request) (string, error) {
 	id := r.PathValue("run")
 	if !r.PostForm.Has("resume") {
 		return page.RunURL(id), nil
 	}
-	standing, err := s.runs().Look(ctx, id)
+	standing, err := h.runs().Look(ctx, id)
 	if err != nil || standing.Run.State.Finished() || standing.Run.State.Active() {
 		return page.RunURL(id), err
 	}
-	return page.RunURL(id), s.Queue.Resume(ctx, id, record.Order{})
+	return page.RunURL(id), h.Queue.Resume(ctx, id, record.Order{})
 }
 
 // writeReplans puts a run's new steps into its plan's file, and leads to them.
-func (s *Server) writeReplans(ctx context.Context, r *http.Request) (string, error) {
-	standing, err := s.runs().Look(ctx, r.PathValue("run"))
+func (h actions) writeReplans(ctx context.Context, r *http.Request) (string, error) {
+	standing, err := h.runs().Look(ctx, r.PathValue("run"))
 	if err != nil {
 		return "", err
 	}
 	id := control.RepositoryAt(standing.Run.Repository()).ID
-	editor, err := s.editorOf(ctx, id)
+	editor, err := h.editorOf(ctx, id)
 	if err != nil {
 		return "", err
 	}
@@ -129,18 +134,18 @@ func act(action func(ctx context.Context, r *http.Request) (string, error)) http
 	}
 }
 
-func (s *Server) addRepository(ctx context.Context, r *http.Request) (string, error) {
-	repository, err := s.Registry.AddRepository(ctx, strings.TrimSpace(r.PostFormValue("path")))
+func (h actions) addRepository(ctx context.Context, r *http.Request) (string, error) {
+	repository, err := h.Registry.AddRepository(ctx, strings.TrimSpace(r.PostFormValue("path")))
 	return page.RepositoryURL(repository.ID), err
 }
 
-func (s *Server) removeRepository(ctx context.Context, r *http.Request) (string, error) {
-	return "/", s.Registry.RemoveRepository(ctx, r.PathValue("repository"))
+func (h actions) removeRepository(ctx context.Context, r *http.Request) (string, error) {
+	return "/", h.Registry.RemoveRepository(ctx, r.PathValue("repository"))
 }
 
-func (s *Server) createPlan(ctx context.Context, r *http.Request) (string, error) {
+func (h actions) createPlan(ctx context.Context, r *http.Request) (string, error) {
 	id := r.PathValue("repository")
-	p, err := s.Registry.Project(ctx, id)
+	p, err := h.Registry.Project(ctx, id)
 	if err != nil {
 		return "", err
 	}
@@ -148,12 +153,12 @@ func (s *Server) createPlan(ctx context.Context, r *http.Request) (string, error
 	return page.PreviewURL(id, name), err
 }
 
-func (s *Server) resume(ctx context.Context, r *http.Request) (string, error) {
+func (h actions) resume(ctx context.Context, r *http.Request) (string, error) {
 	order, err := orderIn(r)
 	if err != nil {
 		return "", err
 	}
-	return page.RunURL(r.PathValue("run")), s.Queue.Resume(ctx, r.PathValue("run"), order)
+	return page.RunURL(r.PathValue("run")), h.Queue.Resume(ctx, r.PathValue("run"), order)
 }
 
 // badField is a value in a form that cannot be read.
@@ -205,4 +210,61 @@ func orderIn(r *http.Request) (record.Order, error) {
 		order.Options.Review = new(false)
 	}
 	return order, errors.Join(errs...)
+}
+
+// redo stays on the review page if the form came from there and the run is not resumed, so that more steps can be sent back.
+func (h actions) redo(ctx context.Context, r *http.Request) (string, error) {
+	id := r.PathValue("run")
+	if _, err := h.steering().Redo(ctx, id, r.PostForm["step"], r.PostFormValue("text")); err != nil {
+		return "", err
+	}
+	if r.PostForm.Has("stay") {
+		return page.RunURL(id) + "/review", nil
+	}
+	return h.goOn(ctx, r)
+}
+
+func (h actions) follow(ctx context.Context, r *http.Request) (string, error) {
+	_, err := runsAPI(h).postFollow(ctx, &ByID{ID: r.PathValue("run")})
+	return page.RunURL(r.PathValue("run")), err
+}
+
+// chooseReading answers the question that the preview of a doubtful plan asks.
+func (h actions) chooseReading(ctx context.Context, r *http.Request) (string, error) {
+	id := r.PathValue("repository")
+	p, err := h.Registry.Project(ctx, id)
+	if err != nil {
+		return "", err
+	}
+	name, err := p.ConfinePlan(r.PostFormValue("plan"))
+	if err != nil {
+		return "", err
+	}
+	err = control.ChooseReading(plan.File(p.Repo.Root, name), name, r.PostFormValue("reading"))
+	return page.PreviewURL(id, name), err
+}
+
+// execute starts a plan now, later or at every tick, as its form says.
+func (h actions) execute(ctx context.Context, r *http.Request) (string, error) {
+	order, err := orderIn(r)
+	if err != nil {
+		return "", err
+	}
+	field := func(name string) string { return strings.TrimSpace(r.PostFormValue(name)) }
+	repository, plan := r.PathValue("repository"), r.PostFormValue("plan")
+	order.Branch, order.Follow = field("branch"), r.PostForm.Has("follow")
+	order.PullRequest = r.PostForm.Has("pr") || order.Follow
+	if field("when") == page.WhenCron {
+		_, err := h.Queue.AddSchedule(ctx, repository, plan, order, queue.Timing{Cron: field("cron"), Zone: field("tz")})
+		return page.QueueURL, err
+	}
+	// The form was shown with a run, which keeps the options that it has.
+	if id := field("run"); id != "" {
+		if order.Worktree {
+			return "", badField{errors.New("this plan's run already has its branch; untick the branch of its own, or cancel that run first")}
+		}
+		return page.RunURL(id), h.Queue.Resume(ctx, id, order)
+	}
+	id, err := h.Queue.Execute(ctx, repository, plan, order)
+	return page.RunURL(id), err
 }

@@ -9,30 +9,17 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/danielgtaylor/huma/v2/adapters/humago"
-
-	"gatekeeper/internal/control"
 )
 
-func (s *Server) routeAPI(mux *http.ServeMux) huma.API {
-	config := huma.DefaultConfig("gatekeeper", s.Version)
+func newAPI(mux *http.ServeMux, version string) huma.API {
+	config := huma.DefaultConfig("gatekeeper", version)
 	config.Info.Description = "Start, watch and steer runs. Fields may be added, and are never renamed or removed."
 	// huma's own documentation page loads from a CDN, and its hook adds a link to every answer.
 	config.OpenAPIPath, config.DocsPath, config.SchemasPath, config.CreateHooks = "/api/openapi", "", "", nil
 	config.Components.Schemas = huma.NewMapRegistry("#/components/schemas/", schemaName)
 	config.Components.SecuritySchemes = map[string]*huma.SecurityScheme{"token": {Type: "http", Scheme: "bearer"}}
 	config.Security = []map[string][]string{{"token": {}}}
-	api := humago.New(mux, config)
-
-	route(api, "GET /api/repositories", "listRepositories", "List the repositories", s.listRepositories)
-	route(api, "POST /api/repositories", "addRepository", "Add a repository", s.postRepository)
-	route(api, "DELETE /api/repositories/{id}", "removeRepository", "Remove a repository from the list", s.deleteRepository)
-	route(api, "GET /api/repositories/{id}/files", "listFiles", "List a folder's subfolders and markdown files", s.listFiles)
-	route(api, "GET /api/plans", "listPlans", "List a repository's plans", s.listPlans)
-	route(api, "POST /api/plans", "createPlan", "Create a plan", s.postPlan)
-	route(api, "GET /api/plans/preview", "previewPlan", "Preview a run", s.getPreview)
-	route(api, "POST /api/plans/execute", "executePlan", "Queue a run of a plan", s.postExecute)
-	s.routeRuns(api)
-	return api
+	return humago.New(mux, config)
 }
 
 // schemaName tells apart the types that share a name in different packages.
@@ -102,60 +89,4 @@ func (p Paging) end(more bool) Paged {
 func pageOf[T any](all []T, p Paging) ([]T, Paged) {
 	items, more := window(all, p.Offset, p.Limit)
 	return items, p.end(more)
-}
-
-type repositoryList struct {
-	Repositories []control.Repository `json:"repositories"`
-	Paged
-}
-
-func (s *Server) listRepositories(ctx context.Context, in *Paging) (list repositoryList, err error) {
-	all, err := s.repositories(ctx)
-	list.Repositories, list.Paged = pageOf(all, *in)
-	return list, err
-}
-
-type newRepository struct {
-	Path string `json:"path" minLength:"1" doc:"Any folder inside the checkout, as a whole path; or a remote's URL."`
-}
-
-type oneRepository struct {
-	Repository control.Repository `json:"repository"`
-}
-
-func (s *Server) postRepository(ctx context.Context, in *struct{ Body newRepository }) (oneRepository, error) {
-	repository, err := s.Registry.AddRepository(ctx, in.Body.Path)
-	return oneRepository{repository}, err
-}
-
-// ByID is the address of a repository, a run or a schedule.
-type ByID struct {
-	ID string `path:"id"`
-}
-
-func (s *Server) deleteRepository(ctx context.Context, in *ByID) (oneRepository, error) {
-	repository, err := s.Registry.Repository(ctx, in.ID)
-	if err == nil {
-		err = s.Registry.RemoveRepository(ctx, in.ID)
-	}
-	return oneRepository{repository}, err
-}
-
-type fileList struct {
-	Files []control.Entry `json:"files"`
-	Paged
-}
-
-func (s *Server) listFiles(ctx context.Context, in *struct {
-	ByID
-	Path string `query:"path" doc:"A folder, from the repository's root."`
-	Paging
-}) (list fileList, err error) {
-	p, err := s.Registry.Project(ctx, in.ID)
-	if err != nil {
-		return list, err
-	}
-	all, err := p.Plans().Browse(in.Path)
-	list.Files, list.Paged = pageOf(all, in.Paging)
-	return list, err
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"net/http"
+	"reflect"
 	"time"
 
 	"github.com/danielgtaylor/huma/v2"
@@ -14,6 +15,18 @@ import (
 	"gatekeeper/internal/summary"
 	"gatekeeper/internal/web/page"
 )
+
+type eventsAPI struct {
+	backend
+	news feeds[news]
+}
+
+func (h *eventsAPI) route(api huma.API) {
+	route(api, "GET /api/runs/{id}/events", "listEvents", "List a run's events", h.listEvents)
+	huma.Register(api, answering(operation("GET /api/runs/{id}/stream", "streamEvents", "Stream a run's events"),
+		"text/event-stream", api.OpenAPI().Components.Schemas.Schema(reflect.TypeFor[record.Event](), true, ""),
+		"Each message's data is an event, and its id that event's seq. The stream ends when the run is completed or cancelled."), h.streamEvents)
+}
 
 // Cursor is a place in a run's events.
 type Cursor struct {
@@ -26,14 +39,14 @@ type eventList struct {
 	NextAfter int             `json:"nextAfter,omitempty" doc:"The after of the next page. The last page has none."`
 }
 
-func (s *Server) listEvents(ctx context.Context, in *struct {
+func (h *eventsAPI) listEvents(ctx context.Context, in *struct {
 	Cursor
 	Limit int `query:"limit" minimum:"1" maximum:"5000" default:"500"`
 }) (list eventList, err error) {
-	if _, err := s.runs().Look(ctx, in.ID); err != nil {
+	if _, err := h.runs().Look(ctx, in.ID); err != nil {
 		return list, err
 	}
-	events, err := s.Registry.Monitor().Events(ctx, in.ID, in.After, in.Limit+1)
+	events, err := h.Registry.Monitor().Events(ctx, in.ID, in.After, in.Limit+1)
 	var more bool
 	if list.Events, more = window(events, 0, in.Limit); more {
 		list.NextAfter = list.Events[in.Limit-1].Seq
@@ -41,11 +54,11 @@ func (s *Server) listEvents(ctx context.Context, in *struct {
 	return list, err
 }
 
-func (s *Server) streamEvents(ctx context.Context, in *struct {
+func (h *eventsAPI) streamEvents(ctx context.Context, in *struct {
 	Cursor
 	LastEventID int `header:"Last-Event-ID" minimum:"0" maximum:"2147483647" doc:"Takes the place of after."`
 }) (*huma.StreamResponse, error) {
-	standing, err := s.runs().Look(ctx, in.ID)
+	standing, err := h.runs().Look(ctx, in.ID)
 	if err != nil {
 		return nil, apiError(err, http.MethodGet)
 	}
@@ -56,11 +69,11 @@ func (s *Server) streamEvents(ctx context.Context, in *struct {
 	return &huma.StreamResponse{Body: func(answer huma.Context) {
 		_, w := humago.Unwrap(answer)
 		// This status tells a browser's EventSource to stop reconnecting.
-		if pulse, err := s.Registry.Monitor().Pulse(ctx, in.ID); err == nil && standing.Run.State.Finished() && after >= pulse.LastEvent {
+		if pulse, err := h.Registry.Monitor().Pulse(ctx, in.ID); err == nil && standing.Run.State.Finished() && after >= pulse.LastEvent {
 			w.WriteHeader(http.StatusNoContent)
 			return
 		}
-		s.relay(ctx, openStream(w), in.ID, after)
+		h.relay(ctx, openStream(w), in.ID, after)
 	}}, nil
 }
 
@@ -77,28 +90,28 @@ func encode(e *record.Event) string {
 	return string(data)
 }
 
-func (s *Server) gatherNews(ctx context.Context, runID string, publish func(news)) {
+func (h *eventsAPI) gatherNews(ctx context.Context, runID string, publish func(news)) {
 	var last news
 	for watched := true; watched; watched = pause(ctx, pulseInterval) {
-		pulse, err := s.Registry.Monitor().Pulse(ctx, runID)
+		pulse, err := h.Registry.Monitor().Pulse(ctx, runID)
 		if err != nil || pulse == last.Pulse {
 			continue
 		}
 		// Only the new events are kept: a run may yet mask a secret in the older ones.
 		fresh := control.Span{After: last.LastEvent, Before: pulse.LastEvent + 1}
-		if events, err := s.Registry.Monitor().LastEvents(ctx, runID, fresh, page.LogLines); err == nil {
+		if events, err := h.Registry.Monitor().LastEvents(ctx, runID, fresh, page.LogLines); err == nil {
 			last = news{Pulse: pulse, lines: latest(nil, events, encode)}
-			last.refusal = s.refusal(ctx, runID, pulse)
+			last.refusal = h.refusal(ctx, runID, pulse)
 			publish(last)
 		}
 	}
 }
 
-func (s *Server) refusal(ctx context.Context, runID string, pulse control.Pulse) string {
+func (h *eventsAPI) refusal(ctx context.Context, runID string, pulse control.Pulse) string {
 	if pulse.Job == "" || pulse.State.Active() {
 		return ""
 	}
-	stop := s.runs().Refusal(ctx, runID)
+	stop := h.runs().Refusal(ctx, runID)
 	if stop == nil {
 		return ""
 	}
@@ -108,14 +121,14 @@ func (s *Server) refusal(ctx context.Context, runID string, pulse control.Pulse)
 
 // relay sends a run's events from a watcher's own place. One that is behind reads them from the
 // store at its own pace, so the run never knows of it.
-func (s *Server) relay(ctx context.Context, out *eventStream, runID string, after int) {
-	feed := s.news.watch(ctx, runID, func(ctx context.Context, publish func(news)) { s.gatherNews(ctx, runID, publish) })
+func (h *eventsAPI) relay(ctx context.Context, out *eventStream, runID string, after int) {
+	feed := h.news.watch(ctx, runID, func(ctx context.Context, publish func(news)) { h.gatherNews(ctx, runID, publish) })
 	for first := true; ; first = false {
 		n, ok := next(ctx, out, feed)
 		for ok && after < n.LastEvent {
 			lines := n.lines
 			if first || len(lines) == 0 || lines[0].seq != after+1 {
-				events, _ := s.Registry.Monitor().Events(ctx, runID, after, page.LogLines) // With none the stream ends, to be resumed.
+				events, _ := h.Registry.Monitor().Events(ctx, runID, after, page.LogLines) // With none the stream ends, to be resumed.
 				lines = latest(nil, events, encode)
 			}
 			for _, l := range lines {

@@ -4,10 +4,21 @@ import (
 	"context"
 	"time"
 
+	"github.com/danielgtaylor/huma/v2"
+
 	"gatekeeper/internal/author"
 	"gatekeeper/internal/control"
 	"gatekeeper/internal/record"
 )
+
+type plansAPI struct{ backend }
+
+func (h plansAPI) route(api huma.API) {
+	route(api, "GET /api/plans", "listPlans", "List a repository's plans", h.listPlans)
+	route(api, "POST /api/plans", "createPlan", "Create a plan", h.postPlan)
+	route(api, "GET /api/plans/preview", "previewPlan", "Preview a run", h.getPreview)
+	route(api, "POST /api/plans/execute", "executePlan", "Queue a run of a plan", h.postExecute)
+}
 
 type planInfo struct {
 	Path        string     `json:"path"`
@@ -60,11 +71,11 @@ type planList struct {
 	Paged
 }
 
-func (s *Server) listPlans(ctx context.Context, in *struct {
+func (h plansAPI) listPlans(ctx context.Context, in *struct {
 	RepositoryID string `query:"repositoryId" required:"true"`
 	Paging
 }) (planList, error) {
-	all, err := s.plans(ctx, in.RepositoryID)
+	all, err := h.plans(ctx, in.RepositoryID)
 	plans, end := pageOf(all, in.Paging)
 	list := planList{Plans: []planInfo{}, Paged: end}
 	for _, pp := range plans {
@@ -83,8 +94,8 @@ type createdPlan struct {
 	Path string `json:"path"`
 }
 
-func (s *Server) postPlan(ctx context.Context, in *struct{ Body newPlan }) (createdPlan, error) {
-	p, err := s.Registry.Project(ctx, in.Body.RepositoryID)
+func (h plansAPI) postPlan(ctx context.Context, in *struct{ Body newPlan }) (createdPlan, error) {
+	p, err := h.Registry.Project(ctx, in.Body.RepositoryID)
 	if err != nil {
 		return createdPlan{}, err
 	}
@@ -106,11 +117,11 @@ type previewGate struct {
 	Detected bool   `json:"detected"`
 }
 
-func (s *Server) getPreview(ctx context.Context, in *struct {
+func (h plansAPI) getPreview(ctx context.Context, in *struct {
 	RepositoryID string `query:"repositoryId" required:"true"`
 	PlanFilePath string `query:"planFilePath" required:"true"`
 }) (preview, error) {
-	p, err := s.Registry.Project(ctx, in.RepositoryID)
+	p, err := h.Registry.Project(ctx, in.RepositoryID)
 	if err != nil {
 		return preview{}, err
 	}
@@ -157,13 +168,13 @@ type execution struct {
 	Execution runInfo `json:"execution"`
 }
 
-func (s *Server) postExecute(ctx context.Context, in *struct{ Body executeRequest }) (execution, error) {
+func (h plansAPI) postExecute(ctx context.Context, in *struct{ Body executeRequest }) (execution, error) {
 	order := in.Body.Placement.order(in.Body.LaunchOptions)
 	order.Again, order.At = in.Body.Again, in.Body.At
-	id, err := s.Queue.Execute(ctx, in.Body.RepositoryID, in.Body.PlanFilePath, order)
+	id, err := h.Queue.Execute(ctx, in.Body.RepositoryID, in.Body.PlanFilePath, order)
 	if err != nil {
 		return execution{}, err
 	}
-	info, err := s.getRun(ctx, &ByID{id})
+	info, err := runsAPI(h).getRun(ctx, &ByID{id})
 	return execution{info}, err
 }

@@ -3,39 +3,37 @@ package web
 import (
 	"context"
 	"net/http"
-	"reflect"
 
 	"github.com/danielgtaylor/huma/v2"
 
 	"gatekeeper/internal/control"
+	"gatekeeper/internal/errkind"
 	"gatekeeper/internal/git"
 	"gatekeeper/internal/record"
 	"gatekeeper/internal/summary"
 )
 
-func (s *Server) routeRuns(api huma.API) {
-	route(api, "GET /api/runs", "listRuns", "List runs", s.listRuns)
-	route(api, "GET /api/runs/{id}", "getRun", "Get a run", s.getRun)
-	route(api, "GET /api/runs/{id}/summary", "getSummary", "Get a run's summary", s.getSummary)
-	route(api, "GET /api/runs/{id}/timeline", "getTimeline", "Get a run's timeline", s.getTimeline)
-	route(api, "GET /api/runs/{id}/events", "listEvents", "List a run's events", s.listEvents)
-	route(api, "GET /api/runs/{id}/attempts/{seq}", "getAttempt", "Get an attempt", s.getAttempt)
-	route(api, "GET /api/runs/{id}/attempts/{seq}/diff", "getDiff", "Get an attempt's diff", s.getDiff)
-	huma.Register(api, answering(operation("GET /api/runs/{id}/attempts/{seq}/files/{name}", "getFile", "Get an attempt's file"),
-		"text/plain", &huma.Schema{Type: huma.TypeString}, "The file."), s.getFile)
-	huma.Register(api, answering(operation("GET /api/runs/{id}/stream", "streamEvents", "Stream a run's events"),
-		"text/event-stream", api.OpenAPI().Components.Schemas.Schema(reflect.TypeFor[record.Event](), true, ""),
-		"Each message's data is an event, and its id that event's seq. The stream ends when the run is completed or cancelled."), s.streamEvents)
+type runsAPI struct{ backend }
 
-	route(api, "POST /api/runs/{id}/resume", "resume", "Resume a run", s.postResume)
+func (h runsAPI) route(api huma.API) {
+	route(api, "GET /api/runs", "listRuns", "List runs", h.listRuns)
+	route(api, "GET /api/runs/{id}", "getRun", "Get a run", h.getRun)
+	route(api, "GET /api/runs/{id}/summary", "getSummary", "Get a run's summary", h.getSummary)
+	route(api, "GET /api/runs/{id}/timeline", "getTimeline", "Get a run's timeline", h.getTimeline)
+	route(api, "GET /api/runs/{id}/attempts/{seq}", "getAttempt", "Get an attempt", h.getAttempt)
+	route(api, "GET /api/runs/{id}/attempts/{seq}/diff", "getDiff", "Get an attempt's diff", h.getDiff)
+	huma.Register(api, answering(operation("GET /api/runs/{id}/attempts/{seq}/files/{name}", "getFile", "Get an attempt's file"),
+		"text/plain", &huma.Schema{Type: huma.TypeString}, "The file."), h.getFile)
+
+	route(api, "POST /api/runs/{id}/resume", "resume", "Resume a run", h.postResume)
 	for _, r := range steerRoutes {
-		route(api, "POST /api/runs/{id}/"+r.path, r.id, r.summary, s.steerer(r.kind))
+		route(api, "POST /api/runs/{id}/"+r.path, r.id, r.summary, h.steerer(r.kind))
 	}
-	route(api, "POST /api/runs/{id}/redo", "redo", "Send finished steps back, or reopen skipped ones", s.postRedo)
-	route(api, "POST /api/runs/{id}/follow", "follow", "Follow a run's pull request", s.postFollow)
-	route(api, "GET /api/runs/{id}/diff", "getRunDiff", "Get the diff of a run's commits, or of one step's", s.getRunDiff)
+	route(api, "POST /api/runs/{id}/redo", "redo", "Send finished steps back, or reopen skipped ones", h.postRedo)
+	route(api, "POST /api/runs/{id}/follow", "follow", "Follow a run's pull request", h.postFollow)
+	route(api, "GET /api/runs/{id}/diff", "getRunDiff", "Get the diff of a run's commits, or of one step's", h.getRunDiff)
 	for _, r := range directRoutes {
-		route(api, "POST /api/runs/{id}/"+r.path, r.id, r.summary, s.director(r.kind))
+		route(api, "POST /api/runs/{id}/"+r.path, r.id, r.summary, h.director(r.kind))
 	}
 }
 
@@ -68,11 +66,11 @@ type runList struct {
 	Paged
 }
 
-func (s *Server) listRuns(ctx context.Context, in *struct {
+func (h runsAPI) listRuns(ctx context.Context, in *struct {
 	RepositoryID string `query:"repositoryId"`
 	Paging
 }) (runList, error) {
-	found, err := s.runs().History(ctx, in.RepositoryID, in.Offset, in.Limit+1)
+	found, err := h.runs().History(ctx, in.RepositoryID, in.Offset, in.Limit+1)
 	found, more := window(found, 0, in.Limit)
 	list := runList{Runs: []runInfo{}, Paged: in.end(more)}
 	for _, standing := range found {
@@ -81,28 +79,28 @@ func (s *Server) listRuns(ctx context.Context, in *struct {
 	return list, err
 }
 
-func (s *Server) getRun(ctx context.Context, in *ByID) (runInfo, error) {
-	standing, err := s.runs().Look(ctx, in.ID)
+func (h runsAPI) getRun(ctx context.Context, in *ByID) (runInfo, error) {
+	standing, err := h.runs().Look(ctx, in.ID)
 	if err != nil {
 		return runInfo{}, err
 	}
 	info := describeRun(standing)
 	if info.State == record.RunPaused || info.State == record.RunFailed {
-		info.Refusal = s.runs().Refusal(ctx, in.ID)
+		info.Refusal = h.runs().Refusal(ctx, in.ID)
 	}
 	return info, nil
 }
 
-func (s *Server) getSummary(ctx context.Context, in *ByID) (summary.Summary, error) {
-	view, err := s.runs().View(ctx, in.ID)
+func (h runsAPI) getSummary(ctx context.Context, in *ByID) (summary.Summary, error) {
+	view, err := h.runs().View(ctx, in.ID)
 	if err != nil {
 		return summary.Summary{}, err
 	}
-	return s.runs().Summary(ctx, view.Story), nil
+	return h.runs().Summary(ctx, view.Story), nil
 }
 
-func (s *Server) getTimeline(ctx context.Context, in *ByID) (summary.Timeline, error) {
-	view, err := s.runs().View(ctx, in.ID)
+func (h runsAPI) getTimeline(ctx context.Context, in *ByID) (summary.Timeline, error) {
+	view, err := h.runs().View(ctx, in.ID)
 	if err != nil {
 		return summary.Timeline{}, err
 	}
@@ -114,7 +112,7 @@ type resumption struct {
 	LaunchOptions
 }
 
-func (s *Server) postResume(ctx context.Context, in *struct {
+func (h runsAPI) postResume(ctx context.Context, in *struct {
 	ByID
 	Body *resumption
 }) (runInfo, error) {
@@ -123,10 +121,10 @@ func (s *Server) postResume(ctx context.Context, in *struct {
 		order = in.Body.order()
 		order.Move = in.Body.Move
 	}
-	if err := s.Queue.Resume(ctx, in.ID, order); err != nil {
+	if err := h.Queue.Resume(ctx, in.ID, order); err != nil {
 		return runInfo{}, err
 	}
-	return s.getRun(ctx, &in.ByID)
+	return h.getRun(ctx, &in.ByID)
 }
 
 type stepChoice struct {
@@ -138,16 +136,16 @@ type steering struct {
 	Body *stepChoice
 }
 
-func (s *Server) steerer(kind record.RequestKind) func(context.Context, *steering) (runInfo, error) {
+func (h runsAPI) steerer(kind record.RequestKind) func(context.Context, *steering) (runInfo, error) {
 	return func(ctx context.Context, in *steering) (runInfo, error) {
 		var steps []string
 		if in.Body != nil {
 			steps = in.Body.Steps
 		}
-		if _, err := s.steering().Steer(ctx, in.ID, kind, steps); err != nil {
+		if _, err := h.steering().Steer(ctx, in.ID, kind, steps); err != nil {
 			return runInfo{}, err
 		}
-		return s.getRun(ctx, &in.ByID)
+		return h.getRun(ctx, &in.ByID)
 	}
 }
 
@@ -162,16 +160,16 @@ type directing struct {
 	Body *direction
 }
 
-func (s *Server) director(kind record.RequestKind) func(context.Context, *directing) (runInfo, error) {
+func (h runsAPI) director(kind record.RequestKind) func(context.Context, *directing) (runInfo, error) {
 	return func(ctx context.Context, in *directing) (runInfo, error) {
 		order := control.Order{RunID: in.ID, Request: record.Request{Kind: kind}}
 		if in.Body != nil {
 			order.Step, order.Text, order.Attempt = in.Body.Step, in.Body.Text, in.Body.Attempt
 		}
-		if _, err := s.steering().Direct(ctx, order); err != nil {
+		if _, err := h.steering().Direct(ctx, order); err != nil {
 			return runInfo{}, err
 		}
-		return s.getRun(ctx, &in.ByID)
+		return h.getRun(ctx, &in.ByID)
 	}
 }
 
@@ -181,8 +179,8 @@ type ByAttempt struct {
 	Seq int `path:"seq" doc:"The attempt's place in the run, from 1."`
 }
 
-func (s *Server) attempt(ctx context.Context, in *ByAttempt) (control.RunView, *record.Attempt, error) {
-	view, err := s.runs().View(ctx, in.ID)
+func (h runsAPI) attempt(ctx context.Context, in *ByAttempt) (control.RunView, *record.Attempt, error) {
+	view, err := h.runs().View(ctx, in.ID)
 	if err != nil {
 		return view, nil, err
 	}
@@ -199,23 +197,23 @@ type attemptInfo struct {
 	Files    []string       `json:"files" doc:"Its brief, logs and report."`
 }
 
-func (s *Server) getAttempt(ctx context.Context, in *ByAttempt) (attemptInfo, error) {
-	view, a, err := s.attempt(ctx, in)
+func (h runsAPI) getAttempt(ctx context.Context, in *ByAttempt) (attemptInfo, error) {
+	view, a, err := h.attempt(ctx, in)
 	if err != nil {
 		return attemptInfo{}, err
 	}
 	return attemptInfo{
 		Stint: summary.StintOf(view.Run, view.Steps, a), Reason: a.Reason, Report: a.Report, Snapshot: string(a.Snapshot),
-		Gates: summary.GatesOf(a.Gates), Files: s.runs().AttemptFiles(ctx, in.ID, a),
+		Gates: summary.GatesOf(a.Gates), Files: h.runs().AttemptFiles(ctx, in.ID, a),
 	}, nil
 }
 
-func (s *Server) getDiff(ctx context.Context, in *ByAttempt) (git.Patch, error) {
-	view, a, err := s.attempt(ctx, in)
+func (h runsAPI) getDiff(ctx context.Context, in *ByAttempt) (git.Patch, error) {
+	view, a, err := h.attempt(ctx, in)
 	if err != nil {
 		return git.Patch{}, err
 	}
-	return s.runs().AttemptDiff(ctx, view.Run, a)
+	return h.runs().AttemptDiff(ctx, view.Run, a)
 }
 
 type plainText struct {
@@ -223,14 +221,64 @@ type plainText struct {
 	Body        []byte
 }
 
-func (s *Server) getFile(ctx context.Context, in *struct {
+func (h runsAPI) getFile(ctx context.Context, in *struct {
 	ByAttempt
 	Name string `path:"name"`
 }) (*plainText, error) {
 	var body string
-	_, a, err := s.attempt(ctx, &in.ByAttempt)
+	_, a, err := h.attempt(ctx, &in.ByAttempt)
 	if err == nil {
-		body, err = s.runs().AttemptFile(ctx, in.ID, a, in.Name)
+		body, err = h.runs().AttemptFile(ctx, in.ID, a, in.Name)
 	}
 	return &plainText{ContentType: "text/plain; charset=utf-8", Body: []byte(body)}, apiError(err, http.MethodGet)
+}
+
+type diffChoice struct {
+	ByID
+	Step string `query:"step" doc:"A position or an id. By default, all of the steps together."`
+}
+
+func (h runsAPI) getRunDiff(ctx context.Context, in *diffChoice) (git.Patch, error) {
+	view, err := h.runs().View(ctx, in.ID)
+	if err != nil {
+		return git.Patch{}, err
+	}
+	if in.Step == "" {
+		return h.runs().RunDiff(ctx, view)
+	}
+	step, err := control.FindStep(view.Steps, in.Step)
+	if err != nil || !step.HasCommit() {
+		return git.Patch{}, errkind.NotFound("the run has no step %q with a commit; its summary lists those that have one", in.Step)
+	}
+	return h.runs().CommitDiff(ctx, view, step)
+}
+
+type redoing struct {
+	Steps []string `json:"steps,omitempty" doc:"Positions or ids."`
+	Note  string   `json:"note,omitempty" doc:"What should be different."`
+}
+
+func (h runsAPI) postRedo(ctx context.Context, in *struct {
+	ByID
+	Body *redoing
+}) (runInfo, error) {
+	var body redoing
+	if in.Body != nil {
+		body = *in.Body
+	}
+	if _, err := h.steering().Redo(ctx, in.ID, body.Steps, body.Note); err != nil {
+		return runInfo{}, err
+	}
+	return h.getRun(ctx, &in.ByID)
+}
+
+func (h runsAPI) postFollow(ctx context.Context, in *ByID) (runInfo, error) {
+	steered, err := h.steering().Steer(ctx, in.ID, record.RequestFollow, nil)
+	if err == nil && !steered.Run.State.Active() {
+		err = h.Queue.Resume(ctx, in.ID, record.Order{})
+	}
+	if err != nil {
+		return runInfo{}, err
+	}
+	return h.getRun(ctx, in)
 }

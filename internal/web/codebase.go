@@ -15,39 +15,46 @@ import (
 	"gatekeeper/internal/control"
 	"gatekeeper/internal/explore"
 	"gatekeeper/internal/index"
+	"gatekeeper/internal/symbol"
 	"gatekeeper/internal/web/page"
 )
 
-func (s *Server) routeCodebase(mux *http.ServeMux, api huma.API) {
+// codebaseRoutes are the pages and the API of a repository's documents and map.
+type codebaseRoutes struct {
+	backend
+	languageServers *symbol.Checkouts
+}
+
+func (h codebaseRoutes) route(mux *http.ServeMux, api huma.API, pages *screens) {
 	for path, load := range map[string]func(*http.Request, control.Repository) (page.Screen, error){
-		"docs": s.loadDocument, "docs/{document}": s.loadDocument,
-		"map": s.loadMap, "map/files": s.loadIndexed, "map/file": s.loadSource, "map/symbol": s.loadSymbol,
+		"docs": h.loadDocument, "docs/{document}": h.loadDocument,
+		"map": h.loadMap, "map/files": h.loadIndexed, "map/file": h.loadSource, "map/symbol": h.loadSymbol,
 	} {
-		mux.Handle("GET /repositories/{repository}/"+path, s.show(s.ofRepository(load), false))
+		pages.routeStatic(mux, "/repositories/{repository}/"+path, h.ofRepository(load))
 	}
 	const prefix = "GET /api/repositories/{id}/"
 	route(api, prefix+"docs", "listDocuments", "Get the codebase documents", func(ctx context.Context, in *ByID) (explore.Library, error) {
-		p, err := s.Registry.Project(ctx, in.ID)
+		p, err := h.Registry.Project(ctx, in.ID)
 		if err != nil {
 			return explore.Library{}, err
 		}
 		return codebaseOf(p).Documents(), nil
 	})
 	route(api, prefix+"map", "getMap", "Get the most important symbols, by file", func(ctx context.Context, in *ByID) (explore.Overview, error) {
-		p, err := s.Registry.Project(ctx, in.ID)
+		p, err := h.Registry.Project(ctx, in.ID)
 		if err != nil {
 			return explore.Overview{}, err
 		}
 		return codebaseOf(p).Map(ctx)
 	})
-	route(api, prefix+"map/files", "listIndexedFiles", "List the indexed files", s.listIndexed)
-	route(api, prefix+"map/file", "getIndexedFile", "Get a file's text, outline and dependencies", s.getSource)
-	route(api, prefix+"map/search", "searchCode", "Search the code", s.getHits)
-	route(api, prefix+"map/symbol", "getSymbol", "Get a name's declarations and usages", s.getDeclarations)
+	route(api, prefix+"map/files", "listIndexedFiles", "List the indexed files", h.listIndexed)
+	route(api, prefix+"map/file", "getIndexedFile", "Get a file's text, outline and dependencies", h.getSource)
+	route(api, prefix+"map/search", "searchCode", "Search the code", h.getHits)
+	route(api, prefix+"map/symbol", "getSymbol", "Get a name's declarations and usages", h.getDeclarations)
 }
 
-func (s *Server) loadDocument(r *http.Request, repository control.Repository) (page.Screen, error) {
-	p, err := s.Registry.Project(r.Context(), repository.ID)
+func (h codebaseRoutes) loadDocument(r *http.Request, repository control.Repository) (page.Screen, error) {
+	p, err := h.Registry.Project(r.Context(), repository.ID)
 	if err != nil {
 		return page.Screen{}, err
 	}
@@ -60,16 +67,16 @@ func (s *Server) loadDocument(r *http.Request, repository control.Repository) (p
 	return page.Documents(repository, library, chosen), err
 }
 
-func (s *Server) loadMap(r *http.Request, repository control.Repository) (page.Screen, error) {
+func (h codebaseRoutes) loadMap(r *http.Request, repository control.Repository) (page.Screen, error) {
 	if query := r.URL.Query().Get("q"); strings.TrimSpace(query) != "" {
-		p, err := s.Registry.Project(r.Context(), repository.ID)
+		p, err := h.Registry.Project(r.Context(), repository.ID)
 		if err != nil {
 			return page.Screen{}, err
 		}
 		hits, err := codebaseOf(p).Search(r.Context(), query)
 		return page.Search(repository, query, hits), err
 	}
-	p, err := s.Registry.Project(r.Context(), repository.ID)
+	p, err := h.Registry.Project(r.Context(), repository.ID)
 	if err != nil {
 		return page.Screen{}, err
 	}
@@ -77,8 +84,8 @@ func (s *Server) loadMap(r *http.Request, repository control.Repository) (page.S
 	return page.Map(repository, overview), err
 }
 
-func (s *Server) loadIndexed(r *http.Request, repository control.Repository) (page.Screen, error) {
-	p, err := s.Registry.Project(r.Context(), repository.ID)
+func (h codebaseRoutes) loadIndexed(r *http.Request, repository control.Repository) (page.Screen, error) {
+	p, err := h.Registry.Project(r.Context(), repository.ID)
 	if err != nil {
 		return page.Screen{}, err
 	}
@@ -86,9 +93,9 @@ func (s *Server) loadIndexed(r *http.Request, repository control.Repository) (pa
 	return page.IndexedFiles(repository, paged(r, files, entriesPerPage)), err
 }
 
-func (s *Server) loadSource(r *http.Request, repository control.Repository) (page.Screen, error) {
+func (h codebaseRoutes) loadSource(r *http.Request, repository control.Repository) (page.Screen, error) {
 	const linesPerPage = 1000
-	p, err := s.Registry.Project(r.Context(), repository.ID)
+	p, err := h.Registry.Project(r.Context(), repository.ID)
 	if err != nil {
 		return page.Screen{}, err
 	}
@@ -109,12 +116,12 @@ func (s *Server) loadSource(r *http.Request, repository control.Repository) (pag
 	return page.Source(repository, source, lines, skipped+1, marked, stale), err
 }
 
-func (s *Server) loadSymbol(r *http.Request, repository control.Repository) (page.Screen, error) {
-	p, err := s.Registry.Project(r.Context(), repository.ID)
+func (h codebaseRoutes) loadSymbol(r *http.Request, repository control.Repository) (page.Screen, error) {
+	p, err := h.Registry.Project(r.Context(), repository.ID)
 	if err != nil {
 		return page.Screen{}, err
 	}
-	found, err := s.withServers(p).Declarations(r.Context(), r.URL.Query().Get("name"))
+	found, err := h.withServers(p).Declarations(r.Context(), r.URL.Query().Get("name"))
 	if err != nil {
 		return page.Screen{}, err
 	}
@@ -126,11 +133,11 @@ type indexedList struct {
 	Paged
 }
 
-func (s *Server) listIndexed(ctx context.Context, in *struct {
+func (h codebaseRoutes) listIndexed(ctx context.Context, in *struct {
 	ByID
 	Paging
 }) (list indexedList, err error) {
-	p, err := s.Registry.Project(ctx, in.ID)
+	p, err := h.Registry.Project(ctx, in.ID)
 	if err != nil {
 		return list, err
 	}
@@ -139,22 +146,22 @@ func (s *Server) listIndexed(ctx context.Context, in *struct {
 	return list, err
 }
 
-func (s *Server) getSource(ctx context.Context, in *struct {
+func (h codebaseRoutes) getSource(ctx context.Context, in *struct {
 	ByID
 	Path string `query:"path" required:"true" doc:"From the repository's root."`
 }) (explore.Source, error) {
-	p, err := s.Registry.Project(ctx, in.ID)
+	p, err := h.Registry.Project(ctx, in.ID)
 	if err != nil {
 		return explore.Source{}, err
 	}
 	return codebaseOf(p).Source(ctx, in.Path)
 }
 
-func (s *Server) getHits(ctx context.Context, in *struct {
+func (h codebaseRoutes) getHits(ctx context.Context, in *struct {
 	ByID
 	Query string `query:"q" required:"true" doc:"A name, or some words."`
 }) (explore.Hits, error) {
-	p, err := s.Registry.Project(ctx, in.ID)
+	p, err := h.Registry.Project(ctx, in.ID)
 	if err != nil {
 		return explore.Hits{}, err
 	}
@@ -165,21 +172,21 @@ type declarationList struct {
 	Declarations []explore.Declaration `json:"declarations"`
 }
 
-func (s *Server) getDeclarations(ctx context.Context, in *struct {
+func (h codebaseRoutes) getDeclarations(ctx context.Context, in *struct {
 	ByID
 	Name string `query:"name" required:"true" doc:"Such as Open, Store.Save or store.go:Open, or a symbol's id."`
 }) (declarationList, error) {
-	p, err := s.Registry.Project(ctx, in.ID)
+	p, err := h.Registry.Project(ctx, in.ID)
 	if err != nil {
 		return declarationList{}, err
 	}
-	found, err := s.withServers(p).Declarations(ctx, in.Name)
+	found, err := h.withServers(p).Declarations(ctx, in.Name)
 	return declarationList{found}, err
 }
 
 // withServers returns a project's code, with the language servers that this server keeps for it.
-func (s *Server) withServers(p *control.Project) explore.Codebase {
+func (h codebaseRoutes) withServers(p *control.Project) explore.Codebase {
 	code := codebaseOf(p)
-	code.Servers = &s.languageServers
+	code.Servers = h.languageServers
 	return code
 }

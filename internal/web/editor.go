@@ -16,8 +16,16 @@ import (
 	"gatekeeper/internal/web/page"
 )
 
-func (s *Server) loadEditor(r *http.Request) (page.Screen, error) {
-	e, err := s.editingAt(r)
+// editorPages are the plan editor's.
+type editorPages struct{ backend }
+
+func (h editorPages) route(mux *http.ServeMux, pages *screens) {
+	pages.routeStatic(mux, "/repositories/{repository}/edit", h.loadEditor)
+	mux.HandleFunc("POST /repositories/{repository}/edit", h.edit)
+}
+
+func (h editorPages) loadEditor(r *http.Request) (page.Screen, error) {
+	e, err := h.editingAt(r)
 	if err != nil {
 		return page.Screen{}, err
 	}
@@ -32,21 +40,21 @@ type editing struct {
 	editor author.Editor
 }
 
-func (s *Server) editingAt(r *http.Request) (e *editing, err error) {
+func (h editorPages) editingAt(r *http.Request) (e *editing, err error) {
 	e = &editing{}
 	e.Plan.Name = r.URL.Query().Get("plan")
-	e.Repository, err = s.Registry.Repository(r.Context(), r.PathValue("repository"))
+	e.Repository, err = h.Registry.Repository(r.Context(), r.PathValue("repository"))
 	if err != nil {
 		return e, err
 	}
-	e.editor, err = s.editorOf(r.Context(), e.Repository.ID)
+	e.editor, err = h.editorOf(r.Context(), e.Repository.ID)
 	return e, err
 }
 
 // edit serves every button of the editor. A refusal replaces nothing but the notice, and a save with a
 // form open nothing but the bar, so whatever has been typed stays on the page.
-func (s *Server) edit(w http.ResponseWriter, r *http.Request) {
-	e, err := s.editingAt(r)
+func (h editorPages) edit(w http.ResponseWriter, r *http.Request) {
+	e, err := h.editingAt(r)
 	if err == nil {
 		err = e.press(r)
 	}

@@ -13,6 +13,36 @@ import (
 	"gatekeeper/internal/web/page"
 )
 
+// screens renders pages, and keeps the open ones up to date.
+type screens struct {
+	backend
+	frames feeds[*frame]
+}
+
+// routeLive serves a page that follows what a sensor tells.
+func (h *screens) routeLive(mux *http.ServeMux, path string, load loader, sense sensor) {
+	mux.Handle("GET "+path, h.show(load, true))
+	mux.Handle("GET "+page.LivePrefix+path, h.stream(load, sense))
+}
+
+// routeStatic serves one that stays as it was loaded.
+func (h *screens) routeStatic(mux *http.ServeMux, path string, load loader) {
+	mux.Handle("GET "+path, h.show(load, false))
+}
+
+// routeNowhere answers every address that no other route has.
+func (h *screens) routeNowhere(mux *http.ServeMux) {
+	nowhere := h.show(func(r *http.Request) (page.Screen, error) { return page.Screen{}, noPage(r) }, false)
+	mux.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) {
+		if isAPI(r) {
+			refuse(w, r, http.StatusNotFound,
+				"the API has no "+r.Method+" "+r.URL.Path+"; /api/openapi.json describes what it has")
+			return
+		}
+		nowhere(w, r)
+	})
+}
+
 // refreshInterval bounds how long a page misses what no stamp shows, such as the death of a
 // terminal's run or a commit made by hand.
 const refreshInterval = 2 * time.Second
@@ -45,11 +75,11 @@ func markup(ctx context.Context, component templ.Component) string {
 
 // stream keeps an open page up to date. A connection that follows a lost one starts with the whole
 // screen, and so leaves no gap and no repeat.
-func (s *Server) stream(load loader, sense sensor) http.HandlerFunc {
+func (h *screens) stream(load loader, sense sensor) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		request := r.Clone(r.Context())
-		frames := s.frames.watch(r.Context(), r.URL.RequestURI(), func(ctx context.Context, publish func(*frame)) {
-			s.produce(request.WithContext(ctx), load, sense, publish)
+		frames := h.frames.watch(r.Context(), r.URL.RequestURI(), func(ctx context.Context, publish func(*frame)) {
+			h.produce(request.WithContext(ctx), load, sense, publish)
 		})
 		out, shown := openStream(w), &frame{lines: make([]line, 1)}
 		// With no such header, no log is taken to be shown.
@@ -70,7 +100,7 @@ func (s *Server) stream(load loader, sense sensor) http.HandlerFunc {
 	}
 }
 
-func (s *Server) produce(r *http.Request, load loader, sense sensor, publish func(*frame)) {
+func (h *screens) produce(r *http.Request, load loader, sense sensor, publish func(*frame)) {
 	var (
 		ctx                 = r.Context()
 		screen              page.Screen
@@ -88,7 +118,7 @@ func (s *Server) produce(r *http.Request, load loader, sense sensor, publish fun
 			last, loaded = frame{body: markup(ctx, page.Update(screen))}, time.Now()
 		}
 		if stale || logNow != logStamp {
-			if screen.Log == nil || s.extendLog(ctx, &last, *screen.Log) == nil {
+			if screen.Log == nil || h.extendLog(ctx, &last, *screen.Log) == nil {
 				publish(new(last))
 			}
 		}
@@ -98,12 +128,12 @@ func (s *Server) produce(r *http.Request, load loader, sense sensor, publish fun
 }
 
 // extendLog adds to a frame the lines that have come since its last.
-func (s *Server) extendLog(ctx context.Context, f *frame, log page.Log) error {
+func (h *screens) extendLog(ctx context.Context, f *frame, log page.Log) error {
 	news := log
 	if n := len(f.lines); n > 0 {
 		news.Span.After = f.lines[n-1].seq
 	}
-	if err := s.fillLog(ctx, &news); err != nil {
+	if err := h.fillLog(ctx, &news); err != nil {
 		return err
 	}
 	f.logID, f.lines = log.ID, latest(f.lines, news.Events, func(e *record.Event) string { return markup(ctx, page.Line(e)) })
@@ -113,8 +143,8 @@ func (s *Server) extendLog(ctx context.Context, f *frame, log page.Log) error {
 	return nil
 }
 
-func (s *Server) fillLog(ctx context.Context, log *page.Log) (err error) {
-	log.Events, err = s.Registry.Monitor().LastEvents(ctx, log.RunID, log.Span, page.LogLines)
+func (h *screens) fillLog(ctx context.Context, log *page.Log) (err error) {
+	log.Events, err = h.Registry.Monitor().LastEvents(ctx, log.RunID, log.Span, page.LogLines)
 	return err
 }
 
@@ -139,4 +169,21 @@ func (f *frame) logSince(shown *frame) string {
 		return ""
 	}
 	return `<hx-partial hx-target="#` + f.logID + `" hx-swap="` + swap + `">` + strings.Join(html, "") + `</hx-partial>`
+}
+
+func (h *screens) show(load loader, live bool) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		screen, status := screenAt(r, func(r *http.Request) (page.Screen, error) {
+			screen, err := load(r)
+			if err == nil && screen.Log != nil {
+				err = h.fillLog(r.Context(), screen.Log)
+			}
+			return screen, err
+		})
+		stream := ""
+		if live {
+			stream = page.LivePrefix + r.URL.RequestURI()
+		}
+		render(w, r, status, page.Document(screen, assetsURL(), stream))
+	}
 }

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io"
 	"maps"
-	"net"
 	"net/http"
 	"slices"
 	"strconv"
@@ -17,28 +16,24 @@ import (
 	"gatekeeper/internal/record"
 )
 
+// health answers what monitoring asks.
+type health struct{ Registry *control.Registry }
+
 const (
 	healthPath  = "/healthz"
 	metricsPath = "/metrics"
 )
 
-func (s *Server) routeHealth(mux *http.ServeMux) {
-	mux.HandleFunc("GET "+healthPath, s.showHealth)
-	mux.HandleFunc("GET "+metricsPath, s.showMetrics)
-}
-
-// ServeHealth answers only what monitoring asks, until ctx ends.
-func (s *Server) ServeHealth(ctx context.Context, listener net.Listener) error {
-	mux := http.NewServeMux()
-	s.routeHealth(mux)
-	return s.serve(ctx, listener, mux)
+func (h health) route(mux *http.ServeMux) {
+	mux.HandleFunc("GET "+healthPath, h.showHealth)
+	mux.HandleFunc("GET "+metricsPath, h.showMetrics)
 }
 
 // showHealth needs no token, and so does not say what is wrong.
-func (s *Server) showHealth(w http.ResponseWriter, r *http.Request) {
+func (h health) showHealth(w http.ResponseWriter, r *http.Request) {
 	ctx, cancel := context.WithTimeout(r.Context(), 3*time.Second)
 	defer cancel()
-	if s.Registry.Monitor().Ping(ctx) != nil {
+	if h.Registry.Monitor().Ping(ctx) != nil {
 		http.Error(w, "the store does not answer", http.StatusServiceUnavailable)
 		return
 	}
@@ -47,13 +42,13 @@ func (s *Server) showHealth(w http.ResponseWriter, r *http.Request) {
 
 // showMetrics writes Prometheus's text format. Every figure is the whole store's, and so is the same
 // from any process.
-func (s *Server) showMetrics(w http.ResponseWriter, r *http.Request) {
-	totals, err := s.Registry.Monitor().Totals(r.Context())
+func (h health) showMetrics(w http.ResponseWriter, r *http.Request) {
+	totals, err := h.Registry.Monitor().Totals(r.Context())
 	if err != nil {
 		http.Error(w, err.Error(), http.StatusServiceUnavailable)
 		return
 	}
-	fleet, err := queue.ReadFleet(r.Context(), s.Registry)
+	fleet, err := queue.ReadFleet(r.Context(), h.Registry)
 	if err != nil {
 		http.Error(w, err.Error(), http.StatusServiceUnavailable)
 		return

@@ -2,10 +2,8 @@ package web
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"net/http"
-	"strings"
 	"time"
 
 	"github.com/danielgtaylor/huma/v2"
@@ -17,54 +15,31 @@ import (
 	"gatekeeper/internal/web/page"
 )
 
-func (s *Server) routeQueue(mux *http.ServeMux, api huma.API) {
+type queueRoutes struct{ backend }
+
+func (h queueRoutes) route(mux *http.ServeMux, api huma.API) {
 	mux.Handle("POST /schedules/{schedule}/remove", act(func(ctx context.Context, r *http.Request) (string, error) {
-		_, err := s.schedules().Remove(ctx, r.PathValue("schedule"))
+		_, err := h.schedules().Remove(ctx, r.PathValue("schedule"))
 		return page.QueueURL, err
 	}))
-	route(api, "GET /api/queue", "getQueue", "List the workers, and the runs that are queued or in their hands", s.getQueue)
-	route(api, "GET /api/schedules", "listSchedules", "List the schedules", s.listSchedules)
-	route(api, "POST /api/schedules", "addSchedule", "Run a plan afresh at each tick of a cron line", s.postSchedule)
-	route(api, "DELETE /api/schedules/{id}", "removeSchedule", "Remove a schedule", s.deleteSchedule)
+	route(api, "GET /api/queue", "getQueue", "List the workers, and the runs that are queued or in their hands", h.getQueue)
+	route(api, "GET /api/schedules", "listSchedules", "List the schedules", h.listSchedules)
+	route(api, "POST /api/schedules", "addSchedule", "Run a plan afresh at each tick of a cron line", h.postSchedule)
+	route(api, "DELETE /api/schedules/{id}", "removeSchedule", "Remove a schedule", h.deleteSchedule)
 }
 
-func (s *Server) readQueue(ctx context.Context) (summary.Queue, []summary.Schedule, error) {
-	fleet, err := queue.ReadFleet(ctx, s.Registry)
+func (h queueRoutes) readQueue(ctx context.Context) (summary.Queue, []summary.Schedule, error) {
+	fleet, err := queue.ReadFleet(ctx, h.Registry)
 	if err != nil {
 		return summary.Queue{}, nil, err
 	}
-	schedules, err := s.schedules().List(ctx)
+	schedules, err := h.schedules().List(ctx)
 	return summary.QueueOf(fleet, fleet.Workers, fleet.Jobs), summary.SchedulesOf(fleet, schedules), err
 }
 
-func (s *Server) loadQueue(r *http.Request) (page.Screen, error) {
-	listed, schedules, err := s.readQueue(r.Context())
+func (h queueRoutes) loadQueue(r *http.Request) (page.Screen, error) {
+	listed, schedules, err := h.readQueue(r.Context())
 	return page.Queue(listed.Workers, paged(r, listed.Runs, rowsPerPage), schedules), err
-}
-
-// execute starts a plan now, later or at every tick, as its form says.
-func (s *Server) execute(ctx context.Context, r *http.Request) (string, error) {
-	order, err := orderIn(r)
-	if err != nil {
-		return "", err
-	}
-	field := func(name string) string { return strings.TrimSpace(r.PostFormValue(name)) }
-	repository, plan := r.PathValue("repository"), r.PostFormValue("plan")
-	order.Branch, order.Follow = field("branch"), r.PostForm.Has("follow")
-	order.PullRequest = r.PostForm.Has("pr") || order.Follow
-	if field("when") == page.WhenCron {
-		_, err := s.Queue.AddSchedule(ctx, repository, plan, order, queue.Timing{Cron: field("cron"), Zone: field("tz")})
-		return page.QueueURL, err
-	}
-	// The form was shown with a run, which keeps the options that it has.
-	if id := field("run"); id != "" {
-		if order.Worktree {
-			return "", badField{errors.New("this plan's run already has its branch; untick the branch of its own, or cancel that run first")}
-		}
-		return page.RunURL(id), s.Queue.Resume(ctx, id, order)
-	}
-	id, err := s.Queue.Execute(ctx, repository, plan, order)
-	return page.RunURL(id), err
 }
 
 func momentIn(value, zoneName string) (time.Time, error) {
@@ -84,8 +59,8 @@ type queueList struct {
 	Paged
 }
 
-func (s *Server) getQueue(ctx context.Context, in *Paging) (list queueList, err error) {
-	list.Queue, _, err = s.readQueue(ctx)
+func (h queueRoutes) getQueue(ctx context.Context, in *Paging) (list queueList, err error) {
+	list.Queue, _, err = h.readQueue(ctx)
 	list.Runs, list.Paged = pageOf(list.Runs, *in)
 	return list, err
 }
@@ -95,8 +70,8 @@ type scheduleList struct {
 	Paged
 }
 
-func (s *Server) listSchedules(ctx context.Context, in *Paging) (list scheduleList, err error) {
-	_, all, err := s.readQueue(ctx)
+func (h queueRoutes) listSchedules(ctx context.Context, in *Paging) (list scheduleList, err error) {
+	_, all, err := h.readQueue(ctx)
 	list.Schedules, list.Paged = pageOf(all, *in)
 	return list, err
 }
@@ -131,18 +106,18 @@ type oneSchedule struct {
 	Schedule summary.Schedule `json:"schedule"`
 }
 
-func (s *Server) postSchedule(ctx context.Context, in *struct{ Body newSchedule }) (oneSchedule, error) {
+func (h queueRoutes) postSchedule(ctx context.Context, in *struct{ Body newSchedule }) (oneSchedule, error) {
 	given := in.Body
-	added, err := s.Queue.AddSchedule(ctx, given.RepositoryID, given.PlanFilePath, given.Placement.order(given.LaunchOptions), queue.Timing{Cron: given.Cron, Zone: given.Zone, Until: given.Until})
+	added, err := h.Queue.AddSchedule(ctx, given.RepositoryID, given.PlanFilePath, given.Placement.order(given.LaunchOptions), queue.Timing{Cron: given.Cron, Zone: given.Zone, Until: given.Until})
 	if err != nil {
 		return oneSchedule{}, err
 	}
-	fleet, err := queue.ReadFleet(ctx, s.Registry)
+	fleet, err := queue.ReadFleet(ctx, h.Registry)
 	return oneSchedule{summary.ScheduleOf(added, fleet.Unattended(&added.Job))}, err
 }
 
-func (s *Server) deleteSchedule(ctx context.Context, in *ByID) (oneSchedule, error) {
-	removed, err := s.schedules().Remove(ctx, in.ID)
+func (h queueRoutes) deleteSchedule(ctx context.Context, in *ByID) (oneSchedule, error) {
+	removed, err := h.schedules().Remove(ctx, in.ID)
 	if err != nil {
 		return oneSchedule{}, err
 	}

@@ -32,30 +32,35 @@ type Server struct {
 	First   string
 	Version string
 	Log     *slog.Logger
-
-	frames feeds[*frame]
-	news   feeds[news]
-
-	consultations   *control.Consultations
-	languageServers symbol.Checkouts
 }
 
 // Serve answers requests until ctx ends.
 func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
-	mux := http.NewServeMux()
-	api, drafts := s.routeAPI(mux), author.NewDrafts(ctx, s.Registry)
+	drafts := author.NewDrafts(ctx, s.Registry)
 	defer drafts.Close()
-	s.routeWriting(mux, api, drafts)
-	s.consultations = s.Registry.NewConsultations(ctx)
-	defer s.consultations.Close()
-	s.routeConsulting(mux, api)
-	s.routeCodebase(mux, api)
-	defer s.languageServers.Close()
-	s.routePages(mux)
-	s.routeActions(mux)
-	s.routeQueue(mux, api)
-	s.routeHealth(mux)
+	consultations := s.Registry.NewConsultations(ctx)
+	defer consultations.Close()
+	var languageServers symbol.Checkouts
+	defer languageServers.Close()
+
+	b := backend{Registry: s.Registry, Queue: s.Queue, First: s.First}
+	mux := http.NewServeMux()
+	api, pages := newAPI(mux, s.Version), &screens{backend: b}
+	repositoriesAPI{b}.route(api)
+	plansAPI{b}.route(api)
+	runsAPI{b}.route(api)
+	(&eventsAPI{backend: b}).route(api)
+	listPages{b}.route(mux, pages)
+	runPages{b, consultations}.route(mux, pages)
+	editorPages{b}.route(mux, pages)
+	actions{b}.route(mux)
+	writer{b, drafts}.route(mux, api, pages)
+	consultingRoutes{consultations}.route(mux, api)
+	codebaseRoutes{b, &languageServers}.route(mux, api, pages)
+	queueRoutes{b}.route(mux, api)
+	health{s.Registry}.route(mux)
 	mux.HandleFunc("GET /static/{digest}/{name...}", serveAsset)
+	pages.routeNowhere(mux)
 	return s.serve(ctx, listener, mux)
 }
 
@@ -99,20 +104,15 @@ func statusOf(err error, method string) int {
 	return http.StatusConflict
 }
 
-// repositories returns them all, with the one that the server was started in first.
-func (s *Server) repositories(ctx context.Context) ([]control.Repository, error) {
-	all, err := s.Registry.Repositories(ctx)
-	for i, repository := range all {
-		if repository.ID == s.First {
-			copy(all[1:], all[:i])
-			all[0] = repository
-		}
-	}
-	return all, err
-}
-
 // window returns one page of a list, and whether more follow.
 func window[T any](all []T, offset, limit int) (page []T, more bool) {
 	rest := all[min(offset, len(all)):]
 	return append([]T{}, rest[:min(limit, len(rest))]...), len(rest) > limit
+}
+
+// ServeHealth answers only what monitoring asks, until ctx ends.
+func (s *Server) ServeHealth(ctx context.Context, listener net.Listener) error {
+	mux := http.NewServeMux()
+	health{s.Registry}.route(mux)
+	return s.serve(ctx, listener, mux)
 }

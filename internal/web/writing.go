@@ -19,46 +19,32 @@ import (
 
 // writer serves the ways to start a plan.
 type writer struct {
-	*Server
+	backend
 	drafts *author.Drafts
 }
 
-func (s *Server) routeWriting(mux *http.ServeMux, api huma.API, drafts *author.Drafts) {
-	w := writer{s, drafts}
+func (w writer) route(mux *http.ServeMux, api huma.API, pages *screens) {
 	const repository = "/repositories/{repository}"
-	mux.Handle("GET "+repository+"/edit", s.show(s.loadEditor, false))
-	mux.HandleFunc("POST "+repository+"/edit", s.edit)
 	for way, serve := range map[string]struct {
 		load func(*http.Request, control.Repository) (page.Screen, error)
 		act  func(context.Context, *http.Request) (string, error)
 	}{
 		"template": {w.loadTemplates, w.useTemplate}, "blank": {loadBlank, w.startBlank}, "draft": {w.loadIdea, w.startDraft},
 	} {
-		mux.Handle("GET "+repository+"/plans/new/"+way, s.show(s.ofRepository(serve.load), false))
+		pages.routeStatic(mux, repository+"/plans/new/"+way, w.ofRepository(serve.load))
 		mux.Handle("POST "+repository+"/plans/new/"+way, act(serve.act))
 	}
-	mux.Handle("GET /drafts/{draft}", s.show(w.loadDraft, true))
-	mux.Handle("GET "+page.LivePrefix+"/drafts/{draft}", s.stream(w.loadDraft, sensor{every: 200 * time.Millisecond, read: w.senseDraft}))
+	pages.routeLive(mux, "/drafts/{draft}", w.loadDraft, sensor{every: 200 * time.Millisecond, read: w.senseDraft})
 	mux.Handle("POST /drafts/{draft}/continue", act(w.continueDraft))
 	mux.Handle("POST /drafts/{draft}/stop", act(func(_ context.Context, r *http.Request) (string, error) {
-		d, err := drafts.Stop(r.PathValue("draft"))
+		d, err := w.drafts.Stop(r.PathValue("draft"))
 		return page.DraftURL(d.ID), err
 	}))
 	mux.Handle("POST /drafts/{draft}/save", act(func(ctx context.Context, r *http.Request) (string, error) {
-		d, err := drafts.Save(ctx, r.PathValue("draft"), roundIn(r))
+		d, err := w.drafts.Save(ctx, r.PathValue("draft"), roundIn(r))
 		return page.EditorURL(d.RepositoryID, d.Name), err
 	}))
 	w.routeWritingAPI(api)
-}
-
-func (s *Server) ofRepository(load func(*http.Request, control.Repository) (page.Screen, error)) loader {
-	return func(r *http.Request) (page.Screen, error) {
-		repository, err := s.Registry.Repository(r.Context(), r.PathValue("repository"))
-		if err != nil {
-			return page.Screen{}, err
-		}
-		return load(r, repository)
-	}
 }
 
 func (w writer) loadTemplates(r *http.Request, repository control.Repository) (page.Screen, error) {
