@@ -2,7 +2,10 @@ package e2e
 
 import (
 	"fmt"
+	"strings"
 	"testing"
+
+	"gatekeeper/e2e/forges"
 )
 
 func TestDashboardReviewsTheNightAndSendsAStepBack(t *testing.T) {
@@ -45,4 +48,21 @@ echo '{"status": "done", "summary": "Wrote a file."}' > $GATEKEEPER_REPORT`
 			v.eventually("the old tip is back", func() bool { return v.sh("git rev-parse HEAD") == old })
 		})
 	}
+}
+
+func TestDashboardOpensAPullRequestAndFollowsIt(t *testing.T) {
+	t.Parallel()
+	forEachForge(t, "", func(f onForge) {
+		f.With(func(s *forges.State) { s.Checks = lintChecks })
+		v := f.serve("serve").visitor(desk)
+		v.clicks("main a", "Execute")
+		v.clicks("#options summary", "")
+		v.clicks("#options label", "Open a pull request at the end")
+		v.clicks("#launch button", "")
+		v.sees("#state", "Complete")
+		f.matches(f.pushedSubjects(), `\AStart,One\n`)
+
+		v.clicks("button", "Follow the pull request")
+		v.eventually("the failed check is mended", func() bool { return strings.Contains(f.pushedSubjects(), "Fix the failing check lint") })
+	})
 }
