@@ -76,22 +76,27 @@ func ParseTemplate(name, source string) (Template, error) {
 
 func (t *Template) readFrontMatter() (map[string]yaml.Node, error) {
 	d, _ := newDocument(t.body)
-	if d.frontMatter == 0 || d.lines[0] != "---" {
+	if d == nil || d.frontMatter == 0 || d.lines[0] != "---" {
 		return nil, nil
 	}
 	var own, kept []string
-	isOwn := false
-	for _, line := range d.written[1 : d.frontMatter-1] {
-		if m := frontMatterKey().FindStringSubmatch(line); m != nil {
-			isOwn = m[1] == "description" || m[1] == "variables"
-		}
-		if isOwn {
-			own = append(own, line)
-		} else {
-			kept = append(kept, line)
+	isOwn := map[int]bool{}
+	for _, key := range []string{"description", "variables"} {
+		s := d.settings[key]
+		delete(d.settings, key)
+		for line := s.line; line < s.end; line++ {
+			isOwn[line] = true
 		}
 	}
-	if t.body = joinTrimmed(d.written[d.frontMatter:]) + "\n"; len(kept) > 0 {
+	for line := 1; line < d.frontMatter-1; line++ {
+		if isOwn[line] {
+			own = append(own, d.written[line])
+		} else {
+			kept = append(kept, d.written[line])
+		}
+	}
+	t.body = joinTrimmed(d.written[d.frontMatter:]) + "\n"
+	if len(d.settings) > 0 {
 		t.body = "---\n" + strings.Join(kept, "\n") + "\n---\n" + t.body
 	}
 	var about struct {
