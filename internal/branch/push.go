@@ -2,7 +2,6 @@ package branch
 
 import (
 	"context"
-	"strings"
 
 	"gatekeeper/internal/git"
 )
@@ -19,21 +18,20 @@ func (b *Branch) Pushed(ctx context.Context) (git.CommitID, error) {
 	return b.Repo.Tip(ctx, b.trackingRef())
 }
 
-// Fetch returns where the remote's branch is now, or "" if it is not there.
+// Fetch is FetchTip for a worker's own clone, where it also moves the ref that Pushed reads.
 func (b *Branch) Fetch(ctx context.Context, url string) (git.CommitID, error) {
-	ref, tracking := string(b.ref()), string(b.trackingRef())
-	listed, err := b.Repo.Run(ctx, "ls-remote", "--", url, ref)
-	switch {
-	case err != nil:
-	case strings.Contains(listed+"\n", "\t"+ref+"\n"):
-		_, err = b.Repo.Run(ctx, "fetch", "--quiet", "--no-tags", "--no-auto-gc", "--no-recurse-submodules", "--", url, "+"+ref+":"+tracking)
-	default:
-		_, err = b.Repo.Run(ctx, "update-ref", "-d", tracking)
-	}
+	tip, err := b.FetchTip(ctx, url)
 	if err != nil {
-		return "", RemoteError{err}
+		return "", err
 	}
-	return b.Pushed(ctx)
+	update := []string{"update-ref", string(b.trackingRef()), string(tip)}
+	if tip == "" {
+		update = []string{"update-ref", "-d", string(b.trackingRef())}
+	}
+	if _, err := b.Repo.Run(ctx, update...); err != nil {
+		return "", err
+	}
+	return tip, nil
 }
 
 // Push moves the remote's branch forward to commit, and only from lease, which is "" for a branch

@@ -37,14 +37,10 @@ func FilesOf(ctx context.Context, repo *git.Repo, commits []git.CommitID) (map[g
 // Diff returns the patch between two trees in about limit bytes. It names lock files, licences and
 // generated code, and leaves out their lines.
 func Diff(ctx context.Context, repo *git.Repo, from, to git.Tree, limit int) (string, error) {
-	if from == to {
-		return "", nil
-	}
 	patch := proc.NewExcerpt(limit)
 	filter := &patchFilter{root: repo.Root, out: patch}
 	lines := &proc.Lines{Limit: limit, KeepBlank: true, Emit: filter.take}
-	err := repo.Stream(ctx, "", lines, "diff-tree", "-r", "--patch", "--stat=120,100,100", "--find-renames",
-		"--no-ext-diff", "--no-textconv", string(from), string(to), "--")
+	err := repo.WriteDiff(ctx, lines, from, to)
 	lines.Flush()
 	filter.decide()
 	return patch.String(), err

@@ -39,7 +39,7 @@ func detectGo(p *project) []record.Gate {
 func (p *project) goBuild(module string) string {
 	var packages []string
 	for _, file := range p.files {
-		if dir := relativeDir(path.Dir(file)); strings.HasSuffix(file, ".go") && isWithin(file, module) && !slices.Contains(packages, dir) {
+		if dir := relativeDir(path.Dir(file)); strings.HasSuffix(file, ".go") && IsWithin(file, module) && !slices.Contains(packages, dir) {
 			packages = append(packages, dir)
 		}
 		if len(packages) > 1 {
@@ -153,7 +153,7 @@ func detectMake(p *project) []record.Gate {
 		}
 		// Beside another tool's manifest or in a subfolder, these targets tend to make images,
 		// releases and documents.
-		if dir == "" && !slices.ContainsFunc(p.gates, func(g record.Gate) bool { return isWithin(g.Dir, dir) }) {
+		if dir == "" && !slices.ContainsFunc(p.gates, func(g record.Gate) bool { return IsWithin(g.Dir, dir) }) {
 			addFirst(record.GateBuild, "build", "all")
 		}
 		addFirst(record.GateLint, "lint")

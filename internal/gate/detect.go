@@ -99,8 +99,9 @@ func isSample(file string) bool {
 	return false
 }
 
-func isWithin(file, dir string) bool {
-	return dir == "" || file == dir || strings.HasPrefix(file, dir+"/")
+// IsWithin reports whether a path of the checkout is a folder, or lies beneath it. The root is "" or ".".
+func IsWithin(file, dir string) bool {
+	return dir == "" || dir == "." || file == dir || strings.HasPrefix(file, dir+"/")
 }
 
 // project is a checkout under detection.
@@ -127,7 +128,7 @@ func (p *project) dirsWith(names ...string) []string {
 func outermost(dirs []string) []string {
 	var outer []string
 	for _, dir := range dirs {
-		if !slices.ContainsFunc(outer, func(parent string) bool { return isWithin(dir, parent) }) {
+		if !slices.ContainsFunc(outer, func(parent string) bool { return IsWithin(dir, parent) }) {
 			outer = append(outer, dir)
 		}
 	}
@@ -152,7 +153,7 @@ func (p *project) firstOf(dir string, names ...string) string {
 
 // hasFile reports whether any file below a folder has a name with some ending.
 func (p *project) hasFile(dir, ending string) bool {
-	return slices.ContainsFunc(p.files, func(file string) bool { return strings.HasSuffix(file, ending) && isWithin(file, dir) })
+	return slices.ContainsFunc(p.files, func(file string) bool { return strings.HasSuffix(file, ending) && IsWithin(file, dir) })
 }
 
 // placeOf returns a file's path, with the line where a pattern last matches.

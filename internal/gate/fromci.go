@@ -56,7 +56,7 @@ func detectAll(settings config.Config, root string, files []string) Choice {
 func tests(fromCI, g record.Gate) bool {
 	related := fromCI.Ecosystem == g.Ecosystem || fromCI.Ecosystem == anyEcosystem || g.Ecosystem == "make"
 	related = related || fromCI.Dir == g.Dir
-	return fromCI.Kind == record.GateTest && related && (isWithin(g.Dir, fromCI.Dir) || isWithin(fromCI.Dir, g.Dir))
+	return fromCI.Kind == record.GateTest && related && (IsWithin(g.Dir, fromCI.Dir) || IsWithin(fromCI.Dir, g.Dir))
 }
 
 func gateOf(check ci.Check, earlier, fromManifests []record.Gate) record.Gate {

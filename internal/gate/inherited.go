@@ -53,7 +53,7 @@ func (in Inheritance) Mark(g record.Gate, result *record.GateResult) {
 }
 
 func (in Inheritance) changes(dir string) bool {
-	return slices.ContainsFunc(in.Changed, func(file string) bool { return isWithin(file, dir) })
+	return slices.ContainsFunc(in.Changed, func(file string) bool { return IsWithin(file, dir) })
 }
 
 var packageManifests = []string{"package.json", "Cargo.toml", "pyproject.toml", "pom.xml", "build.gradle", "build.gradle.kts", "composer.json"}
@@ -62,7 +62,7 @@ var packageManifests = []string{"package.json", "Cargo.toml", "pyproject.toml", 
 func (in Inheritance) isInOtherPackage(g record.Gate, f record.Finding) bool {
 	p := &project{root: in.Root}
 	for _, dir := range upward(relativeDir(path.Dir(f.File))) {
-		if dir == g.Dir || !isWithin(dir, g.Dir) || path.IsAbs(dir) {
+		if dir == g.Dir || !IsWithin(dir, g.Dir) || path.IsAbs(dir) {
 			return false
 		}
 		if g.Ecosystem == "go" || p.has(dir, packageManifests...) {

@@ -31,7 +31,7 @@ func Misplaced(line, planText, root string, files []string) []string {
 	if starts == nil || starts(dir) || regexp.MustCompile(`(?:^|[^/\w])`+regexp.QuoteMeta(manifest)).MatchString(planText) {
 		return nil
 	}
-	return slices.DeleteFunc(p.dirsWith(manifest), func(other string) bool { return !isWithin(other, dir) || !starts(other) })
+	return slices.DeleteFunc(p.dirsWith(manifest), func(other string) bool { return !IsWithin(other, dir) || !starts(other) })
 }
 
 // needs returns the manifest that a call relies on, and a test of whether it can start in a folder.

@@ -129,7 +129,7 @@ func selectFiles(c command, own call, files, _ []string) (command, bool) {
 	// Other targets mean that it runs some other tests, or compiled copies of these.
 	files = slices.DeleteFunc(slices.Clone(files), func(file string) bool {
 		return len(targets) > 0 && !slices.ContainsFunc(targets, func(target string) bool {
-			return target == "." || isWithin(file, target) || doublestar.MatchUnvalidated(target, file)
+			return target == "." || IsWithin(file, target) || doublestar.MatchUnvalidated(target, file)
 		})
 	})
 	for _, file := range files {
@@ -145,7 +145,7 @@ func selectGo(c command, own call, files, tests []string) (command, bool) {
 		dir := path.Dir(file)
 		isRun := len(targets) == 0 && dir == "." || slices.ContainsFunc(targets, func(target string) bool {
 			parent, isTree := strings.CutSuffix(target, "...")
-			return target == dir || isTree && isWithin(dir, strings.TrimSuffix(parent, "/"))
+			return target == dir || isTree && IsWithin(dir, strings.TrimSuffix(parent, "/"))
 		})
 		// A module inside this one has gates of its own.
 		nested := slices.ContainsFunc(upward(relativeDir(dir)), func(d string) bool { return d != "" && (&project{root: c.dir}).has(d, "go.mod") })

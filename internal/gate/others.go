@@ -18,7 +18,7 @@ func detectCMake(p *project) []record.Gate {
 	for _, dir := range outermost(p.dirsWith("CMakeLists.txt")) {
 		lists := p.read(dir, "CMakeLists.txt")
 		// Inside another tool's project it builds an extension, which that tool sees to.
-		nested := slices.ContainsFunc(p.gates, func(g record.Gate) bool { return isWithin(dir, g.Dir) })
+		nested := slices.ContainsFunc(p.gates, func(g record.Gate) bool { return IsWithin(dir, g.Dir) })
 		// A Makefile that tests is the project's own way to drive it.
 		driven := strings.Contains("\n"+p.read(dir, makefiles...), "\ntest:") && slices.Contains(p.files, path.Join(dir, "Makefile"))
 		if nested || driven || !strings.Contains(strings.ToLower(lists), "project") {
@@ -99,7 +99,7 @@ func detectDotnet(p *project) []record.Gate {
 	targets := withExtension(".sln", ".slnx")
 	solutions := slices.Clone(targets)
 	for _, file := range withExtension(".csproj", ".fsproj") {
-		if !slices.ContainsFunc(solutions, func(solution string) bool { return isWithin(file, relativeDir(path.Dir(solution))) }) {
+		if !slices.ContainsFunc(solutions, func(solution string) bool { return IsWithin(file, relativeDir(path.Dir(solution))) }) {
 			targets = append(targets, file)
 		}
 	}

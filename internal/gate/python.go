@@ -21,7 +21,7 @@ var (
 func detectPython(p *project) []record.Gate {
 	dirs := p.dirsWith(pythonManifests...)
 	for _, dir := range outermost(p.dirsWith(pythonLists...)) {
-		if !slices.ContainsFunc(dirs, func(parent string) bool { return isWithin(dir, parent) }) {
+		if !slices.ContainsFunc(dirs, func(parent string) bool { return IsWithin(dir, parent) }) {
 			dirs = append(dirs, dir)
 		}
 	}

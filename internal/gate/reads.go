@@ -24,9 +24,9 @@ var programsOf = map[string]string{
 // read everything, on the user's word.
 func Reads(g record.Gate, root, file string) bool {
 	if e := ecosystemOf(g); e != nil && e.sources != nil {
-		return isWithin(file, g.Dir) && e.reads(file)
+		return IsWithin(file, g.Dir) && e.reads(file)
 	}
-	if g.Detected() && !isWithin(file, g.Dir) {
+	if g.Detected() && !IsWithin(file, g.Dir) {
 		return false
 	}
 	readers, allKnown := readersOf(g.Run, filepath.Join(root, g.Dir), true)

@@ -2,6 +2,7 @@ package git
 
 import (
 	"context"
+	"io"
 	"os"
 	"path/filepath"
 	"slices"
@@ -78,13 +79,18 @@ func (r *Repo) rawDiff(ctx context.Context, command string, args ...string) ([]C
 
 // Diff returns the head and tail of the patch between two trees, after a list of its files.
 func (r *Repo) Diff(ctx context.Context, from, to Tree, limit int) (string, error) {
-	if from == to {
-		return "", nil
-	}
 	patch := proc.NewExcerpt(limit)
-	err := r.Stream(ctx, "", patch, "diff-tree", "-r", "--patch", "--stat=120,100,100", "--find-renames",
-		"--no-ext-diff", "--no-textconv", string(from), string(to), "--")
+	err := r.WriteDiff(ctx, patch, from, to)
 	return patch.String(), err
+}
+
+// WriteDiff writes the whole patch between two trees, after a list of its files.
+func (r *Repo) WriteDiff(ctx context.Context, out io.Writer, from, to Tree) error {
+	if from == to {
+		return nil
+	}
+	return r.Stream(ctx, "", out, "diff-tree", "-r", "--patch", "--stat=120,100,100", "--find-renames",
+		"--no-ext-diff", "--no-textconv", string(from), string(to), "--")
 }
 
 // Stage gives the index the To side of each change, and touches no file.

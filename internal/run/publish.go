@@ -203,18 +203,18 @@ func (p publisher) withForge(ctx context.Context, verb string, do func(context.C
 func (p publisher) patiently(ctx context.Context, do func() error) error {
 	settings := p.inputs.config
 	giveUp := time.Now().Add(settings.Run.MaxBackoff.Duration)
-	for rest := min(time.Second, settings.PullRequest.Interval.Duration); ; rest = min(2*rest, 5*time.Minute) {
+	retry := backoff{rest: min(time.Second, settings.PullRequest.Interval.Duration), longest: 5 * time.Minute}
+	for {
 		err := do()
 		busy, isBusy := errors.AsType[*forge.BusyError](err)
 		if !isBusy {
 			return err
 		}
-		next := time.Now().Add(max(rest, time.Until(busy.Until)))
-		if next.After(giveUp) {
+		if retry.end(busy.Until).After(giveUp) {
 			return err
 		}
 		p.journal.AddOnce(record.Notice("The forge is busy or out of reach, and will be tried again: %s", busy.Reason))
-		if err := sleepUntil(ctx, next); err != nil {
+		if err := retry.wait(ctx, busy.Until); err != nil {
 			return err
 		}
 	}

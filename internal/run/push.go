@@ -36,7 +36,8 @@ func pushPatiently(ctx context.Context, s *session, commit git.CommitID) error {
 		return err
 	}
 	began, refusals := time.Now(), 0
-	for rest := 500 * time.Millisecond; ; rest = min(2*rest, 30*time.Second) {
+	retry := backoff{rest: 500 * time.Millisecond, longest: 30 * time.Second}
+	for {
 		failure := s.line.Push(ctx, url, lease, commit)
 		if _, remote := errors.AsType[branch.RemoteError](failure); !remote {
 			return failure
@@ -54,16 +55,14 @@ func pushPatiently(ctx context.Context, s *session, commit git.CommitID) error {
 		default:
 			lease, refusals = tip, refusals+1
 		}
-		personWaits := s.state().Session.Mode != policy.Working && rest > time.Second
+		personWaits := s.state().Session.Mode != policy.Working && retry.rest > time.Second
 		if refusals == refusedPushes || time.Since(began) > remotePatience || personWaits {
 			return pause(record.CausePush, fmt.Sprintf("a commit passed its gates, but %s could not be pushed to %s", s.line.Name, url),
 				s.resumeRemedy("push it again; no attempt was spent")).with(text.LastLines(failure.Error(), 8)...)
 		}
 		s.journal.AddOnce(record.Notice("The push failed, and will be tried again: %s", text.Line(failure.Error(), 300)))
-		select {
-		case <-ctx.Done():
-			return ctx.Err()
-		case <-time.After(rest):
+		if err := retry.wait(ctx, time.Time{}); err != nil {
+			return err
 		}
 	}
 }

@@ -101,7 +101,7 @@ func (s *Study) definitionIn(f *file, g record.Gate, r reach) (Definition, bool)
 	reads := func(language string) bool {
 		// A config in a parent folder applies too.
 		return gate.Reads(g, s.root, path.Join(path.Dir(f.Path), "a"+language)) ||
-			isWithin(g.Dir, path.Dir(f.Path)) && gate.Reads(g, s.root, path.Join(g.Dir, "a"+language))
+			gate.IsWithin(g.Dir, path.Dir(f.Path)) && gate.Reads(g, s.root, path.Join(g.Dir, "a"+language))
 	}
 	isTest, isLint := g.Kind != record.GateBuild && g.Kind != record.GateLint, g.Kind != record.GateTest
 	for _, config := range toolConfigs {
@@ -132,10 +132,6 @@ func (s *Study) definitionIn(f *file, g record.Gate, r reach) (Definition, bool)
 		return blocksOf(f, gradleChecks)
 	}
 	return Definition{}, false
-}
-
-func isWithin(file, dir string) bool {
-	return dir == "" || dir == "." || file == dir || strings.HasPrefix(file, dir+"/")
 }
 
 // changedAmong returns the recipes that differ, of those that a gate reached before. One that the gate

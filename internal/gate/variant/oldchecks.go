@@ -116,7 +116,7 @@ func (s *Study) withRenames(old, now string) string {
 
 func (s *Study) isRunBy(g record.Gate, f *file) bool {
 	if f.role == code.Fixture {
-		return !g.Detected() || isWithin(f.Path, g.Dir)
+		return !g.Detected() || gate.IsWithin(f.Path, g.Dir)
 	}
 	return gate.Reads(g, s.root, f.Path)
 }
