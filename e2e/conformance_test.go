@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"net/http"
 	"os"
-	"runtime/debug"
 	"slices"
 	"strings"
 	"testing"
@@ -27,8 +26,6 @@ type adapter struct {
 	limit func(reset time.Time) model.Turn
 
 	cost, caps, tokens, knowsReset bool
-	// slow says that the CLI takes seconds to start.
-	slow bool
 }
 
 // The command adapter has no CLI and no service: a shell script acts out the turns.
@@ -37,11 +34,11 @@ func (a adapter) isCommand() bool { return a.connect == nil }
 var adapters = []adapter{
 	{
 		name: "opencode", program: "opencode", settings: "kind = 'acp'\npreset = 'opencode'\nmodel = 'anthropic/claude-haiku-4-5'", model: "claude-haiku-4-5",
-		connect: func(p *project, server *model.Server) { p.env = append(p.env, server.OpencodeEnv()...) },
+		connect: func(p *project, server *model.Server) { p.env = append(p.env, server.OpencodeEnv(p.work)...) },
 		limit: func(time.Time) model.Turn {
 			return model.Fail(http.StatusBadRequest, "invalid_request_error", "You have reached your specified API usage limits.")
 		},
-		cost: true, caps: true, tokens: true, slow: true,
+		cost: true, caps: true, tokens: true,
 	},
 	{
 		name: "gemini", program: "gemini", settings: "kind = 'acp'\npreset = 'gemini'\nmodel = 'gemini-2.5-pro'", model: "gemini-2.5-pro",
@@ -51,7 +48,7 @@ var adapters = []adapter{
 		},
 		logOut: func(p *project) { p.unsetEnv("GEMINI_API_KEY") },
 		limit:  func(time.Time) model.Turn { return model.GeminiDailyQuota() },
-		tokens: true, slow: true,
+		tokens: true,
 	},
 	{
 		name: "codex", program: "codex", settings: "kind = 'codex'\nmodel = 'gpt-6.3-astra'", model: "gpt-6.3-astra",
@@ -88,9 +85,6 @@ func forEveryAdapter(t *testing.T, plan, settings string, test func(*trial)) {
 	t.Parallel()
 	for _, a := range adapters {
 		t.Run(a.name, func(t *testing.T) {
-			if build, _ := debug.ReadBuildInfo(); a.slow && slices.Contains(build.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
-				t.Skip("the plain run has this CLI, and the acp package's own tests give its adapter to the race detector")
-			}
 			need(t, a.program)
 			t.Parallel()
 			p := newProject(t, map[string]string{"plan.md": plan, "far.txt": "FROM-THE-INDEX\n", configFile: "[agent]\n" + a.settings + "\n" + settings})

@@ -90,7 +90,7 @@ func (v *visitor) types(selector, keys string) {
 
 // faults lists what is wrong with a page's layout. A link within a sentence need not fit a thumb,
 // and nor need one that its whole row stands in for.
-const faults = `(async width => {
+const faults = `(async (width, runOnly) => {
 	const found = [];
 	if (Math.max(document.documentElement.scrollWidth, innerWidth) > width) found.push("it scrolls sideways");
 	for (const e of document.querySelectorAll("main *, header *")) {
@@ -100,7 +100,7 @@ const faults = `(async width => {
 		const control = e.matches("a, button, summary, select, .field > *") && !e.matches("p > a:not(.chip)") && getComputedStyle(e, "::after").position !== "absolute";
 		if (width < 768 && control && box.height < 43.5) found.push("too small for a thumb: " + e.outerHTML.slice(0, 120));
 	}
-	const {violations} = await axe.run({resultTypes: ["violations"], preload: false});
+	const {violations} = await axe.run({resultTypes: ["violations"], preload: false, runOnly});
 	return found.concat(violations.map(v => v.id + ": " + v.nodes[0].html + " " + v.nodes[0].failureSummary)).slice(0, 10);
 })`
 
@@ -111,9 +111,11 @@ func (v *visitor) audit(name string) {
 	v.must(v.tab.Until(`document.readyState === "complete" && (!document.getElementById("stream") || document.documentElement.dataset.live)`))
 	_, err := browser.Eval[bool](v.tab, "if (!window.axe) {"+v.axe+"\n}; true")
 	v.must(err)
+	// The schemes differ only in their colours, so axe's other rules are run once.
+	rules := map[string]string{"dark": `["color-contrast", "link-in-text-block"]`, "light": "undefined"}
 	for _, scheme := range []string{"dark", "light"} {
 		v.must(v.tab.Scheme(scheme))
-		found, err := browser.Eval[[]string](v.tab, fmt.Sprintf("%s(%d)", faults, v.width))
+		found, err := browser.Eval[[]string](v.tab, fmt.Sprintf("%s(%d, %s)", faults, v.width, rules[scheme]))
 		if v.must(err); len(found) > 0 {
 			v.Errorf("%s, %s, at %d px:\n%s", name, scheme, v.width, strings.Join(found, "\n"))
 		}

@@ -118,7 +118,7 @@ func TestFailoverInACheckoutWaitsForItsFrozenWorker(t *testing.T) {
 }
 
 func TestFailoverIsNotSetOffByADatabaseRestart(t *testing.T) {
-	m := newTeam(t, nil)
+	m := newCrashingTeam(t)
 	m.hold("2")
 	one, id := m.worker("one"), m.submit()
 	m.held("2one")

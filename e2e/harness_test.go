@@ -12,11 +12,20 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
+	"gatekeeper/e2e/postgres"
 	"gatekeeper/internal/cli"
 )
 
 func TestMain(m *testing.M) {
-	testscript.Main(m, map[string]func(){"gatekeeper": func() { os.Exit(cli.Main(os.Args[1:])) }})
+	testscript.Main(suite{m}, map[string]func(){"gatekeeper": func() { os.Exit(cli.Main(os.Args[1:])) }})
+}
+
+// suite runs the tests, and then stops the server that they have shared.
+type suite struct{ *testing.M }
+
+func (s suite) Run() int {
+	defer postgres.CloseShared()
+	return s.M.Run()
 }
 
 // skipper is the part of a test or a script that can give up.
@@ -67,6 +76,8 @@ func isolatedEnv(work string) ([]string, error) {
 		"GATEKEEPER_HOME=" + filepath.Join(work, "gatekeeper-home"), "GIT_CONFIG_NOSYSTEM=1",
 		"GOCACHE=" + goCache(), "GOFLAGS=-buildvcs=false", "GOTOOLCHAIN=local", "GOPROXY=off",
 		"GORACE=atexit_sleep_ms=0", "npm_config_update_notifier=false", "UV_OFFLINE=1",
+		// Thousands of Go programs start here, and most end before a collection would have paid off.
+		"GOGC=400",
 	}
 	// The newest git that .ci/tools installs, beside the system's.
 	currentGit, _ := filepath.Abs("../.tools/git-current/bin")

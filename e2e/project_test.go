@@ -10,6 +10,7 @@ import (
 	"testing"
 	"time"
 
+	"gatekeeper/e2e/poll"
 	"gatekeeper/internal/summary"
 )
 
@@ -99,7 +100,7 @@ func (p *project) matches(text string, patterns ...string) {
 
 func (p *project) eventually(what string, holds func() bool) {
 	p.Helper()
-	for began := time.Now(); !holds(); time.Sleep(20 * time.Millisecond) {
+	for began := time.Now(); !holds(); poll.Rest(began) {
 		if time.Since(began) > patience {
 			p.Fatalf("gave up waiting until %s", what)
 		}

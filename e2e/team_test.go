@@ -36,16 +36,29 @@ type team struct {
 }
 
 func newTeam(t *testing.T, files map[string]string) *team {
-	m := newLoneTeam(t, files)
-	var err error
-	if m.database, err = postgres.Start("fsync=off"); errors.Is(err, postgres.ErrNotInstalled) {
-		unavailable(t, err.Error())
-	} else if err != nil {
-		t.Fatal(err)
+	return newLoneTeam(t, files).usingPostgres(postgres.Shared())
+}
+
+// newCrashingTeam has a server of its own, which the test may crash.
+func newCrashingTeam(t *testing.T) *team {
+	m := newLoneTeam(t, nil)
+	own, err := postgres.Start("fsync=off")
+	if own != nil {
+		t.Cleanup(func() { _ = own.Close() })
 	}
-	t.Cleanup(func() { _ = m.database.Close() })
-	if m.url, err = m.database.Database(); err != nil {
-		t.Fatal(err)
+	return m.usingPostgres(own, err)
+}
+
+func (m *team) usingPostgres(server *postgres.Server, err error) *team {
+	if errors.Is(err, postgres.ErrNotInstalled) {
+		unavailable(m, err.Error())
+	} else if err != nil {
+		m.Fatal(err)
+	}
+	m.database = server
+	m.url, err = server.Database()
+	if err != nil {
+		m.Fatal(err)
 	}
 	m.env = append(m.env, "GATEKEEPER_DATABASE_URL="+m.url, "GATEKEEPER_MACHINE=laptop")
 	return m

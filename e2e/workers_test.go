@@ -186,7 +186,7 @@ func TestWorkerSaysWhyARemoteRunCannotStart(t *testing.T) {
 }
 
 func TestWorkerReportsItsHealthAndMetrics(t *testing.T) {
-	m := newTeam(t, nil)
+	m := newCrashingTeam(t)
 	m.matches(m.exits(1, "worker", "--listen", "127.0.0.1:0"), `set GATEKEEPER_TOKEN`)
 	s := &server{project: m.project, Token: "a-token-for-the-scraper"}
 	m.env = append(m.env, "GATEKEEPER_TOKEN="+s.Token)

@@ -15,14 +15,17 @@ import (
 	"github.com/chromedp/cdproto/input"
 	"github.com/chromedp/cdproto/page"
 	"github.com/chromedp/chromedp"
+
+	"gatekeeper/e2e/poll"
 )
 
 // patience bounds each action, so that a hang fails instead of stalling.
 const patience = 90 * time.Second
 
-// Find returns the path of Chromium or Chrome, or "" if neither is on the PATH.
+// Find returns the path of Chromium or Chrome, or "" if neither is on the PATH. It prefers the headless
+// shell, which has the same engine, and spends no time on drawing a browser's own windows.
 func Find() string {
-	for _, name := range []string{"chromium", "chromium-browser", "google-chrome"} {
+	for _, name := range []string{"chromium-headless-shell", "chromium", "chromium-browser", "google-chrome"} {
 		if path, err := exec.LookPath(name); err == nil {
 			return path
 		}
@@ -42,6 +45,8 @@ func Open(home string, width int) (*Tab, error) {
 		chromedp.ExecPath(Find()), chromedp.DisableGPU, chromedp.WSURLReadTimeout(patience),
 		chromedp.NoInheritEnv, chromedp.Env("HOME="+home, "PATH="+os.Getenv("PATH")),
 		chromedp.Flag("disable-component-update", true), chromedp.Flag("disable-quic", true),
+		// A spinner would have the page drawn sixty times a second, with no graphics card.
+		chromedp.Flag("force-prefers-reduced-motion", true),
 		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"),
 	})
 	allocator, stopAllocator := chromedp.NewExecAllocator(context.Background(), options...)
@@ -102,7 +107,7 @@ func Eval[T any](t *Tab, script string) (T, error) {
 // Until waits for an expression to be true, through any change of page.
 func (t *Tab) Until(expression string) error {
 	var last error
-	for began := time.Now(); time.Since(began) < patience; time.Sleep(20 * time.Millisecond) {
+	for began := time.Now(); time.Since(began) < patience; poll.Rest(began) {
 		var holds bool
 		if holds, last = Eval[bool](t, "Boolean("+expression+")"); holds {
 			return nil
@@ -203,7 +208,9 @@ func (t *Tab) Press(keys string) error { return t.do(chromedp.KeyEvent(keys)) }
 // Scheme makes the system's colour scheme "light" or "dark".
 func (t *Tab) Scheme(name string) error {
 	_, err := chromedp.Call(t.ctx, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{
-		Features: []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: name}},
+		Features: []*emulation.MediaFeature{
+			{Name: "prefers-color-scheme", Value: name}, {Name: "prefers-reduced-motion", Value: "reduce"},
+		},
 	})
 	return err
 }

@@ -5,6 +5,8 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 )
@@ -18,13 +20,30 @@ func (s *Server) ClaudeEnv() []string {
 	}
 }
 
+// opencodeModels stands in for opencode's catalogue of every provider's models, which it takes seconds to load.
+const opencodeModels = `{"anthropic": {
+	"id": "anthropic", "name": "Anthropic", "npm": "@ai-sdk/anthropic", "env": ["ANTHROPIC_API_KEY"],
+	"models": {"claude-haiku-4-5": {
+		"id": "claude-haiku-4-5", "name": "Haiku", "family": "claude-haiku", "release_date": "2025-10-15",
+		"attachment": true, "reasoning": true, "temperature": true, "tool_call": true,
+		"cost": {"input": 1, "output": 5}, "limit": {"context": 200000, "output": 64000}
+	}}
+}}`
+
 // OpencodeEnv is ClaudeEnv for opencode, which is allowed no provider but this one.
-func (s *Server) OpencodeEnv() []string {
+// It writes a file into a folder that opencode must be able to read.
+func (s *Server) OpencodeEnv(dir string) []string {
+	models := filepath.Join(dir, "opencode-models.json")
+	if err := os.WriteFile(models, []byte(opencodeModels), 0o644); err != nil {
+		s.t.Fatal(err)
+	}
 	settings, _ := json.Marshal(object{
 		"enabled_providers": []string{"anthropic"}, "share": "disabled",
 		"provider": object{"anthropic": object{"options": object{"baseURL": s.URL + "/v1", "apiKey": "dummy"}}},
 	})
 	env := []string{"OPENCODE_CONFIG_CONTENT=" + string(settings), "OPENCODE_PURE=1", "npm_config_offline=true", "npm_config_registry=" + s.URL}
+	// It does not live long enough to gain from its optimising compiler.
+	env = append(env, "OPENCODE_MODELS_PATH="+models, "BUN_JSC_useDFGJIT=0")
 	for _, traffic := range []string{"AUTOUPDATE", "MODELS_FETCH", "DEFAULT_PLUGINS", "LSP_DOWNLOAD"} {
 		env = append(env, "OPENCODE_DISABLE_"+traffic+"=1")
 	}

@@ -1,4 +1,4 @@
-// Package postgres starts a PostgreSQL server of a test's own, in a temporary folder.
+// Package postgres starts a PostgreSQL server for tests, in a temporary folder.
 package postgres
 
 import (

@@ -4,25 +4,14 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
-	"sync"
 	"testing"
 
 	"gatekeeper/e2e/postgres"
 )
 
-var (
-	started *postgres.Server
-	server  = sync.OnceValues(func() (s *postgres.Server, err error) {
-		started, err = postgres.Start("fsync=off")
-		return started, err
-	})
-)
-
 func TestMain(m *testing.M) {
 	code := m.Run()
-	if started != nil {
-		_ = started.Close()
-	}
+	postgres.CloseShared()
 	os.Exit(code)
 }
 
@@ -36,7 +25,7 @@ func onPostgreSQL(t *testing.T) database {
 	if testing.Short() {
 		t.Skip("it starts PostgreSQL")
 	}
-	s, err := server()
+	s, err := postgres.Shared()
 	if errors.Is(err, postgres.ErrNotInstalled) && os.Getenv("GATEKEEPER_TEST_ALL") == "" {
 		t.Skip(err)
 	}

@@ -267,6 +267,7 @@ func TestMaven(t *testing.T) {
 		"src/test/java/AppTest.java": "public class AppTest {\n" +
 			"@org.junit.Test public void answer() { org.junit.Assert.assertEquals(6 * 7, App.answer()); } }\n",
 	})
+	f.setenv("MAVEN_OPTS=-XX:TieredStopAtLevel=1 -XX:+UseSerialGC") // These only make it start sooner.
 	f.user("mvn -B -q test")
 	f.newRun()
 	f.has(files{"target": ""})
