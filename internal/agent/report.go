@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"slices"
@@ -52,6 +53,22 @@ func ReadAnswer(path string, answer any) (found bool, err error) {
 		return false, fmt.Errorf("it is not JSON of the form that was asked for: %w", err)
 	}
 	return true, nil
+}
+
+// CutAnswer shortens an answer that is far too large to be used, so that nothing later has to read it all.
+// It stays too large.
+func CutAnswer(path string) error {
+	const kept = maxReportBytes + 1
+	if info, _ := os.Lstat(path); info == nil || !info.Mode().IsRegular() || info.Size() <= kept {
+		return nil
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = file.Close() }()
+	// It is replaced and not truncated, since it may be a hard link to another file.
+	return text.Replace(path, io.LimitReader(file, kept), 0o600)
 }
 
 // WriteAnswer saves an answer for ReadAnswer, replacing an earlier one.

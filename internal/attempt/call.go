@@ -98,11 +98,12 @@ func (c Caller) Call(ctx context.Context, who agent.Agent, role agent.Role, prom
 		task.MoreServers = servers(c.Config.MCP)
 	}
 	result, err := who.Attempt(ctx, task)
+	cutErr := agent.CutAnswer(task.ReportFile)
 	chargeErr := tab.close(&result)
 	if result.Usage.Uncosted && who.Traits().MayLackPrice && c.Config.Run.CapsCost() {
 		transcript.add(record.EventWarning, who.Traits().Name+" has no price for its model, so the cost cap does not bind it.")
 	}
-	return result, errors.Join(err, transcript.close(), log.Close(), chargeErr)
+	return result, errors.Join(err, transcript.close(), log.Close(), cutErr, chargeErr)
 }
 
 func (c Caller) writePrompt(prompt string, files Files) error {

@@ -55,7 +55,13 @@ func (r DraftRequest) check() error {
 		return errkind.Invalid("say in a few words how the plan should change")
 	case r.Plan == "" && strings.TrimSpace(r.Idea+r.Document) == "":
 		return errkind.Invalid("there is nothing to plan; give an idea in a few words, or a document that is not empty")
-	case len(r.Idea)+len(r.Document)+len(r.Plan) > maxDocument:
+	}
+	return CheckDraftSize(int64(len(r.Idea) + len(r.Document) + len(r.Plan)))
+}
+
+// CheckDraftSize refuses more bytes of text than a draft can start from.
+func CheckDraftSize(bytes int64) error {
+	if bytes > maxDocument {
 		return errkind.Invalid("that is more than %d KB of text to plan from; shorten it, or leave it in the checkout and name it in your idea", maxDocument>>10)
 	}
 	return nil

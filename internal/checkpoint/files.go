@@ -131,10 +131,12 @@ func WriteText(root, name, content string) error {
 	return nil
 }
 
+// copyFile does not hold the file in memory, since a damaged one may be of any size.
 func copyFile(root, from, to string) error {
-	data, err := os.ReadFile(filepath.Join(root, from))
+	file, err := os.Open(filepath.Join(root, from))
 	if err != nil {
 		return err
 	}
-	return WriteText(root, to, string(data))
+	defer func() { _ = file.Close() }()
+	return text.Replace(filepath.Join(root, to), file, 0o644)
 }

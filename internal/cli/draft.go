@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"strconv"
 	"strings"
 
@@ -54,7 +55,7 @@ func (a *app) draftCommand() *cobra.Command {
 				d.request.Idea, d.request.Interview = words, true
 			}
 			if from != "" && err == nil {
-				d.request.Document, _, err = readDocument(from)
+				d.request.Document, err = readSource(from)
 			}
 			if err != nil {
 				return err
@@ -168,4 +169,13 @@ func outline(p *plan.Plan) (rows [][]string) {
 		rows = append(rows, []string{fmt.Sprint(i+1, "."), step.Title, step.Estimate, text.Paths(step.Files)})
 	}
 	return rows
+}
+
+// readSource reads a document to plan from. One that is too large even for a plan gets the draft's own remedy.
+func readSource(path string) (string, error) {
+	source, _, err := readDocument(path)
+	if info, _ := os.Stat(path); err != nil && info != nil {
+		return "", cmp.Or(author.CheckDraftSize(info.Size()), err)
+	}
+	return source, err
 }

@@ -5,7 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"unicode/utf8"
 
+	"gatekeeper/internal/errkind"
 	"gatekeeper/internal/policy"
 	"gatekeeper/internal/record"
 	"gatekeeper/internal/text"
@@ -20,12 +22,22 @@ type Order struct {
 
 const maxNote = 8000
 
+func checkNoteLength(note string) error {
+	if length := utf8.RuneCountInString(note); length > maxNote {
+		return errkind.Invalid("the note is too long, at %d characters; say what should be different in up to %d", length, maxNote)
+	}
+	return nil
+}
+
 // Direct carries out a note, an approval, a rejection or a rollback.
 func (st Steering) Direct(ctx context.Context, o Order) (Steered, error) {
 	o.Text = strings.TrimSpace(text.Clean(o.Text))
 	needsText := o.Kind == record.RequestNote || o.Kind == record.RequestReject
-	if needsText && (o.Text == "" || len(o.Text) > maxNote) {
-		return Steered{}, fmt.Errorf("say what the next attempt should do differently, in up to %d characters", maxNote)
+	if needsText && o.Text == "" {
+		return Steered{}, errors.New("say what the next attempt should do differently")
+	}
+	if err := checkNoteLength(o.Text); err != nil {
+		return Steered{}, err
 	}
 	if o.Kind == record.RequestRollback && o.Step == "" {
 		return Steered{}, errors.New("name the step to roll back")

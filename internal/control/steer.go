@@ -46,8 +46,8 @@ func (st Steering) Steer(ctx context.Context, id string, kind record.RequestKind
 // Redo has steps done again. The note, which may be empty, is for each of them.
 func (st Steering) Redo(ctx context.Context, id string, stepNames []string, note string) (Steered, error) {
 	note = strings.TrimSpace(text.Clean(note))
-	if len(note) > maxNote {
-		return Steered{}, errkind.Invalid("the note is too long; say what should be different in up to %d characters", maxNote)
+	if err := checkNoteLength(note); err != nil {
+		return Steered{}, err
 	}
 	return st.steer(ctx, id, record.Request{Kind: record.RequestRedo, Text: note}, stepNames)
 }

@@ -170,8 +170,8 @@ func shellScript(c call) string {
 	if !named && (len(c.words) > 1 || !strings.Contains(c.words[0], "/")) {
 		return ""
 	}
-	data, _ := os.ReadFile(filepath.Join(c.dir, c.words[len(c.words)-1]))
-	if script := text.Decode(data); named || shellShebang.MatchString(script) {
+	script := text.ReadOrEmpty(filepath.Join(c.dir, c.words[len(c.words)-1]))
+	if named || shellShebang.MatchString(script) {
 		return script
 	}
 	return ""

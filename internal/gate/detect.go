@@ -170,8 +170,7 @@ func (p *project) placeOf(file, pattern string) string {
 func (p *project) read(dir string, names ...string) string {
 	var all strings.Builder
 	for _, name := range names {
-		data, _ := os.ReadFile(filepath.Join(p.root, dir, name))
-		all.WriteString(text.Decode(data) + "\n")
+		all.WriteString(text.ReadOrEmpty(filepath.Join(p.root, dir, name)) + "\n")
 	}
 	return all.String()
 }

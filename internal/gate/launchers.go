@@ -1,7 +1,6 @@
 package gate
 
 import (
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -42,8 +41,8 @@ func failsOnWarnings(line, dir string) bool {
 
 // usesVSTest reports whether `dotnet test` in a folder takes the loggers that it has always had.
 func usesVSTest(dir string) bool {
-	settings, _ := os.ReadFile(filepath.Join(dir, "global.json"))
-	return !strings.Contains(string(settings), "Microsoft.Testing.Platform")
+	settings := text.ReadOrEmpty(filepath.Join(dir, "global.json"))
+	return !strings.Contains(settings, "Microsoft.Testing.Platform")
 }
 
 var tsconfigKey = text.Pattern(`"(noEmit|extends)"\s*:\s*"?([^\s",}]+)`)
@@ -59,9 +58,9 @@ func (c call) emitsNothing() bool {
 	}
 	const deepest = 4
 	for range deepest {
-		source, _ := os.ReadFile(file)
+		source := text.ReadOrEmpty(file)
 		settings := map[string]string{}
-		for line := range strings.Lines(string(source)) {
+		for line := range strings.Lines(source) {
 			code, _, _ := strings.Cut(line, "//")
 			for _, m := range tsconfigKey().FindAllStringSubmatch(code, -1) {
 				settings[m[1]] = m[2]

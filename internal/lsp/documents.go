@@ -1,7 +1,6 @@
 package lsp
 
 import (
-	"os"
 	"path"
 	"path/filepath"
 	"slices"
@@ -82,7 +81,7 @@ func (d *documents) update(q Question) error {
 
 func (d *documents) send(file string) error {
 	full := filepath.Join(d.server.root, file)
-	content := readText(full)
+	content := text.ReadOrEmpty(full)
 	d.open[file]++
 	if d.open[file] == 1 {
 		id := protocol.LanguageKind(d.server.language.ids[path.Ext(file)])
@@ -95,10 +94,4 @@ func (d *documents) send(file string) error {
 	}
 	change.TextDocument.URI, change.TextDocument.Version = uri.File(full), d.open[file]
 	return d.server.notify(protocol.MethodTextDocumentDidChange, change)
-}
-
-// readText returns nothing for a file that has gone.
-func readText(file string) string {
-	data, _ := os.ReadFile(file)
-	return text.Decode(data)
 }

@@ -5,6 +5,8 @@ import (
 	"strings"
 	"unicode/utf16"
 
+	"gatekeeper/internal/text"
+
 	"go.lsp.dev/protocol"
 	"go.lsp.dev/uri"
 )
@@ -20,7 +22,7 @@ func newPositions(root string) positions { return positions{root, map[string][]s
 // line counts from 0.
 func (p positions) line(file string, number int) string {
 	if p.lines[file] == nil {
-		p.lines[file] = strings.Split(readText(file), "\n")
+		p.lines[file] = strings.Split(text.ReadOrEmpty(file), "\n")
 	}
 	if number < 0 || number >= len(p.lines[file]) {
 		return ""

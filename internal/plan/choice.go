@@ -105,8 +105,8 @@ var plainValue = text.Pattern(`^\w+$`)
 
 // set gives a key of the front matter a value.
 func (f *rawFile) set(key, value string) error {
-	d, ok := newDocument(f.text())
-	if !ok || strings.ContainsAny(value, "\"\\\n") {
+	d, err := newDocument(f.text())
+	if err != nil || strings.ContainsAny(value, "\"\\\n") {
 		return fmt.Errorf("%s cannot be set to %q; `gatekeeper plan show` lists the readings", key, value)
 	}
 	line := key + ": " + value
@@ -129,8 +129,8 @@ func (f *rawFile) set(key, value string) error {
 // ReadingOf finds the value of step_level under which a plan has the steps that fit a test, and
 // returns the plan as it then is.
 func ReadingOf(source, name string, fits func(*Plan) bool) (value string, p *Plan) {
-	d, ok := newDocument(source)
-	if !ok {
+	d, err := newDocument(source)
+	if err != nil {
 		return "", nil
 	}
 	// Each try is a whole parse, so a file of thousands of lists gets only its first ones and its last.

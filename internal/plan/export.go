@@ -126,7 +126,7 @@ func (x exporter) context() string {
 		}
 		parts = append(parts, headingsBelow(2, group.Text), "*This covers "+audience+".*")
 	}
-	if d, ok := newDocument("text\n\n" + shared); ok && slices.ContainsFunc(d.headings, func(h *block) bool { return h.level == 1 || h.level == 2 && h.topic != contextTopic }) {
+	if d, err := newDocument("text\n\n" + shared); err == nil && slices.ContainsFunc(d.headings, func(h *block) bool { return h.level == 1 || h.level == 2 && h.topic != contextTopic }) {
 		parts[1] = headingsBelow(2, shared)
 	}
 	return paragraphs(parts...)

@@ -176,8 +176,8 @@ func (s stepPatch) setText(typed string) {
 // hiddenLines says which lines of a step's text are code or comments.
 func hiddenLines(lines []string) []bool {
 	// A first line keeps a rule at the top from being read as front matter.
-	d, ok := newDocument("text\n\n" + strings.Join(lines, "\n"))
-	if !ok {
+	d, err := newDocument("text\n\n" + strings.Join(lines, "\n"))
+	if err != nil {
 		return make([]bool, len(lines))
 	}
 	return d.hidden[2:]

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
@@ -24,21 +25,27 @@ type setting struct {
 // keyAndValue matches a line that looks like a key, with its value in double quotes, single quotes or none.
 var keyAndValue = text.Pattern(`^["']?([\w-]+)["']?\s*[:=]\s*(?:"(.*)"|'(.*)'|(.*?)(?:\s+#\s.*)?)$`)
 
-func (d *document) readFrontMatter() {
+// maxFrontMatter is lower than a plan's limit, since YAML can take a hundred times its size in memory.
+const maxFrontMatter = 1 << 20
+
+func (d *document) readFrontMatter() error {
 	start := slices.IndexFunc(d.lines, func(line string) bool { return line != "" })
 	if start < 0 || d.lines[start] != "---" && d.lines[start] != "+++" {
-		return
+		return nil
 	}
 	inside := d.lines[start+1:]
 	length := slices.IndexFunc(inside, func(line string) bool { return line == d.lines[start] || line == "..." })
 	if length < 0 {
-		return
+		return nil
 	}
 	// A plan may also open with a rule, and then what follows is markdown and not a key.
 	first := slices.IndexFunc(inside[:length], func(line string) bool { return line != "" && line[0] != '#' })
 	if first < 0 || !keyAndValue().MatchString(narrow(inside[first])) ||
 		slices.ContainsFunc(inside[:first], func(line string) bool { return strings.HasPrefix(line, "##") }) {
-		return
+		return nil
+	}
+	if len(strings.Join(inside[:length], "\n")) > maxFrontMatter {
+		return fmt.Errorf("has over %d MB of front matter; move some of it below the closing line", maxFrontMatter>>20)
 	}
 	d.frontMatter = start + length + 2
 	d.hide(0, d.frontMatter)
@@ -55,6 +62,7 @@ func (d *document) readFrontMatter() {
 		}
 		d.settings[plainName.Replace(strings.ToLower(s.key))] = d.decodeSetting(s)
 	}
+	return nil
 }
 
 // yamlKeys returns the top-level keys of some lines, if those are a YAML mapping.

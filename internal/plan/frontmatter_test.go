@@ -1,6 +1,9 @@
 package plan
 
-import "testing"
+import (
+	"strings"
+	"testing"
+)
 
 func TestFrontMatterIsDecodedKeyByKey(t *testing.T) {
 	for frontMatter, want := range map[string]string{
@@ -20,5 +23,15 @@ func TestFrontMatterIsDecodedKeyByKey(t *testing.T) {
 		if err != nil || p.Title != want {
 			t.Errorf("%q: got %+v, %v, want %q", frontMatter, p, err, want)
 		}
+	}
+}
+
+func TestHugeFrontMatterIsRefused(t *testing.T) {
+	source := "---\nlist: [" + strings.Repeat("a,", maxFrontMatter/2) + "]\n---\n## Step 1: A\nDo it.\n"
+	if _, err := Parse(source, "plan.md"); err == nil || !strings.HasPrefix(err.Error(), "plan.md has over 1 MB of front matter") {
+		t.Errorf("got %v", err)
+	}
+	if _, err := ParseTemplate("huge", source); err != nil {
+		t.Errorf("as a template, before it is filled: %v", err)
 	}
 }

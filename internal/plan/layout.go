@@ -25,8 +25,8 @@ func (l *layout) textEnd(b *block) int {
 // headingsBelow returns some markdown with its headings pushed down, if need be, to below a level.
 func headingsBelow(level int, markdown string) string {
 	// A first line keeps a rule at the top from being read as front matter.
-	d, ok := newDocument("text\n\n" + markdown)
-	if !ok || len(d.headings) == 0 {
+	d, err := newDocument("text\n\n" + markdown)
+	if err != nil || len(d.headings) == 0 {
 		return markdown
 	}
 	shift := level + 1 - slices.MinFunc(d.headings, func(a, b *block) int { return a.level - b.level }).level

@@ -27,9 +27,9 @@ func layoutOf(source, name string) (*layout, error) {
 		return nil, fmt.Errorf("%s is JSON, which cannot be edited here; change it with the tool that wrote it, "+
 			"or convert it with `gatekeeper plan import`", name)
 	}
-	d, ok := newDocument(source)
-	if !ok {
-		return nil, fmt.Errorf("%s has over %d headings and boxes, and the limit is %d steps; split it into several plans", name, maxBlocks, maxSteps)
+	d, err := newDocument(source)
+	if err != nil {
+		return nil, fmt.Errorf("%s %w", name, err)
 	}
 	readings, err := d.read(name)
 	switch {

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"fmt"
 	"strings"
 	"unicode/utf8"
 
@@ -28,21 +29,23 @@ type document struct {
 	remarks []Remark
 }
 
-// newDocument reports false if the text has more than maxBlocks.
-func newDocument(source string) (*document, bool) {
+// newDocument refuses text that is past a limit, with an error that goes on from the plan's name.
+func newDocument(source string) (*document, error) {
 	d := &document{written: strings.Split(source, "\n"), fences: map[int]fence{}, settings: map[string]setting{}}
 	d.lines, d.hidden = make([]string, len(d.written)), make([]bool, len(d.written))
 	for i, line := range d.written {
 		d.lines[i] = visible(line)
 	}
-	d.readFrontMatter()
+	if err := d.readFrontMatter(); err != nil {
+		return nil, err
+	}
 	d.readTodos()
 	d.hideCodeAndComments()
 	if !d.readOutline() {
-		return nil, false
+		return nil, fmt.Errorf("has over %d headings and boxes, and the limit is %d steps; split it into several plans", maxBlocks, maxSteps)
 	}
 	d.readFields()
-	return d, true
+	return d, nil
 }
 
 func isPlainASCII(s string) bool {

@@ -76,6 +76,7 @@ func ParseTemplate(name, source string) (Template, error) {
 
 func (t *Template) readFrontMatter() (map[string]yaml.Node, error) {
 	d, _ := newDocument(t.body)
+	// One that is past a limit is refused once it is read as a plan.
 	if d == nil || d.frontMatter == 0 || d.lines[0] != "---" {
 		return nil, nil
 	}

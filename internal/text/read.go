@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"os"
 )
 
 // ReadAtMost returns a file's text, and refuses one of more than some megabytes without reading it all.
@@ -18,4 +19,15 @@ func ReadAtMost(folder fs.FS, name string, megabytes int64) (string, error) {
 		return "", fmt.Errorf("it is larger than %d MB; shorten it", megabytes)
 	}
 	return Decode(data), err
+}
+
+// ReadOrEmpty returns the text of a manifest, a script or a source file. It is empty for one that cannot be read,
+// and for anything but a plain file of up to 16 MB.
+func ReadOrEmpty(path string) string {
+	info, err := os.Stat(path)
+	if err != nil || !info.Mode().IsRegular() || info.Size() > 16<<20 {
+		return ""
+	}
+	data, _ := os.ReadFile(path)
+	return Decode(data)
 }

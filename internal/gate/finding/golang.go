@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"encoding/json"
 	"maps"
-	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -142,9 +141,9 @@ var moduleLine = regexp.MustCompile(`(?m)^module\s+"?([^\s"]+)`)
 
 func (p *Parser) packageDir(pkg string) string {
 	for _, dir := range p.dirs {
-		manifest, _ := os.ReadFile(filepath.Join(dir, "go.mod"))
-		if m := moduleLine.FindSubmatch(manifest); m != nil && strings.HasPrefix(pkg+"/", string(m[1])+"/") {
-			return filepath.Join(dir, strings.TrimPrefix(pkg, string(m[1])))
+		manifest := text.ReadOrEmpty(filepath.Join(dir, "go.mod"))
+		if m := moduleLine.FindStringSubmatch(manifest); m != nil && strings.HasPrefix(pkg+"/", m[1]+"/") {
+			return filepath.Join(dir, strings.TrimPrefix(pkg, m[1]))
 		}
 	}
 	return p.root

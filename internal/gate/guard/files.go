@@ -3,6 +3,7 @@ package guard
 import (
 	"fmt"
 	"maps"
+	"math"
 	"path"
 	"regexp"
 	"slices"
@@ -77,7 +78,8 @@ func (c *Change) CheckFiles() []record.GateResult {
 		case c.Settings.Secrets && envFile.MatchString(name) && !envTemplate.MatchString(name):
 			add(&secrets, f.Path, 0, "is a new environment file that git does not ignore")
 		case !f.Moved && TooLarge(c.Settings, f.Path, f.Size):
-			add(&files, f.Path, 0, fmt.Sprintf("is a new file of %.1f MB, over the limit of %g MB", float64(f.Size)/(1<<20), limit))
+			megabytes := math.Ceil(10*float64(f.Size)/(1<<20)) / 10 // Rounded down, it might not look over the limit.
+			add(&files, f.Path, 0, fmt.Sprintf("is a new file of %.1f MB, over the limit of %g MB", megabytes, limit))
 		}
 	}
 	return slices.Concat(
