@@ -123,7 +123,7 @@ func Write(ctx context.Context, in Input, source Source) (Brief, error) {
 	var code Code
 	var problem error
 	if in.Settings.Enabled {
-		if code, problem = source.open(ctx, true); problem == nil {
+		if code, problem = source.Open(ctx); problem == nil {
 			defer code.Close()
 		}
 	}

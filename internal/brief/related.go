@@ -78,16 +78,15 @@ func (c Code) tiedTo(named []string) []relatedFile {
 		f, _ := c.File(path)
 		return relatedFile{index.RankedFile{Path: path, Role: f.Role, Reasons: []string{reason}}, names}
 	}
-	byUse := func(a, b index.Edge) int { return len(b.Symbols) - len(a.Symbols) }
 	for _, path := range named[:min(len(named), 10)] {
 		if f, _ := c.File(path); f.Role != tree.Source && f.Role != tree.Test {
 			continue
 		}
-		if edges, _ := c.TestsOf(path); len(edges) > 0 {
-			tests = append(tests, tie(slices.MinFunc(edges, byUse).From, "tests "+path, nil))
+		ties, _ := c.TiesOf(path) // It has just been found.
+		if ties.Test != "" {
+			tests = append(tests, tie(ties.Test, "tests "+path, nil))
 		}
-		dependencies, _ := c.Dependencies(path)
-		for _, e := range dependencies {
+		for _, e := range ties.Dependencies {
 			if len(e.Symbols) > 0 {
 				used = append(used, tie(e.To, path+" uses it", e.Symbols))
 			}

@@ -39,14 +39,12 @@ type Source struct {
 }
 
 // Open brings the index up to date. The caller closes it.
-func (s Source) Open(ctx context.Context) (Code, error) { return s.open(ctx, false) }
-
-func (s Source) open(ctx context.Context, carryLinks bool) (Code, error) {
+func (s Source) Open(ctx context.Context) (Code, error) {
 	tokens.Prepare()
 	secret.Prepare()
 	waiting, cancel := context.WithTimeout(ctx, cmp.Or(s.Wait, 24*time.Hour))
 	defer cancel()
-	ix, err := s.index(waiting, carryLinks)
+	ix, err := s.index(waiting)
 	if err != nil && waiting.Err() != nil && ctx.Err() == nil {
 		err = fmt.Errorf("it is still building after %s (context.wait); `gatekeeper index` finishes it", text.Duration(s.Wait))
 	}
@@ -61,10 +59,10 @@ func (s Source) open(ctx context.Context, carryLinks bool) (Code, error) {
 	}}, err
 }
 
-func (s Source) index(ctx context.Context, carryLinks bool) (*index.Index, error) {
+func (s Source) index(ctx context.Context) (*index.Index, error) {
 	options := index.Options{
 		Home: s.Home, Dir: s.Dir, Repo: s.Repo, SharedWith: s.SharedWith,
-		Settings: s.Settings, CarryLinks: carryLinks, Progress: s.Progress,
+		Settings: s.Settings, Progress: s.Progress,
 	}
 	if s.Tracker != nil {
 		return s.Tracker.open(ctx, options, s.Tree)

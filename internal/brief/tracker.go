@@ -27,7 +27,6 @@ func (t *Tracker) open(ctx context.Context, o index.Options, tree git.Tree) (*in
 		return t.index, nil
 	}
 	t.Close()
-	o.CarryLinks = true // A brief needs links only for ranking.
 	opened, err := index.Open(ctx, o)
 	if err != nil {
 		return nil, err

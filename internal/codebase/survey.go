@@ -89,11 +89,8 @@ func newSurvey(ix *index.Index, files []index.File) *survey {
 			s.tests = append(s.tests, f)
 		}
 	}
-	symbols, _ := ix.Outline(each(s.sources, func(f *file) string { return f.Path })...) // They are all indexed.
-	for _, symbol := range symbols {
-		if f := s.byPath[symbol.Path]; !f.isTestLine(symbol.Line) {
-			f.symbols = append(f.symbols, symbol)
-		}
+	for _, f := range s.sources {
+		f.symbols = slices.DeleteFunc(ix.Declarations(f.Path), func(d index.Symbol) bool { return f.isTestLine(d.Line) })
 	}
 	for _, f := range files {
 		isOfExample := tree.RoleOf(path.Dir(f.Path)+"/any.go", nil) == tree.Example
@@ -103,6 +100,19 @@ func newSurvey(ix *index.Index, files []index.File) *survey {
 	}
 	slices.SortStableFunc(s.manifests, func(a, b *manifest.Manifest) int { return strings.Count(a.Path, "/") - strings.Count(b.Path, "/") })
 	return s
+}
+
+// countReferences tells the symbols how often each is used, which needs every name in the tree resolved.
+func (s *survey) countReferences() {
+	counted, _ := s.ix.Outline(each(s.sources, func(f *file) string { return f.Path })...) // They are all indexed.
+	for _, f := range s.sources {
+		f.symbols = nil
+	}
+	for _, symbol := range counted {
+		if f := s.byPath[symbol.Path]; !f.isTestLine(symbol.Line) {
+			f.symbols = append(f.symbols, symbol)
+		}
+	}
 }
 
 // content is empty for a file that has gone since it was indexed.

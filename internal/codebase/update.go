@@ -120,6 +120,7 @@ func newDrafts(ctx context.Context, ix *index.Index) ([]draft, error) {
 	if s.churn, err = readChurn(ctx, t.Repo); err != nil {
 		return nil, fmt.Errorf("read the history: %w", err)
 	}
+	s.countReferences()
 	s.edges = ix.Edges()
 	s.layout = s.newLayout()
 	drafts := make([]draft, len(subjects))

@@ -9,7 +9,6 @@ import (
 	"gatekeeper/internal/index/graph"
 	"gatekeeper/internal/index/parallel"
 	"gatekeeper/internal/index/syntax"
-	"gatekeeper/internal/index/tree"
 )
 
 // EdgeKind is how one file depends on another.
@@ -47,22 +46,13 @@ func (ix *Index) Dependencies(path string) ([]Edge, error) {
 
 // Dependents returns the edges to a file, in order of path.
 func (ix *Index) Dependents(path string) ([]Edge, error) {
-	return ix.dependents(path, func(file) bool { return true })
-}
-
-// TestsOf returns those of the edges to a file that come from tests.
-func (ix *Index) TestsOf(path string) ([]Edge, error) {
-	return ix.dependents(path, func(f file) bool { return f.role == tree.Test })
-}
-
-func (ix *Index) dependents(path string, wanted func(file) bool) ([]Edge, error) {
 	target, err := ix.find(path)
 	if err != nil {
 		return nil, err
 	}
 	depends := make([]bool, len(ix.files))
 	parallel.Each(len(depends), func(file int) {
-		depends[file] = wanted(ix.files[file]) && slices.ContainsFunc(ix.graph().Imports(file), func(i graph.Import) bool { return slices.Contains(i.Files, target) })
+		depends[file] = slices.ContainsFunc(ix.graph().Imports(file), func(i graph.Import) bool { return slices.Contains(i.Files, target) })
 	})
 	files := ix.users(func(id graph.ID) bool { return id.File == target })
 	for _, i := range ix.implied(ix.files[target].language(), func(_, to int) bool { return to == target }) {
@@ -73,7 +63,6 @@ func (ix *Index) dependents(path string, wanted func(file) bool) ([]Edge, error)
 			files = append(files, file)
 		}
 	}
-	files = slices.DeleteFunc(files, func(file int) bool { return !wanted(ix.files[file]) })
 	slices.Sort(files)
 	return ix.edges(slices.Compact(files), ix.files[target].language(), func(to int) bool { return to == target }), nil
 }
@@ -106,11 +95,13 @@ func (ix *Index) edges(files []int, language syntax.Language, wanted func(to int
 		implied[i.File] = append(implied[i.File], i)
 	}
 	found := make([][]Edge, len(files))
-	parallel.Each(len(files), func(i int) { found[i] = ix.edgesFrom(files[i], implied[files[i]], wanted) })
+	parallel.Each(len(files), func(i int) {
+		found[i] = ix.edgesFrom(files[i], ix.graph().Uses(files[i]), implied[files[i]], wanted)
+	})
 	return append([]Edge{}, slices.Concat(found...)...)
 }
 
-func (ix *Index) edgesFrom(file int, implied []graph.Inheritance, wanted func(to int) bool) []Edge {
+func (ix *Index) edgesFrom(file int, uses []graph.Use, implied []graph.Inheritance, wanted func(to int) bool) []Edge {
 	g, edges := ix.graph(), map[[2]int]*Edge{}
 	add := func(to int, kind EdgeKind, symbol string, line int) {
 		if to == file || !wanted(to) {
@@ -134,7 +125,7 @@ func (ix *Index) edgesFrom(file int, implied []graph.Inheritance, wanted func(to
 	for _, b := range bases {
 		add(b.Base.File, EdgeKind(b.Use), g.Symbol(b.Base).Name, b.Line)
 	}
-	for _, use := range g.Uses(file) {
+	for _, use := range uses {
 		line := use.Sites[0].Line
 		switch {
 		case use.Certainty == graph.Possible, use.Use == syntax.Imported:

@@ -42,9 +42,6 @@ type Options struct {
 	Settings *config.Index
 	// NoSearch saves the work that only ranking by a text needs: terms, vectors and history.
 	NoSearch bool
-	// CarryLinks resolves again only the names that an edit is likely to have touched. That is enough
-	// for ranking, but a list of uses could then lack one.
-	CarryLinks bool
 	// Progress, if set, is called for each file that has to be read. Calls do not overlap.
 	Progress func(Progress)
 }
@@ -65,7 +62,6 @@ type Index struct {
 	warningsLock sync.Mutex
 
 	settings config.Index
-	carries  bool
 	tree     tree.Tree
 	reader   tree.Reader
 	// shared is the cache's folder for all of a repository's checkouts, and own the one for this.
@@ -121,7 +117,7 @@ func Open(ctx context.Context, o Options) (*Index, error) {
 	if err != nil {
 		return nil, err
 	}
-	ix := &Index{Root: t.Root, tree: t, carries: o.CarryLinks}
+	ix := &Index{Root: t.Root, tree: t}
 	if o.Settings == nil {
 		c, err := config.Load(o.Home, t.Root)
 		if err != nil {

@@ -23,69 +23,23 @@ func (l link) target() graph.ID { return graph.ID{File: int(l.file), Symbol: int
 
 func byTarget(a, b link) int { return int(cmp.Or(a.file-b.file, a.symbol-b.symbol, b.worth-a.worth)) }
 
-// linkedFile is a file as it was when links were saved.
-type linkedFile struct {
-	path  string
-	key   cache.Key
-	links []link
-}
-
 // loadLinks returns the links from each file. Resolving every name is the slow part of a map, so
-// the answer is kept until the tree changes, and under CarryLinks most of it for longer.
+// the answer is kept until the tree changes.
 func (ix *Index) loadLinks() [][]link {
-	path, key, state := filepath.Join(ix.own, linksFile), ix.manifestsKey(), ix.Digest()
-	links := make([][]link, len(ix.files))
-	var saved []linkedFile
+	path, key := filepath.Join(ix.own, linksFile), ix.derivedKey(nil)
 	if data, ok := cache.Load(path, key); ok {
 		r := wire.NewReader(data)
-		current, exact := r.String() == state, r.Bool()
-		if current && exact || ix.carries {
-			saved = wire.List(r, func() linkedFile {
-				return linkedFile{r.String(), cache.Key([]byte(r.String())),
-					wire.List(r, func() link { return link{int32(r.Int()), int32(r.Int()), int32(r.Int()), int32(r.Int())} })}
-			})
-		}
-		if current && saved != nil {
-			for i, f := range saved {
-				links[i] = f.links
-			}
-			return links
-		}
+		readLink := func() link { return link{int32(r.Int()), int32(r.Int()), int32(r.Int()), int32(r.Int())} }
+		return wire.List(r, func() []link { return wire.List(r, readLink) })
 	}
-	var stale []int
-	if saved != nil {
-		stale = ix.carryOver(saved, links)
-	}
-	exact := saved == nil || len(stale) > len(links)/2 // With so much to do, all of it costs little more.
-	if exact {
-		parallel.Each(len(links), func(file int) { links[file] = ix.linksFrom(file) })
-	} else {
-		parallel.Each(len(stale), func(i int) { links[stale[i]] = ix.linksFrom(stale[i]) })
-	}
-	saved = make([]linkedFile, len(links))
-	for i, f := range ix.files {
-		saved[i] = linkedFile{f.Path, f.key, links[i]}
-	}
+	links := make([][]link, len(ix.files))
+	parallel.Each(len(links), func(file int) { links[file] = ix.linksFrom(file) })
 	var w wire.Writer
-	w.String(state)
-	w.Bool(exact)
-	wire.PutList(&w, saved, func(f *linkedFile) {
-		w.String(f.path, string(f.key[:]))
-		wire.PutList(&w, f.links, func(l *link) { w.Int(int(l.file), int(l.symbol), int(l.count), int(l.worth)) })
+	wire.PutList(&w, links, func(from *[]link) {
+		wire.PutList(&w, *from, func(l *link) { w.Int(int(l.file), int(l.symbol), int(l.count), int(l.worth)) })
 	})
 	_ = cache.Save(path, key, w) // Failing only costs the next caller time.
 	return links
-}
-
-// manifestsKey changes with the files that say where imports lead.
-func (ix *Index) manifestsKey() cache.Key {
-	var w wire.Writer
-	for _, e := range ix.entries {
-		if e.key != (cache.Key{}) && graph.IsManifest(e.Path) {
-			w.String(e.Path, string(e.key[:]))
-		}
-	}
-	return cache.KeyOf(build(), w)
 }
 
 func (ix *Index) linksFrom(file int) []link {

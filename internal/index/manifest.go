@@ -40,7 +40,7 @@ var version = sync.OnceValue(func() []byte { return []byte(strconv.Itoa(format) 
 // each build of gatekeeper, so the rules behind it are no part of the format.
 func (ix *Index) derivedKey(options any) cache.Key {
 	state := ix.state()
-	return cache.KeyOf(state[:], build(), fmt.Append(nil, ix.carries, options))
+	return cache.KeyOf(state[:], build(), fmt.Append(nil, options))
 }
 
 // build tells one build of gatekeeper from another.

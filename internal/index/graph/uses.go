@@ -29,11 +29,16 @@ type Use struct {
 }
 
 // Uses returns what a file uses of the tree's symbols, its own included.
-func (g *Graph) Uses(file int) []Use {
+func (g *Graph) Uses(file int) []Use { return g.usesIn(file, map[string]thing{}) }
+
+// SureUses is Uses with no guess from a name alone, which would read the symbols of the whole tree.
+func (g *Graph) SureUses(file int) []Use { return g.usesIn(file, nil) }
+
+func (g *Graph) usesIn(file int, guesses map[string]thing) []Use {
 	if g.units[file].family == syntax.Text {
 		return nil
 	}
-	w := user{resolver: g.resolver(), file: file, guesses: map[string]thing{}}
+	w := user{resolver: g.resolver(), file: file, guesses: guesses}
 	for i, imp := range g.head(file).Imports {
 		if t := w.binding(file, i, aValue); t.is == aSymbol && imp.Module != "" {
 			w.uses = append(w.uses, Use{imp.Name, t.id, syntax.Imported, []syntax.Position{{Line: imp.Line}}, Certain})
@@ -50,8 +55,9 @@ func (g *Graph) Uses(file int) []Use {
 // user gathers one file's uses.
 type user struct {
 	*resolver
-	file    int
-	uses    []Use
+	file int
+	uses []Use
+	// guesses is nil if none are to be made.
 	guesses map[string]thing
 	sight   map[int]bool
 }
@@ -125,7 +131,7 @@ func (w *user) add(ref syntax.Reference) {
 // "get" is as likely to be a library's, so for those the whole tree must have only one.
 func (w *user) guess(name string) thing {
 	t, ok := w.guesses[name]
-	if ok {
+	if ok || w.guesses == nil {
 		return t
 	}
 	var all, inSight []ID
