@@ -26,6 +26,13 @@ var doubts = map[string]struct{ source, steps, offered string }{
 	"numbering that goes on": {"## Changes\n### 1. A\n### 2. B\n## Testing\n### 3. C\n", "2:A, 3:B, 5:C", ""},
 	"a word that is in no list": {
 		"## Contexto\n## Cronograma\n### Semana 1: A\n### Semana 2: B\n", "3:Semana 1: A, 4:Semana 2: B", ""},
+	"verbs in no list": {
+		"## Recognise prefixes\nDo.\n- [ ] a\n## Measure a cookie\n- [ ] b\n## Peek at the jar\n- [ ] c\n",
+		"1:Recognise prefixes, 4:Measure a cookie, 6:Peek at the jar", ""},
+	"boxes that may be criteria": {
+		"## Model\n- [ ] Emails differ\n## Login\n- [ ] It is quick\n", "2:Emails differ, 4:It is quick", "boxes | 2"},
+	"boxes that are instructions": {
+		"## Before the launch\n- [ ] Add a\n## After the launch\n- [ ] Tidy the log\n", "2:Add a, 4:Tidy the log", ""},
 	"phases of boxes":      {"## Phase 1: P\n- [ ] A\n## Phase 2: Q\n- [ ] B\n", "2:A, 4:B", ""},
 	"bold numbers":         {"## Context\n## Plan\n**1. A**\na\n\n**2. B**\n", "3:A, 6:B", ""},
 	"design chapters":      {design, "2:Problem Frame, 4:Decisions so far, 6:Implementation Map", "2 | whole"},

@@ -110,16 +110,31 @@ func (d *document) inferUnmarked() []reading {
 		return d.outerOrChapters(outer)
 	}
 	chosen := inner[0]
+	ofBoxes := chosen.steps[0].box != nil
+	if ofBoxes && most(outer.steps, soundsLikeAction) {
+		return []reading{outer}
+	}
 	rivals := slices.DeleteFunc(inner[1:], func(r reading) bool {
 		// What lies inside the steps is their detail, and what is in an aside is context.
 		return holderOf(r.steps[0].line, chosen.steps) != r.steps[0] && most(r.steps, func(b *block) bool {
 			return holderOf(b.line, chosen.steps) != nil || d.under(b, isAside)
 		})
 	})
-	if !d.restIsContext(outer, chosen) {
+	if !d.restIsContext(outer, chosen) || ofBoxes && mayBeCriteria(chosen, outer) {
 		rivals = append(rivals, outer)
 	}
 	return append([]reading{chosen}, rivals...)
+}
+
+// mayBeCriteria reports whether nothing shows some boxes to be a checklist, and not the criteria of their headings.
+// A checklist has boxes that are instructions, or a heading such as "High priority".
+func mayBeCriteria(boxes, outer reading) bool {
+	boxed := holders(boxes.steps, outer.steps)
+	if len(boxed) < 2 || count(boxed, holdsWork) > 0 {
+		return false
+	}
+	isTask := func(b *block) bool { return b.kind != noLabel || isInstruction(b.title) }
+	return count(boxed, soundsLikeAction) > 0 || !most(boxes.steps, isTask)
 }
 
 // outermost reads the headings that divide the whole plan.

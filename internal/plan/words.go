@@ -124,6 +124,36 @@ func isAction(h *block) bool  { return h.topic == actionTopic }
 func holdsWork(h *block) bool { return h.topic == workTopic }
 func isUnit(b *block) bool    { return b.kind == unitLabel }
 
+// soundsLikeAction is isAction for verbs that are in no list, too.
+func soundsLikeAction(h *block) bool {
+	return isAction(h) || h.topic == otherTopic && isInstruction(h.title)
+}
+
+// isInstruction reports whether a title starts with a verb. One that is in no list shows by the object
+// after it, as in "Measure a cookie" or "Peek at the value".
+func isInstruction(title string) bool {
+	words := topicOf(title)
+	if len(words) < 2 {
+		return false
+	}
+	first, rest := words[0], words[1:]
+	if verbs[first] {
+		return true
+	}
+	if particles[rest[0]] {
+		rest = rest[1:]
+	}
+	return len(rest) > 1 && determiners[rest[0]] && !notVerbs[first] && !strings.HasSuffix(first, "ing")
+}
+
+var (
+	determiners = vocabularyOf("a, an, the, each, every, all, both, its, their")
+	particles   = vocabularyOf("at, up, out, off, down")
+	// notVerbs are the other words that often stand before a determiner at the start of a title.
+	notVerbs = vocabularyOf(`about, after, all, around, as, at, before, beyond, by, for, from, how, if, in, inside, is, not, on, once,
+		only, outside, over, to, under, until, what, when, where, while, why, with, within, without`)
+)
+
 // isTheWork tells "Proposed changes", which heads all of the work, from "API changes", which may be one step.
 func isTheWork(h *block) bool {
 	isSpecific := func(word string) bool { return !workWords[word] && !asideWords[word] && !fillers[word] }
