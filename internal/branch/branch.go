@@ -23,6 +23,8 @@ type Branch struct {
 
 	// Screen, if set, keeps secrets out of snapshots.
 	Screen Screen
+	// OnMasked, if set, is told of each snapshot in which Screen masked one.
+	OnMasked func(git.Ref)
 
 	trees *git.Trees
 	// signed is nil until the first commit.

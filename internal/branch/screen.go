@@ -70,11 +70,15 @@ func (b *Branch) keepMasked(ctx context.Context, name string, whole git.CommitID
 	if err != nil {
 		return "", err
 	}
-	return b.underFreeName(ctx, name, shown, func(ref git.Ref) error {
+	kept, err := b.underFreeName(ctx, name, shown, func(ref git.Ref) error {
 		// One process makes both moves, so the ref leads to the secret only for an instant.
 		moves := fmt.Sprintf("start\ncreate %[1]s %[2]s\ncommit\nstart\nupdate %[1]s %[3]s %[2]s\ncommit\n", ref, whole, shown)
 		_, err := b.Repo.WithDate("2099-01-01T00:00:00Z").Feed(ctx, moves,
 			"update-ref", "--create-reflog", "-m", "gatekeeper: keep", "--no-deref", "--stdin")
 		return err
 	})
+	if err == nil && b.OnMasked != nil {
+		b.OnMasked(kept)
+	}
+	return kept, err
 }

@@ -30,7 +30,10 @@ func (s screener) screen(ctx context.Context, base git.CommitID, tree git.Tree) 
 			return "", err
 		}
 	}
-	s.journal.AddOnce(record.Notice("A secret is masked in the snapshot, so that no push can send it. " +
-		"To get the original, add @{1} to the name of the snapshot's ref."))
 	return tree, nil
+}
+
+func (s screener) noteMasked(ref git.Ref) {
+	s.journal.AddOnce(record.Notice("A secret is masked in a snapshot, so that no push can send it. "+
+		"`git show %s@{1}` has the original.", ref))
 }

@@ -66,6 +66,7 @@ func newSession(ctx context.Context, host Host, run *record.Run, repo *git.Repo)
 	s := &session{Host: host, ctx: context.WithoutCancel(ctx), trees: new(git.Trees)}
 	s.line = branch.Line{Branch: branch.Open(repo, run.Branch, s.trees), RunID: run.ID}
 	s.line.Screen = screener{s}.screen
+	s.line.OnMasked = screener{s}.noteMasked
 	s.journal = &journal{ctx: s.ctx, store: host.Store, observe: host.Observe, mask: mask}
 	s.journal.scrubs = func() bool { return s.inputs.config.Guards.Secrets }
 	s.journal.start(policy.State{Run: *run})
