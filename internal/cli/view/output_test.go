@@ -5,6 +5,9 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"gatekeeper/internal/record"
+	"gatekeeper/internal/summary"
 )
 
 func printed(t *testing.T, show func(Output)) string {
@@ -38,5 +41,15 @@ func TestATableAlignsWideCharactersAndDropsAnEmptyColumn(t *testing.T) {
 	got := printed(t, func(o Output) { o.Table([][]string{{"缓存", "", "done"}, {"a\nb", "", "failed"}}) })
 	if want := "缓存  done\na b   failed\n"; got != want {
 		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
+func TestOnlyAStepThatHasNotPassedIsAssessed(t *testing.T) {
+	for outcome, want := range map[record.Outcome]bool{record.OutcomePassed: false, record.OutcomeBlocked: true} {
+		history := summary.StepHistory{Attempts: []summary.Attempt{{Outcome: outcome}}}
+		got := printed(t, func(o Output) { Attempts(o, history) })
+		if strings.Contains(got, "The step is") != want {
+			t.Errorf("%s: got %q", outcome, got)
+		}
 	}
 }

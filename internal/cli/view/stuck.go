@@ -52,7 +52,9 @@ func Attempts(o Output, h summary.StepHistory) {
 			o.write(o.indent(faint, "  ", "git show "+a.Snapshot)...)
 		}
 	}
-	o.Line(fmt.Sprintf("\nThe step is %s: %s.", h.Assessment.Approach.Phrase(), h.Assessment.Reason))
+	if last := h.Attempts[len(h.Attempts)-1]; !last.Outcome.Green() {
+		o.Line(fmt.Sprintf("\nThe step is %s: %s.", h.Assessment.Approach.Phrase(), h.Assessment.Reason))
+	}
 }
 
 func (o Output) list(heading string, lines []string) {
