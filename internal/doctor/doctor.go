@@ -83,7 +83,7 @@ func Examine(ctx context.Context, home config.Home, dir, planPath, agent string,
 	}
 	e.tree(ctx, repo, names)
 	if canRunGates {
-		e.gates(ctx, project)
+		e.gates(ctx, project, names)
 	}
 }
 
@@ -202,6 +202,13 @@ func (e examination) tree(ctx context.Context, repo *git.Repo, plans []string) {
 		e.ok("tree", "clean")
 		return
 	}
+	if folders := run.FindUnignored(status.Untracked); slices.ContainsFunc(dirty, folders.Holds) {
+		e.report(Check{Name: "tree", Level: Warn, Detail: folders.Problem(), Fix: "ignore them with `" + folders.Command() + "`"})
+		dirty = slices.DeleteFunc(dirty, folders.Holds)
+	}
+	if len(dirty) == 0 {
+		return
+	}
 	slices.Sort(dirty)
 	e.report(Check{Name: "tree", Level: Warn, Detail: "a new run needs a clean tree, and these have uncommitted changes: " + text.Paths(slices.Compact(dirty)),
 		Fix: "commit or stash them, or run with --worktree"})
@@ -224,7 +231,7 @@ func onlyTestsFail(result record.GateResult) bool {
 	return len(result.Findings) > 0 && !slices.ContainsFunc(result.Findings, func(f record.Finding) bool { return f.Test == "" })
 }
 
-func (e examination) gates(ctx context.Context, project *control.Project) {
+func (e examination) gates(ctx context.Context, project *control.Project, plans []string) {
 	_, choice, err := project.Settings(ctx)
 	if !e.passes("gates", err) {
 		return
@@ -235,23 +242,7 @@ func (e examination) gates(ctx context.Context, project *control.Project) {
 		if i := slices.IndexFunc(choice.Gates, func(g record.Gate) bool { return g.Name == result.Name }); i >= 0 {
 			g = choice.Gates[i]
 		}
-		check := Check{Name: "gates", Level: OK, Detail: gate.Describe(result) + " (" + text.Duration(result.Duration) + ")"}
-		switch {
-		case gate.IsUnusable(g, result) && !result.Denied:
-			check.Level, check.Fix = Warn, "a run leaves it out; see its output with `gatekeeper gates`"
-		case result.Status == record.GateCouldNotStart, result.Denied:
-			check.Level, check.Fix = Fail, cmp.Or(result.Fix, "install what `"+result.Run+"` needs, or correct the gate in the config")
-		case result.Status == record.GateFailed && result.Baseline && len(result.Findings) > 0:
-			check.Detail = fmt.Sprintf("gate %q has %s that a run tolerates (%s)", result.Name, text.Count(len(result.Findings), "old finding"), text.Duration(result.Duration))
-		case result.Status == record.GateFailed && onlyTestsFail(result):
-			check.Level, check.Fix = Warn, "a run takes its steps, but is not complete until those tests pass; see them with `gatekeeper gates`"
-		case result.Status.Red():
-			check.Level, check.Fix = Warn, "no step is committed until it passes; see its output with `gatekeeper gates`"
-		}
-		if g.Source != "" {
-			check.Detail += "; it is `" + text.Line(gate.Command(g), 200) + "`, from " + g.Source
-		}
-		e.report(check)
+		e.report(gateCheck(g, result, plans))
 	})
 	if len(outcome.Leftovers) > 0 {
 		e.problem("gates", Warn, outcome.DescribeLeftovers())
@@ -259,4 +250,31 @@ func (e examination) gates(ctx context.Context, project *control.Project) {
 	if e.passes("gates", err) && len(outcome.Results) == 0 {
 		e.problem("gates", Warn, "none are configured or detected, so steps would be unverified; add a [[gate]] to the config that `gatekeeper init` writes")
 	}
+}
+
+// gateCheck says what a gate's result means for a run of one of some plans.
+func gateCheck(g record.Gate, result record.GateResult, plans []string) Check {
+	check := Check{Name: "gates", Level: OK, Detail: gate.Describe(result) + " (" + text.Duration(result.Duration) + ")"}
+	if last := text.LastLines(result.Output, 1); result.Status == record.GateCouldNotStart && len(last) > 0 {
+		check.Detail += ": " + text.Line(last[0], 200)
+	}
+	faulty := slices.IndexFunc(plans, func(plan string) bool { return gate.FailsOn(result, plan) })
+	switch {
+	case gate.IsUnusable(g, result) && !result.Denied:
+		check.Level, check.Fix = Warn, "a run leaves it out; see its output with `gatekeeper gates`"
+	case result.Status == record.GateCouldNotStart, result.Denied:
+		check.Level, check.Fix = Fail, cmp.Or(result.Fix, "install what `"+result.Run+"` needs, or correct the gate in the config")
+	case result.Status == record.GateFailed && result.Baseline && len(result.Findings) > 0:
+		check.Detail = fmt.Sprintf("gate %q has %s that a run tolerates (%s)", result.Name, text.Count(len(result.Findings), "old finding"), text.Duration(result.Duration))
+	case faulty >= 0:
+		check.Level, check.Fix = Warn, "it fails on a plan; "+gate.FixForPlan(plans[faulty])
+	case result.Status == record.GateFailed && onlyTestsFail(result):
+		check.Level, check.Fix = Warn, "a run takes its steps, but is not complete until those tests pass; see them with `gatekeeper gates`"
+	case result.Status.Red():
+		check.Level, check.Fix = Warn, "no step is committed until it passes; see its output with `gatekeeper gates`"
+	}
+	if g.Source != "" {
+		check.Detail += "; it is `" + text.Line(gate.Command(g), 200) + "`, from " + g.Source
+	}
+	return check
 }

@@ -3,6 +3,7 @@ package doctor
 import (
 	"errors"
 	"slices"
+	"strings"
 	"testing"
 
 	"gatekeeper/internal/record"
@@ -34,5 +35,16 @@ func TestABrokenBuildIsNotTakenForFailingTests(t *testing.T) {
 		if onlyTestsFail(record.GateResult{Findings: c.findings}) != c.want {
 			t.Errorf("%+v: want %t", c.findings, c.want)
 		}
+	}
+}
+
+func TestARedGateIsExplained(t *testing.T) {
+	missing := record.GateResult{Name: "lint", Status: record.GateCouldNotStart, Output: "sh: flake8: not found\n"}
+	if got := gateCheck(record.Gate{}, missing, nil); !strings.HasSuffix(got.Detail, "flake8: not found") {
+		t.Errorf("got %q", got)
+	}
+	onPlan := record.GateResult{Name: "test", Status: record.GateFailed, Output: "[warn] b.md\n"}
+	if got := gateCheck(record.Gate{}, onPlan, []string{"a.md", "b.md"}); !strings.Contains(got.Fix, "no agent may edit b.md") {
+		t.Errorf("got %q", got)
 	}
 }

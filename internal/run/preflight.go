@@ -132,6 +132,13 @@ func (s starter) checkClean() error {
 	if err != nil || len(dirty) == 0 {
 		return err
 	}
+	status, err := s.line.Repo.Status(s.ctx, "--ignore-submodules=untracked")
+	if err != nil {
+		return err
+	}
+	if folders := FindUnignored(status.Untracked); slices.ContainsFunc(dirty, folders.Holds) {
+		return pause(record.CauseCheckout, folders.Problem(), record.Remedy{Command: folders.Command(), Purpose: "ignore them"}, again)
+	}
 	stash := []string{"git", "stash", "push", "--include-untracked"}
 	if name := s.run().Plan; exempt {
 		stash = append(stash, "--", ":/", ":/!.gatekeeper")

@@ -28,6 +28,10 @@ func (j judge) survey(ctx context.Context, _ policy.Action, _ *record.Step) (pol
 		j.notice("Running the gates on the last commit, to measure the next step against.")
 	} else {
 		j.notice("Running the gates once before the first step.")
+		for _, installed := range j.desk.ws.InstalledCopies() {
+			j.notice("Python has %s as an installed copy, so it is installed again after each change. "+
+				"With `pip install -e`, the checks would be quicker.", installed.Name)
+		}
 	}
 	results, err := j.gateLastCommit(ctx, check.Trial{Debt: run.Debt, Survey: true})
 	if err != nil {
@@ -102,6 +106,10 @@ func (j judge) firstSurvey(ctx context.Context, gates []record.Gate, results []r
 		if g.Detected() && result.Status == record.GateCouldNotStart {
 			return fail(record.CauseGate, fmt.Sprintf("%s (%s); to fix it, %s", gate.Describe(result), gate.Command(*g), result.Fix),
 				j.resumeRemedy("continue once that is done"), record.Remedy{Command: "gatekeeper init", Purpose: "or choose the gates yourself"})
+		}
+		if plan := j.run().Plan; gate.FailsOn(result, plan) {
+			return pause(record.CauseGate, fmt.Sprintf("%s on the plan itself; %s", gate.Describe(result), gate.FixForPlan(plan)),
+				j.resumeRemedy("continue once that is done"))
 		}
 		if result.Status == record.GateTolerated && result.Partial {
 			j.warn("The gate %q has old findings, and they keep some of its checks from running, so its steps are unverified. "+

@@ -22,17 +22,27 @@ var installed = strings.Fields("node_modules bower_components jspm_packages .pnp
 var installedMarkers = []string{"pyvenv.cfg", "CACHEDIR.TAG"}
 
 func dependencyFolders(changes []git.Change) []string {
-	folders := map[string]bool{}
+	var added []string
 	for _, c := range changes {
-		parts := strings.Split(c.Path, "/")
+		if !c.From.Exists() {
+			added = append(added, c.Path)
+		}
+	}
+	return DependencyFolders(added)
+}
+
+// DependencyFolders returns the outermost folders of installed packages or caches that some files are in.
+func DependencyFolders(files []string) []string {
+	folders := map[string]bool{}
+	for _, file := range files {
+		parts := strings.Split(file, "/")
 		last := len(parts) - 1
 		i := slices.IndexFunc(parts[:last], func(part string) bool { return slices.Contains(installed, part) })
 		switch {
-		case c.From.Exists():
 		case i >= 0:
 			folders[path.Join(parts[:i+1]...)] = true
 		case last > 0 && slices.Contains(installedMarkers, parts[last]):
-			folders[path.Dir(c.Path)] = true
+			folders[path.Dir(file)] = true
 		}
 	}
 	var outermost []string
