@@ -2,6 +2,7 @@ package check
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"time"
 
@@ -124,6 +125,11 @@ func (s *search) try(ctx context.Context, g record.Gate, scope variant.Scope) er
 	if len(s.paid(w.own)) == 0 {
 		w.gate, w.isNarrow = s.narrow(g, scope)
 	}
+	defer func() {
+		if w.wasUnformatted {
+			s.why = fmt.Sprintf("a formatter in the gate %q kept its tests from running without the change", g.Name)
+		}
+	}()
 	failures, result, err := w.failuresOn(ctx, s.study.OldCode(), "old-code")
 	if err != nil {
 		return err

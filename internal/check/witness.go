@@ -2,8 +2,10 @@ package check
 
 import (
 	"context"
+	"maps"
 	"slices"
 
+	"gatekeeper/internal/gate/finding"
 	"gatekeeper/internal/gate/variant"
 	"gatekeeper/internal/record"
 )
@@ -16,6 +18,8 @@ type witnessing struct {
 	isNarrow    bool
 	// own is the result of the whole gate on the change's tree.
 	own record.GateResult
+	// wasUnformatted says that a formatter in the gate refused a variant, which shows nothing about the tests.
+	wasUnformatted bool
 }
 
 // failuresOn returns what fails on a variant and not on the change's own tree: new and changed tests, and
@@ -31,6 +35,12 @@ func (w *witnessing) failuresOn(ctx context.Context, v variant.Variant, logName 
 	}
 	if len(result.Findings) == 0 && len(passedIn(result)) > 0 {
 		return nil, result, nil // Its tests pass, so something else has failed, such as a threshold for coverage.
+	}
+	changed := slices.AppendSeq(slices.Clone(v.Reverted), maps.Keys(v.Written))
+	ranTests := len(result.Tests) > 0 || slices.ContainsFunc(result.Findings, func(f record.Finding) bool { return f.Test != "" })
+	w.wasUnformatted = !ranTests && finding.NamesUnformatted(result.Output, changed)
+	if w.wasUnformatted {
+		return nil, result, nil
 	}
 	// A part of a gate may fail for being run alone.
 	if w.isNarrow && (w.own.Unlisted || len(w.own.Tests) == 0 || len(result.Findings) == 0) {

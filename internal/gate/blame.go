@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"gatekeeper/internal/record"
+	"gatekeeper/internal/text"
 )
 
 // FailsOn reports whether a file is among what a gate failed on, as when a formatter checks all of a project's markdown.
@@ -19,7 +20,7 @@ func FailsOn(result record.GateResult, file string) bool {
 	// With no findings to go by, the file must be named in a warning or an error, or with a line number.
 	name := `(?:\./)?` + regexp.QuoteMeta(file)
 	complaint := regexp.MustCompile(fmt.Sprintf(`(?m)^\W*(?i:warn|warning|error)\W* %[1]s(?:[\s:]|$)|^%[1]s:\d`, name))
-	return complaint.MatchString(result.Output)
+	return complaint.MatchString(text.Clean(result.Output))
 }
 
 // FixForPlan is the remedy for a gate that fails on a plan.

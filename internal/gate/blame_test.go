@@ -13,6 +13,7 @@ func TestAGateFailsOnAFileOnlyIfItComplainsOfIt(t *testing.T) {
 		"docs/plan.md:3:1 MD022 Headings should be surrounded by blank lines":          true,
 		"ERROR: ./docs/plan.md: a word is misspelt":                                    true,
 		"docs/plan.md 12ms (unchanged)\n[warn] src/a.ts":                               false,
+		"[\x1b[33mwarn\x1b[39m] docs/plan.md":                                          true,
 		"[warn] old/docs/plan.md\n[warn] docs/plan.mdx":                                false,
 	} {
 		if FailsOn(record.GateResult{Status: record.GateFailed, Output: output}, file) != want {
