@@ -202,8 +202,8 @@ func TestFailoverFromAWorkerThatHadMovedTheRunAndNotYetResumedIt(t *testing.T) {
 	one, id := m.worker("one"), m.submit("--steps", "1")
 	m.await(id, record.RunPaused)
 	one.end(syscall.SIGTERM)
-	// The fetch in its new checkout comes between the two.
-	m.write("../slow/git", "#!/bin/sh\ncase \"$PWD $*\" in */checkouts/*fetch*) touch $WORK/holdingfetch; sleep 60;; esac\nPATH=${PATH#*:} exec git \"$@\"\n")
+	// The fetch in its new checkout, which starts with a look at the remote, comes between the two.
+	m.write("../slow/git", "#!/bin/sh\ncase \"$PWD $*\" in */checkouts/*ls-remote*) touch $WORK/holdingfetch; sleep 60;; esac\nPATH=${PATH#*:} exec git \"$@\"\n")
 	two := m.workerWith("two", []string{"PATH=" + m.work + "/slow:" + m.sh(`printf %s "$PATH"`)})
 	m.exits(0, "resume", id, "--move", "--steps", "1", "--attempts", "7")
 	m.held("fetch")
