@@ -37,6 +37,9 @@ func FilesOf(ctx context.Context, repo *git.Repo, commits []git.CommitID) (map[g
 // Diff returns the patch between two trees in about limit bytes. It names lock files, licences and
 // generated code, and leaves out their lines.
 func Diff(ctx context.Context, repo *git.Repo, from, to git.Tree, limit int) (string, error) {
+	if from == to { // A folder that is no checkout has no repo.
+		return "", nil
+	}
 	patch := proc.NewExcerpt(limit)
 	filter := &patchFilter{root: repo.Root, out: patch}
 	lines := &proc.Lines{Limit: limit, KeepBlank: true, Emit: filter.take}

@@ -8,6 +8,8 @@ import (
 	"strings"
 	"testing"
 
+	"gatekeeper/e2e/postgres"
+
 	"github.com/pressly/goose/v3"
 )
 
@@ -53,7 +55,7 @@ func TestAStoreFromANewerVersionIsRefusedUntouched(t *testing.T) {
 			if d.url == "" {
 				return got(os.ReadFile(d.file))
 			}
-			_, dump, _ := strings.Cut(got(started.Dump(d.url)), "SET statement_timeout") // Around this is a random key.
+			_, dump, _ := strings.Cut(got(got(postgres.Shared()).Dump(d.url)), "SET statement_timeout") // Around this is a random key.
 			dump, _, _ = strings.Cut(dump, "dump complete")
 			return []byte(dump)
 		}
