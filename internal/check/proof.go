@@ -159,6 +159,13 @@ func (s *search) try(ctx context.Context, g record.Gate, scope variant.Scope) er
 	if failures, result, err = w.failuresOn(ctx, blanked, "blanked"); err != nil {
 		return err
 	}
+	if slices.Contains(failures, record.Finding{Test: g.Name}) && !w.isNarrow {
+		// No test is named, so what failed may be a linter or a formatter that the same gate runs.
+		if alone, err := w.failsWithOldTests(ctx, blanked); err != nil || alone {
+			s.why = fmt.Sprintf("when its new functions do nothing, the gate %q fails even without its tests", g.Name)
+			return err
+		}
+	}
 	if !s.testify(failures) && !result.Status.Red() {
 		s.why = "its tests still pass when the new functions do nothing"
 	}

@@ -57,6 +57,16 @@ func (w *witnessing) failuresOn(ctx context.Context, v variant.Variant, logName 
 	return slices.DeleteFunc(slices.Clone(result.Findings), func(f record.Finding) bool { return !w.counts(f) }), result, nil
 }
 
+// failsWithOldTests reports whether the whole gate fails on a variant that has none of the step's changes to tests.
+func (w *witnessing) failsWithOldTests(ctx context.Context, v variant.Variant) (bool, error) {
+	tree, err := w.treeOf(ctx, w.study.WithOldTests(v))
+	if err != nil {
+		return false, err
+	}
+	result, err := w.runWhole(ctx, tree, w.whole, "blanked-control")
+	return result.Status != record.GatePassed, err
+}
+
 // runBuilt builds the variant first if that could matter. It cannot once a test has failed on the last build.
 func (w *witnessing) runBuilt(ctx context.Context, tree record.Tree, logName string) (record.GateResult, error) {
 	if !w.isNarrow || len(w.rebuild) > 0 {

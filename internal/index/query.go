@@ -128,7 +128,8 @@ func (q *query) gather(stop map[string]bool) {
 		case word == lower:
 			asName = plainName
 		}
-		if isCode || !stop[lower] {
+		isDigit := len(word) == 1 && '0' <= word[0] && word[0] <= '9' && word != q.text
+		if !isDigit && (isCode || !stop[lower]) {
 			whole := q.analyzer.Whole(word)
 			for _, t := range q.analyzer.Terms(word) {
 				if t == whole {

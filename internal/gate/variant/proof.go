@@ -1,6 +1,7 @@
 package variant
 
 import (
+	"maps"
 	"slices"
 	"strings"
 
@@ -134,6 +135,22 @@ func (s *Study) Blanked() (v Variant, found bool) {
 		}
 	}
 	return v, false
+}
+
+// WithOldTests returns a variant less what the step did to its tests. A new file of tests is left empty, since a
+// gate may name it.
+func (s *Study) WithOldTests(of Variant) Variant {
+	v := Variant{Reverted: slices.Clone(of.Reverted), Written: maps.Clone(of.Written)}
+	for _, f := range s.files {
+		switch {
+		case f.role == code.Source, f.role == code.Other:
+		case f.Existed:
+			v.Reverted = append(v.Reverted, f.Path)
+		case f.role == code.TestFile:
+			v.write(f.Path, "")
+		}
+	}
+	return v
 }
 
 // IsForMissingName reports whether a test's failure on the old code may mean only that something it names was not there.
