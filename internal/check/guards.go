@@ -82,6 +82,9 @@ func (e *Env) readChange(ctx context.Context, base, tree record.Tree) (*guard.Ch
 	if change.Own, err = e.OwnSecrets(); err != nil {
 		return nil, err
 	}
+	if err := change.SearchLarge(ctx, e.Workspace.Repo); err != nil {
+		return nil, err
+	}
 	e.read = readChange{base: base, tree: tree, files: changes, change: change}
 	return change, e.FoundSecrets(change.Secrets())
 }

@@ -16,7 +16,7 @@ import (
 	"gatekeeper/internal/text"
 )
 
-// Text beyond these sizes is not read, and a notice says so.
+// Text beyond these sizes is only searched for secrets.
 const maxFileBytes, maxTotalBytes = 16 << 20, 128 << 20
 
 // File is one path that a step has changed. A side that is missing or binary has no text.
@@ -37,10 +37,12 @@ type Change struct {
 	Files    []File
 	// Folders are the dependency folders that it adds. Their files are not in Files.
 	Folders []string
-	// Unread are the files that were too large to look into.
-	Unread []string
 	// Own are the user's own secrets, which the caller sets before it asks for any.
 	Own []secret.Own
+
+	// large are the changes to files that were too large to hold, and inLarge their new secrets.
+	large   []git.Change
+	inLarge []secret.Secret
 
 	oldLines map[string]bool
 	secrets  *[]secret.Secret
@@ -78,8 +80,8 @@ func Load(ctx context.Context, repo *git.Repo, settings config.Guards, base git.
 			Path: change.Path, Existed: change.From.Exists(), Exists: change.To.Exists(), Old: textOf(before.Data), New: textOf(after.Data), Size: after.Size,
 			Moved: removed[change.To.ID], data: after.Data,
 		})
-		if after.Size > int64(len(after.Data)) {
-			c.Unread = append(c.Unread, change.Path)
+		if after.Size > int64(len(after.Data)) && !removed[change.To.ID] {
+			c.large = append(c.large, change)
 		}
 	}
 	return c, err

@@ -24,9 +24,6 @@ func (c *Change) Notices() []string {
 	if c.Settings.Notices && len(ticked) > 0 {
 		notices = append(notices, "ticked boxes in "+text.Paths(ticked)+", and a run of such a file would count those as done")
 	}
-	if c.Settings.Secrets && len(c.Unread) > 0 {
-		notices = append(notices, "changed files that were too large to search for secrets: "+text.Paths(c.Unread))
-	}
 	if c.Settings.Notices && len(unparsed) > 0 {
 		notices = append(notices, "changed more code than is searched for stubs and empty tests: "+text.Paths(unparsed))
 	}

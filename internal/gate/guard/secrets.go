@@ -13,7 +13,7 @@ func (c *Change) Secrets() []secret.Secret {
 	if c.secrets != nil {
 		return *c.secrets
 	}
-	var secrets []secret.Secret
+	secrets := slices.Clone(c.inLarge)
 	for _, f := range c.Files {
 		if !c.Settings.Secrets || matches(c.Settings.Allow, f.Path) {
 			continue
@@ -37,8 +37,8 @@ func (c *Change) Secrets() []secret.Secret {
 	return secrets
 }
 
-// WithoutSecrets returns the changed files that have one of Secrets, each with those masked. A file that is not plain
-// text, or that is a secret as a whole, is replaced by the mask alone.
+// WithoutSecrets returns the changed files that have one of Secrets, each with those masked. A file that is large, is not
+// plain text, or is a secret as a whole, is replaced by the mask alone.
 func (c *Change) WithoutSecrets() map[string][]byte {
 	secrets, files := c.Secrets(), map[string][]byte{}
 	if len(secrets) == 0 {
@@ -55,7 +55,8 @@ func (c *Change) WithoutSecrets() map[string][]byte {
 		isLeft := func(s secret.Secret) bool {
 			return s.File == f.Path && (f.New != string(f.data) || !s.Own && strings.Contains(content, s.Value))
 		}
-		if slices.ContainsFunc(secrets, isLeft) {
+		isInFile := func(s secret.Secret) bool { return s.File == f.Path }
+		if slices.ContainsFunc(secrets, isLeft) || slices.ContainsFunc(c.inLarge, isInFile) {
 			content = secret.Masked + "\n"
 		}
 		if content != string(f.data) {
