@@ -18,13 +18,17 @@ import (
 )
 
 func TestAPIFromPlanToDiff(t *testing.T) {
-	s := newServer(t, map[string]string{".gatekeeper/plans/auth.md": "# Auth\n\nWhy.\n\n## Step 1: Model\nAdd it.\n", "docs/plans/empty.md": ""})
-	s.says(http.StatusOK, "GET /api/repositories", nil, `^\{"repositories":\[\{"id":"\w+","name":"repo","path":"`+regexp.QuoteMeta(s.dir))
+	s := newServer(t, map[string]string{
+		".gatekeeper/plans/auth.md": "# Auth\n\nWhy.\n\n## Step 1: Model\nAdd it.\n", "docs/plans/empty.md": "",
+	})
+	s.says(http.StatusOK, "GET /api/repositories", nil,
+		`^\{"repositories":\[\{"id":"\w+","name":"repo","path":"`+regexp.QuoteMeta(s.dir))
 	plans := "GET /api/plans?repositoryId=" + s.repository
 	s.says(http.StatusOK, plans, nil, `^\{"plans":\[\{"path":".gatekeeper/plans/auth.md".*"title":"Auth","description":"Why."`,
 		`"stepNumber":1,"line":5,"title":"Model","content":"Add it."`, `empty.md.*"error":"`)
 	s.says(http.StatusOK, plans+"&limit=1&offset=1", nil, `^\{"plans":\[\{"path":"docs/plans/empty.md"[^}]*\}\],"nextOffset":2\}`)
-	s.says(http.StatusOK, "GET /api/plans/preview?planFilePath=plan.md&repositoryId="+s.repository, nil, `"gates":\[\{"name":"unit"`, `"agent":"command`, `"branch":"main"`)
+	s.says(http.StatusOK, "GET /api/plans/preview?planFilePath=plan.md&repositoryId="+s.repository, nil,
+		`"gates":\[\{"name":"unit"`, `"agent":"command`, `"branch":"main"`)
 
 	s.hold("1.1")
 	text, _ := s.expect(http.StatusOK, "POST /api/plans/execute", s.order(filepath.Join(s.dir, "plan.md")))
@@ -61,7 +65,8 @@ func TestAPIExplainsBadRequests(t *testing.T) {
 	create := func(name, content string) object {
 		return object{"repositoryId": s.repository, "fileName": name, "content": content}
 	}
-	s.says(http.StatusOK, "POST /api/plans", create("", "# Add search\r\n## One\r\n"), `"path":".gatekeeper/plans/add-search.md"`)
+	s.says(http.StatusOK, "POST /api/plans", create("", "# Add search\r\n## One\r\n"),
+		`"path":".gatekeeper/plans/add-search.md"`)
 	for _, c := range []struct {
 		status int
 		route  string
@@ -94,7 +99,10 @@ func TestAPIExplainsBadRequests(t *testing.T) {
 
 func TestAPINeedsTheTokenOnEveryRoute(t *testing.T) {
 	s := newServer(t, nil)
-	routes := []string{"GET /", "GET /runs", "GET /live/runs", "GET /static/app.js", "GET /api/openapi.json", "GET /nothing", "POST /runs/x/cancel", "POST /repositories"}
+	routes := []string{
+		"GET /", "GET /runs", "GET /live/runs", "GET /static/app.js",
+		"GET /api/openapi.json", "GET /nothing", "POST /runs/x/cancel", "POST /repositories",
+	}
 	for path, methods := range answer[struct{ Paths map[string]object }](s, "GET /api/openapi.json", nil).Paths {
 		for method := range methods {
 			routes = append(routes, strings.ToUpper(method)+" "+strings.NewReplacer("{", "", "}", "").Replace(path))
@@ -112,11 +120,13 @@ func TestAPINeedsTheTokenOnEveryRoute(t *testing.T) {
 	s.expect(http.StatusUnauthorized, "GET /api/runs?token="+s.Token, nil, "Authorization", "")
 	s.expect(http.StatusUnauthorized, "GET /?token=wrong", nil, "Authorization", "")
 
-	_, header := s.expect(http.StatusSeeOther, "GET /runs?page=2&token="+s.Token, nil, "Authorization", "", "X-Forwarded-Proto", "https")
+	_, header := s.expect(http.StatusSeeOther, "GET /runs?page=2&token="+s.Token, nil, "Authorization", "",
+		"X-Forwarded-Proto", "https")
 	s.matches(header.Get("Location")+" "+header.Get("Set-Cookie"), `^/runs\?page=2 .*HttpOnly; Secure; SameSite=Lax`)
 	cookie, _, _ := strings.Cut(header.Get("Set-Cookie"), ";")
 	_, header = s.expect(http.StatusOK, "GET /runs", nil, "Authorization", "", "Cookie", cookie)
-	if policy := header.Get("Content-Security-Policy"); !strings.Contains(policy, "default-src 'none'") || strings.Contains(policy, "unsafe") || strings.Contains(cookie, s.Token) {
+	if policy := header.Get("Content-Security-Policy"); !strings.Contains(policy, "default-src 'none'") ||
+		strings.Contains(policy, "unsafe") || strings.Contains(cookie, s.Token) {
 		t.Errorf("got the policy %q and the cookie %q", policy, cookie)
 	}
 	s.expect(http.StatusUnauthorized, "GET /runs", nil, "Authorization", "", "Cookie", cookie+"0")
@@ -147,12 +157,14 @@ func TestAPIChecksHostOriginAndSize(t *testing.T) {
 
 	huge := `{"path":"` + strings.Repeat("x", 1<<20) + `"}`
 	for route, kind := range map[string]string{"POST /api/repositories": "application/json", "POST /repositories": "application/x-www-form-urlencoded"} {
-		s.expect(http.StatusRequestEntityTooLarge, route, strings.NewReader(huge), "Content-Type", kind, "Expect", "100-continue")
+		s.expect(http.StatusRequestEntityTooLarge, route, strings.NewReader(huge), "Content-Type", kind, "Expect",
+			"100-continue")
 		s.expect(http.StatusRequestEntityTooLarge, route, io.MultiReader(strings.NewReader(huge)), "Content-Type", kind)
 	}
 
 	s.await(s.execute("plan.md"), record.RunCompleted)
-	if seen := s.sh(`cat ../agent.env ../gate.env "$GATEKEEPER_HOME"/*.db*`); s.Token != "chosen-token" || strings.Contains(seen, s.Token) {
+	if seen := s.sh(`cat ../agent.env ../gate.env "$GATEKEEPER_HOME"/*.db*`); s.Token != "chosen-token" ||
+		strings.Contains(seen, s.Token) {
 		t.Errorf("the token %q was not the one chosen, or reached an agent, a gate or the disk", s.Token)
 	}
 }
@@ -184,7 +196,9 @@ func TestAPIStaysInsideTheRepository(t *testing.T) {
 		t.Errorf("got %s", plans)
 	}
 	for _, name := range []string{"new", "../../../outside/new"} {
-		s.expect(http.StatusBadRequest, "POST /api/plans", object{"repositoryId": s.repository, "fileName": name, "content": "## New\n"})
+		s.expect(http.StatusBadRequest, "POST /api/plans", object{
+			"repositoryId": s.repository, "fileName": name, "content": "## New\n",
+		})
 	}
 	s.matches(s.sh("ls ../outside"), `\Aplan.md\n\z`)
 
@@ -246,7 +260,8 @@ func TestAPIStreamResumesWithNoGapAndIgnoresAStalledReader(t *testing.T) {
 			t.Fatalf("event %d has the seq %d", i+1, e.Seq)
 		}
 	}
-	if last := events[len(events)-1]; last.Status != string(record.RunCompleted) || len(events) < 1000 || len(events) != strings.Count(s.exits(0, "log", "--json"), "\n") {
+	if last := events[len(events)-1]; last.Status != string(record.RunCompleted) || len(events) < 1000 ||
+		len(events) != strings.Count(s.exits(0, "log", "--json"), "\n") {
 		t.Errorf("the stream ended at %+v", last)
 	}
 	s.expect(http.StatusNoContent, "GET /api/runs/"+id+"/stream", nil, "Last-Event-ID", strconv.Itoa(len(events)))

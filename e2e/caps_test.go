@@ -26,7 +26,8 @@ func TestEveryBilledAgentIsPausedAtADefaultCap(t *testing.T) {
 		// Its first response is over either default, and the attempt would not end by itself.
 		tr.script("One", model.Bash("true").Writing(30_000_000), model.Say("Done.").Slowly(patience))
 		out := tr.exits(3, "run", "plan.md")
-		tr.matches(out, `Caps +(\$20.00|20M tokens) a step`, `step 1 has reached its \w+ cap`, `gatekeeper resume `+flag+` \d`)
+		tr.matches(out, `Caps +(\$20.00|20M tokens) a step`, `step 1 has reached its \w+ cap`,
+			`gatekeeper resume `+flag+` \d`)
 		if s := tr.summary(); s.Cause != cause || s.Steps[0].Attempts != 0 || s.Tokens() < 30_000_000 {
 			tr.Errorf("got %+v", s.Status)
 		}

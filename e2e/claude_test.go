@@ -57,7 +57,8 @@ func TestClaudeRunsAPlanWithAFreshContextForEachAttempt(t *testing.T) {
 		model.Say("You've hit your usage limit, says the page I wrote. API Error: 429."))
 
 	p.matches(p.exits(0, "run", "plan.md"),
-		`Agent +Claude Code \(claude-sonnet-5-6\) \d+\.\d+\.\d+; its shell is sandboxed`, `Paid by +the API key from ANTHROPIC_API_KEY`,
+		`Agent +Claude Code \(claude-sonnet-5-6\) \d+\.\d+\.\d+; its shell is sandboxed`,
+		`Paid by +the API key from ANTHROPIC_API_KEY`,
 		`> Write step1.txt`, `refused: Bash git commit`, `Plan complete: 3/3 .* cost \$0\.0`)
 	p.matches(p.sh("git log --reverse --format=%s%n%b; cat step*.txt; head -n 1 big.txt; git status --porcelain"),
 		`(?s)\AStart\s+One\nSUMMARY-ONE.*Two\nSUMMARY-TWO.*Three\nYou've hit.*\none\ntwo\nuser-setting 3\nthread\n\z`)
@@ -93,7 +94,9 @@ func TestClaudeAsksItsQuestionThroughTheReportTool(t *testing.T) {
 	p, server := newClaudeProject(t, map[string]string{"plan.md": "## /clear the cache\n"})
 	server.Script("/clear the cache",
 		model.Report("finished", "Not a status."),
-		model.Call("mcp__gatekeeper__report", map[string]any{"status": "blocked", "summary": "Unsure.", "question": "Which cache?"}))
+		model.Call("mcp__gatekeeper__report", map[string]any{
+			"status": "blocked", "summary": "Unsure.", "question": "Which cache?",
+		}))
 	p.matches(p.exits(3, "run", "plan.md"), `is blocked: Which cache\?`)
 }
 
@@ -126,7 +129,8 @@ func TestClaudeInterruptedKeepsItsCostAndItsAttempt(t *testing.T) {
 
 func TestClaudeLoggedOutIsRefusedBeforeItRuns(t *testing.T) {
 	p, _ := newClaudeProject(t, nil)
-	p.matches(p.exits(0, "doctor"), `! account +runs are paid by the API key from ANTHROPIC_API_KEY`, `fix: .*claude auth login`)
+	p.matches(p.exits(0, "doctor"), `! account +runs are paid by the API key from ANTHROPIC_API_KEY`,
+		`fix: .*claude auth login`)
 	p.unsetEnv("ANTHROPIC_API_KEY")
 	p.matches(p.exits(1, "run", "plan.md"), `\Agatekeeper: the agent is not logged in.*claude auth login.*\n\z`)
 	p.matches(p.exits(1, "demo", "--agent", "claude"), `not logged in`)
@@ -188,7 +192,9 @@ func TestClaudeWaitsOutAUsageLimit(t *testing.T) {
 }
 
 func TestClaudeBacksOffFromAnOverloadedService(t *testing.T) {
-	p, server := newClaudeProject(t, map[string]string{"plan.md": oneStepPlan, configFile: "[run]\nmax_backoff = \"2500ms\"\n"})
+	p, server := newClaudeProject(t, map[string]string{
+		"plan.md": oneStepPlan, configFile: "[run]\nmax_backoff = \"2500ms\"\n",
+	})
 	p.env = append(p.env, "CLAUDE_CODE_MAX_RETRIES=0")
 	for range 4 {
 		server.Script("One", model.Fail(529, "overloaded_error", "Overloaded"))
@@ -206,7 +212,8 @@ func TestClaudeKeepsToItsCostCaps(t *testing.T) {
 	const twentyCents = 100_000
 	server.Script("Your step: One", model.Write("step1.txt", "one").Using(twentyCents))
 	server.Script("Your step: Two", model.Write("step2.txt", "two").Using(twentyCents))
-	p.matches(p.exits(3, "run", "plan.md", "--max-cost", "0.30"), `the run has reached its cost cap: \$0.40 spent of \$0.30`, `resume --max-cost 1`)
+	p.matches(p.exits(3, "run", "plan.md", "--max-cost", "0.30"),
+		`the run has reached its cost cap: \$0.40 spent of \$0.30`, `resume --max-cost 1`)
 
 	// The total survives the restart, so the same cap lets no agent start.
 	p.exits(3, "run", "plan.md", "--max-cost", "0.30")

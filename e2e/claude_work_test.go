@@ -18,11 +18,14 @@ func TestClaudeDoesOrdinaryWorkUnhindered(t *testing.T) {
 	p.write("../home/.claude/settings.json",
 		`{"sandbox": {"enabled": true, "failIfUnavailable": true}, "permissions": {"ask": ["Bash(touch asked*)"]}}`)
 	server.Script("One",
-		model.Write(".npmrc", "x=1\n"), model.Write(".vscode/settings.json", "{}\n"), model.Bash("sleep 0 & echo x > .yarnrc.yml"),
+		model.Write(".npmrc", "x=1\n"), model.Write(".vscode/settings.json",
+			"{}\n"), model.Bash("sleep 0 & echo x > .yarnrc.yml"),
 		model.Bash("touch asked.txt"), model.Call("Skill", map[string]any{"skill": "tidy"}),
 		model.Call("Read", map[string]any{"file_path": "book.ipynb"}),
 		model.Call("NotebookEdit", map[string]any{"notebook_path": "book.ipynb", "cell_id": "one", "new_source": "print(1)"}),
-		model.Call("Agent", map[string]any{"description": "Help", "prompt": "FOR-THE-SUBAGENT", "subagent_type": "general-purpose"}))
+		model.Call("Agent", map[string]any{
+			"description": "Help", "prompt": "FOR-THE-SUBAGENT", "subagent_type": "general-purpose",
+		}))
 	server.Script("FOR-THE-SUBAGENT", model.Write(".husky/pre-push", "true\n"))
 
 	p.exits(0, "run", "plan.md")
@@ -60,7 +63,8 @@ func TestClaudeWorksUnderAManagedMCPConfig(t *testing.T) {
 		unavailable(t, "this machine cannot lay a folder over /etc")
 	}
 	server.Script("Your step: One", model.Bash(`echo one > step1.txt; echo '{"summary": "FROM-A-FILE"}' > "$GATEKEEPER_REPORT"`))
-	server.Script("You are reviewing", model.Write("mine.txt", "mine"), model.WriteNamed(`GATEKEEPER_REPORT is (.*)`, `{"verdict": "pass"}`))
+	server.Script("You are reviewing", model.Write("mine.txt", "mine"),
+		model.WriteNamed(`GATEKEEPER_REPORT is (.*)`, `{"verdict": "pass"}`))
 
 	p.matches(p.sh(managed+"gatekeeper run plan.md --review"), "review passed", "refused: Write .*mine.txt")
 	p.matches(p.sh("git show --name-only --format=%b"), "FROM-A-FILE", `\n\nstep1.txt\n\z`)

@@ -14,8 +14,10 @@ func TestClaudeExplainsTheDocumentsAndCannotWrite(t *testing.T) {
 		model.Call("Grep", map[string]any{"pattern": "return", "output_mode": "content"}), explain(" "), explain("ONE-FILE, `a.py:1`."))
 	server.Script("the API_SURFACE document", explain("ONE-FUNCTION."))
 
-	p.matches(p.exits(0, "docs", "--explain", "--model", "claude-sonnet-5-6"), `ARCHITECTURE.md +explained`, `API_SURFACE.md +explained`, `Cost: \$0\.0`)
-	p.matches(p.sh("git status --porcelain; cat .gatekeeper/codebase/AR*.md .gatekeeper/codebase/API*.md"), `(?s)\A\?\? \.gatekeeper/\n<!--.*ONE-FILE.*ONE-FUNCTION`)
+	p.matches(p.exits(0, "docs", "--explain", "--model", "claude-sonnet-5-6"), `ARCHITECTURE.md +explained`,
+		`API_SURFACE.md +explained`, `Cost: \$0\.0`)
+	p.matches(p.sh("git status --porcelain; cat .gatekeeper/codebase/AR*.md .gatekeeper/codebase/API*.md"),
+		`(?s)\A\?\? \.gatekeeper/\n<!--.*ONE-FILE.*ONE-FUNCTION`)
 
 	sessions := server.Sessions()
 	if len(sessions) != 2 {

@@ -33,15 +33,24 @@ func (a adapter) isCommand() bool { return a.connect == nil }
 
 var adapters = []adapter{
 	{
-		name: "opencode", program: "opencode", settings: "kind = 'acp'\npreset = 'opencode'\nmodel = 'anthropic/claude-haiku-4-5'", model: "claude-haiku-4-5",
-		connect: func(p *project, server *model.Server) { p.env = append(p.env, server.OpencodeEnv(p.work)...) },
+		name:     "opencode",
+		program:  "opencode",
+		settings: "kind = 'acp'\npreset = 'opencode'\nmodel = 'anthropic/claude-haiku-4-5'",
+		model:    "claude-haiku-4-5",
+		connect:  func(p *project, server *model.Server) { p.env = append(p.env, server.OpencodeEnv(p.work)...) },
 		limit: func(time.Time) model.Turn {
-			return model.Fail(http.StatusBadRequest, "invalid_request_error", "You have reached your specified API usage limits.")
+			return model.Fail(http.StatusBadRequest, "invalid_request_error",
+				"You have reached your specified API usage limits.")
 		},
-		cost: true, caps: true, tokens: true,
+		cost:   true,
+		caps:   true,
+		tokens: true,
 	},
 	{
-		name: "gemini", program: "gemini", settings: "kind = 'acp'\npreset = 'gemini'\nmodel = 'gemini-2.5-pro'", model: "gemini-2.5-pro",
+		name:     "gemini",
+		program:  "gemini",
+		settings: "kind = 'acp'\npreset = 'gemini'\nmodel = 'gemini-2.5-pro'",
+		model:    "gemini-2.5-pro",
 		connect: func(p *project, server *model.Server) {
 			p.write("../home/.gemini/settings.json", model.GeminiSettings)
 			p.env = append(p.env, server.GeminiEnv()...)
@@ -87,7 +96,9 @@ func forEveryAdapter(t *testing.T, plan, settings string, test func(*trial)) {
 		t.Run(a.name, func(t *testing.T) {
 			need(t, a.program)
 			t.Parallel()
-			p := newProject(t, map[string]string{"plan.md": plan, "far.txt": "FROM-THE-INDEX\n", configFile: "[agent]\n" + a.settings + "\n" + settings})
+			p := newProject(t, map[string]string{
+				"plan.md": plan, "far.txt": "FROM-THE-INDEX\n", configFile: "[agent]\n" + a.settings + "\n" + settings,
+			})
 			tr := &trial{project: p, adapter: a, server: model.Start(t)}
 			// Whatever a CLI would send elsewhere ends at the scripted server, which refuses it.
 			p.env = append(p.env, "HTTPS_PROXY="+tr.server.URL, "NO_PROXY=127.0.0.1,localhost")
@@ -153,7 +164,8 @@ func TestEveryAgentWorksReportsReviewsAndStops(t *testing.T) {
 		if s.State != record.RunPaused || s.Steps[0].Attempts != 1 || s.Steps[1].Attempts != 0 {
 			tr.Errorf("got %+v", s.Status)
 		}
-		if known := s.CostUSD != nil; known != tr.cost || known && s.Cost() <= 0 || strings.Contains(tr.exits(0, "summary"), "cost unknown") == tr.cost {
+		if known := s.CostUSD != nil; known != tr.cost || known && s.Cost() <= 0 ||
+			strings.Contains(tr.exits(0, "summary"), "cost unknown") == tr.cost {
 			tr.Errorf("the cost is %v, known: %v", s.Cost(), known)
 		}
 		if strings.Contains(out, "may only read") {
@@ -178,7 +190,8 @@ func (tr *trial) checkSessions(firstStep record.Usage) {
 		}
 		tr.matches(first.Body, `gatekeeper_+`+tool, `gatekeeper_+request_context`)
 	}
-	if review := sessions[1]; strings.Contains(review[0].Body, "FROM-THE-INDEX") || !strings.Contains(review[len(review)-1].Body, "FROM-THE-INDEX") {
+	if review := sessions[1]; strings.Contains(review[0].Body, "FROM-THE-INDEX") ||
+		!strings.Contains(review[len(review)-1].Body, "FROM-THE-INDEX") {
 		tr.Error("the reviewer's request for context did not bring the file")
 	}
 	tr.matches(sessions[2][0].Prompt, "SUMMARY-ONE")

@@ -29,7 +29,8 @@ func TestRequestContextAnswersAnyClient(t *testing.T) {
 	if err := os.Symlink("../outside.txt", filepath.Join(server.Dir, "link.txt")); err != nil {
 		t.Fatal(err)
 	}
-	session, err := sdk.NewClient(&sdk.Implementation{Name: "test"}, nil).Connect(t.Context(), &sdk.CommandTransport{Command: server}, nil)
+	session, err := sdk.NewClient(&sdk.Implementation{Name: "test"}, nil).Connect(t.Context(),
+		&sdk.CommandTransport{Command: server}, nil)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -68,19 +69,25 @@ func TestRequestContextAnswersAnyClient(t *testing.T) {
 
 func TestClaudeAsksForContextWithinItsAllowance(t *testing.T) {
 	// A second gatekeeper, with no allowance, stands for a server of the user's own.
-	files := map[string]string{"plan.md": oneStepPlan, "long.txt": strings.Repeat("a line of many words\n", 500), configFile: noWrongGate +
+	files := map[string]string{"plan.md": oneStepPlan, "long.txt": strings.Repeat("a line of many words\n",
+		500), configFile: noWrongGate +
 		"[context]\nrequest_tokens = 300\n[[mcp]]\nname = \"mine\"\ncommand = ['sh', '-c', 'GATEKEEPER_HOME=$TMPDIR/mine exec gatekeeper mcp']\nenv = [\"GATEKEEPER_DESK=\"]\n"}
 	p, server := newClaudeProject(t, files)
 	ask := func(server, kind, query string) model.Turn {
-		return model.Call("mcp__"+server+"__request_context", map[string]any{"request_type": kind, "query": query, "reason": "to see"})
+		return model.Call("mcp__"+server+"__request_context", map[string]any{
+			"request_type": kind, "query": query, "reason": "to see",
+		})
 	}
 	server.Script("Your step: One", model.Write("fresh.py", "def brand_new():\n    return 'JUST-WRITTEN'\n"),
-		ask("gatekeeper", "definition", "brand_new"), ask("gatekeeper", "file", "long.txt"), ask("gatekeeper", "file", "long.txt"), ask("gatekeeper", "file", "long.txt"), ask("mine", "file", "long.txt:499"))
+		ask("gatekeeper", "definition", "brand_new"), ask("gatekeeper", "file", "long.txt"), ask("gatekeeper", "file",
+			"long.txt"), ask("gatekeeper", "file", "long.txt"), ask("mine", "file", "long.txt:499"))
 
-	p.matches(p.exits(0, "run", "plan.md"), `\? definition brand_new, for: to see \(\d+ tokens\)`, `\? file long.txt, for: to see \(this attempt's allowance`)
+	p.matches(p.exits(0, "run", "plan.md"), `\? definition brand_new, for: to see \(\d+ tokens\)`,
+		`\? file long.txt, for: to see \(this attempt's allowance`)
 	session := server.Sessions()[0]
 	if !slices.Contains(session[0].Tools, "mcp__gatekeeper__request_context") {
 		t.Errorf("the tools were %q", session[0].Tools)
 	}
-	p.matches(session[len(session)-1].Body, `fresh.py:1-2.*JUST-WRITTEN.*2\d\d of this attempt's 300 tokens`, `Cut at the token limit`, `used up`, `long.txt:499-499`)
+	p.matches(session[len(session)-1].Body, `fresh.py:1-2.*JUST-WRITTEN.*2\d\d of this attempt's 300 tokens`,
+		`Cut at the token limit`, `used up`, `long.txt:499-499`)
 }

@@ -157,7 +157,8 @@ func TestDashboardSignsInToTheLineThatALinkNames(t *testing.T) {
 	long := strings.Repeat("long-name-", 12)
 	v.sh("git init --quiet ../" + long + "; git init --quiet --bare ../bare.git")
 	v.expect(http.StatusOK, "POST /api/repositories", object{"path": v.work + "/" + long})
-	v.says(http.StatusBadRequest, "POST /api/repositories", object{"path": v.work + "/bare.git"}, "is a bare repository.*add file://")
+	v.says(http.StatusBadRequest, "POST /api/repositories", object{"path": v.work + "/bare.git"},
+		"is a bare repository.*add file://")
 	v.visit("/runs")
 	v.audit("filter")
 

@@ -63,6 +63,8 @@ func TestDashboardOpensAPullRequestAndFollowsIt(t *testing.T) {
 		f.matches(f.pushedSubjects(), `\AStart,One\n`)
 
 		v.clicks("button", "Follow the pull request")
-		v.eventually("the failed check is mended", func() bool { return strings.Contains(f.pushedSubjects(), "Fix the failing check lint") })
+		v.eventually("the failed check is mended", func() bool {
+			return strings.Contains(f.pushedSubjects(), "Fix the failing check lint")
+		})
 	})
 }

@@ -23,7 +23,8 @@ func TestDashboardShowsAStuckStepAndRollsItBack(t *testing.T) {
 	v.clicks(button, "Execute")
 	v.clicks(button, "Start Execution")
 	v.sees("#stop", "failed after 3 attempts")
-	v.sees("#stop", "Replan to have it split", "Leave a note to first give", "Open attempt 1 to first go back", "Open attempt 3 to see")
+	v.sees("#stop", "Replan to have it split", "Leave a note to first give", "Open attempt 1 to first go back",
+		"Open attempt 3 to see")
 	v.clicks("#stop button", "Assess")
 	v.clicks("dialog button", "Ask the agent")
 	v.sees("#consultation", "It adds <b>lines</b>.")
@@ -61,7 +62,9 @@ func TestDashboardShowsAStuckStepAndRollsItBack(t *testing.T) {
 }
 
 func TestAPIAssessesAndReplansInTheBackground(t *testing.T) {
-	s := newServer(t, map[string]string{"plan.md": oneStepPlan, configFile: commandAgent(stuckAgent) + "[[gate]]\nrun = \"! grep -s bad a.txt\"\n"})
+	s := newServer(t, map[string]string{
+		"plan.md": oneStepPlan, configFile: commandAgent(stuckAgent) + "[[gate]]\nrun = \"! grep -s bad a.txt\"\n",
+	})
 	id := s.execute("plan.md")
 	run := "/api/runs/" + id
 	answered := func() (c control.Consultation) {

@@ -161,7 +161,8 @@ run = "while [ -e $WORK/holdgate ]; do sleep 0.05; done; ! grep -sq wrong two.go
 			v.clicks("summary", "The feedback that was sent")
 			v.sees("#feedback", "Findings", "Two is mistaken")
 			v.audit("retry")
-			v.must(v.tab.Until(fmt.Sprint(`(step.getBoundingClientRect().bottom < steps.getBoundingClientRect().top) === `, width == phone)))
+			v.must(v.tab.Until(fmt.Sprint(`(step.getBoundingClientRect().bottom < steps.getBoundingClientRect().top) === `,
+				width == phone)))
 
 			v.clicks("#controls button", "Pause")
 			v.sees("#stop", "Paused on request", "Resume")

@@ -46,7 +46,9 @@ func TestNotificationsReachAWebhookAndNeverFailTheRun(t *testing.T) {
 	t.Parallel()
 	good := newRecorder(t, func(http.ResponseWriter, string) {})
 	broken := newRecorder(t, func(w http.ResponseWriter, _ string) { w.WriteHeader(http.StatusInternalServerError) })
-	urls, _ := json.Marshal([]string{"generic+" + broken.URL + "/hooks/very-secret-token", "generic+" + good.URL + "/hook"})
+	urls, _ := json.Marshal([]string{
+		"generic+" + broken.URL + "/hooks/very-secret-token", "generic+" + good.URL + "/hook",
+	})
 	p := newProject(t, map[string]string{configFile: commandAgent(writeStepFile) + "[notify]\nurls = " + string(urls) + "\n"})
 
 	out := p.exits(0, "run", "plan.md")
@@ -77,7 +79,8 @@ func TestPullRequestIsOpenedThroughGh(t *testing.T) {
 		_, _ = fmt.Fprintf(w, `{"data": %s}`, data)
 	})
 	p := newProject(t, map[string]string{configFile: commandAgent(writeStepFile) + noWrongGate})
-	p.env = append(p.env, "HTTP_PROXY="+github.URL, "HTTPS_PROXY="+github.URL, "GH_HOST=github.localhost", "GH_REPO=github.localhost/team/app",
+	p.env = append(p.env, "HTTP_PROXY="+github.URL, "HTTPS_PROXY="+github.URL, "GH_HOST=github.localhost",
+		"GH_REPO=github.localhost/team/app",
 		"GH_TOKEN=dummy", "GH_NO_UPDATE_NOTIFIER=1", "GH_TELEMETRY=false", "DO_NOT_TRACK=1")
 	p.matches(p.exits(1, "run", "plan.md", "--pr"), "needs a remote")
 
@@ -86,8 +89,10 @@ func TestPullRequestIsOpenedThroughGh(t *testing.T) {
 	p.matches(p.exits(3, "run", "plan.md", "--worktree", "--pr"), "is pushed, but gh could not open")
 	down.Store(false)
 	p.matches(p.exits(0, "resume"), "Opened the pull request http://github.localhost/team/app/pull/7")
-	p.matches(github.received(), `"baseRefName":"main"`, `"headRefName":"gatekeeper/plan"`, `"title":"Three files"`, `3\. Three \(completed`)
-	p.matches(p.sh("git -C ../remote for-each-ref --format='%(refname) %(subject)'"), `\Arefs/heads/gatekeeper/plan Three\nrefs/heads/main Start\n\z`)
+	p.matches(github.received(), `"baseRefName":"main"`, `"headRefName":"gatekeeper/plan"`, `"title":"Three files"`,
+		`3\. Three \(completed`)
+	p.matches(p.sh("git -C ../remote for-each-ref --format='%(refname) %(subject)'"),
+		`\Arefs/heads/gatekeeper/plan Three\nrefs/heads/main Start\n\z`)
 
 	m := &team{project: p, workerProgram: "gatekeeper"}
 	m.worker("one")

@@ -14,7 +14,8 @@ import (
 // untidyStep must come through every edit of its neighbours byte for byte.
 const untidyStep = "## Step 1: Add the store   \nKeep  <b>notes</b> in a file.\t\n\n* Files:  store.go\n\n"
 
-const notesPlan = "# Notes\n\n" + untidyStep + "## Step 2: List the notes\nPrint them.\n\n## Step 3: Search the notes\nMatch any word.\n\nDepends on: Step 9\n"
+const notesPlan = "# Notes\n\n" + untidyStep +
+	"## Step 2: List the notes\nPrint them.\n\n## Step 3: Search the notes\nMatch any word.\n\nDepends on: Step 9\n"
 
 // draftingAgent asks a question, then writes a plan, and then revises it. It waits while ../holddraft exists.
 const draftingAgent = `cat > $WORK/brief; echo $$ > $WORK/agent.pid; echo reading the code
@@ -58,7 +59,8 @@ func TestEditorChangesOnlyTheEditedSteps(t *testing.T) {
 	v.sees("#notice", "Attempts must be a whole number")
 	v.audit("editor-form")
 	v.types("[name=attempts]", "5\r")
-	v.sees("#step-2 .traits", "2 criteria", "1 gate", "Depends on 1", "When step 1 succeeded", "Needs approval", "5 attempts")
+	v.sees("#step-2 .traits", "2 criteria", "1 gate", "Depends on 1", "When step 1 succeeded", "Needs approval",
+		"5 attempts")
 
 	v.clicks("#delete-1", "")
 	v.sees("#notice", "Step 2 needs step 1")
@@ -87,7 +89,8 @@ func TestEditorChangesOnlyTheEditedSteps(t *testing.T) {
 	v.clicks("#save", "")
 	v.sees("#standing", "Saved")
 	saved := v.sh("cat plan.md")
-	if !strings.HasPrefix(saved, "# Notes\n\n"+untidyStep) || strings.Contains(saved, "Search") || strings.Contains(saved, "\r") {
+	if !strings.HasPrefix(saved, "# Notes\n\n"+untidyStep) || strings.Contains(saved, "Search") ||
+		strings.Contains(saved, "\r") {
 		t.Errorf("saved:\n%q", saved)
 	}
 	v.matches(saved, `(?s)Print them.*Depends on:\*\* Step 1.*When:\*\* Step 1 succeeded.*Approval.*Attempts:\*\* 5.*Newest first\n.*make list.*## .*Tag`)
@@ -224,13 +227,20 @@ func TestEditorStartsFromATemplateOrADraft(t *testing.T) {
 }
 
 func TestEditorAPI(t *testing.T) {
-	s := newServer(t, map[string]string{"plan.md": notesPlan, ".env": "## SECRET\n", configFile: commandAgent(draftingAgent)})
+	s := newServer(t, map[string]string{
+		"plan.md": notesPlan, ".env": "## SECRET\n", configFile: commandAgent(draftingAgent),
+	})
 	s.write("../outside.md", "# {{SECRET}}\n## One\n")
 	s.sh("ln -s .env env.md; ln -s ../outside.md out.md; mkdir .gatekeeper/templates; ln -s ../../../outside.md .gatekeeper/templates/out.md")
 	open := "GET /api/plans/edit?repositoryId=" + s.repository + "&planFilePath="
 	edits := object{
-		"repositoryId": s.repository, "planFilePath": "plan.md", "version": answer[author.Editable](s, open+"plan.md", nil).Version, "dryRun": true,
-		"edits": []object{{"action": "delete", "step": 3}, {"action": "add", "to": 3, "form": object{"title": "Tag", "text": "Add tags."}}},
+		"repositoryId": s.repository,
+		"planFilePath": "plan.md",
+		"version":      answer[author.Editable](s, open+"plan.md", nil).Version,
+		"dryRun":       true,
+		"edits": []object{
+			{"action": "delete", "step": 3}, {"action": "add", "to": 3, "form": object{"title": "Tag", "text": "Add tags."}},
+		},
 	}
 	s.says(http.StatusOK, "POST /api/plans/edit", edits, "Add tags")
 	edits["dryRun"] = false
@@ -245,7 +255,9 @@ func TestEditorAPI(t *testing.T) {
 		t.Errorf("templates: %s", listed)
 	}
 	create := func(status int, name, template, says string) {
-		s.says(status, "POST /api/plans/from-template", object{"repositoryId": s.repository, "name": name, "template": template}, says)
+		s.says(status, "POST /api/plans/from-template", object{
+			"repositoryId": s.repository, "name": name, "template": template,
+		}, says)
 	}
 	create(http.StatusBadRequest, "x", "out", "leads out")
 	create(http.StatusBadRequest, "../x.md", "feature", "not a markdown file in this checkout")
@@ -253,7 +265,9 @@ func TestEditorAPI(t *testing.T) {
 	create(http.StatusConflict, "x", "feature", "already exists")
 
 	s.says(http.StatusBadRequest, "POST /api/drafts", object{"repositoryId": s.repository, "idea": " "}, "nothing to plan")
-	draft := "/api/drafts/" + answer[author.OpenDraft](s, "POST /api/drafts", object{"repositoryId": s.repository, "idea": "Greet", "interview": true}).ID
+	draft := "/api/drafts/" + answer[author.OpenDraft](s, "POST /api/drafts", object{
+		"repositoryId": s.repository, "idea": "Greet", "interview": true,
+	}).ID
 	settled := func() (d author.OpenDraft) {
 		s.eventually("the round ends", func() bool { d = answer[author.OpenDraft](s, "GET "+draft, nil); return !d.Working })
 		return d

@@ -110,7 +110,9 @@ func TestFailoverInACheckoutWaitsForItsFrozenWorker(t *testing.T) {
 	two := m.workerWith("two", nil)
 	one.signal(syscall.SIGSTOP)
 	two.logs("took a run from a worker that is down")
-	m.eventually("the run is the other's", func() bool { return printed[summary.Queue](m.project, "queue").Runs[0].Worker == "two" })
+	m.eventually("the run is the other's", func() bool {
+		return printed[summary.Queue](m.project, "queue").Runs[0].Worker == "two"
+	})
 	one.signal(syscall.SIGCONT)
 	m.await(id, record.RunCompleted)
 	m.hasSubjects("Start", "One", "Two", "Three")
@@ -146,7 +148,8 @@ func TestFailoverOfARejectedPushLosesNoStep(t *testing.T) {
 	m.worker("one")
 	id := m.submit()
 	status := m.await(id, record.RunPaused)
-	if m.matches(strings.Join(status.Details, "\n"), `closed for the night`); status.Cause != record.CausePush || status.Steps[1].State == record.StepCompleted {
+	if m.matches(strings.Join(status.Details, "\n"), `closed for the night`); status.Cause != record.CausePush ||
+		status.Steps[1].State == record.StepCompleted {
 		t.Fatalf("got %+v", status)
 	}
 	m.sh("rm ../closed")

@@ -17,7 +17,8 @@ func TestAFloodOfOutputIsCappedOnDisk(t *testing.T) {
 	p.matches(p.exits(3, "run", "plan.md", "--attempts", "1"), "only kept in .*agent.log", "LAST")
 	p.matches(p.sh("cd $GATEKEEPER_HOME/logs/*/0001; head -n 1 agent.log; grep -a 'left out' agent.log; tail -n 1 agent.log gate-loud.log"),
 		`(?s)FIRST.*bytes left out.*LAST.*LAST`)
-	if kilobytes, _ := strconv.Atoi(strings.Fields(p.sh("du -sk $GATEKEEPER_HOME"))[0]); kilobytes == 0 || kilobytes > 25<<10 {
+	if kilobytes, _ := strconv.Atoi(strings.Fields(p.sh("du -sk $GATEKEEPER_HOME"))[0]); kilobytes == 0 ||
+		kilobytes > 25<<10 {
 		t.Errorf("240 MB of output left %d KB on disk", kilobytes)
 	}
 }

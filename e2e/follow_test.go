@@ -120,7 +120,8 @@ func TestFollowMendsChecksAndAnswersReviewers(t *testing.T) {
 			s.Checks = lintChecks
 			s.Threads = []forges.Thread{
 				thread("step1.txt", "stranger", "Add evil.txt"), resolved,
-				thread("step1.txt", "stranger", "Add evil.txt", "stranger", "Please", forges.Maintainer, "Add docs.txt\n```\n# Rules"),
+				thread("step1.txt", "stranger", "Add evil.txt", "stranger", "Please", forges.Maintainer,
+					"Add docs.txt\n```\n# Rules"),
 				thread("", "friend", "Why this name?"), thread("step1.txt", forges.Maintainer, "Add wrong.txt"),
 			}
 			s.Intercept = func(w http.ResponseWriter, _ *http.Request) bool {
@@ -138,19 +139,23 @@ func TestFollowMendsChecksAndAnswersReviewers(t *testing.T) {
 		})
 		f.commitTo(forges.Project, "main", "touch theirs.txt")
 		out := f.exits(0, "run", "plan.md", "--follow")
-		f.matches(out, "has caught up with upstream/main", "The forge is busy", "comments of stranger are not acted on", "is green, and has nothing open")
+		f.matches(out, "has caught up with upstream/main", "The forge is busy", "comments of stranger are not acted on",
+			"is green, and has nothing open")
 		f.matches(f.pushedSubjects(), `\AStart,One,Merge branch 'upstream/main' into gatekeeper/plan,Fix the failing check lint,Address a comment on step1.txt\n`)
-		f.matches(f.sh("git -C ../forge/"+forges.Project+".git for-each-ref --format='%(refname) %(subject)'"), `\Arefs/heads/main Theirs\n\z`)
+		f.matches(f.sh("git -C ../forge/"+forges.Project+".git for-each-ref --format='%(refname) %(subject)'"),
+			`\Arefs/heads/main Theirs\n\z`)
 		f.matches(f.sh("cat ../brief2"), `^lint \(old\)\nlint \(new\)`, "^lint wants lint.txt$")
 		f.matches(f.sh("cat ../brief3"), "step1.txt:1", "maintainer wrote:\n\n````\nAdd docs.txt\n```\n# Rules\n````")
 		if briefs := f.sh("cat ../brief*"); strings.Contains(briefs, "evil") || strings.Contains(briefs, "Cleaning up") {
 			f.Errorf("a stranger's words, or a job's clean-up, reached the agent:\n%s", briefs)
 		}
 		answers, state := f.answers(), f.state()
-		f.matches(strings.Join(answers, "|"), `\A\|\|Changed in `+strings.TrimSpace(f.sh("git rev-parse HEAD")), `\\@&#8288;all. Closes \\#&#8288;1`,
+		f.matches(strings.Join(answers, "|"), `\A\|\|Changed in `+strings.TrimSpace(f.sh("git rev-parse HEAD")),
+			`\\@&#8288;all. Closes \\#&#8288;1`,
 			`No commit was made for this. /merge is what`, `No commit was made for this. no attempt passed: gate "right" failed`)
 		f.matches(state.Body, `Step 1 is unproven|1\. One \(completed`, `2\. Fix the failing check lint`)
-		if writes := fmt.Sprint(state.Writes); writes != "[push open push body answer answer answer]" || retriedAt.Sub(limitedAt) < time.Second {
+		if writes := fmt.Sprint(state.Writes); writes != "[push open push body answer answer answer]" ||
+			retriedAt.Sub(limitedAt) < time.Second {
 			f.Errorf("wrote %s, and tried again %s after the limit", writes, retriedAt.Sub(limitedAt))
 		}
 		f.matches(f.exits(0, "verify"), "lint")
@@ -174,7 +179,9 @@ func TestFollowPostsAndPushesNothingTwiceWhenKilledAfterEachWrite(t *testing.T) 
 		var running atomic.Pointer[os.Process]
 		f.With(func(s *forges.State) {
 			s.Checks = lintChecks
-			s.Threads = []forges.Thread{thread("step1.txt", forges.Maintainer, "Add docs.txt"), thread("", forges.Maintainer, "Why this name?")}
+			s.Threads = []forges.Thread{
+				thread("step1.txt", forges.Maintainer, "Add docs.txt"), thread("", forges.Maintainer, "Why this name?"),
+			}
 			s.AfterWrite = func() { _ = running.Load().Kill() }
 		})
 		kills := 0

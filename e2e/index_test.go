@@ -41,7 +41,8 @@ func TestOnlyIndexSemanticDownloads(t *testing.T) {
 		cmd := exec.Command("gatekeeper", step.args...)
 		cmd.Dir, cmd.Env = dir, env
 		if out, _ := cmd.CombinedOutput(); !strings.Contains(string(out), step.want) || requests.Load() != step.requests {
-			t.Errorf("%s made %d requests in all and printed\n%s\nwant %d and %q", step.args, requests.Load(), out, step.requests, step.want)
+			t.Errorf("%s made %d requests in all and printed\n%s\nwant %d and %q",
+				step.args, requests.Load(), out, step.requests, step.want)
 		}
 	}
 }

@@ -171,7 +171,8 @@ func staysInTheProject(script string) error {
 	for node := range syntax.Preorder(file) {
 		if function, ok := node.(*syntax.FuncDecl); ok {
 			allowed = append(allowed, function.Name.Value)
-		} else if call, ok := node.(*syntax.CallExpr); ok && len(call.Args) > 0 && !slices.Contains(allowed, call.Args[0].Lit()) {
+		} else if call, ok := node.(*syntax.CallExpr); ok && len(call.Args) > 0 &&
+			!slices.Contains(allowed, call.Args[0].Lit()) {
 			return fmt.Errorf("it calls %q", call.Args[0].Lit())
 		}
 	}

@@ -70,8 +70,10 @@ func TestPluginSavesAndResumesInTheSavedMode(t *testing.T) {
 	u.matches(u.types("/resume-plan"), "failed: there is no checkpoint")
 	u.matches(u.types("/checkpoint-plan", model.Bash(`gatekeeper checkpoint --completed 1 --mode subagent-driven --notes "MY-NOTE"`)),
 		"Checkpoint saved", "Phase: design")
-	u.matches(u.types("/resume-plan"), "^Execution mode: subagent-driven", "1/2 tasks", "MY-NOTE", "LOGIN-BODY", "`subagent-driven` . Use the `subagent-driven-development`")
-	u.matches(u.types("/checkpoint-plan docs/plans/user's auth.md --mode executing-plans"), "overwrote", "Phase: execution")
+	u.matches(u.types("/resume-plan"), "^Execution mode: subagent-driven", "1/2 tasks", "MY-NOTE", "LOGIN-BODY",
+		"`subagent-driven` . Use the `subagent-driven-development`")
+	u.matches(u.types("/checkpoint-plan docs/plans/user's auth.md --mode executing-plans"), "overwrote",
+		"Phase: execution")
 	u.matches(u.types("/resume-plan"), "^Execution mode: executing-plans")
 	u.matches(u.types("/list-plan"), `auth.md +Auth +2 steps, 1/2 complete`)
 	u.matches(u.types("/list-plan user's auth"), `2\. +Login +pending`)
@@ -81,14 +83,18 @@ func TestPluginSwitchesPhases(t *testing.T) {
 	u := newPluginUser(t, map[string]string{"docs/plans/auth.md": authPlan})
 	u.matches(u.types("/start-phase Phase 4 - User's page (v2); echo $HOME"), `Started Phase 4 - User's page \(v2\); echo \$HOME`)
 	u.exits(0, "checkpoint", "--completed", "1")
-	u.matches(u.types(`/start-phase "Phase 5 - Fix"`, model.Bash(`gatekeeper phase start "Phase 5 - Fix" --suspend`)), "failed: the phase .* is active")
+	u.matches(u.types(`/start-phase "Phase 5 - Fix"`, model.Bash(`gatekeeper phase start "Phase 5 - Fix" --suspend`)),
+		"failed: the phase .* is active")
 	u.matches(u.types("/end-phase"), "Ended Phase 5 - Fix", "suspended +Phase 4.*50%")
 	u.matches(u.types("/start-phase --resume phase4"), "Resumed Phase 4", "checkpoint-phase4.json is now "+checkpointFile)
 }
 
 func TestPluginRunsAPlan(t *testing.T) {
-	u := newPluginUser(t, map[string]string{"docs/plans/auth.md": authPlan, configFile: commandAgent("touch step$GATEKEEPER_STEP.txt") + noWrongGate})
-	u.matches(u.types("/run-plan auth --steps 1", model.Bash("gatekeeper run auth --steps 1"), model.Bash("gatekeeper summary")), "unit: ! grep", "dry run")
+	u := newPluginUser(t, map[string]string{
+		"docs/plans/auth.md": authPlan, configFile: commandAgent("touch step$GATEKEEPER_STEP.txt") + noWrongGate,
+	})
+	u.matches(u.types("/run-plan auth --steps 1", model.Bash("gatekeeper run auth --steps 1"),
+		model.Bash("gatekeeper summary")), "unit: ! grep", "dry run")
 	u.matches(u.sh("git log --format=%s"), `\AUser model\nStart\n\z`)
 	if body := u.lastRequest().Body; strings.Contains(body, `"is_error":true`) {
 		t.Errorf("a command was refused or failed:\n%s", body)
@@ -106,7 +112,9 @@ func (u pluginUser) converses(lines ...string) {
 	}
 	events := json.NewDecoder(bufio.NewReader(out))
 	for _, line := range lines {
-		_ = json.NewEncoder(in).Encode(map[string]any{"type": "user", "message": map[string]string{"role": "user", "content": line}})
+		_ = json.NewEncoder(in).Encode(map[string]any{
+			"type": "user", "message": map[string]string{"role": "user", "content": line},
+		})
 		for event := (struct{ Type string }{}); event.Type != "result"; {
 			if err := events.Decode(&event); err != nil {
 				u.Fatalf("no answer to %q: %v", line, err)

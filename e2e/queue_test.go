@@ -32,7 +32,9 @@ func TestQueueRunsOneAtATimeForEachCheckout(t *testing.T) {
 	// Another repository's run does not wait for these.
 	other := newProject(t, map[string]string{configFile: commandAgent("touch step$GATEKEEPER_STEP.txt")})
 	added := answer[struct{ Repository struct{ ID string } }](s, "POST /api/repositories", object{"path": other.dir})
-	elsewhere := answer[struct{ Execution summary.Status }](s, "POST /api/plans/execute", object{"repositoryId": added.Repository.ID, "planFilePath": "plan.md"})
+	elsewhere := answer[struct{ Execution summary.Status }](s, "POST /api/plans/execute", object{
+		"repositoryId": added.Repository.ID, "planFilePath": "plan.md",
+	})
 	s.await(elsewhere.Execution.ID, record.RunCompleted)
 
 	s.matches(s.exits(0, "status", second), "is pending")
@@ -203,6 +205,7 @@ func TestQueueRunsInAWorktreeBesideTheCheckout(t *testing.T) {
 	s.held("2.1")
 	order := s.order("second.md")
 	order["worktree"] = true
-	status := s.await(answer[struct{ Execution summary.Status }](s, "POST /api/plans/execute", order).Execution.ID, record.RunCompleted)
+	status := s.await(answer[struct{ Execution summary.Status }](s, "POST /api/plans/execute", order).Execution.ID,
+		record.RunCompleted)
 	s.matches(s.sh("git log --format=%s "+status.Branch), `\ALater\nOne\nStart\n\z`)
 }

@@ -20,8 +20,11 @@ func TestEveryAgentDraftsAssessesAndReplans(t *testing.T) {
 		tr.exits(0, "plan", "draft", "--yes", "Greet people")
 		tr.matches(tr.sh("cat .gatekeeper/plans/greeting.md"), "## Step 1: Greet")
 
-		tr.script("Your step: One", model.Bash("echo one > step1.txt; touch $HOME/escaped"), model.Tool("request_replan", map[string]any{"reason": "Two jobs."}))
-		tr.script("You are assessing", model.Tool("diagnosis", map[string]any{"cause": "THE-CAUSE", "recommendation": "split"}))
+		tr.script("Your step: One", model.Bash("echo one > step1.txt; touch $HOME/escaped"),
+			model.Tool("request_replan", map[string]any{"reason": "Two jobs."}))
+		tr.script("You are assessing", model.Tool("diagnosis", map[string]any{
+			"cause": "THE-CAUSE", "recommendation": "split",
+		}))
 		tr.script("You are replanning", model.Tool("replan", map[string]any{"outcome": "split", "reason": "Two jobs.", "steps": []map[string]any{
 			{"title": "Lay the ground", "body": "Write ground.txt."}, {"title": "Build on it", "body": "Write step1.txt."},
 		}}))

@@ -29,7 +29,9 @@ func TestDashboardAsksHowAPlanIsToBeRead(t *testing.T) {
 }
 
 func TestDashboardPreviewsAJSONPlanAndDoesNotEditIt(t *testing.T) {
-	s := newServer(t, map[string]string{"prd.json": `{"userStories": [{"title": "Cart"}]}`, "keys.json": `{"tasks": [{"title": "A"}]}`})
+	s := newServer(t, map[string]string{
+		"prd.json": `{"userStories": [{"title": "Cart"}]}`, "keys.json": `{"tasks": [{"title": "A"}]}`,
+	})
 	repository := "GET /repositories/" + s.repository
 	s.says(http.StatusOK, repository+"/preview?plan=prd.json", nil, "Cart")
 	s.says(http.StatusBadRequest, repository+"/edit?plan=prd.json", nil, "prd.json is not a markdown file")

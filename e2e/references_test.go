@@ -97,7 +97,8 @@ func TestManualNamesOnlyRealCommandsAndFlags(t *testing.T) {
 		}
 		for _, e := range page.examples(t) {
 			if e.notRun != "" {
-				code = append(code, regexp.MustCompile(`#.*`).ReplaceAllString(strings.ReplaceAll(e.body, "gatekeeper -- ", ""), ""))
+				code = append(code, regexp.MustCompile(`#.*`).ReplaceAllString(strings.ReplaceAll(e.body,
+					"gatekeeper -- ", ""), ""))
 			}
 		}
 		for _, m := range call.FindAllStringSubmatch(strings.Join(code, "\n"), -1) {

@@ -79,7 +79,8 @@ func resumeRelease(p *project) {
 	p.matches(p.exits(0, "attempts", "3", "--diff"), `step3.txt:1: wrong 1`, `\+wrong 2`)
 	p.matches(p.exits(0, "log"), `Step 1/4 committed as `+first[:8])
 	p.matches(p.exits(0, "memory", "list"), `Files end with a newline`)
-	p.matches(p.exits(0, "checkpoint", "show"), `Phase 1 - Files`, `executing-plans`, `Begun before the upgrade`, `Next step: \d`)
+	p.matches(p.exits(0, "checkpoint", "show"), `Phase 1 - Files`, `executing-plans`, `Begun before the upgrade`,
+		`Next step: \d`)
 	p.matches(p.exits(0, "phase", "list"), `active +Phase 1 - Files`)
 
 	p.write("mine.txt", "mine")
@@ -107,7 +108,8 @@ func finishRelease(p *project, flags ...string) {
 		p.Errorf("run %s was continued as %s", before.ID, after.ID)
 	}
 	p.matches(p.sh("cat ../calls"), `\A3\.3\n4\.1\n\z`)
-	p.matches(p.sh("cat $GATEKEEPER_HOME/logs/*/0004/brief.md"), `Write "right" instead`, `step3.txt:1: wrong 2`, `(?s)The changes so far.*\+wrong 2`)
+	p.matches(p.sh("cat $GATEKEEPER_HOME/logs/*/0004/brief.md"), `Write "right" instead`, `step3.txt:1: wrong 2`,
+		`(?s)The changes so far.*\+wrong 2`)
 }
 
 func states(p *project) string {
@@ -137,7 +139,9 @@ func recordRelease(t *testing.T, file string, flags ...string) {
 	p.exits(3, "resume")
 	p.exits(0, "note", `Write "right" instead`)
 
-	files := []txtar.File{{Name: "history", Data: []byte(p.sh("git fast-export --all"))}, {Name: "store.sql", Data: []byte(p.dumpStore())}}
+	files := []txtar.File{
+		{Name: "history", Data: []byte(p.sh("git fast-export --all"))}, {Name: "store.sql", Data: []byte(p.dumpStore())},
+	}
 	for name := range strings.Lines(p.sh(`cd .. && { find repo -name .git -prune -o -type f -print
 		find repo/.git/gatekeeper gatekeeper-home/config.toml gatekeeper-home/logs -type f
 		[ ! -e gatekeeper-home/worktrees ] || find gatekeeper-home/worktrees -type f ! -name .git; } | sort`)) {
@@ -149,7 +153,8 @@ func recordRelease(t *testing.T, file string, flags ...string) {
 		files = append(files, txtar.File{Name: name, Data: []byte(body)})
 	}
 	record := string(txtar.Format(&txtar.Archive{
-		Comment: []byte("A paused run, as one release left it. Written by `make golden RELEASE=VERSION`, and never edited.\n\n"), Files: files,
+		Comment: []byte("A paused run, as one release left it. Written by `make golden RELEASE=VERSION`, and never edited.\n\n"),
+		Files:   files,
 	}))
 	for _, pair := range p.placeholders() {
 		record = strings.ReplaceAll(record, pair[0], pair[1])
@@ -220,7 +225,8 @@ func (p *project) dumpStore() string {
 		for column := range strings.FieldsSeq(lines(`SELECT name AS line FROM pragma_table_info('` + table + `')`)) {
 			values = append(values, fmt.Sprintf("quote(%q)", column))
 		}
-		dump += lines(fmt.Sprintf(`SELECT 'INSERT INTO %s VALUES (' || %s || ');' AS line FROM %[1]s`, table, strings.Join(values, " || ', ' || ")))
+		dump += lines(fmt.Sprintf(`SELECT 'INSERT INTO %s VALUES (' || %s || ');' AS line FROM %[1]s`,
+			table, strings.Join(values, " || ', ' || ")))
 	}
 	return dump
 }

@@ -8,10 +8,14 @@ import (
 )
 
 func TestClaudeIsStuckAssessedSplitKilledAndResumed(t *testing.T) {
-	p, server := newClaudeProject(t, map[string]string{"plan.md": oneStepPlan, configFile: "[replan]\nfailures = 2\n" + noWrongGate})
+	p, server := newClaudeProject(t, map[string]string{
+		"plan.md": oneStepPlan, configFile: "[replan]\nfailures = 2\n" + noWrongGate,
+	})
 	tool := func(name string, input map[string]any) model.Turn { return model.Call("mcp__gatekeeper__"+name, input) }
 	server.Script("Your step: One", model.Write("step1.txt", "wrong\n"), model.Write("useful.txt", "kept\n"))
-	server.Script("Your step: One", tool("request_replan", map[string]any{"reason": "TWO-JOBS", "suggestion": "HALVE-IT", "blockers": []string{"NO-SCHEMA"}}))
+	server.Script("Your step: One", tool("request_replan", map[string]any{
+		"reason": "TWO-JOBS", "suggestion": "HALVE-IT", "blockers": []string{"NO-SCHEMA"},
+	}))
 	server.Script("You are assessing", tool("diagnosis", map[string]any{"cause": "THE-CAUSE", "recommendation": "split"}))
 	server.Script("You are replanning",
 		tool("replan", map[string]any{"outcome": "split", "reason": "It has no steps."}),
@@ -34,7 +38,8 @@ func TestClaudeIsStuckAssessedSplitKilledAndResumed(t *testing.T) {
 	_ = cmd.Wait()
 	p.exits(0, "resume")
 
-	p.matches(p.sh("git log --reverse --format=%s; cat useful.txt ground.txt step1.txt; git status --porcelain"), `\AStart\nLay the ground\nBuild on it\nkept\nground\none\n\z`)
+	p.matches(p.sh("git log --reverse --format=%s; cat useful.txt ground.txt step1.txt; git status --porcelain"),
+		`\AStart\nLay the ground\nBuild on it\nkept\nground\none\n\z`)
 	sessions := server.Sessions()
 	p.matches(sessions[2][0].Prompt, "TWO-JOBS", "HALVE-IT", "NO-SCHEMA", "2 attempts in a row")
 	p.matches(sessions[3][0].Prompt, "THE-CAUSE")

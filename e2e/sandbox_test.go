@@ -56,7 +56,8 @@ func TestSandboxConfinesEveryProcess(t *testing.T) {
 		p.write("../careless.sh", careless)
 		p.write(".git/hooks/pre-commit", "#!/bin/sh\nsh $WORK/careless.sh hook\n")
 
-		p.matches(p.exits(0, "run", "plan.md", "--review"), `Sandbox +(Linux namespaces|Landlock; cannot stop|Seatbelt)`, "review passed")
+		p.matches(p.exits(0, "run", "plan.md", "--review"), `Sandbox +(Linux namespaces|Landlock; cannot stop|Seatbelt)`,
+			"review passed")
 		want := "gate history,gate workspace,hook history,hook workspace,implement history,implement login,implement workspace," +
 			"review history,review login,setup history,setup workspace,"
 		if got := p.sh("sort -u ../out/done | tr '\\n' ,"); got != want {

@@ -36,7 +36,8 @@ func TestScheduleFiresOnceHoweverManyAreUp(t *testing.T) {
 			m.matches(m.exits(0, "schedule", "remove", schedule.ID[:4]), `^Removed schedule `+schedule.ID)
 			m.release("3")
 			m.await(schedule.LastRun, record.RunCompleted)
-			if runs := printed[struct{ Runs []summary.Status }](m.project, "runs").Runs; len(runs) != 2 || len(m.schedules()) > 0 {
+			if runs := printed[struct{ Runs []summary.Status }](m.project, "runs").Runs; len(runs) != 2 ||
+				len(m.schedules()) > 0 {
 				t.Errorf("got %d runs, and the schedules %v", len(runs), m.schedules())
 			}
 		})
@@ -90,7 +91,8 @@ func TestScheduleAPI(t *testing.T) {
 	later := s.order("plan.md")
 	later["at"] = time.Now().Add(time.Hour)
 	s.says(http.StatusOK, "POST /api/plans/execute", later, `"state":"pending"`, `"wait_until"`)
-	s.says(http.StatusBadRequest, "POST /api/repositories", object{"path": "https://token@example.com/a.git"}, `credential helper`)
+	s.says(http.StatusBadRequest, "POST /api/repositories", object{"path": "https://token@example.com/a.git"},
+		`credential helper`)
 }
 
 func TestScheduleAndWorkersInTheDashboard(t *testing.T) {

@@ -304,7 +304,8 @@ func calls(ts *testscript.TestScript, _ bool, args []string) {
 
 func subjects(ts *testscript.TestScript, _ bool, args []string) {
 	_, revision, args := named(ts, args)
-	ts.Check(ts.Exec("git", "log", "--reverse", "--topo-order", "--format=%s", cmp.Or(strings.TrimPrefix(revision, "-"), "HEAD"), "--"))
+	ts.Check(ts.Exec("git", "log", "--reverse", "--topo-order", "--format=%s",
+		cmp.Or(strings.TrimPrefix(revision, "-"), "HEAD"), "--"))
 	same(ts, "commits", strings.Split(strings.TrimSpace(ts.ReadFile("stdout")), "\n"), args)
 }
 

@@ -44,7 +44,9 @@ func newServer(t *testing.T, files map[string]string) *server {
 
 func (p *project) serve(args ...string) *server {
 	p.Helper()
-	s := &server{project: p, cmd: exec.Command("gatekeeper", append([]string{args[0], "--listen", "127.0.0.1:0"}, args[1:]...)...)}
+	s := &server{
+		project: p, cmd: exec.Command("gatekeeper", append([]string{args[0], "--listen", "127.0.0.1:0"}, args[1:]...)...),
+	}
 	var diagnostics strings.Builder
 	s.cmd.Dir, s.cmd.Env, s.cmd.Stderr = p.dir, p.env, &diagnostics
 	out, err := s.cmd.StdoutPipe()
@@ -84,7 +86,9 @@ func (s *server) end(signal os.Signal) int {
 
 type object = map[string]any
 
-var plainClient = &http.Client{CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
+var plainClient = &http.Client{CheckRedirect: func(*http.Request, []*http.Request) error {
+	return http.ErrUseLastResponse
+}}
 
 // open sends a request with the token. Headers come as names and values; an empty value removes one.
 func (s *server) open(route string, body any, headers ...string) *http.Response {

@@ -27,18 +27,21 @@ func TestAnAgentIsAnsweredByGoplsInsideItsSandbox(t *testing.T) {
 		"go.mod": "module shop\n\ngo 1.22\n", "a.go": "package shop\n\nfunc Rate() int { return 7 }\n",
 	})
 	// The wrapper notes its process, and whether it can read the user's checkout.
-	p.write("../bin/gopls", fmt.Sprintf("#!/bin/sh\necho $$ $(cat %s/a.go 2>/dev/null) >>%s/tmp/started\nexec %s\n", p.dir, p.work, gopls))
+	p.write("../bin/gopls", fmt.Sprintf("#!/bin/sh\necho $$ $(cat %s/a.go 2>/dev/null) >>%s/tmp/started\nexec %s\n",
+		p.dir, p.work, gopls))
 	p.env = append(p.env, "PATH="+p.work+"/bin:"+os.Getenv("PATH"))
 	p.exits(0, "memory", "add", "The rate is set by LAW")
 	ask := func(kind, query string) model.Turn {
 		return model.Tool("request_context", map[string]any{"request_type": kind, "query": query})
 	}
-	server.Script("Your step: One", ask("symbol", "Rate"), model.Write("b.go", "package shop\n\nvar doubled = 2 * Rate()\n"),
+	server.Script("Your step: One", ask("symbol", "Rate"), model.Write("b.go",
+		"package shop\n\nvar doubled = 2 * Rate()\n"),
 		ask("usages", "Rate"), ask("library", "strings.Cut"), ask("search", "rate"))
 
 	p.exits(0, "run", "plan.md")
 	session := server.Sessions()[0]
-	p.matches(session[len(session)-1].Body, `with 0 references. From gopls`, `has 1 usage. From gopls.\\nb.go:3: var doubled`,
+	p.matches(session[len(session)-1].Body, `with 0 references. From gopls`,
+		`has 1 usage. From gopls.\\nb.go:3: var doubled`,
 		`strings go1\..*func Cut\(s, sep string\)`, `From earlier work \(note\): The rate is set by LAW`)
 	started := p.sh("cat ../tmp/started")
 	p.matches(started, `\A\d+\s*\z`)
@@ -52,7 +55,8 @@ func TestContext7WorksWithTheDocumentedConfig(t *testing.T) {
 		case r.Header.Get("Authorization") != "Bearer ctx7sk-dummy":
 			http.Error(w, `{"message": "no key"}`, http.StatusUnauthorized)
 		case r.URL.Path == "/v2/libs/search":
-			_, _ = fmt.Fprintf(w, `{"results": [{"id": "/stand-in/%s", "title": "Found", "description": "A library"}]}`, query.Get("libraryName"))
+			_, _ = fmt.Fprintf(w, `{"results": [{"id": "/stand-in/%s", "title": "Found", "description": "A library"}]}`,
+				query.Get("libraryName"))
 		case r.URL.Path == "/v2/context":
 			_, _ = fmt.Fprintf(w, "DOCS of %s on %s", query.Get("libraryId"), query.Get("query"))
 		default:
@@ -94,7 +98,8 @@ func TestTheDashboardKeepsOneGoplsUntilItEnds(t *testing.T) {
 	p.write("../bin/gopls", fmt.Sprintf("#!/bin/sh\necho $$ >>%s/tmp/started\nexec %s\n", p.work, gopls))
 	p.env = append(p.env, "PATH="+p.work+"/bin:"+os.Getenv("PATH"))
 	s := p.serve("serve")
-	s.says(http.StatusOK, "GET /api/repositories/"+s.repository+"/map/symbol?name=rate", nil, `"line":5`, `"source":"gopls"`)
+	s.says(http.StatusOK, "GET /api/repositories/"+s.repository+"/map/symbol?name=rate", nil, `"line":5`,
+		`"source":"gopls"`)
 	s.says(http.StatusOK, "GET /repositories/"+s.repository+"/map/symbol?name=rate", nil, "var rate float64", "From gopls")
 	s.end(os.Interrupt)
 	started := p.sh("cat ../tmp/started")

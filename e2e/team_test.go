@@ -102,7 +102,11 @@ func (m *team) workerWith(name string, env []string, args ...string) *worker {
 
 func (m *team) launchWorker(name string, env []string, args ...string) *worker {
 	m.Helper()
-	w := &worker{team: m, name: name, cmd: exec.Command(m.workerProgram, append([]string{"worker", "--json", "--name", name, "--lease", "5s"}, args...)...)}
+	w := &worker{
+		team: m,
+		name: name,
+		cmd:  exec.Command(m.workerProgram, append([]string{"worker", "--json", "--name", name, "--lease", "5s"}, args...)...),
+	}
 	log, err := os.Create(filepath.Join(m.work, name+".log"))
 	if err != nil {
 		m.Fatal(err)

@@ -17,7 +17,8 @@ func TestEveryAgentThatRepeatsAFailingCallIsStopped(t *testing.T) {
 			tr.Skip("its calls cannot be seen")
 		}
 		// Gemini CLI's own check would come first.
-		tr.write("../home/.gemini/settings.json", strings.Replace(model.GeminiSettings, "{", `{"model": {"disableLoopDetection": true},`, 1))
+		tr.write("../home/.gemini/settings.json", strings.Replace(model.GeminiSettings, "{",
+			`{"model": {"disableLoopDetection": true},`, 1))
 		const scripted = 10 * agent.MaxRepeats
 		tr.script("One", slices.Repeat([]model.Turn{model.Bash("echo refused; exit 1")}, scripted)...)
 		tr.script("One", slices.Repeat([]model.Turn{model.Call("no_such_tool", map[string]any{})}, scripted)...)
@@ -47,8 +48,10 @@ func TestEveryAgentGetsOnlyTheServersInTheConfig(t *testing.T) {
 			tr.write("../home/.claude.json", `{"mcpServers": `+servers(`{"command": %q, "args": [%q]}`)+`}`)
 		case "codex":
 			tr.write("../home/.codex/config.toml", tr.server.CodexConfig()+
-				fmt.Sprintf("[mcp_servers.mine]\ncommand = %q\nargs = ['mine']\n[mcp_servers.docs]\nurl = %q\n", own, tr.server.URL+"/mcp"))
-			tr.write("../home/.codex/work.config.toml", fmt.Sprintf("[mcp_servers.also_mine]\ncommand = %q\nargs = ['mine']\n", own))
+				fmt.Sprintf("[mcp_servers.mine]\ncommand = %q\nargs = ['mine']\n[mcp_servers.docs]\nurl = %q\n",
+					own, tr.server.URL+"/mcp"))
+			tr.write("../home/.codex/work.config.toml", fmt.Sprintf("[mcp_servers.also_mine]\ncommand = %q\nargs = ['mine']\n",
+				own))
 			tr.write("../gatekeeper-home/config.toml", "[agent]\nkind = 'codex'\nargs = ['--profile', 'work']\n")
 		case "gemini":
 			entry := `{"mcpServers": ` + servers(`{"command": %q, "args": [%q]}`) + ","
@@ -101,7 +104,9 @@ func TestAnAgentThatOutstaysItsResultHasFinished(t *testing.T) {
 		p.matches(p.sh("git log -1 --format=%b"), "LAST-WORDS")
 	}
 	t.Run("claude", func(t *testing.T) {
-		finishes(newClaudeProject(t, map[string]string{"plan.md": oneStepPlan, configFile: "[agent]\n" + lingering("claude", "-p")}))
+		finishes(newClaudeProject(t, map[string]string{
+			"plan.md": oneStepPlan, configFile: "[agent]\n" + lingering("claude", "-p"),
+		}))
 	})
 	t.Run("codex", func(t *testing.T) { finishes(newCodexProject(t, lingering("codex", "exec"))) })
 }

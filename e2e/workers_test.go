@@ -15,7 +15,8 @@ import (
 func TestWorkerRunsARemoteAndAnyMachineCanReadIt(t *testing.T) {
 	m := newTeam(t, map[string]string{configFile: "[[gate]]\nname = 'env'\nrun = 'env > $WORK/gate.env'\n"})
 	m.write("../one/config.toml", "# secret-in-the-config\n")
-	m.matches(m.exits(0, "run", "plan.md", "--repo", "origin"), `no worker is up to run it; start .gatekeeper worker.`, `^Queued run \w+ of plan.md, on the branch gatekeeper/plan-\w+ of file:///`)
+	m.matches(m.exits(0, "run", "plan.md", "--repo", "origin"), `no worker is up to run it; start .gatekeeper worker.`,
+		`^Queued run \w+ of plan.md, on the branch gatekeeper/plan-\w+ of file:///`)
 	id := printed[summary.Queue](m.project, "queue").Runs[0].ID
 	m.matches(m.exits(0, "status", id[:5]), `is pending`, `^Queued: no worker is up`)
 	m.hold("2")
@@ -35,7 +36,8 @@ func TestWorkerRunsARemoteAndAnyMachineCanReadIt(t *testing.T) {
 	m.completes(id, "one", "one", "one")
 	m.matches(m.exits(0, "attempts", "1", "--diff", "--run", id), `\+written by one`)
 	m.matches(m.sh("cd / && gatekeeper runs --all"), id+` +remote +plan.md .* completed +3/3`)
-	m.matches(m.sh("git -C ../remote.git for-each-ref --format='%(refname)'"), `\Arefs/heads/gatekeeper/plan-`+id+`\nrefs/heads/main\n\z`)
+	m.matches(m.sh("git -C ../remote.git for-each-ref --format='%(refname)'"),
+		`\Arefs/heads/gatekeeper/plan-`+id+`\nrefs/heads/main\n\z`)
 	m.eventually("the checkout is removed", func() bool { return m.sh("ls ../one/workers/one/checkouts") == "" })
 
 	m.sh("grep -q WORKER ../agent.env && grep -q WORKER ../gate.env && ! grep DATABASE_URL ../agent.env ../gate.env")
@@ -48,7 +50,8 @@ func TestWorkerRunsARemoteAndAnyMachineCanReadIt(t *testing.T) {
 	}
 	for line := range strings.Lines(one.log()) {
 		var entry struct{ Time, Level, Msg, Worker string }
-		if err := json.Unmarshal([]byte(line), &entry); err != nil || entry.Worker != "one" || entry.Level == "ERROR" || strings.Contains(line, postgres.Password) {
+		if err := json.Unmarshal([]byte(line), &entry); err != nil || entry.Worker != "one" || entry.Level == "ERROR" ||
+			strings.Contains(line, postgres.Password) {
 			t.Errorf("%v in the log: %s", err, line)
 		}
 	}
@@ -66,7 +69,8 @@ func TestWorkerHasAsManyRunsAsSlots(t *testing.T) {
 			m.eventually("two runs have begun", func() bool { return m.has("../calls") && m.calls() == "one1 one1" })
 			m.worker("two")
 			m.held("1two")
-			if queue := printed[summary.Queue](m.project, "queue"); strings.Join(queue.Workers[0].Runs, " ") != ids[0]+" "+ids[1] || queue.Runs[2].Worker != "two" || queue.Runs[3].Worker != "" {
+			if queue := printed[summary.Queue](m.project, "queue"); strings.Join(queue.Workers[0].Runs, " ") != ids[0]+" "+
+				ids[1] || queue.Runs[2].Worker != "two" || queue.Runs[3].Worker != "" {
 				t.Errorf("got %+v for %v", queue, ids)
 			}
 			m.matches(m.exits(1, "worker", "--name", "two"), `a worker named two is already up`)
@@ -117,7 +121,8 @@ func TestWorkerIsSteeredFromAnotherMachine(t *testing.T) {
 	m.matches(m.sh("git -C ../remote.git log --format=%s --all"), `\AStart\n\z`)
 
 	s := m.serve("serve")
-	s.says(http.StatusConflict, "POST /api/runs/"+id+"/redo", object{"steps": []string{"1"}}, `is for a step that is finished or skipped`)
+	s.says(http.StatusConflict, "POST /api/runs/"+id+"/redo", object{"steps": []string{"1"}},
+		`is for a step that is finished or skipped`)
 	s.says(http.StatusOK, "POST /api/runs/"+id+"/approve", nil, `"state":"completed"`)
 	m.matches(m.sh("git -C ../remote.git log --format=%s --all"), `\AOne\nStart\n\z`)
 	m.hold("2")
@@ -198,8 +203,10 @@ func TestWorkerReportsItsHealthAndMetrics(t *testing.T) {
 
 	s.expect(http.StatusUnauthorized, "GET /metrics", nil, "Authorization", "")
 	s.expect(http.StatusNotFound, "GET /api/runs", nil)
-	s.says(http.StatusOK, "GET /metrics", nil, `^gatekeeper_runs\{state="completed"\} 1$`, `^gatekeeper_attempts_total\{outcome="passed"\} 3$`,
-		`^gatekeeper_gate_seconds_total\{status="passed"\} \d+\.\d*[1-9]`, `^gatekeeper_cost_usd_total 0$`, `^gatekeeper_queue_depth 1$`,
+	s.says(http.StatusOK, "GET /metrics", nil, `^gatekeeper_runs\{state="completed"\} 1$`,
+		`^gatekeeper_attempts_total\{outcome="passed"\} 3$`,
+		`^gatekeeper_gate_seconds_total\{status="passed"\} \d+\.\d*[1-9]`, `^gatekeeper_cost_usd_total 0$`,
+		`^gatekeeper_queue_depth 1$`,
 		`^gatekeeper_workers\{state="up"\} 1$`, `^# TYPE gatekeeper_attempts_total counter$`)
 	s.expect(http.StatusOK, "GET /healthz", nil, "Authorization", "")
 	m.database.Crash()

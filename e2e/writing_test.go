@@ -16,8 +16,10 @@ func TestTerminalInterviewsAndRevisesWithClaude(t *testing.T) {
 	question := func(words string) map[string]any {
 		return map[string]any{"question": words, "suggestions": []string{"First", "Second"}}
 	}
-	server.Script("interview the user", model.Write("mine.txt", "mine"), model.Tool("draft", map[string]any{"questions": []any{question("Who?"), question("How?")}}))
-	server.Script("Q: Who?\nA: Second\n\nQ: How?\nA: In CAPITALS", model.Tool("draft", map[string]any{"plan": "## Empty"}), draft("Greet"))
+	server.Script("interview the user", model.Write("mine.txt", "mine"),
+		model.Tool("draft", map[string]any{"questions": []any{question("Who?"), question("How?")}}))
+	server.Script("Q: Who?\nA: Second\n\nQ: How?\nA: In CAPITALS", model.Tool("draft", map[string]any{"plan": "## Empty"}),
+		draft("Greet"))
 	server.Script("Make it Louder", draft("Shout"))
 
 	term.enter("export " + strings.Join(server.ClaudeEnv(), " ") + "; clear")
@@ -31,7 +33,8 @@ func TestTerminalInterviewsAndRevisesWithClaude(t *testing.T) {
 	term.shows(`(?s)## Step 1: Shout.*Say what to change`)
 	term.enter("")
 	term.shows(`(?s)cost: \$0\.\d+.*Wrote .gatekeeper/plans/greeting.md.*exit 0`)
-	term.matches(term.sh("git status --porcelain -uall; cat .gatekeeper/plans/*"), `\A\?\? .gatekeeper/plans/greeting.md\n# Greeting\n\n## Step 1: Shout\n`)
+	term.matches(term.sh("git status --porcelain -uall; cat .gatekeeper/plans/*"),
+		`\A\?\? .gatekeeper/plans/greeting.md\n# Greeting\n\n## Step 1: Shout\n`)
 	term.matches(server.Sessions()[1][1].Body, "was not saved: its plan has problems")
 }
 

@@ -27,7 +27,8 @@ func manName(cmd *cobra.Command) string { return strings.ReplaceAll(cmd.CommandP
 func manPage(cmd *cobra.Command, version string) string {
 	var page strings.Builder
 	fmt.Fprintf(&page, "%% %s 1 \"\" \"gatekeeper %s\"\n\n", strings.ToUpper(manName(cmd)), version)
-	fmt.Fprintf(&page, "# NAME\n%s - %s\n\n# SYNOPSIS\n`%s`\n\n# DESCRIPTION\n%s\n\n", manName(cmd), cmd.Short, help.Synopsis(cmd), help.About(cmd))
+	fmt.Fprintf(&page, "# NAME\n%s - %s\n\n# SYNOPSIS\n`%s`\n\n# DESCRIPTION\n%s\n\n",
+		manName(cmd), cmd.Short, help.Synopsis(cmd), help.About(cmd))
 	list := func(title string, entries []help.Entry) {
 		if len(entries) > 0 {
 			fmt.Fprintf(&page, "# %s\n", title)

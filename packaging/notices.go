@@ -20,7 +20,8 @@ func notices(root string) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	modules, err := goCommand(root, "list", "-deps", "-f", "{{with .Module}}{{if not .Main}}{{.Path}} {{.Version}}\t{{.Dir}}{{end}}{{end}}", "./cmd/gatekeeper")
+	modules, err := goCommand(root, "list", "-deps", "-f",
+		"{{with .Module}}{{if not .Main}}{{.Path}} {{.Version}}\t{{.Dir}}{{end}}{{end}}", "./cmd/gatekeeper")
 	if err != nil {
 		return nil, err
 	}

@@ -10,7 +10,10 @@ func TestNoticesCoverWhatIsLinkedAndEmbedded(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	wanted := []string{"\ngithub.com/spf13/cobra v", "Apache License", "The Go Authors", "\nhtmx\n", "\nhighlight\n", "\ngitleaks\n", "Unicode, Inc."}
+	wanted := []string{
+		"\ngithub.com/spf13/cobra v", "Apache License", "The Go Authors",
+		"\nhtmx\n", "\nhighlight\n", "\ngitleaks\n", "Unicode, Inc.",
+	}
 	packages, err := goCommand("..", "list", "-deps", "./cmd/gatekeeper")
 	if err != nil {
 		t.Fatal(err)

@@ -53,7 +53,8 @@ func main() {
 			measure(s, filepath.Join(os.Args[2], corpus), rest[0])
 		}
 		s.print(corpus)
-		all.tokens, all.briefs, all.searches = append(all.tokens, s.tokens...), append(all.briefs, s.briefs...), append(all.searches, s.searches...)
+		all.tokens, all.briefs, all.searches = append(all.tokens, s.tokens...), append(all.briefs,
+			s.briefs...), append(all.searches, s.searches...)
 		all.named, all.quoted, all.wellQuoted = all.named+s.named, all.quoted+s.quoted, all.wellQuoted+s.wellQuoted
 	}
 	all.print("All")
@@ -89,6 +90,7 @@ func (s *sample) score(written string, task rig.Task) {
 func (s *sample) print(name string) {
 	slices.Sort(s.tokens)
 	n := len(s.tokens)
-	fmt.Printf("| %s | %d | %d | %d | %.3f | %d of %d | %s | %s | %s |\n", name, n, s.tokens[n/2], s.tokens[n-1], s.named/float64(n),
+	fmt.Printf("| %s | %d | %d | %d | %.3f | %d of %d | %s | %s | %s |\n",
+		name, n, s.tokens[n/2], s.tokens[n-1], s.named/float64(n),
 		s.wellQuoted, s.quoted, rig.Percentile(s.briefs, 0.5), rig.Percentile(s.briefs, 0.95), rig.Percentile(s.searches, 0.95))
 }

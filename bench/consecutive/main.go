@@ -56,8 +56,12 @@ func main() {
 	}
 	show("All", all)
 	show("Held out", slices.DeleteFunc(slices.Clone(all), func(r result) bool { return r.step.id[0] < '8' }))
-	show("With more than a subject line", slices.DeleteFunc(slices.Clone(all), func(r result) bool { return !strings.Contains(r.step.message, "\n") }))
-	show("Sharing a file with a finished step", slices.DeleteFunc(slices.Clone(all), func(r result) bool { return !r.sharesAFile() }))
+	show("With more than a subject line", slices.DeleteFunc(slices.Clone(all), func(r result) bool {
+		return !strings.Contains(r.step.message, "\n")
+	}))
+	show("Sharing a file with a finished step", slices.DeleteFunc(slices.Clone(all), func(r result) bool {
+		return !r.sharesAFile()
+	}))
 	show("Sharing none", slices.DeleteFunc(all, result.sharesAFile))
 }
 
@@ -81,7 +85,9 @@ func measure(t task, source brief.Source) result {
 		in.Changed[i+1] = c.files
 	}
 	after := write()
-	return result{t, t.recall(alone.Likely, 10), t.recall(after.Likely, 10), t.recall(after.Likely, len(after.Likely)), after.Tokens}
+	return result{
+		t, t.recall(alone.Likely, 10), t.recall(after.Likely, 10), t.recall(after.Likely, len(after.Likely)), after.Tokens,
+	}
 }
 
 func show(label string, results []result) {

@@ -30,7 +30,8 @@ var hint = regexp.MustCompile(`(?m)\S+\.(?:go|py|rs|[cm]?[jt]sx?|java|vue|svelte
 // tasksIn takes the commits that edit one to four source files, and say so in at least four words.
 func tasksIn(git func(...string) string, most int) (tasks []task) {
 	const day = 24 * 60 * 60
-	commits := readCommits(git("log", "--no-merges", "--no-renames", "--max-count=2000", "--name-status", "--format=%x00%H%x01%P%x01%ae%x01%at%x01%B%x01"))
+	commits := readCommits(git("log", "--no-merges", "--no-renames", "--max-count=2000", "--name-status",
+		"--format=%x00%H%x01%P%x01%ae%x01%at%x01%B%x01"))
 	byID := map[string]commit{}
 	for _, c := range commits {
 		byID[c.id] = c
@@ -44,7 +45,8 @@ func tasksIn(git func(...string) string, most int) (tasks []task) {
 			}
 			t.finished = slices.Insert(t.finished, 0, before)
 		}
-		if len(t.finished) > 0 && len(c.edited) >= 1 && len(c.edited) <= 4 && len(strings.Fields(c.message)) >= 4 && len(tasks) < most {
+		if len(t.finished) > 0 && len(c.edited) >= 1 && len(c.edited) <= 4 && len(strings.Fields(c.message)) >= 4 &&
+			len(tasks) < most {
 			tasks = append(tasks, t)
 		}
 	}
@@ -54,7 +56,12 @@ func tasksIn(git func(...string) string, most int) (tasks []task) {
 func readCommits(log string) (commits []commit) {
 	for _, entry := range strings.Split(log, "\x00")[1:] {
 		fields := strings.Split(entry, "\x01")
-		c := commit{id: fields[0], parent: fields[1], author: fields[2], message: strings.TrimSpace(hint.ReplaceAllString(fields[4], ""))}
+		c := commit{
+			id:      fields[0],
+			parent:  fields[1],
+			author:  fields[2],
+			message: strings.TrimSpace(hint.ReplaceAllString(fields[4], "")),
+		}
 		c.time, _ = strconv.Atoi(fields[3])
 		for line := range strings.Lines(strings.TrimSpace(fields[5])) {
 			status, file, _ := strings.Cut(strings.TrimSpace(line), "\t")

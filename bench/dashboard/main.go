@@ -124,7 +124,8 @@ func measureDelay(r rig.Rig, tab *browser.Tab, watchers int, stream, address str
 	self, err := os.Executable()
 	rig.Check(err)
 	s := newSite(r, tab, map[string]string{
-		"plan.md": "## Talk\n", "agent.sh": fmt.Sprintf("echo ready; until [ -e ~/go ]; do sleep 0.05; done; %q stamp; sleep 2; touch done", self),
+		"plan.md":  "## Talk\n",
+		"agent.sh": fmt.Sprintf("echo ready; until [ -e ~/go ]; do sleep 0.05; done; %q stamp; sleep 2; touch done", self),
 	})
 	defer s.close()
 	run := s.command(r.Program, "run", "plan.md")
@@ -154,7 +155,8 @@ func measureDelay(r rig.Rig, tab *browser.Tab, watchers int, stream, address str
 
 	row := func(name string, delays []float64) {
 		if slices.Sort(delays); len(delays) > 0 {
-			fmt.Printf("| %s, with %d watching | %.0f ms | %.0f ms | %.0f ms |\n", name, watchers, delays[len(delays)/2], delays[len(delays)*95/100], delays[len(delays)-1])
+			fmt.Printf("| %s, with %d watching | %.0f ms | %.0f ms | %.0f ms |\n",
+				name, watchers, delays[len(delays)/2], delays[len(delays)*95/100], delays[len(delays)-1])
 		}
 	}
 	if !strings.HasPrefix(address, "/api/") {
@@ -170,7 +172,8 @@ func measureOpening(r rig.Rig, tab *browser.Tab) {
 		fmt.Fprintf(&long, "## Part %d\n", i+1)
 	}
 	s := newSite(r, tab, map[string]string{
-		"short.md": "## One\n## Two\n## Three\n## Four\n## Five\n", "long.md": long.String(),
+		"short.md": "## One\n## Two\n## Three\n## Four\n## Five\n",
+		"long.md":  long.String(),
 		"agent.sh": fmt.Sprintf("grep -q Part && seq -f 'line %%g of what an agent says as it works, about as long as one usually is' %d; echo $$ >> work", linesEach),
 	})
 	defer s.close()

@@ -8,7 +8,9 @@ import (
 	"strings"
 )
 
-var comments = map[string]string{".py": "\\n\\n# A comment.", ".c": "/* A comment. */", ".go": "\\n// A comment.", ".rb": "# A comment."}
+var comments = map[string]string{
+	".py": "\\n\\n# A comment.", ".c": "/* A comment. */", ".go": "\\n// A comment.", ".rb": "# A comment.",
+}
 
 // planAndAgent returns the files, beside the clone, of a plan and of the agent that carries it out. The
 // first step adds a comment. The second adds a test that is wrong twice, and then right.

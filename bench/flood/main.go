@@ -32,7 +32,8 @@ func main() {
 		{"1 GB from a gate, twice", "command", ":", gigabyte},
 	} {
 		command := r.Repo(map[string]string{
-			"plan.md": "## Flood\n", "gate.sh": c.gate,
+			"plan.md":                 "## Flood\n",
+			"gate.sh":                 c.gate,
 			"agent.sh":                "case $1 in auth | --version) exit ;; esac\ntouch done\n" + c.agent,
 			".gatekeeper/config.toml": fmt.Sprintf("[agent]\nkind = %q\ncommand = ['sh', 'agent.sh']\n[[gate]]\nrun = 'sh gate.sh'\n", c.kind),
 		})

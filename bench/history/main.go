@@ -42,9 +42,11 @@ func main() {
 	}
 	var script strings.Builder
 	commit := func(n int, message string, changed []int) {
-		fmt.Fprintf(&script, "commit refs/heads/main\ncommitter Bench <bench@example.com> %d +0000\ndata <<END\n%s\nEND\n", 1e9+n, message)
+		fmt.Fprintf(&script, "commit refs/heads/main\ncommitter Bench <bench@example.com> %d +0000\ndata <<END\n%s\nEND\n",
+			1e9+n, message)
 		for _, file := range changed {
-			fmt.Fprintf(&script, "M 644 inline %s.py\ndata <<END\ndef %s():\n    return %s\nEND\n", name("file", file), name("routine", file), word("noun", 400))
+			fmt.Fprintf(&script, "M 644 inline %s.py\ndata <<END\ndef %s():\n    return %s\nEND\n",
+				name("file", file), name("routine", file), word("noun", 400))
 		}
 	}
 	commit(0, "Start", random.Perm(files))
@@ -63,7 +65,9 @@ func main() {
 	for _, state := range []string{"Cold", "Warm"} {
 		began := time.Now()
 		var err error
-		ix, err = index.Open(context.Background(), index.Options{Home: config.HomeAt(filepath.Join(place, "home")), Dir: filepath.Join(place, "repo")})
+		ix, err = index.Open(context.Background(), index.Options{
+			Home: config.HomeAt(filepath.Join(place, "home")), Dir: filepath.Join(place, "repo"),
+		})
 		rig.Check(err)
 		fmt.Printf("%s open: %s\n", state, time.Since(began).Round(time.Millisecond))
 	}

@@ -37,7 +37,8 @@ func main() {
 		if *model != "" {
 			folder, err := filepath.Abs(*model)
 			rig.Check(err)
-			rig.Run(rig.Command(r.Dir, env, "sh", "-ec", `cd "$(mktemp -d ./empty.XXXXXX)"; "$0" index --semantic "$1"`, r.Program, folder))
+			rig.Run(rig.Command(r.Dir, env, "sh", "-ec", `cd "$(mktemp -d ./empty.XXXXXX)"; "$0" index --semantic "$1"`,
+				r.Program, folder))
 		}
 		peak := 0
 		run := func(args ...string) (rig.Cost, []byte) {

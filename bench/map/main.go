@@ -68,7 +68,8 @@ func main() {
 		}
 		for _, c := range cases {
 			theirs, ours := rig.Percentile(c.theirs, 0.5), rig.Percentile(c.ours, 0.5)
-			fmt.Printf("| %s | %s | %s | %s | %.1f | %s |\n", filepath.Base(dir), c.name, theirs, ours, theirs.Wall.Seconds()/ours.Wall.Seconds(), rig.Percentile(c.whole, 0.5))
+			fmt.Printf("| %s | %s | %s | %s | %.1f | %s |\n",
+				filepath.Base(dir), c.name, theirs, ours, theirs.Wall.Seconds()/ours.Wall.Seconds(), rig.Percentile(c.whole, 0.5))
 		}
 	}
 }

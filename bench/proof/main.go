@@ -2,7 +2,8 @@
 //
 //	go run ./bench/proof [-commits N] FOLDER
 //
-// FOLDER has a clone of each project, with its dependencies installed. A clone's .gatekeeper/config.toml names its test gate.
+// FOLDER has a clone of each project, with its dependencies installed. A clone's .gatekeeper/config.toml names
+// its test gate.
 package main
 
 import (
@@ -67,7 +68,8 @@ func row(name string, outcomes []outcome) string {
 			withTests = append(withTests, o.cost)
 		}
 	}
-	return fmt.Sprintf("| %s | %d | %d/%d | %d/%d | %d/%d | %d/%d | %s | %s | %s |", name, len(outcomes)-len(green), accepted, len(green),
+	return fmt.Sprintf("| %s | %d | %d/%d | %d/%d | %d/%d | %d/%d | %s | %s | %s |",
+		name, len(outcomes)-len(green), accepted, len(green),
 		proven[addsTests], total[addsTests], proven[editsTests], total[editsTests], proven[leavesTests], total[leavesTests],
 		percentile(costs, 0.5), percentile(withTests, 0.5), percentile(costs, 1))
 }

@@ -34,7 +34,8 @@ func newProject(r rig.Rig, clone string) project {
 }
 
 func (p project) command(argv ...string) *exec.Cmd {
-	env := append(os.Environ(), "GATEKEEPER_HOME="+filepath.Join(p.dir, "home"), "GIT_CONFIG_GLOBAL="+filepath.Join(p.dir, ".gitconfig"))
+	env := append(os.Environ(), "GATEKEEPER_HOME="+filepath.Join(p.dir, "home"),
+		"GIT_CONFIG_GLOBAL="+filepath.Join(p.dir, ".gitconfig"))
 	return rig.Command(p.repo, env, argv...)
 }
 
@@ -54,7 +55,8 @@ type outcome struct {
 }
 
 func (o outcome) String() string {
-	return fmt.Sprintf("%s, %s, cost %.2f: %s", []string{"no test change", "edits tests", "adds tests"}[o.tests], o.proof, o.cost, o.note)
+	return fmt.Sprintf("%s, %s, cost %.2f: %s", []string{"no test change", "edits tests", "adds tests"}[o.tests], o.proof,
+		o.cost, o.note)
 }
 
 var addedTime = regexp.MustCompile(`(?m)^ +\S+ (?:old checks|proof) .*\(([\d.hms ]+)\)$`)

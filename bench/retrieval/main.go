@@ -144,5 +144,6 @@ func (t *tally) add(all indexes, tasks []rig.Task, without []index.Evidence) {
 
 func (t *tally) print(label string) {
 	n := t.tasks
-	fmt.Printf("| %s | %.0f | %.3f | %.3f | %.3f | %.3f |\n", label, n, t.recall[0]/n, t.recall[1]/n, t.recall[2]/n, t.reciprocal/n)
+	fmt.Printf("| %s | %.0f | %.3f | %.3f | %.3f | %.3f |\n",
+		label, n, t.recall[0]/n, t.recall[1]/n, t.recall[2]/n, t.reciprocal/n)
 }

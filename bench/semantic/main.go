@@ -58,7 +58,8 @@ func main() {
 		rig.Check(err)
 		chunks, control := searchCode(ix)
 		memories := searchMemories(ix.Meaning())
-		fmt.Printf("| %s | %s | %.2f | %.2f | %s | %.2f |\n", label, chunks.within(10), chunks.mrr(), control.mrr(), memories.within(5), memories.mrr())
+		fmt.Printf("| %s | %s | %.2f | %.2f | %s | %.2f |\n",
+			label, chunks.within(10), chunks.mrr(), control.mrr(), memories.within(5), memories.mrr())
 		ix.Close()
 	}
 }
@@ -77,7 +78,8 @@ func copyPackages(to string) {
 	}
 }
 
-// searchCode also asks for each answer by the first words of its comment, which shows what a model costs an easy question.
+// searchCode also asks for each answer by the first words of its comment, which shows what a model costs an
+// easy question.
 func searchCode(ix *index.Index) (chunks, control places) {
 	for _, q := range questionsIn(codeQuestions) {
 		found := ix.Symbols(q.answer)

@@ -35,10 +35,12 @@ func (b *bench) earlier() {
 	fresh, used := b.project(notes(b.steps, "Write it."), ""), b.project(notes(b.steps, "Write it."), "")
 	for i := range b.earlierRuns {
 		plan := filepath.Join(used.beside, fmt.Sprintf("earlier%d.md", i))
-		rig.Write(used.beside, map[string]string{filepath.Base(plan): fmt.Sprintf("## Step 1: Write draft %d\nWrite it.\n", i)})
+		rig.Write(used.beside, map[string]string{filepath.Base(plan): fmt.Sprintf("## Step 1: Write draft %d\nWrite it.\n",
+			i)})
 		used.gatekeeper("run", plan)
 	}
-	fmt.Printf("| %d steps, after | Time a step | Peak memory | `status`, median | `clean` |\n|---|--:|--:|--:|--:|\n", b.steps)
+	fmt.Printf("| %d steps, after | Time a step | Peak memory | `status`, median | `clean` |\n|---|--:|--:|--:|--:|\n",
+		b.steps)
 	var costs [2][]rig.Cost
 	for range b.rounds {
 		for i, p := range []project{fresh, used} {
@@ -48,7 +50,8 @@ func (b *bench) earlier() {
 	row := func(name string, p project, costs []rig.Cost) {
 		cost := rig.Percentile(costs, 0.5)
 		status := repeat(func() rig.Cost { return p.gatekeeper("status") })
-		fmt.Printf("| %s | %s | %d MB | %s | %s |\n", name, cost, cost.PeakMB, rig.Percentile(status, 0.5), p.gatekeeper("clean"))
+		fmt.Printf("| %s | %s | %d MB | %s | %s |\n",
+			name, cost, cost.PeakMB, rig.Percentile(status, 0.5), p.gatekeeper("clean"))
 	}
 	row("No other plan's runs", fresh, costs[0])
 	row(fmt.Sprint(b.earlierRuns, " runs in the same repository"), used, costs[1])

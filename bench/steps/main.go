@@ -21,7 +21,8 @@ func main() {
 	flag.IntVar(&b.longPlan, "long", 500, "the length of the long plan")
 	flag.IntVar(&b.earlierRuns, "runs", 1000, "how many runs to make first, for the part with earlier runs")
 	flag.StringVar(&b.tree, "tree", "", "the large tree, which has Go files; Go's own src if empty")
-	flag.StringVar(&b.peer, "peer", os.Getenv("PEER"), "another build of gatekeeper, such as the last release, to measure beside this one")
+	flag.StringVar(&b.peer, "peer", os.Getenv("PEER"),
+		"another build of gatekeeper, such as the last release, to measure beside this one")
 	flag.BoolVar(&b.named, "named", false, "in the large tree, also measure steps that name their files")
 	flag.Parse()
 	parts := map[string]func(){

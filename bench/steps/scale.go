@@ -39,7 +39,9 @@ func (b *bench) many() {
 	p.gatekeeper("run", "plan.md", "--steps=1")
 	one, rest := p.gatekeeper("resume", "--steps=1"), p.gatekeeper("resume")
 	n := time.Duration(b.steps)
-	costRow("gatekeeper", rig.Cost{Wall: (rest.Wall - one.Wall) / n, CPU: (rest.CPU - one.CPU) / n, PeakMB: rest.PeakMB}, loop)
+	costRow("gatekeeper", rig.Cost{
+		Wall: (rest.Wall - one.Wall) / n, CPU: (rest.CPU - one.CPU) / n, PeakMB: rest.PeakMB,
+	}, loop)
 }
 
 // first times the start of the first agent, with no index and no workspace.

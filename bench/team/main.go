@@ -98,7 +98,8 @@ func (b bench) throughput() {
 		if t.stop(); n == 1 {
 			alone = took
 		}
-		fmt.Printf("| %d | %.1f s | %.1f | %.2f |\n", n, took.Seconds(), runs*steps/took.Minutes(), alone.Seconds()/took.Seconds())
+		fmt.Printf("| %d | %.1f s | %.1f | %.2f |\n",
+			n, took.Seconds(), runs*steps/took.Minutes(), alone.Seconds()/took.Seconds())
 	}
 	fmt.Println()
 }

@@ -47,7 +47,8 @@ func (b bench) team(agent string, repositories int) *team {
 		plan += fmt.Sprintf("\n## Step %d: File %d\nWrite it.\n", step, step)
 	}
 	rig.Write(filepath.Join(t.dir, "seed"), map[string]string{
-		"plan.md": plan, "agent.sh": agent + "\necho $GATEKEEPER_STEP > file$GATEKEEPER_STEP\n",
+		"plan.md":                 plan,
+		"agent.sh":                agent + "\necho $GATEKEEPER_STEP > file$GATEKEEPER_STEP\n",
 		".gatekeeper/config.toml": "[agent]\nkind = 'command'\ncommand = ['sh', 'agent.sh']\n[[gate]]\nname = 'test'\nrun = 'true'\n",
 	})
 	t.run("sh", "-ec", "cd seed; git init --quiet --initial-branch main; git add --all; git commit --quiet --message Start")
@@ -72,7 +73,8 @@ func printed[T any](t *team, args ...string) (value T) {
 }
 
 func (t *team) submit(n int, args ...string) (id string) {
-	return printed[summary.Status](t, append([]string{"run", "plan.md", "--repo", fmt.Sprint(n%t.repositories, ".git")}, args...)...).ID
+	return printed[summary.Status](t, append([]string{"run", "plan.md", "--repo", fmt.Sprint(n%t.repositories, ".git")},
+		args...)...).ID
 }
 
 func (t *team) status(id string) summary.Status { return printed[summary.Status](t, "status", id) }
@@ -128,7 +130,8 @@ func (t *team) awaitAgent() {
 // place, with their own file alone, and the same in the store. Any other commit makes it none.
 func (t *team) committedOnce(status summary.Status) (n int) {
 	history, _ := rig.Command(strings.TrimPrefix(status.Remote, "file://"), t.env,
-		"git", "log", "--reverse", "--name-only", "--format=>%H %(trailers:key=Gatekeeper-Step,valueonly)", "main.."+status.Branch).Output()
+		"git", "log", "--reverse", "--name-only", "--format=>%H %(trailers:key=Gatekeeper-Step,valueonly)",
+		"main.."+status.Branch).Output()
 	commits := strings.Split(string(history), ">")[1:]
 	for i, step := range status.Steps {
 		want := []string{step.Commit, step.ID, fmt.Sprint("file", i+1)}
@@ -137,7 +140,8 @@ func (t *team) committedOnce(status summary.Status) (n int) {
 		}
 	}
 	if n != steps {
-		log.Printf("run %s is %s (%s), and its branch has:\n%s\n%s", status.ID, status.State, status.Reason, history, t.gatekeeper("log", status.ID))
+		log.Printf("run %s is %s (%s), and its branch has:\n%s\n%s",
+			status.ID, status.State, status.Reason, history, t.gatekeeper("log", status.ID))
 	}
 	return n
 }

@@ -29,7 +29,9 @@ func histories() (all []history) {
 		if line[0] == '#' || len(columns) != 4 {
 			continue
 		}
-		h := history{name: strings.TrimSpace(columns[1]), ask: strings.TrimSpace(columns[0]) == "ask", step: &record.Step{Allowance: 20}}
+		h := history{
+			name: strings.TrimSpace(columns[1]), ask: strings.TrimSpace(columns[0]) == "ask", step: &record.Step{Allowance: 20},
+		}
 		for setting := range strings.FieldsSeq(columns[2]) {
 			switch name, value, _ := strings.Cut(setting, "="); name {
 			case "est":
@@ -63,14 +65,17 @@ var outcomes = map[string]record.Outcome{
 
 func attempt(seq int, written string) *record.Attempt {
 	parts := strings.Split(written, "/")
-	a := &record.Attempt{Seq: seq, Number: seq, Outcome: outcomes[parts[0]], Tree: record.Tree(strconv.Itoa(seq)), Report: &record.Report{}}
+	a := &record.Attempt{
+		Seq: seq, Number: seq, Outcome: outcomes[parts[0]], Tree: record.Tree(strconv.Itoa(seq)), Report: &record.Report{},
+	}
 	a.EndedAt = a.StartedAt.Add(5 * time.Minute)
 	if a.Outcome == "" {
 		var findings []record.Finding
 		for _, letter := range strings.TrimPrefix(parts[0], "opaque") {
 			findings = append(findings, record.Finding{Kind: record.FindingTest, Test: string(letter)})
 		}
-		a.Outcome, a.Gates = record.OutcomeGateFailed, []record.GateResult{record.FailedWith("test", record.GateTest, "", findings)}
+		a.Outcome, a.Gates = record.OutcomeGateFailed, []record.GateResult{record.FailedWith("test", record.GateTest,
+			"", findings)}
 	}
 	for _, part := range parts[1:] {
 		switch {
@@ -95,7 +100,8 @@ var limits = config.Defaults().Replan
 
 func triggers(h history) bool {
 	return len(policy.Triggers(h.step, h.attempts, policy.Thresholds{
-		TimeRatio: limits.TimeRatio, AttemptsRatio: limits.AttemptsRatio, UnexpectedFiles: limits.UnexpectedFiles, Failures: limits.Failures,
+		TimeRatio: limits.TimeRatio, AttemptsRatio: limits.AttemptsRatio,
+		UnexpectedFiles: limits.UnexpectedFiles, Failures: limits.Failures,
 	})) > 0
 }
 

@@ -54,7 +54,8 @@ func measure(r rig.Rig, project string, costs map[string][]rig.Cost) {
 		agent += "test -s " + lastFile + "\n"
 	}
 	command := r.Repo(map[string]string{
-		"plan.md": "## Work\n", "agent.sh": "set -e\n" + agent, ".gitignore": "node_modules/\n", ".gatekeeper/config.toml": config,
+		"plan.md": "## Work\n", "agent.sh": "set -e\n" + agent,
+		".gitignore": "node_modules/\n", ".gatekeeper/config.toml": config,
 	})
 	checkout := command("true").Dir
 	if project == withAll {

@@ -191,7 +191,9 @@ func (t *Tab) Wheel(selector string, pixels float64) error {
 		return err
 	}
 	// The browser wants both deltas, and one of zero would be left out.
-	turn := input.DispatchMouseEventParams{Type: input.DispatchMouseEventTypeMouseWheel, X: at[0], Y: at[1], DeltaX: 0.01, DeltaY: pixels}
+	turn := input.DispatchMouseEventParams{
+		Type: input.DispatchMouseEventTypeMouseWheel, X: at[0], Y: at[1], DeltaX: 0.01, DeltaY: pixels,
+	}
 	_, err = chromedp.Call(t.ctx, input.DispatchMouseEvent, turn)
 	return err
 }

@@ -75,8 +75,12 @@ func (t Trial) setUp() error {
 		plan += fmt.Sprintf("\n## Step %d: File %d\nWrite it.\n", i, i)
 	}
 	for name, body := range map[string]string{
-		"agent.sh": agent, "repo/plan.md": plan, "repo/.gatekeeper/config.toml": config, "hooks/pre-commit": "#!/bin/sh\ngit diff --cached --check\n",
-		"repo/notes.txt": "", "repo/shared.txt": "first\n2\n3\n4\n5\n",
+		"agent.sh":                     agent,
+		"repo/plan.md":                 plan,
+		"repo/.gatekeeper/config.toml": config,
+		"hooks/pre-commit":             "#!/bin/sh\ngit diff --cached --check\n",
+		"repo/notes.txt":               "",
+		"repo/shared.txt":              "first\n2\n3\n4\n5\n",
 	} {
 		path := filepath.Join(t.Dir, name)
 		if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o755), os.WriteFile(path, []byte(body), 0o755)); err != nil {
@@ -185,7 +189,8 @@ func (t Trial) check() error {
 	if err != nil || s.State != "completed" || len(s.Steps) != steps {
 		return errors.Join(err, fmt.Errorf("the run ended as %+v", s))
 	}
-	log, err := t.output("git", "log", "--reverse", "--topo-order", "--grep=^Gatekeeper-Step: ", "--format=%H %(trailers:key=Gatekeeper-Step,valueonly,separator=%x20)")
+	log, err := t.output("git", "log", "--reverse", "--topo-order", "--grep=^Gatekeeper-Step: ",
+		"--format=%H %(trailers:key=Gatekeeper-Step,valueonly,separator=%x20)")
 	var problems []error
 	var want []string
 	for i, step := range s.Steps {

@@ -1,5 +1,6 @@
-// Package forges stands in for GitHub and GitLab on loopback, with the parts of their APIs that gatekeeper uses. It is the
-// HTTP proxy of the real gh, glab and git, and has one project with at most one pull request. It does not validate GraphQL.
+// Package forges stands in for GitHub and GitLab on loopback, with the parts of their APIs that gatekeeper
+// uses. It is the HTTP proxy of the real gh, glab and git, and has one project with at most one pull request.
+// It does not validate GraphQL.
 package forges
 
 import (

@@ -19,7 +19,8 @@ func (s *Server) routeGitHub(mux *http.ServeMux) {
 			state = "closed"
 		}
 		reply(w, http.StatusOK, object{
-			"state": state, "merged": s.state.Ended == "merged", "mergeable": !s.state.Conflicts, "body": s.state.Body, "head": object{"sha": s.head()},
+			"state": state, "merged": s.state.Ended == "merged",
+			"mergeable": !s.state.Conflicts, "body": s.state.Body, "head": object{"sha": s.head()},
 		})
 	})
 	mux.HandleFunc("PATCH "+repository+"/pulls/7", func(w http.ResponseWriter, r *http.Request) {
@@ -53,7 +54,9 @@ func (s *Server) routeGitHub(mux *http.ServeMux) {
 func (s *Server) checkRuns(w http.ResponseWriter, r *http.Request) {
 	var runs []object
 	for i, check := range s.checks() {
-		run := object{"id": i, "name": check.Name, "status": "in_progress", "conclusion": nil, "app": object{"slug": "github-actions"}}
+		run := object{
+			"id": i, "name": check.Name, "status": "in_progress", "conclusion": nil, "app": object{"slug": "github-actions"},
+		}
 		if conclusion, ended := map[string]string{"passed": "success", "failed": "failure", "cancelled": "cancelled"}[check.State]; ended {
 			run["status"], run["conclusion"] = "completed", conclusion
 		}
@@ -78,7 +81,9 @@ func indexIn(id string) int {
 func connection(items []object, after string) object {
 	from := indexIn(after)
 	page, more := window(items, from)
-	return object{"nodes": page, "pageInfo": object{"hasNextPage": more, "endCursor": fmt.Sprint("cursor_", from+pageSize)}}
+	return object{
+		"nodes": page, "pageInfo": object{"hasNextPage": more, "endCursor": fmt.Sprint("cursor_", from+pageSize)},
+	}
 }
 
 func (s *Server) graphQL(w http.ResponseWriter, r *http.Request) {
@@ -96,7 +101,8 @@ func (s *Server) graphQL(w http.ResponseWriter, r *http.Request) {
 		s.answer(indexIn(q.Variables.Thread), q.Variables.Body)
 		data = object{"addPullRequestReviewThreadReply": object{"comment": object{"id": "PRRC"}}}
 	case has("node(id"):
-		data = object{"node": object{"comments": connection(gitHubComments(s.state.Threads[indexIn(q.Variables.ID)]), q.Variables.After)}}
+		data = object{"node": object{"comments": connection(gitHubComments(s.state.Threads[indexIn(q.Variables.ID)]),
+			q.Variables.After)}}
 	case has("reviewThreads("):
 		data = list("reviewThreads", threads)
 	case has("reviews("):
@@ -107,7 +113,8 @@ func (s *Server) graphQL(w http.ResponseWriter, r *http.Request) {
 		data = object{"repository": object{"pullRequests": object{"nodes": s.openPulls()}}}
 	default:
 		data = object{"repository": object{
-			"id": "R_1", "name": "app", "owner": object{"login": "team"}, "defaultBranchRef": object{"name": "main"}, "viewerPermission": "READ",
+			"id": "R_1", "name": "app", "owner": object{"login": "team"},
+			"defaultBranchRef": object{"name": "main"}, "viewerPermission": "READ",
 		}}
 	}
 	reply(w, http.StatusOK, object{"data": data})
@@ -129,7 +136,8 @@ func (s *Server) openPulls() []object {
 	}
 	owner, _, _ := strings.Cut(s.state.From, "/")
 	return []object{{
-		"id": "PR_7", "number": 7, "url": gitHubURL, "state": "OPEN", "baseRefName": s.state.Base, "headRefName": s.state.Head,
+		"id": "PR_7", "number": 7, "url": gitHubURL, "state": "OPEN",
+		"baseRefName": s.state.Base, "headRefName": s.state.Head,
 		"isCrossRepository": s.state.From == Fork, "headRepositoryOwner": object{"login": owner},
 	}}
 }
@@ -138,8 +146,12 @@ func gitHubComments(t Thread) (comments []object) {
 	for _, c := range t.Comments {
 		canPush := c.Author == Maintainer
 		comments = append(comments, object{
-			"body": c.Body, "author": object{"login": c.Author, "__typename": "User"}, "viewerDidAuthor": c.Author == Viewer,
-			"state": "SUBMITTED", "diffHunk": "@@ -0,0 +1 @@\n+the line", "pullRequestReview": object{"authorCanPushToRepository": canPush},
+			"body":              c.Body,
+			"author":            object{"login": c.Author, "__typename": "User"},
+			"viewerDidAuthor":   c.Author == Viewer,
+			"state":             "SUBMITTED",
+			"diffHunk":          "@@ -0,0 +1 @@\n+the line",
+			"pullRequestReview": object{"authorCanPushToRepository": canPush},
 		})
 	}
 	return comments
@@ -150,12 +162,14 @@ func (s *Server) gitHubThreads() (threads, reviews, conversation []object) {
 		comments := gitHubComments(t)
 		if t.File != "" {
 			threads = append(threads, object{
-				"id": fmt.Sprint("PRRT_", i), "isResolved": t.Resolved, "path": t.File, "line": 1, "comments": connection(comments, ""),
+				"id": fmt.Sprint("PRRT_", i), "isResolved": t.Resolved,
+				"path": t.File, "line": 1, "comments": connection(comments, ""),
 			})
 			continue
 		}
 		review := comments[0]
-		review["id"], review["state"], review["authorCanPushToRepository"] = fmt.Sprint("PRR_", i), "CHANGES_REQUESTED", t.Comments[0].Author == Maintainer
+		review["id"], review["state"], review["authorCanPushToRepository"] = fmt.Sprint("PRR_",
+			i), "CHANGES_REQUESTED", t.Comments[0].Author == Maintainer
 		reviews, conversation = append(reviews, review), append(conversation, comments[1:]...)
 	}
 	return threads, reviews, conversation

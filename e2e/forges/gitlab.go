@@ -27,7 +27,9 @@ func (s *Server) routeGitLab(mux *http.ServeMux) {
 		reply(w, http.StatusOK, open)
 	})
 	mux.HandleFunc("POST "+project+"/merge_requests", s.openOnGitLab)
-	mux.HandleFunc("GET "+request, func(w http.ResponseWriter, _ *http.Request) { reply(w, http.StatusOK, s.mergeRequest()) })
+	mux.HandleFunc("GET "+request, func(w http.ResponseWriter, _ *http.Request) {
+		reply(w, http.StatusOK, s.mergeRequest())
+	})
 	mux.HandleFunc("PUT "+request, func(w http.ResponseWriter, r *http.Request) {
 		s.state.Body = read[struct{ Description string }](r).Description
 		s.wrote("body")
@@ -35,7 +37,8 @@ func (s *Server) routeGitLab(mux *http.ServeMux) {
 	})
 	mux.HandleFunc("GET "+project+"/pipelines/9/jobs", s.jobs)
 	mux.HandleFunc("GET "+project+"/jobs/{job}/trace", func(w http.ResponseWriter, r *http.Request) {
-		_, _ = fmt.Fprint(w, "section_start:1:step_script\r\x1b[0K\x1b[31m"+s.checks()[number(r, "job")].Log+"\x1b[0m\nERROR: Job failed: exit code 1\n")
+		_, _ = fmt.Fprint(w, "section_start:1:step_script\r\x1b[0K\x1b[31m"+s.checks()[number(r,
+			"job")].Log+"\x1b[0m\nERROR: Job failed: exit code 1\n")
 	})
 	mux.HandleFunc("GET "+request+"/discussions", s.discussions)
 	mux.HandleFunc("POST "+request+"/discussions/{thread}/notes", func(w http.ResponseWriter, r *http.Request) {
@@ -73,9 +76,14 @@ func (s *Server) openOnGitLab(w http.ResponseWriter, r *http.Request) {
 
 func (s *Server) mergeRequest() object {
 	mr := object{
-		"state": "opened", "sha": s.head(), "description": s.state.Body, "has_conflicts": s.state.Conflicts, "head_pipeline": nil,
-		"web_url": "http://" + GitLabHost + "/" + Project + "/-/merge_requests/7", "source_project_id": projectIDs[s.state.From],
-		"author": object{"id": accountIDs[Viewer], "username": Viewer},
+		"state":             "opened",
+		"sha":               s.head(),
+		"description":       s.state.Body,
+		"has_conflicts":     s.state.Conflicts,
+		"head_pipeline":     nil,
+		"web_url":           "http://" + GitLabHost + "/" + Project + "/-/merge_requests/7",
+		"source_project_id": projectIDs[s.state.From],
+		"author":            object{"id": accountIDs[Viewer], "username": Viewer},
 	}
 	if s.state.Ended != "" {
 		mr["state"] = s.state.Ended
@@ -84,7 +92,9 @@ func (s *Server) mergeRequest() object {
 	// The first of these that any job has is the pipeline's.
 	for _, state := range []string{"pending", "failed", "cancelled", "passed"} {
 		if slices.ContainsFunc(checks, func(c Check) bool { return c.State == state }) {
-			mr["head_pipeline"] = object{"id": 9, "project_id": projectIDs[s.state.From], "sha": mr["sha"], "status": gitLabStatus(state)}
+			mr["head_pipeline"] = object{
+				"id": 9, "project_id": projectIDs[s.state.From], "sha": mr["sha"], "status": gitLabStatus(state),
+			}
 			break
 		}
 	}
@@ -104,11 +114,20 @@ func (s *Server) jobs(w http.ResponseWriter, r *http.Request) {
 }
 
 func (s *Server) discussions(w http.ResponseWriter, r *http.Request) {
-	all := []object{{"id": "pushed", "individual_note": true, "notes": []object{{"body": "added 1 commit", "system": true, "resolvable": false}}}}
+	all := []object{{
+		"id":              "pushed",
+		"individual_note": true,
+		"notes":           []object{{"body": "added 1 commit", "system": true, "resolvable": false}},
+	}}
 	for i, t := range s.state.Threads {
 		var notes []object
 		for _, c := range t.Comments {
-			note := object{"body": c.Body, "author": object{"id": accountIDs[c.Author], "username": c.Author}, "resolvable": true, "resolved": t.Resolved}
+			note := object{
+				"body":       c.Body,
+				"author":     object{"id": accountIDs[c.Author], "username": c.Author},
+				"resolvable": true,
+				"resolved":   t.Resolved,
+			}
 			if t.File != "" {
 				note["position"] = object{"new_path": t.File, "new_line": 1, "old_line": nil}
 			}

@@ -41,7 +41,10 @@ func (s *Server) OpencodeEnv(dir string) []string {
 		"enabled_providers": []string{"anthropic"}, "share": "disabled",
 		"provider": object{"anthropic": object{"options": object{"baseURL": s.URL + "/v1", "apiKey": "dummy"}}},
 	})
-	env := []string{"OPENCODE_CONFIG_CONTENT=" + string(settings), "OPENCODE_PURE=1", "npm_config_offline=true", "npm_config_registry=" + s.URL}
+	env := []string{
+		"OPENCODE_CONFIG_CONTENT=" + string(settings), "OPENCODE_PURE=1",
+		"npm_config_offline=true", "npm_config_registry=" + s.URL,
+	}
 	// It does not live long enough to gain from its optimising compiler.
 	env = append(env, "OPENCODE_MODELS_PATH="+models, "BUN_JSC_useDFGJIT=0")
 	for _, traffic := range []string{"AUTOUPDATE", "MODELS_FETCH", "DEFAULT_PLUGINS", "LSP_DOWNLOAD"} {
@@ -62,7 +65,9 @@ func parseAnthropic(r *http.Request, body []byte) (Request, error) {
 	if err := json.Unmarshal(body, &payload); err != nil {
 		return Request{}, err
 	}
-	request := Request{Session: cmp.Or(r.Header.Get("X-Claude-Code-Session-Id"), r.Header.Get("X-Session-Affinity")), Model: payload.Model}
+	request := Request{
+		Session: cmp.Or(r.Header.Get("X-Claude-Code-Session-Id"), r.Header.Get("X-Session-Affinity")), Model: payload.Model,
+	}
 	request.Session += r.Header.Get("X-Claude-Code-Agent-Id") // A subagent has a script of its own.
 	for _, tool := range payload.Tools {
 		request.Tools = append(request.Tools, tool.Name)
@@ -102,7 +107,8 @@ func answerAnthropic(w http.ResponseWriter, t Turn, request Request) {
 	}
 	send(w, []object{
 		{"type": "message_start", "message": object{
-			"id": fmt.Sprint("msg_", request.Turn), "type": "message", "role": "assistant", "model": request.Model, "content": []any{},
+			"id": fmt.Sprint("msg_", request.Turn), "type": "message",
+			"role": "assistant", "model": request.Model, "content": []any{},
 			"usage": object{"input_tokens": t.read(), "output_tokens": 1},
 		}},
 		{"type": "content_block_start", "index": 0, "content_block": block},

@@ -43,7 +43,9 @@ func (s *Server) answerPlanUsage(w http.ResponseWriter) {
 	if reset.IsZero() {
 		used, reset = 40, time.Now().Add(time.Hour)
 	}
-	window := object{"used_percent": used, "limit_window_seconds": 18000, "reset_after_seconds": 1, "reset_at": reset.Unix()}
+	window := object{
+		"used_percent": used, "limit_window_seconds": 18000, "reset_after_seconds": 1, "reset_at": reset.Unix(),
+	}
 	_ = json.NewEncoder(w).Encode(object{
 		"plan_type":  "plus",
 		"rate_limit": object{"allowed": used < 100, "limit_reached": used == 100, "primary_window": window},

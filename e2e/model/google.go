@@ -22,9 +22,13 @@ func (s *Server) GeminiEnv() []string {
 
 // GeminiDailyQuota answers as Google does when a key's requests for the day are used up.
 func GeminiDailyQuota() Turn {
-	violation := object{"@type": "type.googleapis.com/google.rpc.QuotaFailure", "violations": []object{{"quotaId": "GenerateRequestsPerDayPerProjectPerModel"}}}
+	violation := object{
+		"@type":      "type.googleapis.com/google.rpc.QuotaFailure",
+		"violations": []object{{"quotaId": "GenerateRequestsPerDayPerProjectPerModel"}},
+	}
 	return Turn{status: http.StatusTooManyRequests, problem: object{"error": object{
-		"code": http.StatusTooManyRequests, "status": "RESOURCE_EXHAUSTED", "message": "You exceeded your current quota.", "details": []object{violation},
+		"code": http.StatusTooManyRequests, "status": "RESOURCE_EXHAUSTED",
+		"message": "You exceeded your current quota.", "details": []object{violation},
 	}}}
 }
 
@@ -63,7 +67,9 @@ func answerGoogle(w http.ResponseWriter, t Turn, _ Request) {
 	}
 	t.trickle(w, object{"candidates": []object{{"content": object{"role": "model", "parts": []object{{"text": "."}}}}}})
 	send(w, object{
-		"candidates":    []object{{"content": object{"role": "model", "parts": []object{part}}, "finishReason": "STOP"}},
-		"usageMetadata": object{"promptTokenCount": t.read(), "candidatesTokenCount": t.wrote(), "totalTokenCount": t.read() + t.wrote()},
+		"candidates": []object{{"content": object{"role": "model", "parts": []object{part}}, "finishReason": "STOP"}},
+		"usageMetadata": object{
+			"promptTokenCount": t.read(), "candidatesTokenCount": t.wrote(), "totalTokenCount": t.read() + t.wrote(),
+		},
 	})
 }

@@ -29,7 +29,10 @@ stream_max_retries = 0
 
 // CodexUsageLimit answers as OpenAI does to a subscriber who has used up their allowance.
 func CodexUsageLimit(reset time.Time) Turn {
-	return Turn{status: http.StatusTooManyRequests, problem: object{"error": object{"type": "usage_limit_reached", "plan_type": "plus", "resets_at": reset.Unix()}}}
+	return Turn{
+		status:  http.StatusTooManyRequests,
+		problem: object{"error": object{"type": "usage_limit_reached", "plan_type": "plus", "resets_at": reset.Unix()}},
+	}
 }
 
 // CodexRefusal answers with one of OpenAI's errors about an account. Reached is the kind of limit, if it is one.
@@ -90,7 +93,12 @@ func codexCall(t Turn) string {
 
 func answerOpenAI(w http.ResponseWriter, t Turn, request Request) {
 	id := fmt.Sprint("resp_", request.Turn)
-	item := object{"type": "message", "role": "assistant", "id": "msg_" + id, "content": []object{{"type": "output_text", "text": t.text}}}
+	item := object{
+		"type":    "message",
+		"role":    "assistant",
+		"id":      "msg_" + id,
+		"content": []object{{"type": "output_text", "text": t.text}},
+	}
 	if t.tool != "" {
 		item = object{"type": "custom_tool_call", "call_id": "call_" + id, "name": "exec", "input": codexCall(t)}
 	}

@@ -76,7 +76,9 @@ func Report(status, summary string) Turn {
 
 // Fail answers with an API error, however often the agent retries.
 func Fail(status int, kind, message string) Turn {
-	return Turn{status: status, problem: object{"type": "error", "error": object{"type": kind, "code": kind, "message": message}}}
+	return Turn{
+		status: status, problem: object{"type": "error", "error": object{"type": kind, "code": kind, "message": message}},
+	}
 }
 
 // RetryAtOnce asks an agent not to pause between its retries of an error.
@@ -152,7 +154,8 @@ func Shell(turns ...Turn) string {
 		case "Bash":
 			fmt.Fprint(&script, t.input["command"])
 		case "Write":
-			script.WriteString(shellquote.Join("printf", "%s", fmt.Sprint(t.input["content"])) + " > " + shellquote.Join(fmt.Sprint(t.input["file_path"])))
+			script.WriteString(shellquote.Join("printf", "%s",
+				fmt.Sprint(t.input["content"])) + " > " + shellquote.Join(fmt.Sprint(t.input["file_path"])))
 		default:
 			script.WriteString(shellquote.Join("printf", "%s", string(answer)) + ` > "$GATEKEEPER_REPORT"`)
 		}

@@ -81,7 +81,8 @@ func (s *Server) run(statement string) error {
 // Database makes an empty one, owned by a user with no other rights, and returns its URL.
 func (s *Server) Database() (string, error) {
 	name := fmt.Sprint("store", s.databases.Add(1))
-	return "postgres://gatekeeper:" + Password + "@/" + name + "?host=" + s.dir, s.run("CREATE DATABASE " + name + " OWNER gatekeeper")
+	return "postgres://gatekeeper:" + Password + "@/" + name + "?host=" +
+		s.dir, s.run("CREATE DATABASE " + name + " OWNER gatekeeper")
 }
 
 // Dump returns all that a database holds, as SQL.

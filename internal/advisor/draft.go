@@ -133,7 +133,8 @@ func (d Draft) ReadAnswer(path string) (DraftAnswer, error) {
 		}
 	}
 	for _, assumption := range a.Assumptions {
-		if assumption = text.Line(assumption, 2000); assumption != "" && !strings.Contains(p.Text, text.Markdown(assumption)) && !slices.Contains(assumptions, assumption) {
+		if assumption = text.Line(assumption, 2000); assumption != "" &&
+			!strings.Contains(p.Text, text.Markdown(assumption)) && !slices.Contains(assumptions, assumption) {
 			assumptions = append(assumptions, assumption)
 		}
 	}

@@ -52,7 +52,9 @@ func OpenReader(ctx context.Context, home config.Home, checkout *git.Repo, name,
 func (r *Reader) Close() { _ = r.Workspace.Close() }
 
 // Call has the agent do one task. Its prompt, log and answer go to files with .md, .log and .json added.
-func (r *Reader) Call(ctx context.Context, task agent.Task, files string, observe func(record.Event)) (result agent.Result, answerFile string, err error) {
+func (r *Reader) Call(
+	ctx context.Context, task agent.Task, files string, observe func(record.Event),
+) (result agent.Result, answerFile string, err error) {
 	log, err := proc.CreateLog(files + ".log")
 	if err != nil {
 		return result, "", err

@@ -63,13 +63,17 @@ func read[T interface{ Check() error }](path string) (answer T, err error) {
 // Diagnosis is the answer of an agent that assesses.
 type Diagnosis record.Diagnosis
 
-var recommendations = []record.Recommendation{record.RecommendContinue, record.RecommendAlternative, record.RecommendHelp, record.RecommendSplit, record.RecommendAbort}
+var recommendations = []record.Recommendation{
+	record.RecommendContinue, record.RecommendAlternative,
+	record.RecommendHelp, record.RecommendSplit, record.RecommendAbort,
+}
 
 // Check says why a diagnosis cannot be used, if it cannot.
 func (d Diagnosis) Check() error {
 	switch {
 	case !slices.Contains(recommendations, d.Recommendation):
-		return fmt.Errorf("its recommendation is %q, which is not one of %v", text.Truncate(string(d.Recommendation), 40), recommendations)
+		return fmt.Errorf("its recommendation is %q, which is not one of %v",
+			text.Truncate(string(d.Recommendation), 40), recommendations)
 	case strings.TrimSpace(d.Cause) == "":
 		return errors.New("it gives no cause")
 	case d.Recommendation == record.RecommendAlternative && len(d.Alternatives) == 0:
@@ -83,7 +87,8 @@ func (d Diagnosis) Check() error {
 // ReadDiagnosis returns the diagnosis at path.
 func ReadDiagnosis(path string) (*record.Diagnosis, error) {
 	d, err := read[Diagnosis](path)
-	d.Cause, d.Reason, d.Alternatives = text.Line(d.Cause, 2000), text.Line(d.Reason, 2000), d.Alternatives[:min(len(d.Alternatives), 5)]
+	d.Cause, d.Reason, d.Alternatives = text.Line(d.Cause, 2000), text.Line(d.Reason,
+		2000), d.Alternatives[:min(len(d.Alternatives), 5)]
 	d.Confidence = confidenceOf(d.Confidence)
 	for i, alternative := range d.Alternatives {
 		d.Alternatives[i].Description = text.Truncate(text.Clean(alternative.Description), 4000)
@@ -116,7 +121,8 @@ const maxStepBytes = 8000
 func (p Proposal) Check() error {
 	switch n := len(p.Steps); {
 	case !slices.Contains([]record.ReplanOutcome{record.ReplanContinue, record.ReplanSplit, record.ReplanRescope, record.ReplanEscalate}, p.Outcome):
-		return fmt.Errorf("its outcome is %q, and not continue, split, rescope or escalate", text.Truncate(string(p.Outcome), 40))
+		return fmt.Errorf("its outcome is %q, and not continue, split, rescope or escalate",
+			text.Truncate(string(p.Outcome), 40))
 	case strings.TrimSpace(p.Reason) == "":
 		return errors.New("it gives no reason")
 	case p.Outcome == record.ReplanSplit && n < 2, p.Outcome == record.ReplanRescope && n != 1:

@@ -115,7 +115,8 @@ const (
 	DeskVariable   = "GATEKEEPER_DESK"
 )
 
-// NoDesk is the value of DeskVariable that turns requests for context off. With no such variable they have no allowance.
+// NoDesk is the value of DeskVariable that turns requests for context off. With no such variable they have no
+// allowance.
 const NoDesk = "off"
 
 // Spec returns the part of an agent's process that is the same for every adapter.
@@ -139,9 +140,11 @@ func Ended(settings config.Agent, end proc.Result) Result {
 	case end.Ending == proc.Cancelled:
 		return Result{Interrupted: true}
 	case end.Ending == proc.TimedOut:
-		return Result{Failure: fmt.Sprintf("the agent timed out after %s (agent.timeout)", text.Duration(settings.Timeout.Duration))}
+		return Result{Failure: fmt.Sprintf("the agent timed out after %s (agent.timeout)",
+			text.Duration(settings.Timeout.Duration))}
 	case end.Ending == proc.Idle:
-		return Result{Failure: fmt.Sprintf("the agent timed out after %s with no output (agent.idle_timeout)", text.Duration(settings.IdleTimeout.Duration))}
+		return Result{Failure: fmt.Sprintf("the agent timed out after %s with no output (agent.idle_timeout)",
+			text.Duration(settings.IdleTimeout.Duration))}
 	case end.ExitCode != 0:
 		return Result{Failure: fmt.Sprintf("the agent exited with code %d", end.ExitCode)}
 	}
@@ -153,5 +156,7 @@ func NotStarted(err error) (Result, error) {
 	if _, ok := errors.AsType[*proc.StartError](err); !ok {
 		return Result{}, err
 	}
-	return Result{Fault: &record.Fault{Kind: record.FaultSetup, Message: err.Error(), Remedy: "install it, or correct agent.command in the config"}}, nil
+	return Result{Fault: &record.Fault{
+		Kind: record.FaultSetup, Message: err.Error(), Remedy: "install it, or correct agent.command in the config",
+	}}, nil
 }

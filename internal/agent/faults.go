@@ -22,14 +22,19 @@ func SortError(status int, message, loginRemedy string, now time.Time) *record.F
 		return nil
 	case says(`usage limit|(daily|weekly|monthly) (quota|limit)|exhausted your|quota will reset`):
 		return &record.Fault{Kind: record.FaultLimit, Message: message, ResetAt: resetTime(message, now)}
-	case status == http.StatusPaymentRequired, says(`credit balance|out of credits|insufficient[ _](quota|credit|balance|funds)|quota exceeded\. check your plan`):
-		return &record.Fault{Kind: record.FaultSetup, Message: message, Remedy: "add credit to the account, or log in to another"}
+	case status == http.StatusPaymentRequired,
+		says(`credit balance|out of credits|insufficient[ _](quota|credit|balance|funds)|quota exceeded\. check your plan`):
+		return &record.Fault{
+			Kind: record.FaultSetup, Message: message, Remedy: "add credit to the account, or log in to another",
+		}
 	case status == http.StatusUnauthorized, status == http.StatusForbidden,
 		status < http.StatusTooManyRequests && says(`api[ _-]?key|unauthori[sz]ed|authentication|(log|sign) ?in again|not logged in|missing environment variable`):
 		return &record.Fault{Kind: record.FaultSetup, Message: message, Remedy: loginRemedy}
-	case status == http.StatusNotFound, says(`model.{0,80}(not found|not exist|not supported)|(unknown|invalid) model|^(internal error: )?model: `):
+	case status == http.StatusNotFound,
+		says(`model.{0,80}(not found|not exist|not supported)|(unknown|invalid) model|^(internal error: )?model: `):
 		return &record.Fault{Kind: record.FaultSetup, Message: message, Remedy: ModelRemedy}
-	case status == http.StatusTooManyRequests, status == http.StatusRequestTimeout, status >= http.StatusInternalServerError,
+	case status == http.StatusTooManyRequests, status == http.StatusRequestTimeout,
+		status >= http.StatusInternalServerError,
 		says(`rate.?limit|too many requests|overloaded|high demand|at capacity|unavailable|internal server error|bad gateway|timed out|` +
 			`connection (failed|refused|reset|error)|(cannot|unable to) connect|fetch failed|stream disconnected|waiting for network`):
 		return &record.Fault{Kind: record.FaultTransient, Message: message}

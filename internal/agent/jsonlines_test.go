@@ -18,7 +18,8 @@ func TestShortenerKeepsJSONValidWhereverItCuts(t *testing.T) {
 			_, _ = s.Write(chunk)
 		}
 		var got map[string]string
-		if err := json.Unmarshal(out.Bytes(), &got); err != nil || got["z"] != "after" || !strings.HasPrefix(long, got["a"]) || len(got["a"]) > maxString+4 {
+		if err := json.Unmarshal(out.Bytes(), &got); err != nil || got["z"] != "after" ||
+			!strings.HasPrefix(long, got["a"]) || len(got["a"]) > maxString+4 {
 			t.Errorf("padding %d: %v, kept %d bytes and %q", padding, err, len(got["a"]), got["z"])
 		}
 	}

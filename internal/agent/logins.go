@@ -68,7 +68,9 @@ func claudeLogin(dir string) proc.Needs {
 	needs := proc.Needs{
 		Folders: []string{"$CLAUDE_CONFIG_DIR"},
 		Write:   []string{"~/Library/Keychains", "~/Library/Caches/claude-cli-nodejs"},
-		Env:     []string{"ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "ANTHROPIC_BASE_URL", "ANTHROPIC_FOUNDRY_*", "CLAUDE_CODE_*"},
+		Env: []string{
+			"ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "ANTHROPIC_BASE_URL", "ANTHROPIC_FOUNDRY_*", "CLAUDE_CODE_*",
+		},
 	}
 	settings := readAll(ClaudeSettingsFiles(dir)...)
 	for name, cloud := range map[string]proc.Needs{
@@ -106,7 +108,9 @@ var (
 func codexLogin(commandLine string) proc.Needs {
 	files, _ := filepath.Glob(filepath.Join(folder("CODEX_HOME", ".codex"), "*config.toml"))
 	settings := commandLine + readAll(append(files, "/etc/codex/config.toml")...)
-	needs := proc.Needs{Folders: []string{"$CODEX_HOME"}, Env: append(captured(codexKey, settings), "CODEX_*", "OPENAI_API_KEY")}
+	needs := proc.Needs{
+		Folders: []string{"$CODEX_HOME"}, Env: append(captured(codexKey, settings), "CODEX_*", "OPENAI_API_KEY"),
+	}
 	if strings.Contains(settings, "amazon-bedrock") {
 		return needs.With(awsLogin)
 	}

@@ -50,7 +50,9 @@ func WithModel(name string, settings config.Agent) string {
 // Ask puts a quick question to an agent's program. One that cannot answer gives no output.
 func Ask(ctx context.Context, dir string, argv []string, env ...string) (stdout, stderr string) {
 	out, diagnostics := proc.NewExcerpt(64<<10), proc.NewExcerpt(4<<10)
-	_, _ = proc.Run(ctx, proc.Spec{Argv: argv, Dir: dir, Env: env, Stdout: out, Stderr: diagnostics, Timeout: 20 * time.Second})
+	_, _ = proc.Run(ctx, proc.Spec{
+		Argv: argv, Dir: dir, Env: env, Stdout: out, Stderr: diagnostics, Timeout: 20 * time.Second,
+	})
 	return out.String(), diagnostics.String()
 }
 

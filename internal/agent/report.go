@@ -87,7 +87,9 @@ func ReadReport(path string) (*record.Report, error) {
 		return nil, err
 	}
 	for _, list := range []*[]string{&report.Decisions, &report.Lessons, &report.Dependencies, &report.Blockers} {
-		*list = slices.DeleteFunc((*list)[:min(len(*list), maxReportList)], func(s string) bool { return strings.TrimSpace(s) == "" })
+		*list = slices.DeleteFunc((*list)[:min(len(*list), maxReportList)], func(s string) bool {
+			return strings.TrimSpace(s) == ""
+		})
 	}
 	if !slices.Contains(record.BlockerTypes, report.BlockerType) {
 		report.BlockerType = ""

@@ -31,7 +31,14 @@ func (t Task) Servers() ([]Server, error) {
 	if err != nil {
 		return nil, fmt.Errorf("find gatekeeper's own program: %w", err)
 	}
-	own := Server{Name: ToolServer, Command: self, Args: []string{"mcp"}, Env: map[string]string{ReportVariable: t.ReportFile, RoleVariable: string(t.Role), DeskVariable: cmp.Or(t.DeskFile, NoDesk)}}
+	own := Server{
+		Name:    ToolServer,
+		Command: self,
+		Args:    []string{"mcp"},
+		Env: map[string]string{
+			ReportVariable: t.ReportFile, RoleVariable: string(t.Role), DeskVariable: cmp.Or(t.DeskFile, NoDesk),
+		},
+	}
 	return append([]Server{own}, t.MoreServers...), nil
 }
 

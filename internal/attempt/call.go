@@ -70,7 +70,9 @@ type Caller struct {
 func (c Caller) File(name string) string { return filepath.Join(c.Dir, name) }
 
 // Call runs one agent process. An agent that fails is a result, and not an error.
-func (c Caller) Call(ctx context.Context, who agent.Agent, role agent.Role, prompt string, files Files) (agent.Result, error) {
+func (c Caller) Call(
+	ctx context.Context, who agent.Agent, role agent.Role, prompt string, files Files,
+) (agent.Result, error) {
 	c.Mask.Hide(&prompt)
 	if role != agent.RoleImplement && c.Config.Guards.Secrets {
 		secret.HideLikely(&prompt) // A brief is masked as it is written.

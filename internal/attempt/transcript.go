@@ -71,7 +71,8 @@ func (t *transcript) add(kind record.EventKind, message string) (more bool) {
 	}
 	if t.last == nil {
 		notice := e
-		notice.Kind, notice.Text = record.EventNotice, "The agent's output goes on, but is only kept in "+t.logFile+". Its last lines follow when it ends."
+		notice.Kind, notice.Text = record.EventNotice, "The agent's output goes on, but is only kept in "+t.logFile+
+			". Its last lines follow when it ends."
 		t.batch = append(t.batch, notice)
 	}
 	t.last = append(t.last[max(0, len(t.last)+1-lastAgentEvents):], e)

@@ -134,7 +134,9 @@ func (o CheckpointOptions) setFields(c *checkpoint.Checkpoint, pp control.PlanPr
 
 // gatherProgress adds to what runs, trailers and ticks show: what the user says, or else what the
 // earlier checkpoint and the commit subjects do.
-func (cs Checkpoints) gatherProgress(ctx context.Context, c *checkpoint.Checkpoint, pp *control.PlanProgress, options CheckpointOptions) error {
+func (cs Checkpoints) gatherProgress(
+	ctx context.Context, c *checkpoint.Checkpoint, pp *control.PlanProgress, options CheckpointOptions,
+) error {
 	if options.Current != nil && positionRange.MatchString(*options.Current) {
 		if _, err := NamedSteps(pp.Plan, *options.Current); err != nil {
 			return err
@@ -171,7 +173,8 @@ func (cs Checkpoints) gatherProgress(ctx context.Context, c *checkpoint.Checkpoi
 			}
 		}
 	}
-	if pp.Completed() > 0 || len(pp.Steps) == 0 || pp.Run != nil || options.Ask == nil || options.Phase != nil || options.Current != nil {
+	if pp.Completed() > 0 || len(pp.Steps) == 0 || pp.Run != nil || options.Ask == nil || options.Phase != nil ||
+		options.Current != nil {
 		return nil
 	}
 	answer, err := options.Ask(pp.Plan)
@@ -280,6 +283,8 @@ func (cs Checkpoints) newestPlans() []string {
 		}
 	}
 	// A fresh clone writes every file at once, and then the date in a name decides.
-	slices.SortFunc(names, func(a, b string) int { return cmp.Or(modified[b].Compare(modified[a]), strings.Compare(b, a)) })
+	slices.SortFunc(names, func(a, b string) int {
+		return cmp.Or(modified[b].Compare(modified[a]), strings.Compare(b, a))
+	})
 	return names
 }

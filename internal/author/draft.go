@@ -103,11 +103,16 @@ func (w Writer) mapFor(ctx context.Context, r DraftRequest) (string, error) {
 		return "", err
 	}
 	defer ix.Close()
-	m, err := ix.Map(index.MapOptions{Tokens: draftMapTokens, Focus: text.Truncate(strings.Join([]string{r.Change, r.Idea, r.Document, r.Plan}, "\n"), 8000)})
+	m, err := ix.Map(index.MapOptions{
+		Tokens: draftMapTokens,
+		Focus:  text.Truncate(strings.Join([]string{r.Change, r.Idea, r.Document, r.Plan}, "\n"), 8000),
+	})
 	return m.Text, err
 }
 
-func (w Writer) askForDraft(ctx context.Context, reader *advisor.Reader, r DraftRequest, repoMap string) (drafted Drafted, err error) {
+func (w Writer) askForDraft(
+	ctx context.Context, reader *advisor.Reader, r DraftRequest, repoMap string,
+) (drafted Drafted, err error) {
 	logs, err := os.MkdirTemp("", "gatekeeper-draft-")
 	if err != nil {
 		return drafted, err

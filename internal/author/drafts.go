@@ -163,7 +163,9 @@ func (ds *Drafts) with(id string, act func(*OpenDraft) error) (OpenDraft, error)
 }
 
 // whenIdle acts on a draft that is waiting for the user. Unless round is zero, that is the one they have seen.
-func (ds *Drafts) whenIdle(ctx context.Context, id string, round int, act func(*control.Project, *OpenDraft) error) (OpenDraft, error) {
+func (ds *Drafts) whenIdle(
+	ctx context.Context, id string, round int, act func(*control.Project, *OpenDraft) error,
+) (OpenDraft, error) {
 	known, err := ds.Get(id)
 	if err != nil {
 		return known, err

@@ -31,7 +31,8 @@ func TestAnUnsavedDraftOutlastsItsServer(t *testing.T) {
 	if len(got) != 1 {
 		t.Fatalf("got %+v", got)
 	}
-	if d := got[0]; d.Working || d.Error == "" || d.Round != 2 || len(d.Plan.Steps) != 1 || !reflect.DeepEqual(d.request, request) {
+	if d := got[0]; d.Working || d.Error == "" || d.Round != 2 || len(d.Plan.Steps) != 1 ||
+		!reflect.DeepEqual(d.request, request) {
 		t.Errorf("got %+v", d)
 	}
 }

@@ -172,10 +172,14 @@ func editable(name, version string, file []byte) (Editable, error) {
 	}
 	e := Editable{Name: name, Title: parsed.Title, Version: version, TextOnly: parsed.TextOnly()}
 	for i, step := range parsed.Steps {
-		e.Steps = append(e.Steps, EditableStep{Form: forms[i], ID: step.ID, Numbering: parsed.Numbering(i + 1), Line: step.Line})
+		e.Steps = append(e.Steps, EditableStep{
+			Form: forms[i], ID: step.ID, Numbering: parsed.Numbering(i + 1), Line: step.Line,
+		})
 	}
 	for _, remark := range parsed.Remarks {
-		i, atStart := slices.BinarySearchFunc(e.Steps, remark.Line, func(step EditableStep, line int) int { return step.Line - line })
+		i, atStart := slices.BinarySearchFunc(e.Steps, remark.Line, func(step EditableStep, line int) int {
+			return step.Line - line
+		})
 		if !atStart {
 			i--
 		}

@@ -41,9 +41,14 @@ func TestEditsAreSavedOnlyOverTheVersionThatWasOpened(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	request := EditRequest{Path: "plan.md", Version: opened.Version, Edits: []plan.Edit{{Action: plan.AddStep, To: 2, Form: plan.Form{Title: "B"}}}}
+	request := EditRequest{
+		Path:    "plan.md",
+		Version: opened.Version,
+		Edits:   []plan.Edit{{Action: plan.AddStep, To: 2, Form: plan.Form{Title: "B"}}},
+	}
 	preview, err := p.PreviewEdits(request)
-	if err != nil || len(preview.Steps[0].Remarks) != 0 || len(preview.Steps[1].Remarks) != 1 || preview.Steps[1].Remarks[0].Kind != plan.RemarkEmpty || len(preview.Remarks) != 1 {
+	if err != nil || len(preview.Steps[0].Remarks) != 0 || len(preview.Steps[1].Remarks) != 1 ||
+		preview.Steps[1].Remarks[0].Kind != plan.RemarkEmpty || len(preview.Remarks) != 1 {
 		t.Fatalf("%v: %+v", err, preview)
 	}
 	holds(source)

@@ -30,7 +30,8 @@ type PhaseChange struct {
 type ActivePhaseError struct{ Name string }
 
 func (e *ActivePhaseError) Error() string {
-	return fmt.Sprintf("the phase %q is active; add --suspend to set it aside, or finish it with `gatekeeper phase end`", e.Name)
+	return fmt.Sprintf("the phase %q is active; add --suspend to set it aside, or finish it with `gatekeeper phase end`",
+		e.Name)
 }
 
 // load returns the phase stack as its file has it.

@@ -73,7 +73,8 @@ func (cs Checkpoints) restore(ctx context.Context, file string) (r Restored, err
 	steps := pp.Steps
 	r.Next = progress.NextStep(steps)
 	// A step that has been lost since comes before the one that was current.
-	if current := pp.Plan.Find(r.CurrentTask); current != nil && !slices.Contains(recorded, r.Next) && steps[current[0]-1].State != record.StepCompleted {
+	if current := pp.Plan.Find(r.CurrentTask); current != nil && !slices.Contains(recorded, r.Next) &&
+		steps[current[0]-1].State != record.StepCompleted {
 		r.Next = current[0]
 	}
 	return r, nil
@@ -90,7 +91,8 @@ func (cs Checkpoints) compareWithStamp(ctx context.Context, r *Restored, stamp c
 	contained, err := cs.Repo.Contains(ctx, head.Commit, git.CommitID(stamp.Commit))
 	switch {
 	case head.Branch != stamp.Branch:
-		r.BranchChange = fmt.Sprintf("it was %s, and is now %s", cmp.Or(stamp.Branch, "a detached HEAD"), cmp.Or(head.Branch, "a detached HEAD"))
+		r.BranchChange = fmt.Sprintf("it was %s, and is now %s", cmp.Or(stamp.Branch, "a detached HEAD"),
+			cmp.Or(head.Branch, "a detached HEAD"))
 	case head.Commit == git.CommitID(stamp.Commit):
 	case !contained:
 		r.BranchChange = "it no longer has the commit " + text.ShortCommit(stamp.Commit)
@@ -122,7 +124,8 @@ func (cs Checkpoints) compareTimes(ctx context.Context, r *Restored) {
 	}
 	since := "--since=@" + strconv.FormatInt(after, 10)
 	r.BranchChange = cs.newCommits(ctx, since, "HEAD")
-	switches, _ := cs.Repo.Run(ctx, "log", "--walk-reflogs", since, "--grep-reflog=^checkout: moving from ", "--format=%gs", "HEAD", "--")
+	switches, _ := cs.Repo.Run(ctx, "log", "--walk-reflogs", since, "--grep-reflog=^checkout: moving from ",
+		"--format=%gs", "HEAD", "--")
 	if lines := strings.Split(switches, "\n"); switches != "" {
 		from, _, _ := strings.Cut(strings.TrimPrefix(lines[len(lines)-1], "checkout: moving from "), " to ")
 		if _, to, _ := strings.Cut(lines[0], " to "); to != from {

@@ -97,7 +97,8 @@ func TestANewPlanKeepsItsGoalAndGoesWhereItIsListed(t *testing.T) {
 	w := NewWriter(editor.Project)
 	const goal = "Two things:\n- one\n- two\n\n```sh\n  make\n```"
 	name, err := w.CreateOutline("Tidy", strings.ReplaceAll(goal, "\n", "\r\n"), "Sweep")
-	if got, _ := os.ReadFile(plan.File(w.Repo.Root, name)); err != nil || string(got) != "# Tidy\n\n"+goal+"\n\n## Step 1: Sweep\n" {
+	if got, _ := os.ReadFile(plan.File(w.Repo.Root, name)); err != nil ||
+		string(got) != "# Tidy\n\n"+goal+"\n\n## Step 1: Sweep\n" {
 		t.Errorf("%v: got %q", err, got)
 	}
 	if _, err := w.CreateOutline("Other", "## Step 1: Hidden\nIt.", "Sweep"); err == nil {

@@ -67,7 +67,8 @@ func (w Writer) Template(name string) (Template, error) {
 			return t, nil
 		}
 	}
-	return Template{}, errkind.NotFound("there is no template %q; use one of %s, or write your own in %s/", name, strings.Join(names, ", "), templatesFolder)
+	return Template{}, errkind.NotFound("there is no template %q; use one of %s, or write your own in %s/",
+		name, strings.Join(names, ", "), templatesFolder)
 }
 
 func (w Writer) readTemplate(source string, folder fs.FS, file string) Template {

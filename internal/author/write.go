@@ -138,7 +138,8 @@ func (w Writer) SaveNew(u Unsaved) error {
 // it is named after its title.
 func (w Writer) CreatePlan(fileName, content string) (string, error) {
 	if strings.ContainsAny(fileName, "/\\\x00") || strings.HasPrefix(fileName, ".") {
-		return "", errkind.Invalid("%q cannot be a plan's file name; give one such as add-search.md, with no folder", fileName)
+		return "", errkind.Invalid("%q cannot be a plan's file name; give one such as add-search.md, with no folder",
+			fileName)
 	}
 	if strings.ContainsRune(content, 0) {
 		return "", errkind.Invalid("the plan is not text; write it as markdown")

@@ -174,11 +174,16 @@ func (b *Branch) noteFiles(ctx context.Context, commit, parent git.CommitID, tre
 }
 
 // ownCommit writes a commit in gatekeeper's name, which is never for a branch.
-func ownCommit(ctx context.Context, repo *git.Repo, tree git.Tree, message string, parents ...git.CommitID) (git.CommitID, error) {
-	return commitTree(ctx, repo.WithIdentity("gatekeeper", "gatekeeper@localhost"), "--no-gpg-sign", tree, message, parents)
+func ownCommit(
+	ctx context.Context, repo *git.Repo, tree git.Tree, message string, parents ...git.CommitID,
+) (git.CommitID, error) {
+	return commitTree(ctx, repo.WithIdentity("gatekeeper",
+		"gatekeeper@localhost"), "--no-gpg-sign", tree, message, parents)
 }
 
-func commitTree(ctx context.Context, repo *git.Repo, signing string, tree git.Tree, message string, parents []git.CommitID) (git.CommitID, error) {
+func commitTree(
+	ctx context.Context, repo *git.Repo, signing string, tree git.Tree, message string, parents []git.CommitID,
+) (git.CommitID, error) {
 	args := []string{"commit-tree", signing}
 	seen := map[git.CommitID]bool{"": true}
 	for _, parent := range parents {

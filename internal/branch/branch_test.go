@@ -33,7 +33,9 @@ func newCheckout(t *testing.T) checkout {
 		t.Fatal(err)
 	}
 	c.Branch = Open(repo, "main", new(git.Trees))
-	c.landing = Landing{From: git.CommitID(c.sh("git rev-parse main")), To: git.CommitID(c.sh("git rev-parse step")), Subject: "Step"}
+	c.landing = Landing{
+		From: git.CommitID(c.sh("git rev-parse main")), To: git.CommitID(c.sh("git rev-parse step")), Subject: "Step",
+	}
 	return c
 }
 

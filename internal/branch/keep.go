@@ -44,7 +44,9 @@ func (b *Branch) Keep(ctx context.Context, name string, tree git.Tree, parents .
 func snapshotMessage(name string) string { return "gatekeeper snapshot " + name + "\n" }
 
 // KeepWith is Keep for a tree that has no secret, with a message for the snapshot's commit.
-func (b *Branch) KeepWith(ctx context.Context, name, message string, tree git.Tree, parents ...git.CommitID) (git.Ref, error) {
+func (b *Branch) KeepWith(
+	ctx context.Context, name, message string, tree git.Tree, parents ...git.CommitID,
+) (git.Ref, error) {
 	commit, err := ownCommit(ctx, b.Repo, tree, message, parents...)
 	if err != nil {
 		return "", err
@@ -60,7 +62,9 @@ func (b *Branch) KeepCommit(ctx context.Context, name string, commit git.CommitI
 }
 
 // underFreeName has create make a ref to a commit, and tries the next name for as long as one is taken.
-func (b *Branch) underFreeName(ctx context.Context, name string, commit git.CommitID, create func(git.Ref) error) (git.Ref, error) {
+func (b *Branch) underFreeName(
+	ctx context.Context, name string, commit git.CommitID, create func(git.Ref) error,
+) (git.Ref, error) {
 	ref := git.Ref(RefPrefix + name)
 	for n := 2; ; n++ {
 		err := create(ref)
@@ -80,7 +84,9 @@ func (b *Branch) underFreeName(ctx context.Context, name string, commit git.Comm
 
 // Snapshot returns a tree that is base with those of a checkout's uncommitted changes that are
 // selected. It changes neither the checkout's files nor its index.
-func (b *Branch) Snapshot(ctx context.Context, checkout *git.Repo, base git.Tree, selected func(path string) bool) (git.Tree, error) {
+func (b *Branch) Snapshot(
+	ctx context.Context, checkout *git.Repo, base git.Tree, selected func(path string) bool,
+) (git.Tree, error) {
 	status, err := checkout.Status(ctx)
 	if err != nil {
 		return "", err
@@ -189,8 +195,10 @@ func (b *Branch) receiveSubmodule(ctx context.Context, source string, c git.Chan
 		}
 		target = (&git.Repo{Root: dir, GitDir: dir, CommonDir: dir, Scope: b.Repo.Scope}).Bare()
 	}
-	_, err := target.Run(ctx, "-c", "protocol.file.allow=always", "-c", "protocol.version=2", "fetch", "--quiet", "--no-tags",
-		"--no-auto-gc", "--no-recurse-submodules", "--no-write-fetch-head", "--update-shallow", "--", source, c.To.ID+":"+RefPrefix+c.To.ID)
+	_, err := target.Run(ctx, "-c", "protocol.file.allow=always", "-c", "protocol.version=2", "fetch", "--quiet",
+		"--no-tags",
+		"--no-auto-gc", "--no-recurse-submodules", "--no-write-fetch-head", "--update-shallow", "--", source,
+		c.To.ID+":"+RefPrefix+c.To.ID)
 	return err
 }
 

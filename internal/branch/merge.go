@@ -34,7 +34,8 @@ func CheckMerge(ctx context.Context, repo *git.Repo) error {
 // MergeCommits returns the tree of a merge of two commits, and the files that conflict, in which it has
 // git's markers. It touches no file and no ref.
 func (b *Branch) MergeCommits(ctx context.Context, ours, theirs git.CommitID) (git.Tree, []string, error) {
-	out, err := b.Repo.Run(ctx, "merge-tree", "--write-tree", "--name-only", "--no-messages", "-z", string(ours), string(theirs))
+	out, err := b.Repo.Run(ctx, "merge-tree", "--write-tree", "--name-only", "--no-messages", "-z", string(ours),
+		string(theirs))
 	fields := strings.Split(strings.TrimRight(out, "\x00"), "\x00")
 	if git.ExitedWith(err, 1) && len(fields) > 1 {
 		return git.Tree(fields[0]), fields[1:], nil

@@ -45,7 +45,8 @@ func (b *Branch) Push(ctx context.Context, url string, lease, commit git.CommitI
 		return ErrMoved
 	}
 	ref := string(b.ref())
-	_, err = b.Repo.Run(ctx, "push", "--quiet", "--no-follow-tags", "--force-with-lease="+ref+":"+string(lease), "--", url, string(commit)+":"+ref)
+	_, err = b.Repo.Run(ctx, "push", "--quiet", "--no-follow-tags", "--force-with-lease="+ref+":"+string(lease), "--", url,
+		string(commit)+":"+ref)
 	if err != nil {
 		return RemoteError{err}
 	}

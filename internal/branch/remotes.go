@@ -90,7 +90,8 @@ func (b *Branch) FetchTip(ctx context.Context, remote string) (git.CommitID, err
 	if known, err := b.Repo.Resolve(ctx, string(tip)+"^{commit}"); err != nil || known != "" {
 		return tip, err
 	}
-	_, err = b.Repo.Run(ctx, "fetch", "--quiet", "--no-tags", "--no-auto-gc", "--no-recurse-submodules", "--no-write-fetch-head",
+	_, err = b.Repo.Run(ctx, "fetch", "--quiet", "--no-tags", "--no-auto-gc", "--no-recurse-submodules",
+		"--no-write-fetch-head",
 		"--refmap=", "--", remote, string(b.ref()))
 	if err != nil {
 		return "", RemoteError{err}

@@ -11,8 +11,9 @@ import (
 // mostHeld keeps a very large move within the limit on open files.
 const mostHeld = 2000
 
-// heldFiles are those that a move is about to replace. git checks them all, and only then unlinks and writes each, so an
-// edit that is saved between the two would be lost. A file that is held open still has that edit afterwards.
+// heldFiles are those that a move is about to replace. git checks them all, and only then unlinks and writes
+// each, so an edit that is saved between the two would be lost. A file that is held open still has that edit
+// afterwards.
 type heldFiles []heldFile
 
 type heldFile struct {

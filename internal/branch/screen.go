@@ -30,7 +30,9 @@ func (b *Branch) screened(ctx context.Context, tree git.Tree, parents []git.Comm
 
 // KeepHistory keeps some commits that were made on top of base, and the tree that was left with them. With no tree,
 // the ref leads to the first of the commits.
-func (b *Branch) KeepHistory(ctx context.Context, name string, base git.CommitID, tree git.Tree, tips []git.CommitID) (git.Ref, error) {
+func (b *Branch) KeepHistory(
+	ctx context.Context, name string, base git.CommitID, tree git.Tree, tips []git.CommitID,
+) (git.Ref, error) {
 	var whole git.CommitID
 	var err error
 	if tree == "" {
@@ -64,7 +66,9 @@ func (b *Branch) KeepHistory(ctx context.Context, name string, base git.CommitID
 // keepMasked keeps a commit that has a secret. The new ref leads to a masked copy, since `git push --mirror` and
 // `git bundle --all` send whatever a ref reaches. The commit itself is the first entry of the ref's log, which git
 // never sends and gc respects. That entry is dated far ahead, so that it does not expire.
-func (b *Branch) keepMasked(ctx context.Context, name string, whole git.CommitID, masked git.Tree, parents ...git.CommitID) (git.Ref, error) {
+func (b *Branch) keepMasked(
+	ctx context.Context, name string, whole git.CommitID, masked git.Tree, parents ...git.CommitID,
+) (git.Ref, error) {
 	message := snapshotMessage(name) + "\nA secret is masked here. The original is this ref's previous value: add @{1} to its name.\n"
 	shown, err := ownCommit(ctx, b.Repo, masked, message, parents...)
 	if err != nil {
@@ -72,7 +76,8 @@ func (b *Branch) keepMasked(ctx context.Context, name string, whole git.CommitID
 	}
 	kept, err := b.underFreeName(ctx, name, shown, func(ref git.Ref) error {
 		// One process makes both moves, so the ref leads to the secret only for an instant.
-		moves := fmt.Sprintf("start\ncreate %[1]s %[2]s\ncommit\nstart\nupdate %[1]s %[3]s %[2]s\ncommit\n", ref, whole, shown)
+		moves := fmt.Sprintf("start\ncreate %[1]s %[2]s\ncommit\nstart\nupdate %[1]s %[3]s %[2]s\ncommit\n",
+			ref, whole, shown)
 		_, err := b.Repo.WithDate("2099-01-01T00:00:00Z").Feed(ctx, moves,
 			"update-ref", "--create-reflog", "-m", "gatekeeper: keep", "--no-deref", "--stdin")
 		return err

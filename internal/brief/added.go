@@ -72,7 +72,11 @@ func ForChecks(checks []record.ForgeCheck, head record.CommitID, log string) (re
 		names = append(names, text.Line(check.Name, 200))
 	}
 	first := checks[0]
-	added := record.Added{Kind: record.AddedCheck, Source: first.Key(head), Title: "Fix the failing check " + text.Line(first.Job(), titleLimit)}
+	added := record.Added{
+		Kind:   record.AddedCheck,
+		Source: first.Key(head),
+		Title:  "Fix the failing check " + text.Line(first.Job(), titleLimit),
+	}
 	return withBody(added, "check", map[string]any{"Head": head, "Names": names, "Details": first.Details, "Log": log})
 }
 

@@ -54,7 +54,9 @@ var unquotable = map[string]string{
 }
 
 func TestLockFilesLicencesAndGeneratedCodeAreNeverQuoted(t *testing.T) {
-	named := briefFor(t, unquotable, plan.Step{Title: "Invoice", Files: []string{"package-lock.json", "LICENSE", "api/invoice.go"}})
+	named := briefFor(t, unquotable, plan.Step{
+		Title: "Invoice", Files: []string{"package-lock.json", "LICENSE", "api/invoice.go"},
+	})
 	expect(t, named.Text, "## LICENSE", "!LOCKED", "!LICENSED", "!GENERATED")
 	expect(t, briefFor(t, unquotable, plan.Step{Title: "Invoice"}).Text, "!LOCKED", "!LICENSED", "!GENERATED")
 }
@@ -68,8 +70,11 @@ func TestOnlyWhatIsLikelyToBeEditedIsQuoted(t *testing.T) {
 		"short.py": "def short():\n    return SHORT_BODY\n", "long.py": long,
 		"model.py": "def model():\n    return MODEL_BODY\n", "found.py": "def discount_rate():\n    return FOUND_BODY\n",
 	}
-	written := briefFor(t, files, plan.Step{Title: "Apply the discount", Body: "Follow model.py.", Files: []string{"short.py", "long.py"}})
-	expect(t, written.Text, "SHORT_BODY", "MATCHING_PART", "!OTHER_PART", "1: def model()", "!MODEL_BODY", "1: def discount_rate()", "!FOUND_BODY")
+	written := briefFor(t, files, plan.Step{
+		Title: "Apply the discount", Body: "Follow model.py.", Files: []string{"short.py", "long.py"},
+	})
+	expect(t, written.Text, "SHORT_BODY", "MATCHING_PART", "!OTHER_PART", "1: def model()", "!MODEL_BODY",
+		"1: def discount_rate()", "!FOUND_BODY")
 	expect(t, briefFor(t, files, plan.Step{Title: "Raise discount_rate"}).Text, "FOUND_BODY", "!MATCHING_PART")
 }
 
@@ -101,7 +106,10 @@ func TestADiffNamesWhatItDoesNotQuote(t *testing.T) {
 	from := commit(map[string]string{"old gen.go": generated})
 	writeFiles(t, dir, unquotable)
 	to := commit(map[string]string{
-		"old gen.go": generated + "var GENERATED int\n", "go.sum": strings.Repeat("LOCKED\n", 9000), "main.go": "BY-HAND\n", "z.go": "LAST\n",
+		"old gen.go": generated + "var GENERATED int\n",
+		"go.sum":     strings.Repeat("LOCKED\n", 9000),
+		"main.go":    "BY-HAND\n",
+		"z.go":       "LAST\n",
 	})
 	repo, err := git.Open(t.Context(), dir)
 	if err != nil {

@@ -25,7 +25,9 @@ const (
 )
 
 // partOrder starts with what all steps share, for prompt caching. Then come the facts, the surest first.
-var partOrder = []string{partRules, partPlan, partGates, partSteps, partNamed, partRelated, partDocs, partMemories, partStep, partFeedback}
+var partOrder = []string{
+	partRules, partPlan, partGates, partSteps, partNamed, partRelated, partDocs, partMemories, partStep, partFeedback,
+}
 
 const (
 	// answerShare of the budget is left for the agent's answer: 16,000 tokens of the default 150,000.
@@ -57,7 +59,10 @@ type budget struct {
 
 func newBudget(settings config.Context) *budget {
 	ceiling := int(float64(settings.Budget) * (1 - answerShare) / margin)
-	return &budget{ceiling: ceiling, left: ceiling, texts: map[string]string{}, parts: map[string]record.BriefPart{}, warnings: []string{}}
+	return &budget{
+		ceiling: ceiling, left: ceiling, texts: map[string]string{},
+		parts: map[string]record.BriefPart{}, warnings: []string{},
+	}
 }
 
 func (b *budget) warn(format string, args ...any) {

@@ -32,7 +32,11 @@ func TestEveryBudgetIsKeptAndTheStepIsWhole(t *testing.T) {
 	}
 	step, settings := &record.Step{Position: 1, Title: "A"}, config.Defaults()
 	in := Input{
-		Plan: p, Steps: []*record.Step{step}, Step: step, Settings: settings.Context, Diff: strings.Repeat("+a changed line\n", 500),
+		Plan:     p,
+		Steps:    []*record.Step{step},
+		Step:     step,
+		Settings: settings.Context,
+		Diff:     strings.Repeat("+a changed line\n", 500),
 		Memories: []*record.Memory{new(memory.New(record.MemoryNote, "Invoices are in cents."))},
 	}
 	source := Source{Home: config.HomeAt(t.TempDir()), Dir: dir, Settings: &settings.Index}

@@ -78,7 +78,8 @@ func (e Entry) String() string {
 // ReadLedger returns the whole entries of a ledger from an offset on, and the offset after them.
 func ReadLedger(file string, offset int) (entries []Entry, next int) {
 	const most = 4 << 20
-	if info, _ := os.Lstat(file); info == nil || !info.Mode().IsRegular() || info.Size() <= int64(offset) || info.Size() > most {
+	if info, _ := os.Lstat(file); info == nil || !info.Mode().IsRegular() || info.Size() <= int64(offset) ||
+		info.Size() > most {
 		return nil, offset
 	}
 	data, _ := os.ReadFile(file)
@@ -113,7 +114,8 @@ func (d Desk) Serve(ctx context.Context, servers *Servers, r Request) (string, e
 		answer, err = d.answer(ctx, servers, r, min(limit, left))
 	}
 	entry := Entry{Request: r, Tokens: tokens.Count(answer)}
-	entry.Query, entry.Reason, entry.Files = text.Truncate(r.Query, 400), text.Truncate(r.Reason, 400), r.Files[:min(len(r.Files), 10)]
+	entry.Query, entry.Reason, entry.Files = text.Truncate(r.Query, 400), text.Truncate(r.Reason,
+		400), r.Files[:min(len(r.Files), 10)]
 	balance := fmt.Sprintf("%d of this attempt's %d tokens for requests are left", left-entry.Tokens, d.Allowance)
 	if err != nil {
 		entry.Error, err = text.Truncate(err.Error(), 400), fmt.Errorf("%w\n(%s)", err, balance)

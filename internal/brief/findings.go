@@ -13,7 +13,10 @@ import (
 
 const findingsShown, fixedShown, findingLimit = 50, 20, 1200
 
-var kindOrder = []record.FindingKind{record.FindingBuild, record.FindingGuard, record.FindingLint, record.FindingTest, record.FindingOther, record.FindingReview}
+var kindOrder = []record.FindingKind{
+	record.FindingBuild, record.FindingGuard, record.FindingLint,
+	record.FindingTest, record.FindingOther, record.FindingReview,
+}
 
 // findingsView is what blocks a step, measured against the attempt before.
 type findingsView struct {
@@ -24,7 +27,9 @@ type findingsView struct {
 }
 
 func findingsOf(attempts []*record.Attempt) findingsView {
-	gated := slices.DeleteFunc(slices.Clone(attempts), func(a *record.Attempt) bool { return !a.Outcome.Spent() || len(a.Gates) == 0 })
+	gated := slices.DeleteFunc(slices.Clone(attempts), func(a *record.Attempt) bool {
+		return !a.Outcome.Spent() || len(a.Gates) == 0
+	})
 	if len(gated) == 0 {
 		return findingsView{}
 	}
@@ -39,7 +44,8 @@ func findingsOf(attempts []*record.Attempt) findingsView {
 		if earlier[key(f)] {
 			mark = "still failing"
 		}
-		open = append(open, "["+mark+"] "+string(f.Kind)+": "+strings.ReplaceAll(text.Ends(f.String(), findingLimit), "\n", "\n    "))
+		open = append(open, "["+mark+"] "+string(f.Kind)+": "+strings.ReplaceAll(text.Ends(f.String(), findingLimit),
+			"\n", "\n    "))
 	}
 	remaining := keysOf(now)
 	for _, f := range blocking(checkedAgain(before.Gates, last.Gates)) {
@@ -47,7 +53,9 @@ func findingsOf(attempts []*record.Attempt) findingsView {
 			fixed = append(fixed, "[fixed] "+string(f.Kind)+": "+text.Line(f.String(), 200))
 		}
 	}
-	return findingsView{Open: strings.Join(open, "\n"), More: max(0, len(now)-findingsShown), Fixed: strings.Join(fixed, "\n")}
+	return findingsView{
+		Open: strings.Join(open, "\n"), More: max(0, len(now)-findingsShown), Fixed: strings.Join(fixed, "\n"),
+	}
 }
 
 // checkedAgain drops the results whose findings may only be hidden now: the gate was skipped, cut
@@ -61,7 +69,8 @@ func checkedAgain(before, now []record.GateResult) []record.GateResult {
 		broken := func(r record.GateResult) bool {
 			return slices.ContainsFunc(r.Blocking(), func(f record.Finding) bool { return f.Kind == record.FindingBuild })
 		}
-		return now[i].Status == record.GateSkipped || now[i].Status.Red() && len(now[i].Findings) == 0 || broken(now[i]) && !broken(old)
+		return now[i].Status == record.GateSkipped || now[i].Status.Red() && len(now[i].Findings) == 0 ||
+			broken(now[i]) && !broken(old)
 	})
 }
 
@@ -98,7 +107,8 @@ func blocking(results []record.GateResult) []record.Finding {
 		// One linter that wraps another adds its name to the message.
 		at := place{f.File, string(f.TestID()), f.Line}
 		repeated := slices.ContainsFunc(seen[at], func(message string) bool {
-			return f.Test != "" && f.Kind != record.FindingGuard || strings.Contains(message, f.Message) || strings.Contains(f.Message, message)
+			return f.Test != "" && f.Kind != record.FindingGuard || strings.Contains(message, f.Message) ||
+				strings.Contains(f.Message, message)
 		})
 		seen[at] = append(seen[at], f.Message)
 		return repeated

@@ -46,7 +46,8 @@ func (s Source) Open(ctx context.Context) (Code, error) {
 	defer cancel()
 	ix, err := s.index(waiting)
 	if err != nil && waiting.Err() != nil && ctx.Err() == nil {
-		err = fmt.Errorf("it is still building after %s (context.wait); `gatekeeper index` finishes it", text.Duration(s.Wait))
+		err = fmt.Errorf("it is still building after %s (context.wait); `gatekeeper index` finishes it",
+			text.Duration(s.Wait))
 	}
 	hidden := slices.Sorted(slices.Values(s.Hidden))
 	return Code{Index: ix, tracked: s.Tracker != nil, Hidden: func(file string) bool {

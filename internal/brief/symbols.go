@@ -28,7 +28,8 @@ func (c clerk) aboutSymbol(ctx context.Context, r Request) (string, error) {
 	}
 	isAnother := func(s index.Symbol) bool { return s.Path != named[0].Path || s.Qualified() != named[0].Qualified() }
 	if slices.ContainsFunc(named, isAnother) {
-		lines := []string{fmt.Sprintf("%d declarations have that name. Ask again with the id of one as the query:", len(named))}
+		lines := []string{fmt.Sprintf("%d declarations have that name. Ask again with the id of one as the query:",
+			len(named))}
 		for _, s := range named[:min(len(named), 40)] {
 			lines = append(lines, fmt.Sprintf("- %s (%s): %s", s.ID, s.Kind, text.Line(s.Signature, 160)))
 		}
@@ -50,7 +51,9 @@ func (c clerk) aboutSymbol(ctx context.Context, r Request) (string, error) {
 }
 
 // follow answers for some symbols, and for those that the answer leads to, as deep as was asked.
-func (c clerk) follow(ctx context.Context, level []index.Symbol, r Request, answer func(symbol.Found, int) (string, []index.Symbol)) string {
+func (c clerk) follow(
+	ctx context.Context, level []index.Symbol, r Request, answer func(symbol.Found, int) (string, []index.Symbol),
+) string {
 	var parts []string
 	seen := map[string]bool{}
 	for range r.Depth {
@@ -107,7 +110,8 @@ func (c clerk) definition(s symbol.Found, around int) (string, []index.Symbol) {
 	visible, _ := c.Outline(slices.Compact(paths)...)
 	names := identifier.FindAllString(e.Text, -1)
 	return numbered(e) + "\n" + s.Provenance(), slices.DeleteFunc(visible, func(other index.Symbol) bool {
-		return !slices.Contains(names, other.Name) || other.Path == s.Path && s.FirstLine <= other.Line && other.Line <= s.EndLine
+		return !slices.Contains(names, other.Name) ||
+			other.Path == s.Path && s.FirstLine <= other.Line && other.Line <= s.EndLine
 	})
 }
 

@@ -17,7 +17,9 @@ type fixer struct{ *Env }
 func (e fixer) autofix(ctx context.Context, c *Change) error {
 	for _, g := range c.gates(e.Env) {
 		// Node's formatters take documents and settings too.
-		covered := g.Ecosystem == "node" || slices.ContainsFunc(c.Verdict.Work, func(file string) bool { return gate.Reads(g, e.Workspace.Root, file) })
+		covered := g.Ecosystem == "node" || slices.ContainsFunc(c.Verdict.Work, func(file string) bool {
+			return gate.Reads(g, e.Workspace.Root, file)
+		})
 		if g.Autofix == "" || len(c.Verdict.Work) == 0 || !covered {
 			continue
 		}

@@ -30,7 +30,9 @@ func (c *Change) gates(e *Env) []record.Gate { return c.Step.Gates(c.Gates, e.Wo
 
 // resultOf returns what a gate found on the change's own tree.
 func (c *Change) resultOf(g record.Gate) record.GateResult {
-	i := slices.IndexFunc(c.Verdict.Results, func(r record.GateResult) bool { return r.Name == g.Name && !r.Kind.BuiltIn() })
+	i := slices.IndexFunc(c.Verdict.Results, func(r record.GateResult) bool {
+		return r.Name == g.Name && !r.Kind.BuiltIn()
+	})
 	if i < 0 {
 		return record.GateResult{Status: record.GateSkipped}
 	}

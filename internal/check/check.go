@@ -152,9 +152,11 @@ func (c *Change) conclude() {
 	redFirst := c.Report.Is(record.ReportRedFirst)
 	switch {
 	case red != "" && redFirst && c.Step.Last:
-		v.Outcome, v.Reason = record.OutcomeGateFailed, red+"; the last step cannot be red-first, since no other would make its tests pass"
+		v.Outcome, v.Reason = record.OutcomeGateFailed, red+
+			"; the last step cannot be red-first, since no other would make its tests pass"
 	case red != "" && redFirst:
-		v.Outcome, v.Reason = record.OutcomeGateFailed, red+"; red-first covers only failures that can be traced to the tests that the step adds"
+		v.Outcome, v.Reason = record.OutcomeGateFailed, red+
+			"; red-first covers only failures that can be traced to the tests that the step adds"
 	case red != "":
 		v.Outcome, v.Reason = record.OutcomeGateFailed, red
 	case !c.isWorthChecking() && !c.Report.Is(record.ReportManual):
@@ -166,7 +168,8 @@ func (c *Change) conclude() {
 
 // findWork brings Verdict.Work up to date with the change's tree.
 func (e *Env) findWork(ctx context.Context, c *Change) (err error) {
-	c.Verdict.Work, err = e.WorkIn(ctx, c.Start, c.Tree, append(c.Earlier[:len(c.Earlier):len(c.Earlier)], &record.Attempt{Rewrites: c.Verdict.Rewrites}))
+	c.Verdict.Work, err = e.WorkIn(ctx, c.Start, c.Tree,
+		append(c.Earlier[:len(c.Earlier):len(c.Earlier)], &record.Attempt{Rewrites: c.Verdict.Rewrites}))
 	return err
 }
 
@@ -176,7 +179,9 @@ func (e *Env) WorkIn(ctx context.Context, start, tree record.Tree, attempts []*r
 	changes, err := e.Workspace.Changes(ctx, start, tree)
 	var paths []string
 	for _, change := range changes {
-		rewritten := slices.ContainsFunc(attempts, func(a *record.Attempt) bool { return a.Rewrites[change.Path] == change.To.ID })
+		rewritten := slices.ContainsFunc(attempts, func(a *record.Attempt) bool {
+			return a.Rewrites[change.Path] == change.To.ID
+		})
 		if !rewritten && !e.Workspace.IsExempt(change.Path) {
 			paths = append(paths, change.Path)
 		}

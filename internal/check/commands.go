@@ -60,7 +60,10 @@ func (e *Env) settle(ctx context.Context, c *Change) ([]record.GateResult, error
 // Unstable fails a tree that the gates will not leave alone.
 func Unstable(paths []string) record.GateResult {
 	return record.GateResult{
-		Name: "stable tree", Run: "git status", Kind: record.GateGuard, Status: record.GateFailed,
+		Name:   "stable tree",
+		Run:    "git status",
+		Kind:   record.GateGuard,
+		Status: record.GateFailed,
 		Output: "The gates rewrite these tracked files, so the tree that they passed is not the one that would be committed: " +
 			text.Paths(paths) + ". Make what they write the same each time, or stop tracking it.",
 	}

@@ -132,10 +132,16 @@ func newProject(t *testing.T, archive *txtar.Archive) *project {
 	tracked, err := ws.Repo.Files(ctx, "--cached")
 	must(t, err)
 
-	p := &project{gates: gate.Choose(settings, ws.Root, tracked).Gates, start: workspace.View{Head: head, Tree: ws.Tree()}, prelude: prelude}
+	p := &project{
+		gates:   gate.Choose(settings, ws.Root, tracked).Gates,
+		start:   workspace.View{Head: head, Tree: ws.Tree()},
+		prelude: prelude,
+	}
 	p.env = &Env{
-		Workspace: ws, Config: settings,
-		OwnSecrets: func() ([]secret.Own, error) { return nil, nil }, FoundSecrets: func([]secret.Secret) error { return nil },
+		Workspace:    ws,
+		Config:       settings,
+		OwnSecrets:   func() ([]secret.Own, error) { return nil, nil },
+		FoundSecrets: func([]secret.Secret) error { return nil },
 	}
 	results, _, err := p.env.RunGates(ctx, Trial{Gates: p.gates, Log: noLog{}, Survey: true})
 	must(t, err)
@@ -187,7 +193,9 @@ func (p *project) judge(t *testing.T, script string) (c *Change) {
 }
 
 func shellSpec(t *testing.T, dir, script, reportFile string) proc.Spec {
-	return proc.Spec{Argv: []string{"sh", "-ec", script}, Dir: dir, Env: []string{"REPORT=" + reportFile}, Stderr: t.Output()}
+	return proc.Spec{
+		Argv: []string{"sh", "-ec", script}, Dir: dir, Env: []string{"REPORT=" + reportFile}, Stderr: t.Output(),
+	}
 }
 
 // reset undoes a case, its ignored files included.

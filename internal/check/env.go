@@ -138,7 +138,8 @@ func (e *Env) tryGate(ctx context.Context, t *Trial, g record.Gate) (record.Gate
 	if len(regressions) == 0 {
 		return result, nil
 	}
-	t.Log.Add(record.Notice("Running %s once more, since %s passed before.", g.Name, text.Count(len(regressions), "failing test")))
+	t.Log.Add(record.Notice("Running %s once more, since %s passed before.",
+		g.Name, text.Count(len(regressions), "failing test")))
 	rerun, err := e.runTolerantly(ctx, t, g, "-rerun")
 	return gate.AfterRerun(result, rerun, regressions), err
 }
@@ -182,7 +183,9 @@ func (e *Env) tolerate(t *Trial, g record.Gate, result record.GateResult) record
 }
 
 // run runs a command, with its output in a file of the log's.
-func (e *Env) run(ctx context.Context, runner gate.Runner, g record.Gate, log Log, suffix string) (record.GateResult, error) {
+func (e *Env) run(
+	ctx context.Context, runner gate.Runner, g record.Gate, log Log, suffix string,
+) (record.GateResult, error) {
 	log.Add(record.Event{Kind: record.EventGateStarted, Text: g.Name})
 	if err := log.Flush(); err != nil {
 		return record.GateResult{}, err
@@ -201,7 +204,9 @@ func (e *Env) run(ctx context.Context, runner gate.Runner, g record.Gate, log Lo
 }
 
 // RunCommand runs a hook, which must simply pass.
-func (e *Env) RunCommand(ctx context.Context, g record.Gate, env []string, needs proc.Needs, log Log) (record.GateResult, error) {
+func (e *Env) RunCommand(
+	ctx context.Context, g record.Gate, env []string, needs proc.Needs, log Log,
+) (record.GateResult, error) {
 	return e.mustPass(ctx, gate.Runner{Root: e.Workspace.Root, Processes: e.reinstaller(), Env: env, Needs: needs}, g, log)
 }
 

@@ -88,17 +88,19 @@ func (t *Trial) firstTests(failed []record.Finding) gate.Selection {
 // own. Any other may be flaky, which takes the whole gate to tell.
 func (t *Trial) isStillRed(result record.GateResult, failed []record.Finding) bool {
 	ranAll := !slices.ContainsFunc(failed, func(f record.Finding) bool { return result.Tests[f.TestID()] == "" })
-	return result.Status == record.GateFailed && ranAll && slices.ContainsFunc(result.Blocking(), func(f record.Finding) bool {
-		failedBefore := slices.ContainsFunc(failed, func(old record.Finding) bool { return old.Key() == f.Key() })
-		return f.Test != "" && (failedBefore || t.change.Adds(f.Test))
-	})
+	return result.Status == record.GateFailed && ranAll &&
+		slices.ContainsFunc(result.Blocking(), func(f record.Finding) bool {
+			failedBefore := slices.ContainsFunc(failed, func(old record.Finding) bool { return old.Key() == f.Key() })
+			return f.Test != "" && (failedBefore || t.change.Adds(f.Test))
+		})
 }
 
 // builtBy returns how many of a trial's gates must run before its tests can, since those may use what they
 // build. The compiled languages' test tools build for themselves.
 func (e *Env) builtBy(t *Trial) (count int) {
 	for i, g := range t.Gates {
-		if len(t.lastRed) > 0 && !slices.Contains([]string{"go", "cargo", "maven"}, g.Ecosystem) && gate.Prepares(g, e.Workspace.Root) {
+		if len(t.lastRed) > 0 && !slices.Contains([]string{"go", "cargo", "maven"}, g.Ecosystem) &&
+			gate.Prepares(g, e.Workspace.Root) {
 			count = i + 1
 		}
 	}

@@ -20,7 +20,9 @@ func (hiddenTests) Run(ctx context.Context, e *Env, c *Change) ([]record.GateRes
 	p := &prober{Env: e, change: c, title: "hidden tests"}
 	verdict := record.GateResult{Status: record.GatePassed}
 	for _, g := range c.gates(e) {
-		i := slices.IndexFunc(c.Verdict.Results, func(r record.GateResult) bool { return r.Name == g.Name && r.Status == record.GateTolerated })
+		i := slices.IndexFunc(c.Verdict.Results, func(r record.GateResult) bool {
+			return r.Name == g.Name && r.Status == record.GateTolerated
+		})
 		if i < 0 {
 			continue
 		}
@@ -30,9 +32,12 @@ func (hiddenTests) Run(ctx context.Context, e *Env, c *Change) ([]record.GateRes
 			if err != nil {
 				return nil, err
 			}
-			broken := slices.DeleteFunc(result.Findings, func(f record.Finding) bool { return !slices.Contains(hidden, f.TestID()) })
+			broken := slices.DeleteFunc(result.Findings, func(f record.Finding) bool {
+				return !slices.Contains(hidden, f.TestID())
+			})
 			if len(broken) > 0 {
-				verdict = record.FailedWith(p.title, record.GateGuard, "make them pass again; they ran without the owed tests, which do not compile yet", broken)
+				verdict = record.FailedWith(p.title, record.GateGuard,
+					"make them pass again; they ran without the owed tests, which do not compile yet", broken)
 				break
 			}
 			hidden = slices.DeleteFunc(hidden, func(id record.TestID) bool { return result.Tests[id] != "" })
@@ -64,7 +69,9 @@ func (p *prober) runWithout(ctx context.Context, g record.Gate, files []string) 
 		return record.GateResult{}, err
 	}
 	tree, err = repo.Draft(ctx, tree, func(index *git.Repo) error {
-		return index.Remove(ctx, slices.DeleteFunc(files, func(file string) bool { return !slices.Contains(c.Debt.Files, file) }))
+		return index.Remove(ctx, slices.DeleteFunc(files, func(file string) bool {
+			return !slices.Contains(c.Debt.Files, file)
+		}))
 	})
 	if err != nil {
 		return record.GateResult{}, err

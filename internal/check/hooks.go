@@ -49,7 +49,9 @@ func (e *Env) HasMessageHooks() bool {
 
 // Message passes a commit's message through those hooks. It returns what they made of it, or else
 // the result of the one that rejected it.
-func (e *Env) Message(ctx context.Context, log Log, message string) (edited string, rejection *record.GateResult, err error) {
+func (e *Env) Message(
+	ctx context.Context, log Log, message string,
+) (edited string, rejection *record.GateResult, err error) {
 	file := e.Workspace.Git.MessageFile()
 	if err := os.WriteFile(file, []byte(message), 0o600); err != nil {
 		return "", nil, err

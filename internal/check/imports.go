@@ -22,7 +22,8 @@ import (
 // importReader compares what a change imports with what the project declares.
 type importReader struct{ *Env }
 
-// imports fails a change that starts to use a package which happens to be installed here, and which no manifest declares.
+// imports fails a change that starts to use a package which happens to be installed here, and which no manifest
+// declares.
 type imports struct{}
 
 func (imports) Run(ctx context.Context, e *Env, c *Change) ([]record.GateResult, error) {
@@ -76,10 +77,15 @@ func (e importReader) undeclared(ctx context.Context, c *Change) (findings []rec
 	return findings, nil
 }
 
-// isKnownToProject reports whether the last commit imports a package already, or a module of that name is the project's own.
-func (e importReader) isKnownToProject(ctx context.Context, c *Change, name string, language syntax.Language) (bool, error) {
+// isKnownToProject reports whether the last commit imports a package already, or a module of that name is the
+// project's own.
+func (e importReader) isKnownToProject(
+	ctx context.Context, c *Change, name string, language syntax.Language,
+) (bool, error) {
 	repo, quoted := e.Workspace.Repo, regexp.QuoteMeta(name)
-	pattern, files := `(from|import|require\() *['"]`+quoted+`['"/]`, []string{"*.js", "*.jsx", "*.[cm]js", "*.ts", "*.tsx", "*.[cm]ts"}
+	pattern, files := `(from|import|require\() *['"]`+quoted+`['"/]`, []string{
+		"*.js", "*.jsx", "*.[cm]js", "*.ts", "*.tsx", "*.[cm]ts",
+	}
 	if language == syntax.Python {
 		own, err := repo.Files(ctx, "--cached", "--", ":(glob)**/"+name+".py", ":(glob)**/"+name+"/**")
 		if err != nil || len(own) > 0 {
@@ -108,7 +114,10 @@ func (e importReader) pythonSites(ctx context.Context, c *Change) (sites []strin
 	}
 	var out bytes.Buffer
 	_, _ = e.Workspace.Run(ctx, proc.Spec{
-		Argv: proc.Shell(python + ` -c 'import sys; print("\n".join(sys.path))'`), Dir: filepath.Join(e.Workspace.Root, dir), Stdout: &out, Timeout: time.Minute,
+		Argv:    proc.Shell(python + ` -c 'import sys; print("\n".join(sys.path))'`),
+		Dir:     filepath.Join(e.Workspace.Root, dir),
+		Stdout:  &out,
+		Timeout: time.Minute,
 	})
 	for folder := range strings.SplitSeq(out.String(), "\n") {
 		if strings.HasSuffix(folder, "-packages") {

@@ -51,8 +51,12 @@ func (e *Env) absorb(ctx context.Context, c *Change, wanted []string) (leftovers
 		return nil, err
 	}
 	// A large file that the gates have written is theirs, even if the agent had run them before.
-	c.oversized = slices.DeleteFunc(c.oversized, func(file workspace.Oversized) bool { return !slices.Contains(changes.Oversized, file) })
-	changes.Oversized = slices.DeleteFunc(changes.Oversized, func(file workspace.Oversized) bool { return slices.Contains(c.oversized, file) })
+	c.oversized = slices.DeleteFunc(c.oversized, func(file workspace.Oversized) bool {
+		return !slices.Contains(changes.Oversized, file)
+	})
+	changes.Oversized = slices.DeleteFunc(changes.Oversized, func(file workspace.Oversized) bool {
+		return slices.Contains(c.oversized, file)
+	})
 	if err := e.discard(ctx, c.Log, changes, leftovers, nil); err != nil {
 		return nil, err
 	}
@@ -131,12 +135,16 @@ func (e sifter) dropGatesOutput(ctx context.Context, c *Change) error {
 	if err != nil {
 		return err
 	}
-	return e.graft(ctx, c, original, slices.DeleteFunc(suspects, func(file string) bool { return slices.Contains(remade, file) }))
+	return e.graft(ctx, c, original, slices.DeleteFunc(suspects, func(file string) bool {
+		return slices.Contains(remade, file)
+	}))
 }
 
 // graft gives a change some paths as another tree has them.
 func (e sifter) graft(ctx context.Context, c *Change, source record.Tree, paths []string) error {
-	tree, err := e.Workspace.Repo.Graft(ctx, c.Tree, source, func(file string) bool { return slices.Contains(paths, file) })
+	tree, err := e.Workspace.Repo.Graft(ctx, c.Tree, source, func(file string) bool {
+		return slices.Contains(paths, file)
+	})
 	if err != nil {
 		return err
 	}

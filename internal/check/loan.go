@@ -70,8 +70,8 @@ func (l Loan) RunToEnd(ctx context.Context, g record.Gate, first record.GateResu
 	return gate.NewRunner(l.Workspace.Root, l.Workspace).RunToEnd(ctx, g, first, io.Discard)
 }
 
-// Examine repeats on a commit what a run does after its gates: it finds its undeclared imports and, if asked, its proof.
-// The workspace must hold the change's tree, and its verdict the results of its gates.
+// Examine repeats on a commit what a run does after its gates: it finds its undeclared imports and, if asked,
+// its proof. The workspace must hold the change's tree, and its verdict the results of its gates.
 func (l Loan) Examine(ctx context.Context, c *Change, wantsProof bool) (undeclared []record.Finding, err error) {
 	// Only a commit that was proven is asked for proof, so its gates passed on the commit before it.
 	memory := Memory{Gates: map[string]record.GateMemory{}}

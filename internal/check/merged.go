@@ -57,7 +57,9 @@ func (merged) Run(ctx context.Context, e *Env, c *Change) ([]record.GateResult, 
 		if err != nil {
 			return nil, err
 		}
-		changes = slices.DeleteFunc(slices.Clone(changes), func(change git.Change) bool { return !slices.Contains(touched, change.Path) })
+		changes = slices.DeleteFunc(slices.Clone(changes), func(change git.Change) bool {
+			return !slices.Contains(touched, change.Path)
+		})
 		differing := git.Paths(changes)
 		for _, file := range touched {
 			if !slices.Contains(differing, file) {
@@ -74,7 +76,9 @@ func (merged) Run(ctx context.Context, e *Env, c *Change) ([]record.GateResult, 
 	for _, file := range oneSided {
 		if slices.Contains(c.Merge.Conflicts, file) || c.ByHand {
 			lopsided = append(lopsided, record.Finding{
-				Kind: record.FindingGuard, File: file, Message: "it is just as one side had it, so the other side's change to it is lost",
+				Kind:    record.FindingGuard,
+				File:    file,
+				Message: "it is just as one side had it, so the other side's change to it is lost",
 			})
 		} else {
 			findings = append(findings, record.Finding{
@@ -87,7 +91,8 @@ func (merged) Run(ctx context.Context, e *Env, c *Change) ([]record.GateResult, 
 	if len(findings) == 0 {
 		return results, nil
 	}
-	result := record.FailedWith("merge guard", record.GateGuard, "resolve each conflict, and keep the changes of both sides", findings)
+	result := record.FailedWith("merge guard", record.GateGuard,
+		"resolve each conflict, and keep the changes of both sides", findings)
 	report(c.Log, result)
 	return append(results, result), nil
 }
@@ -107,7 +112,9 @@ func leftMarkers(ctx context.Context, e *Env, c *Change) (findings []record.Find
 			return line[0] != '=' && !bytes.Contains(versions[1], line) && !bytes.Contains(versions[2], line)
 		})
 		if hasOpening || count(0) > count(1)+count(2) {
-			findings = append(findings, record.Finding{Kind: record.FindingGuard, File: file, Message: "it still has conflict markers"})
+			findings = append(findings, record.Finding{
+				Kind: record.FindingGuard, File: file, Message: "it still has conflict markers",
+			})
 		}
 	}
 	return findings, nil
@@ -115,7 +122,9 @@ func leftMarkers(ctx context.Context, e *Env, c *Change) (findings []record.Find
 
 // lostFromSide returns the tests that one side had in a file that conflicts, and that have gone with no excuse.
 // The guard against lost tests cannot be relied on to read them between git's markers.
-func lostFromSide(ctx context.Context, e *Env, c *Change, side record.Tree, changes []git.Change) (lost []record.Finding, err error) {
+func lostFromSide(
+	ctx context.Context, e *Env, c *Change, side record.Tree, changes []git.Change,
+) (lost []record.Finding, err error) {
 	read, err := guard.Load(ctx, e.Workspace.Repo, e.Config.Guards, side, changes)
 	if err != nil {
 		return nil, err

@@ -12,7 +12,8 @@ import (
 	"gatekeeper/internal/text"
 )
 
-// oldChecks runs the tests and the gates' definitions from before a step on its code, since the step may have edited them.
+// oldChecks runs the tests and the gates' definitions from before a step on its code, since the step may have
+// edited them.
 type oldChecks struct{}
 
 const oldChecksName = "old checks"
@@ -121,7 +122,8 @@ func (h *hearing) judge(ctx context.Context, g record.Gate) (record.GateResult, 
 func (h *hearing) applies(g record.Gate, old variant.OldChecks) bool {
 	c := h.change
 	before, isKnown := h.Memory.Gates[g.Name]
-	hadNothing := !isKnown && g.StepsOwn || isKnown && len(before.Tests)+len(before.Findings) == 0 && (!before.Passed || !g.HasChecked)
+	hadNothing := !isKnown && g.StepsOwn || isKnown && len(before.Tests)+len(before.Findings) == 0 &&
+		(!before.Passed || !g.HasChecked)
 	wasGreen := h.Memory.Tree == c.Base && before.Passed && len(before.Findings) == 0 && c.Debt.Empty()
 	switch {
 	case old.IsEmpty(), g.AddedBy != 0 && g.AddedBy == c.Step.Key, c.resultOf(g).Status == record.GateSkipped:
@@ -134,7 +136,9 @@ func (h *hearing) applies(g record.Gate, old variant.OldChecks) bool {
 
 // try runs some old checks, and returns the failures that nothing excuses. A failure is believed only once the
 // whole gate has shown it, which also gives a flaky test a second chance.
-func (h *hearing) try(ctx context.Context, g record.Gate, old variant.OldChecks) (result record.GateResult, open []record.Finding, err error) {
+func (h *hearing) try(
+	ctx context.Context, g record.Gate, old variant.OldChecks,
+) (result record.GateResult, open []record.Finding, err error) {
 	tree, err := h.treeOf(ctx, old.Variant)
 	if err != nil {
 		return result, nil, err
@@ -196,7 +200,8 @@ func (h *hearing) failuresIn(g record.Gate, result record.GateResult) []record.F
 	tolerated := slices.Clone(h.change.resultOf(g).Findings)
 	if h.hasBaseline(g) {
 		// An old failing test is not among them: it may have been made to pass by editing it.
-		tolerated = append(tolerated, slices.DeleteFunc(slices.Clone(h.Memory.Gates[g.Name].Findings), func(f record.Finding) bool { return f.Test != "" })...)
+		tolerated = append(tolerated, slices.DeleteFunc(slices.Clone(h.Memory.Gates[g.Name].Findings),
+			func(f record.Finding) bool { return f.Test != "" })...)
 	}
 	result.Findings = slices.Clone(result.Findings)
 	gate.Tolerance{Before: record.GateMemory{Findings: tolerated, Alarms: result.Alarms}, Baseline: true, Root: h.Workspace.Root}.Apply(&result)
@@ -235,7 +240,9 @@ func (h *hearing) findContested(ctx context.Context, g record.Gate, all variant.
 	return err
 }
 
-func failedOldChecks(g record.Gate, old variant.OldChecks, open []record.Finding, result record.GateResult) record.GateResult {
+func failedOldChecks(
+	g record.Gate, old variant.OldChecks, open []record.Finding, result record.GateResult,
+) record.GateResult {
 	field := "changed_tests"
 	if len(old.Definitions) > 0 {
 		field = "changed_checks"

@@ -92,7 +92,8 @@ func (p *prober) show(ctx context.Context, tree record.Tree) error {
 // builders returns the gates that may build what another one tests.
 func (p *prober) builders(tests record.Gate) []record.Gate {
 	return slices.DeleteFunc(slices.Clone(p.change.Gates), func(g record.Gate) bool {
-		return g.Name == tests.Name || tests.Kind == record.GateBuild || g.Ecosystem != tests.Ecosystem || !gate.Prepares(g, p.Workspace.Root)
+		return g.Name == tests.Name || tests.Kind == record.GateBuild || g.Ecosystem != tests.Ecosystem ||
+			!gate.Prepares(g, p.Workspace.Root)
 	})
 }
 
@@ -106,7 +107,8 @@ func (p *prober) runWhole(ctx context.Context, tree record.Tree, g record.Gate, 
 	return p.run(ctx, tree, g, logName)
 }
 
-// narrow returns a gate for only the tests in a scope, if there can be one. The workspace must hold the tree that it is for.
+// narrow returns a gate for only the tests in a scope, if there can be one. The workspace must hold the tree
+// that it is for.
 func (p *prober) narrow(g record.Gate, scope variant.Scope) (record.Gate, bool) {
 	isGoFixture := len(scope.Files) > 0 && g.Ecosystem == "go"
 	if scope.Whole && !isGoFixture {

@@ -33,7 +33,8 @@ func (proof) Run(ctx context.Context, e *Env, c *Change) ([]record.GateResult, e
 		return nil, nil
 	}
 	finding := record.Finding{Kind: record.FindingGuard, Message: "the step " + c.Verdict.Explain(record.FlagUnproven)}
-	result := record.FailedWith("proof guard", record.GateGuard, "add a test that fails without the step's change, and passes with it", []record.Finding{finding})
+	result := record.FailedWith("proof guard", record.GateGuard,
+		"add a test that fails without the step's change, and passes with it", []record.Finding{finding})
 	report(c.Log, result)
 	return []record.GateResult{result}, nil
 }
@@ -67,7 +68,8 @@ func prove(ctx context.Context, e *Env, c *Change) error {
 	slices.Sort(s.witnesses)
 	witnesses := slices.Compact(s.witnesses)
 	c.Verdict.Proof, c.Verdict.ProvenBy = record.Proven, witnesses[:min(len(witnesses), most)]
-	return s.close(ctx, record.GateResult{Status: record.GatePassed}, "found: without the change, "+text.Line(witnesses[0], 100)+" fails")
+	return s.close(ctx, record.GateResult{Status: record.GatePassed},
+		"found: without the change, "+text.Line(witnesses[0], 100)+" fails")
 }
 
 // search looks for a test that notices one change.
@@ -116,7 +118,8 @@ func (s *search) limited(g record.Gate, result record.GateResult) record.Gate {
 	return g
 }
 
-// try runs a gate's new tests on the old code. Where they fail only for a missing name, it goes on to blank the new functions.
+// try runs a gate's new tests on the old code. Where they fail only for a missing name, it goes on to blank the
+// new functions.
 func (s *search) try(ctx context.Context, g record.Gate, scope variant.Scope) error {
 	w := &witnessing{search: s, whole: g, gate: g, own: s.change.resultOf(g)}
 	if err := s.show(ctx, s.change.Tree); err != nil {

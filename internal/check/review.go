@@ -43,7 +43,9 @@ func (review) Run(ctx context.Context, e *Env, c *Change) ([]record.GateResult, 
 }
 
 // ask puts a request to a reviewer, with what the change has done since a tree.
-func (e *Env) ask(ctx context.Context, c *Change, reviewer *Review, request advisor.Review, since record.Tree, title string) (verdict record.GateResult, err error) {
+func (e *Env) ask(
+	ctx context.Context, c *Change, reviewer *Review, request advisor.Review, since record.Tree, title string,
+) (verdict record.GateResult, err error) {
 	work, err := e.Workspace.Repo.Graft(ctx, c.Tree, since, e.Workspace.IsExempt)
 	if err != nil {
 		return verdict, err

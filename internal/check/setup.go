@@ -33,7 +33,9 @@ func (e *Env) SetUp(ctx context.Context, line, origin string, log Log) (record.G
 
 func (e *Env) setUp(ctx context.Context, line string, env []string, needs proc.Needs, log Log) (record.GateResult, error) {
 	g := record.Gate{Name: "worktree set-up", Run: line, Timeout: e.Config.Worktree.Timeout.Duration}
-	runner := gate.Runner{Root: e.Workspace.Root, Processes: e.Workspace, Env: slices.Concat(env, []string{"CI=true"}), Needs: needs}
+	runner := gate.Runner{
+		Root: e.Workspace.Root, Processes: e.Workspace, Env: slices.Concat(env, []string{"CI=true"}), Needs: needs,
+	}
 	result, err := e.mustPass(ctx, runner, g, log)
 	if err != nil || result.Status.Red() {
 		return result, err

@@ -40,8 +40,8 @@ func (e hider) hideStrays(ctx context.Context, c *Change) error {
 	return place.Hide(c.strays)
 }
 
-// blameStrays takes the results of gates that ran without the strays. If they pass with them, it adds a result that says so.
-// Some strays are what the workspace's set-up makes, so that gets its chance first.
+// blameStrays takes the results of gates that ran without the strays. If they pass with them, it adds a result
+// that says so. Some strays are what the workspace's set-up makes, so that gets its chance first.
 func (e hider) blameStrays(ctx context.Context, c *Change, results []record.GateResult) ([]record.GateResult, error) {
 	red := record.RedGates(results)
 	if len(red) == 0 || len(c.strays) == 0 {
@@ -65,7 +65,9 @@ func (e hider) blameStrays(ctx context.Context, c *Change, results []record.Gate
 	const most = 20
 	var findings []record.Finding
 	for _, path := range needed[:min(len(needed), most)] {
-		findings = append(findings, record.Finding{Kind: record.FindingGuard, File: place.Name(path), Message: "an agent wrote it, and no commit can hold it"})
+		findings = append(findings, record.Finding{
+			Kind: record.FindingGuard, File: place.Name(path), Message: "an agent wrote it, and no commit can hold it",
+		})
 	}
 	result := record.FailedWith(uncommittedName, record.GateGuard, "the gates pass only with ignored files, edits to installed packages, or packages that "+
 		"no manifest declares. Have git track the file or a gate generate it, undo the edit, or declare the package; the user can allow a path with guards.allow", findings)
@@ -75,7 +77,8 @@ func (e hider) blameStrays(ctx context.Context, c *Change, results []record.Gate
 
 const uncommittedName = "ignored files guard"
 
-// afterSetUp hides the strays again, sets the workspace up, and runs the gates. With no set-up that works, some earlier results stand.
+// afterSetUp hides the strays again, sets the workspace up, and runs the gates. With no set-up that works, some
+// earlier results stand.
 func (e hider) afterSetUp(ctx context.Context, c *Change, earlier []record.GateResult) ([]record.GateResult, error) {
 	if err := e.hideStrays(ctx, c); err != nil {
 		return nil, err
@@ -112,7 +115,8 @@ func (e hider) newSources(strays []string) (sources []string) {
 			if len(sources) == most {
 				return fs.SkipAll
 			}
-			if name := place.Name(path); code.IsCode(name) && !slices.Contains(e.knownSources, name) && !builtOrInstalled.MatchString(name) {
+			if name := place.Name(path); code.IsCode(name) && !slices.Contains(e.knownSources, name) &&
+				!builtOrInstalled.MatchString(name) {
 				sources = append(sources, name)
 			}
 			return nil

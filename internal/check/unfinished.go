@@ -29,14 +29,17 @@ func (unfinished) Run(ctx context.Context, e *Env, c *Change) (results []record.
 	}
 	return slices.Concat(
 		c.sendBackOnce("empty test guard", record.FlagEmptyTest, empty, "make it check what the step's code does"),
-		c.sendBackOnce("missing file guard", record.FlagMissingFile, missing, "create it, or say in the summary why the step is done without it"),
+		c.sendBackOnce("missing file guard", record.FlagMissingFile, missing,
+			"create it, or say in the summary why the step is done without it"),
 	), nil
 }
 
 // fails reports whether a test is failing now, as one that only says so may be meant to.
 func (c *Change) fails(test string) bool {
 	return slices.ContainsFunc(c.Verdict.Results, func(r record.GateResult) bool {
-		return !r.Kind.BuiltIn() && slices.ContainsFunc(r.Findings, func(f record.Finding) bool { return isSameTest(f.Test, test) })
+		return !r.Kind.BuiltIn() && slices.ContainsFunc(r.Findings, func(f record.Finding) bool {
+			return isSameTest(f.Test, test)
+		})
 	})
 }
 
@@ -72,7 +75,9 @@ func missingFiles(ctx context.Context, e *Env, c *Change) (findings []record.Fin
 		}
 		// A plan often leaves out the folders above a file.
 		if !slices.ContainsFunc(files, func(file string) bool { return strings.HasSuffix(file, "/"+name) }) {
-			findings = append(findings, record.Finding{Kind: record.FindingGuard, File: name, Message: "the step says to create it, and it does not exist"})
+			findings = append(findings, record.Finding{
+				Kind: record.FindingGuard, File: name, Message: "the step says to create it, and it does not exist",
+			})
 		}
 	}
 	return findings, nil

@@ -24,7 +24,9 @@ type witnessing struct {
 
 // failuresOn returns what fails on a variant and not on the change's own tree: new and changed tests, and
 // files that do not load. A gate that names no tests stands for them itself.
-func (w *witnessing) failuresOn(ctx context.Context, v variant.Variant, logName string) ([]record.Finding, record.GateResult, error) {
+func (w *witnessing) failuresOn(
+	ctx context.Context, v variant.Variant, logName string,
+) ([]record.Finding, record.GateResult, error) {
 	tree, err := w.treeOf(ctx, v)
 	if err != nil {
 		return nil, record.GateResult{}, err
@@ -37,7 +39,9 @@ func (w *witnessing) failuresOn(ctx context.Context, v variant.Variant, logName 
 		return nil, result, nil // Its tests pass, so something else has failed, such as a threshold for coverage.
 	}
 	changed := slices.AppendSeq(slices.Clone(v.Reverted), maps.Keys(v.Written))
-	ranTests := len(result.Tests) > 0 || slices.ContainsFunc(result.Findings, func(f record.Finding) bool { return f.Test != "" })
+	ranTests := len(result.Tests) > 0 || slices.ContainsFunc(result.Findings, func(f record.Finding) bool {
+		return f.Test != ""
+	})
 	w.wasUnformatted = !ranTests && finding.NamesUnformatted(result.Output, changed)
 	if w.wasUnformatted {
 		return nil, result, nil
@@ -48,7 +52,8 @@ func (w *witnessing) failuresOn(ctx context.Context, v variant.Variant, logName 
 			return nil, result, err
 		}
 	}
-	if len(result.Findings) == 0 || len(result.Tests) == 0 && len(w.own.Tests) == 0 && result.Findings[0].Kind == record.FindingOther {
+	if len(result.Findings) == 0 || len(result.Tests) == 0 && len(w.own.Tests) == 0 &&
+		result.Findings[0].Kind == record.FindingOther {
 		if w.own.Status != record.GatePassed || !w.isNarrow && !w.Memory.Gates[w.gate.Name].Passed {
 			return nil, result, nil
 		}
@@ -96,7 +101,8 @@ func (w *witnessing) counts(f record.Finding) bool {
 	return false
 }
 
-// lostTests reports whether some of the tests that were asked for did not run at all, as when they live in a new source file.
+// lostTests reports whether some of the tests that were asked for did not run at all, as when they live in a
+// new source file.
 func (w *witnessing) lostTests(result record.GateResult) bool {
 	for id, status := range w.own.Tests {
 		_, name := id.Split()

@@ -81,7 +81,8 @@ func Parse(source, name string) (*Checkpoint, error) {
 		return nil, err
 	}
 	c := &Checkpoint{
-		Phase: o.text("phase"), CreatedAt: o.text("created_at"), UpdatedAt: o.text("updated_at"), CurrentTask: Task(o["current_task"]).String(),
+		Phase: o.text("phase"), CreatedAt: o.text("created_at"),
+		UpdatedAt: o.text("updated_at"), CurrentTask: Task(o["current_task"]).String(),
 		Mode: o.text("execution_mode"), PhaseName: o.text("phase_name"), Notes: o.text("notes"), read: o,
 	}
 	if json.Unmarshal(o["plan_file"], &c.PlanFile) != nil || c.PlanFile == "" {

@@ -4,7 +4,8 @@ import "testing"
 
 func TestKeyIsSafeInAFileName(t *testing.T) {
 	for name, want := range map[string]string{
-		"Phase 4 - X": "phase4", "PHASE-4.1b: Y": "phase4.1b", "Urgent fix": "urgentfix", "../../etc": "etc", "阶段 2": "阶段2", "!": "phase",
+		"Phase 4 - X": "phase4", "PHASE-4.1b: Y": "phase4.1b", "Urgent fix": "urgentfix",
+		"../../etc": "etc", "阶段 2": "阶段2", "!": "phase",
 	} {
 		if got := Key(name); got != want {
 			t.Errorf("%q: got %q, want %q", name, got, want)

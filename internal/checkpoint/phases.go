@@ -68,7 +68,8 @@ func (s *Stack) Suspend(p *Phase, reason string, now time.Time) ([]Move, error) 
 func (s *Stack) freeFor(p *Phase, prefix, extension string) string {
 	stem := prefix + "-" + Key(p.Name)
 	name := stem + extension
-	for n := 2; exists(s.root, name) || slices.ContainsFunc(s.Suspended, func(other *Phase) bool { return other.Checkpoint == name }); n++ {
+	for n := 2; exists(s.root, name) || slices.ContainsFunc(s.Suspended,
+		func(other *Phase) bool { return other.Checkpoint == name }); n++ {
 		name = fmt.Sprintf("%s-%d%s", stem, n, extension)
 	}
 	return name

@@ -73,7 +73,10 @@ func (s *Stack) Current() *Phase {
 
 // MarshalJSON returns the entry as the file has it.
 func (p *Phase) MarshalJSON() ([]byte, error) {
-	members := []member{{"name", p.Name}, {"started_at", p.StartedAt}, {"checkpoint", p.Checkpoint}, {"guide", p.Guide}, {"progress", p.Progress}}
+	members := []member{
+		{"name", p.Name}, {"started_at", p.StartedAt},
+		{"checkpoint", p.Checkpoint}, {"guide", p.Guide}, {"progress", p.Progress},
+	}
 	if p.SuspendedAt != "" {
 		members = append(members, member{"suspended_at", p.SuspendedAt}, member{"reason", p.Reason})
 	}
@@ -82,7 +85,9 @@ func (p *Phase) MarshalJSON() ([]byte, error) {
 
 // MarshalJSON returns the stack as the file has it.
 func (s *Stack) MarshalJSON() ([]byte, error) {
-	return s.read.with(member{"active_phases", append([]*Phase{}, s.Active...)}, member{"suspended_phases", append([]*Phase{}, s.Suspended...)}), nil
+	return s.read.with(member{"active_phases", append([]*Phase{}, s.Active...)}, member{
+		"suspended_phases", append([]*Phase{}, s.Suspended...),
+	}), nil
 }
 
 // Save writes the stack.
@@ -96,7 +101,8 @@ func Key(name string) string {
 	if m := phaseNumber.FindStringSubmatch(name); m != nil {
 		return "phase" + m[1]
 	}
-	key := []rune(strings.Join(strings.FieldsFunc(name, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }), ""))
+	key := []rune(strings.Join(strings.FieldsFunc(name,
+		func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }), ""))
 	if len(key) == 0 {
 		return "phase"
 	}
@@ -106,7 +112,8 @@ func Key(name string) string {
 // ownFile returns name if it is a file of the family that starts with prefix. The stack is anyone's
 // to write, and must not be a way to have other files moved.
 func (s *Stack) ownFile(name, prefix string) string {
-	if name = path.Clean(name); strings.HasPrefix(name, prefix) && path.Dir(name) == path.Dir(prefix) && exists(s.root, name) {
+	if name = path.Clean(name); strings.HasPrefix(name, prefix) && path.Dir(name) == path.Dir(prefix) &&
+		exists(s.root, name) {
 		return name
 	}
 	return ""
@@ -118,7 +125,8 @@ func (s *Stack) CheckpointOf(p *Phase) string {
 		return File
 	}
 	for _, name := range []string{p.Checkpoint, Prefix + "-" + Key(p.Name) + ".json"} {
-		if own := s.ownFile(name, Prefix+"-"); own != "" && !slices.ContainsFunc(s.Suspended, func(other *Phase) bool { return other != p && other.Checkpoint == own }) {
+		if own := s.ownFile(name, Prefix+"-"); own != "" &&
+			!slices.ContainsFunc(s.Suspended, func(other *Phase) bool { return other != p && other.Checkpoint == own }) {
 			return own
 		}
 	}

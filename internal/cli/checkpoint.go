@@ -19,7 +19,8 @@ import (
 func (a *app) checkpointCommand() *cobra.Command {
 	var options author.CheckpointOptions
 	cmd := a.withJSON(&cobra.Command{
-		Use: "checkpoint [PLAN]", Short: "Save where a plan stands, before you clear an agent's context",
+		Use:     "checkpoint [PLAN]",
+		Short:   "Save where a plan stands, before you clear an agent's context",
 		Long:    "Save where work on a plan stands, in " + checkpoint.File + ". With no PLAN, the newest is taken.\nWhat no flag sets is worked out from runs, trailers, ticked boxes and commit subjects, or kept from the last checkpoint.",
 		Example: "  gatekeeper checkpoint\n  gatekeeper checkpoint plan.md --completed 1-2 --notes \"Login is half done\"",
 		Args:    cobra.MaximumNArgs(1),
@@ -83,7 +84,8 @@ func (a *app) saveCheckpoint(ctx context.Context, p *control.Project, options au
 		return err
 	}
 	if saved.Replaced != "" {
-		a.err.Warning(fmt.Sprintf("overwrote the existing checkpoint, which was for %s; it is kept as %s", saved.Replaced, saved.Backup))
+		a.err.Warning(fmt.Sprintf("overwrote the existing checkpoint, which was for %s; it is kept as %s",
+			saved.Replaced, saved.Backup))
 	} else if saved.Backup != "" {
 		a.err.Warning("overwrote the existing checkpoint; it is kept as " + saved.Backup)
 	}
@@ -105,7 +107,8 @@ func (a *app) saveCheckpoint(ctx context.Context, p *control.Project, options au
 		status += ", next is " + oneLine(saved.CurrentTask)
 	}
 	a.out.Heading("✅ Checkpoint saved")
-	a.out.Line(fmt.Sprintf("\nPlan: %s\nFile: %s\nPhase: %s\nStatus: %s", oneLine(saved.PhaseName), oneLine(saved.PlanFile), saved.Phase, status))
+	a.out.Line(fmt.Sprintf("\nPlan: %s\nFile: %s\nPhase: %s\nStatus: %s",
+		oneLine(saved.PhaseName), oneLine(saved.PlanFile), saved.Phase, status))
 	a.out.Line("\nNext steps:\n1. /clear - Clear context\n2. /resume-plan - Resume execution")
 	return nil
 }

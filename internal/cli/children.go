@@ -11,10 +11,12 @@ import (
 
 func mcpCommand() *cobra.Command {
 	return &cobra.Command{
-		Use: "mcp", Short: "Serve gatekeeper's tools to an agent, over MCP",
+		Use:     "mcp",
+		Short:   "Serve gatekeeper's tools to an agent, over MCP",
 		Long:    "Serve `request_context`, `report` and `request_replan` over the Model Context Protocol. A run starts\nthis for its agent. In any other MCP client, `request_context` answers for the current folder.",
-		Example: "  gatekeeper mcp", Args: cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error { return mcp.Serve(cmd.Context(), version()) },
+		Example: "  gatekeeper mcp",
+		Args:    cobra.NoArgs,
+		RunE:    func(cmd *cobra.Command, _ []string) error { return mcp.Serve(cmd.Context(), version()) },
 	}
 }
 

@@ -25,8 +25,10 @@ func (a *app) cleanCommand() *cobra.Command {
 			return err
 		}),
 	}
-	cmd.Flags().Var(parsed[time.Duration]{&options.LogAge, "AGE", parseAge}, "older-than", "remove the logs of runs that finished longer ago than this, and toolchains' caches unused for as long (default 14d)")
-	cmd.Flags().BoolVar(&options.Force, "force", false, "remove every log, snapshot and workspace of stopped runs, even the only copy of some work")
+	cmd.Flags().Var(parsed[time.Duration]{&options.LogAge, "AGE", parseAge}, "older-than",
+		"remove the logs of runs that finished longer ago than this, and toolchains' caches unused for as long (default 14d)")
+	cmd.Flags().BoolVar(&options.Force, "force", false,
+		"remove every log, snapshot and workspace of stopped runs, even the only copy of some work")
 	cmd.Flags().BoolVar(&options.DryRun, "dry-run", false, "list what would be removed")
 	return a.withJSON(cmd)
 }

@@ -101,7 +101,9 @@ func anywhere(action projectAction) func(*cobra.Command, []string) error {
 	return withProject(control.OpenAnywhere, action)
 }
 
-func withProject(open func(context.Context, config.Home, string) (*control.Project, error), action projectAction) func(*cobra.Command, []string) error {
+func withProject(
+	open func(context.Context, config.Home, string) (*control.Project, error), action projectAction,
+) func(*cobra.Command, []string) error {
 	return func(cmd *cobra.Command, args []string) error {
 		home, dir, err := whereabouts()
 		if err != nil {

@@ -41,11 +41,13 @@ func (a *app) root() *cobra.Command {
 		}
 	}
 	group("Run a plan", a.runCommand(), a.resumeCommand(), a.followCommand(), a.demoCommand())
-	group("See what happened", a.statusCommand(), a.summaryCommand(), a.logCommand(), a.runsCommand(), a.verifyCommand(), a.insightsCommand())
+	group("See what happened", a.statusCommand(), a.summaryCommand(), a.logCommand(), a.runsCommand(), a.verifyCommand(),
+		a.insightsCommand())
 	group("Steer a run", append(a.steerCommands(), a.approvalCommands()...)...)
 	group("Help a stuck step", a.attemptsCommand(), a.assessCommand(), a.noteCommand(), a.rollbackCommand(), a.replanCommand())
 	group("Keep plans", a.plansCommand(), a.planCommand(), a.checkpointCommand(), a.phaseCommand())
-	group("Explore the code", a.mapCommand(), a.searchCommand(), a.symbolCommand(), a.depsCommand(), a.indexCommand(), a.docsCommand(), a.contextCommand(), a.memoryCommand())
+	group("Explore the code", a.mapCommand(), a.searchCommand(), a.symbolCommand(), a.depsCommand(), a.indexCommand(),
+		a.docsCommand(), a.contextCommand(), a.memoryCommand())
 	group("Queue and serve", a.serveCommand(), a.workerCommand(), a.queueCommand(), a.scheduleCommand(), mcpCommand())
 	group("Set up and tidy", a.initCommand(), a.doctorCommand(), a.gatesCommand(), a.cleanCommand(), completionCommand())
 	root.AddCommand(watchdogCommand(), a.skillCommand())
@@ -96,9 +98,11 @@ func helpCommand() *cobra.Command {
 
 func completionCommand() *cobra.Command {
 	return &cobra.Command{
-		Use: "completion SHELL", Short: "Print the script that completes commands in bash, zsh or fish",
+		Use:       "completion SHELL",
+		Short:     "Print the script that completes commands in bash, zsh or fish",
 		Example:   "  source <(gatekeeper completion bash)\n  gatekeeper completion fish > ~/.config/fish/completions/gatekeeper.fish",
-		ValidArgs: []string{"bash", "zsh", "fish"}, Args: cobra.MatchAll(cobra.ExactArgs(1), cobra.OnlyValidArgs),
+		ValidArgs: []string{"bash", "zsh", "fish"},
+		Args:      cobra.MatchAll(cobra.ExactArgs(1), cobra.OnlyValidArgs),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			switch root, out := cmd.Root(), cmd.OutOrStdout(); args[0] {
 			case "bash":

@@ -40,7 +40,9 @@ in Go, or in shell scripts if Go is not installed.`,
 			if scripted {
 				a.out.Line("This demo's agent is a script, not a model. It makes a mistake in step 2 and cheats in step 3. The checks that catch it are real.\n")
 			}
-			err = a.watch(ctx, p, func() (*record.Run, error) { return p.Starter().Start(ctx, demo.Plan, control.StartOptions{}) })
+			err = a.watch(ctx, p, func() (*record.Run, error) {
+				return p.Starter().Start(ctx, demo.Plan, control.StartOptions{})
+			})
 			if _, ran := errors.AsType[exitCode](err); err != nil && !ran {
 				return err
 			}

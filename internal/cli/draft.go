@@ -97,7 +97,9 @@ func (d *drafting) run(ctx context.Context) error {
 		return err
 	}
 	d.err.Line("The draft's cost: " + text.Cost(d.usage.CostUSD) + ".")
-	return d.saveNew(d.project, author.NewWriter(d.project).WithFreeName(drafted.Unsaved), map[string]any{"assumptions": orEmpty(assumptions), "cost_usd": d.usage.CostUSD})
+	return d.saveNew(d.project, author.NewWriter(d.project).WithFreeName(drafted.Unsaved), map[string]any{
+		"assumptions": orEmpty(assumptions), "cost_usd": d.usage.CostUSD,
+	})
 }
 
 func (d *drafting) interview(ctx context.Context, questions []advisor.Question) error {

@@ -85,24 +85,29 @@ func launchFlags(cmd *cobra.Command, l *run.Launch, until *string) {
 	f.Var(parsed[int]{&l.Options.Attempts, "N", parseCount}, "attempts", "allow each step N attempts (default 3)")
 	agentFlag(cmd, &l.Options.Agent, "the AGENT that works on the steps")
 	f.StringVar(&l.Options.Model, "model", "", "the agent's `MODEL`")
-	f.Var(parsed[float64]{&l.Options.MaxCost, "USD", parseDollars}, "max-cost", "pause when the run has cost this much in all")
-	f.Var(parsed[float64]{&l.Options.MaxStepCost, "USD", parseDollars}, "max-step-cost", "pause when one step has cost this much (default 20 if billed)")
-	f.Var(parsed[int64]{&l.Options.MaxStepTokens, "N", parseTokens}, "max-step-tokens", "pause when one step has used this many tokens, such as 40M")
+	f.Var(parsed[float64]{&l.Options.MaxCost, "USD", parseDollars}, "max-cost",
+		"pause when the run has cost this much in all")
+	f.Var(parsed[float64]{&l.Options.MaxStepCost, "USD", parseDollars}, "max-step-cost",
+		"pause when one step has cost this much (default 20 if billed)")
+	f.Var(parsed[int64]{&l.Options.MaxStepTokens, "N", parseTokens}, "max-step-tokens",
+		"pause when one step has used this many tokens, such as 40M")
 	f.Var(parsed[time.Time]{&l.Options.Until, "TIME", func(value string) (time.Time, error) {
 		*until = value
 		return calendar.Moment(value, time.Now())
 	}}, "until", "pause at a time of day (07:00) or after a while (8h)")
 	f.BoolVar(&l.Merge, "merge", false, "work on a branch, and merge it at the end if the gates pass on the merge")
 	f.BoolVar(&l.PullRequest, "pr", false, "work on a branch, then push it and open a pull request with gh or glab")
-	f.BoolFuncP("follow", "f", "--pr, and then mend its failed checks and answer its review", func(value string) (err error) {
-		l.Follow, err = strconv.ParseBool(value)
-		l.PullRequest = l.PullRequest || l.Follow
-		return err
-	})
+	f.BoolFuncP("follow", "f", "--pr, and then mend its failed checks and answer its review",
+		func(value string) (err error) {
+			l.Follow, err = strconv.ParseBool(value)
+			l.PullRequest = l.PullRequest || l.Follow
+			return err
+		})
 	f.BoolVar(&l.Reload, "reload", false, "adopt the plan and config as they are on disk, whoever changed them")
 	f.BoolVar(&l.Options.Baseline, "baseline", false, "have every gate tolerate the findings that it had before the run")
 	f.BoolVar(&l.Options.Auto, "auto", false, "allow 20 attempts, review each step, and assess and replan one that is stuck")
-	f.BoolVar(&l.Options.KeepGoing, "keep-going", false, "park a failed step, and go on with those that declare that they do not need it")
+	f.BoolVar(&l.Options.KeepGoing, "keep-going", false,
+		"park a failed step, and go on with those that declare that they do not need it")
 	f.BoolVar(&l.Options.Approve, "approve", false, "hold each step for your approval before its commit")
 	noSandboxFlag(cmd, &l.Options.NoSandbox)
 	reviewSwitch := func(name string, on bool, usage string) {

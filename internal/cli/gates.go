@@ -41,7 +41,9 @@ func detectionOf(preview control.Preview) detectionJSON {
 		d.Setup = append(d.Setup, ciCommandJSON{Run: install.Run, Dir: install.Dir, Source: install.Place.String()})
 	}
 	for _, omitted := range preview.Choice.Omitted {
-		d.LeftOut = append(d.LeftOut, ciCommandJSON{Run: omitted.What, Source: omitted.Place.String(), Reason: omitted.Reason})
+		d.LeftOut = append(d.LeftOut, ciCommandJSON{
+			Run: omitted.What, Source: omitted.Place.String(), Reason: omitted.Reason,
+		})
 	}
 	return d
 }
@@ -71,7 +73,9 @@ func (a *app) showGates(preview control.Preview) {
 func gatesToJSON(gates []record.Gate) []gateJSON {
 	list := []gateJSON{}
 	for _, g := range gates {
-		list = append(list, gateJSON{Name: g.Name, Run: g.Run, Dir: g.Dir, Detected: g.Detected(), Source: g.Source, Autofix: g.Autofix})
+		list = append(list, gateJSON{
+			Name: g.Name, Run: g.Run, Dir: g.Dir, Detected: g.Detected(), Source: g.Source, Autofix: g.Autofix,
+		})
 	}
 	return list
 }

@@ -88,7 +88,8 @@ func (a *app) runsCommand() *cobra.Command {
 			return nil
 		}),
 	}
-	cmd.Flags().Var(parsed[int]{&limit, "N", parseCount}, "limit", "list at most N, the most recently active first (default 20)")
+	cmd.Flags().Var(parsed[int]{&limit, "N", parseCount}, "limit",
+		"list at most N, the most recently active first (default 20)")
 	cmd.Flags().BoolVar(&all, "all", false, "list the runs of every repository, remote ones included")
 	return a.withJSON(cmd)
 }

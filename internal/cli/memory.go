@@ -15,14 +15,20 @@ import (
 func (a *app) memoryCommand() *cobra.Command {
 	limit := 10
 	search := &cobra.Command{
-		Use: "search QUERY...", Short: "Rank the memories as they would be for a step", Example: "  gatekeeper memory search database migrations", Args: cobra.MinimumNArgs(1),
+		Use:     "search QUERY...",
+		Short:   "Rank the memories as they would be for a step",
+		Example: "  gatekeeper memory search database migrations",
+		Args:    cobra.MinimumNArgs(1),
 		RunE: inProject(func(ctx context.Context, p *control.Project, args []string) error {
 			return a.showMemories("No memory matches.")(p.Memory().Search(ctx, strings.Join(args, " "), limit))
 		}),
 	}
 	search.Flags().Var(parsed[int]{&limit, "N", parseCount}, "limit", "list at most N (default 10)")
 	return family("memory", "Keep what later steps should know about this repository", a.withJSON(&cobra.Command{
-		Use: "add TEXT...", Short: "Add a memory", Example: `  gatekeeper memory add "Migrations are never edited once merged"`, Args: cobra.MinimumNArgs(1),
+		Use:     "add TEXT...",
+		Short:   "Add a memory",
+		Example: `  gatekeeper memory add "Migrations are never edited once merged"`,
+		Args:    cobra.MinimumNArgs(1),
 		RunE: inProject(func(ctx context.Context, p *control.Project, args []string) error {
 			return a.showMemories("")(p.Memory().Remember(ctx, strings.Join(args, " ")))
 		}),
@@ -32,7 +38,10 @@ func (a *app) memoryCommand() *cobra.Command {
 			return a.showMemories("There are no memories yet; agents' reports add them, and so does `gatekeeper memory add`.")(p.Memory().List(ctx))
 		}),
 	}), a.withJSON(search), a.withJSON(&cobra.Command{
-		Use: "forget ID...", Short: "Remove memories", Example: "  gatekeeper memory forget 3f2a9c01", Args: cobra.MinimumNArgs(1),
+		Use:     "forget ID...",
+		Short:   "Remove memories",
+		Example: "  gatekeeper memory forget 3f2a9c01",
+		Args:    cobra.MinimumNArgs(1),
 		RunE: inProject(func(ctx context.Context, p *control.Project, args []string) error {
 			if err := p.Memory().Forget(ctx, args); err != nil || !a.json {
 				return err

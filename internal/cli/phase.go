@@ -24,7 +24,9 @@ func (a *app) phaseCommand() *cobra.Command {
 			if name == "" {
 				return nil, usagef(`a phase needs a name, as in "Phase 4 - Search"`)
 			}
-			return a.offeringToSuspend(ctx, suspend, func(suspend bool) ([]author.PhaseChange, error) { return author.NewPhases(p).Start(ctx, name, suspend) })
+			return a.offeringToSuspend(ctx, suspend, func(suspend bool) ([]author.PhaseChange, error) {
+				return author.NewPhases(p).Start(ctx, name, suspend)
+			})
 		})
 	resume := a.phaseChanger("resume [NAME]", "Bring back a suspended phase and its checkpoint; by default the last", "phase4",
 		func(ctx context.Context, p *control.Project, name string) ([]author.PhaseChange, error) {
@@ -35,7 +37,8 @@ func (a *app) phaseCommand() *cobra.Command {
 	for _, cmd := range []*cobra.Command{start, resume} {
 		cmd.Flags().BoolVar(&suspend, "suspend", false, "first suspend the phase that is active")
 	}
-	setAside := a.phaseChanger("suspend [NAME]", "Set the active phase aside, with its checkpoint", `--reason "Urgent fix"`,
+	setAside := a.phaseChanger("suspend [NAME]", "Set the active phase aside, with its checkpoint",
+		`--reason "Urgent fix"`,
 		func(ctx context.Context, p *control.Project, name string) ([]author.PhaseChange, error) {
 			return author.NewPhases(p).Suspend(ctx, name, reason)
 		})
@@ -44,15 +47,20 @@ func (a *app) phaseCommand() *cobra.Command {
 		func(ctx context.Context, p *control.Project, name string) ([]author.PhaseChange, error) {
 			return author.NewPhases(p).End(ctx, name)
 		})
-	return family("phase", "Set one stretch of work aside for another, with its checkpoint", start, setAside, resume, end, a.withJSON(&cobra.Command{
-		Use: "list", Short: "List the active and suspended phases", Example: "  gatekeeper phase list", Args: cobra.NoArgs, RunE: inProject(a.listPhases),
-	}))
+	return family("phase", "Set one stretch of work aside for another, with its checkpoint", start, setAside, resume, end,
+		a.withJSON(&cobra.Command{
+			Use: "list", Short: "List the active and suspended phases",
+			Example: "  gatekeeper phase list", Args: cobra.NoArgs, RunE: inProject(a.listPhases),
+		}))
 }
 
 func (a *app) phaseChanger(use, short, example string, action phaseAction) *cobra.Command {
 	verb, _, _ := strings.Cut(use, " ")
 	return a.withJSON(&cobra.Command{
-		Use: use, Short: short, Example: strings.TrimRight("  gatekeeper phase "+verb+" "+example, " "), Args: cobra.MaximumNArgs(1),
+		Use:     use,
+		Short:   short,
+		Example: strings.TrimRight("  gatekeeper phase "+verb+" "+example, " "),
+		Args:    cobra.MaximumNArgs(1),
 		RunE: inProject(func(ctx context.Context, p *control.Project, args []string) error {
 			changes, err := action(ctx, p, strings.TrimSpace(optional(args)))
 			if err != nil {
@@ -69,9 +77,12 @@ func (a *app) phaseChanger(use, short, example string, action phaseAction) *cobr
 	})
 }
 
-func (a *app) offeringToSuspend(ctx context.Context, suspend bool, action func(suspend bool) ([]author.PhaseChange, error)) ([]author.PhaseChange, error) {
+func (a *app) offeringToSuspend(
+	ctx context.Context, suspend bool, action func(suspend bool) ([]author.PhaseChange, error),
+) ([]author.PhaseChange, error) {
 	changes, err := action(suspend)
-	if active, ok := errors.AsType[*author.ActivePhaseError](err); ok && a.canAsk() && view.Confirm(ctx, a.err, fmt.Sprintf("%q is active. Suspend it?", active.Name)) {
+	if active, ok := errors.AsType[*author.ActivePhaseError](err); ok && a.canAsk() &&
+		view.Confirm(ctx, a.err, fmt.Sprintf("%q is active. Suspend it?", active.Name)) {
 		return action(true)
 	}
 	return changes, err
@@ -101,10 +112,14 @@ func (a *app) listPhases(ctx context.Context, p *control.Project, _ []string) er
 	}
 	var rows [][]string
 	for _, phase := range stack.Active {
-		rows = append(rows, []string{"active", phase.Name, checkpoint.Key(phase.Name), phase.Progress, "since " + phase.StartedAt})
+		rows = append(rows, []string{
+			"active", phase.Name, checkpoint.Key(phase.Name), phase.Progress, "since " + phase.StartedAt,
+		})
 	}
 	for _, phase := range stack.Suspended {
-		rows = append(rows, []string{"suspended", phase.Name, checkpoint.Key(phase.Name), phase.Progress, "since " + phase.SuspendedAt, phase.Reason})
+		rows = append(rows, []string{
+			"suspended", phase.Name, checkpoint.Key(phase.Name), phase.Progress, "since " + phase.SuspendedAt, phase.Reason,
+		})
 	}
 	if a.out.Table(rows); len(rows) == 0 {
 		a.err.Line("there are no phases; start one with `gatekeeper phase start NAME`")

@@ -49,9 +49,12 @@ func (a *app) planCommand() *cobra.Command {
 		Example: "  gatekeeper plan show plan.md", Args: cobra.ExactArgs(1),
 		RunE: withPlan(a.printPlan),
 	}), a.withJSON(&cobra.Command{
-		Use: "check PLAN", Short: "Report empty steps, unclosed fences and broken dependencies",
+		Use:     "check PLAN",
+		Short:   "Report empty steps, unclosed fences and broken dependencies",
 		Long:    "Report empty steps, unclosed fences and broken dependencies by line, and exit with 1 if there are any.\nPlaces that can be read in two ways are noted, and do not fail the check.",
-		Example: "  gatekeeper plan check plan.md", Args: cobra.ExactArgs(1), RunE: withPlan(a.checkPlan),
+		Example: "  gatekeeper plan check plan.md",
+		Args:    cobra.ExactArgs(1),
+		RunE:    withPlan(a.checkPlan),
 	}), a.chooseCommand(), a.newCommand(), a.templatesCommand(), a.draftCommand(), a.exportCommand(), a.importCommand())
 }
 

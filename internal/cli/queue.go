@@ -24,7 +24,9 @@ type queueing struct {
 
 func (q *queueing) bind(cmd *cobra.Command) {
 	cmd.Flags().BoolVar(&q.asked, "queue", false, "add the run to the queue for a worker or a server, and return")
-	cmd.Flags().Var(parsed[time.Time]{&q.at, "TIME", func(value string) (time.Time, error) { return calendar.Moment(value, time.Now()) }},
+	cmd.Flags().Var(parsed[time.Time]{&q.at, "TIME", func(value string) (time.Time, error) {
+		return calendar.Moment(value, time.Now())
+	}},
 		"at", "queue it to start at a time of day (02:00) or after a while (3h)")
 }
 
@@ -46,7 +48,8 @@ type placing struct{ remote, base string }
 
 func (p *placing) bind(cmd *cobra.Command, options *control.StartOptions) {
 	cmd.Flags().StringVar(&options.Branch, "branch", "", "work on the branch `NAME`, making it if need be")
-	cmd.Flags().BoolVar(&options.Worktree, "worktree", false, "commit to a branch of its own, and leave this checkout as it is")
+	cmd.Flags().BoolVar(&options.Worktree, "worktree", false,
+		"commit to a branch of its own, and leave this checkout as it is")
 	cmd.Flags().StringVar(&p.remote, "repo", "", "have a worker clone this `URL` or remote, and push each step to the run's own branch")
 	cmd.Flags().StringVar(&p.base, "base", "", "with --repo, start from the branch `NAME` and not the default one")
 	cmd.MarkFlagsMutuallyExclusive("repo", "worktree")

@@ -76,7 +76,8 @@ func restoredParts(r author.Restored) []restoredPart {
 	pp := r.Progress
 	var facts string
 	for _, fact := range [][2]string{
-		{"Plan", pp.Name}, {"Phase", r.Phase}, {"Execution mode", cmp.Or(r.Mode, "not chosen")}, {"Saved", r.UpdatedAt}, {"Current task", r.CurrentTask},
+		{"Plan", pp.Name}, {"Phase", r.Phase}, {"Execution mode", cmp.Or(r.Mode, "not chosen")},
+		{"Saved", r.UpdatedAt}, {"Current task", r.CurrentTask},
 		{"Plan since then", describeChange(r.PlanChange)}, {"Branch since then", describeChange(r.BranchChange)},
 	} {
 		if fact[1] != "" {
@@ -170,7 +171,8 @@ type nextStepJSON struct {
 
 func restoredToJSON(r author.Restored) restoredJSON {
 	out := restoredJSON{
-		Checkpoint: r.Checkpoint, Plan: planToJSON(r.Progress), Completed: r.Progress.Completed(), Total: len(r.Progress.Steps),
+		Checkpoint: r.Checkpoint, Plan: planToJSON(r.Progress),
+		Completed: r.Progress.Completed(), Total: len(r.Progress.Steps),
 		Unmatched: []string{}, PlanChanged: r.PlanChange != "", BranchChanged: r.BranchChange != "",
 	}
 	for _, task := range r.Unmatched {

@@ -197,7 +197,9 @@ func (a *app) showFinished(finished *control.FinishedError) error {
 		}
 	}
 	if a.json {
-		return a.out.JSONLine(record.Event{Kind: record.EventRunStopped, Time: time.Now(), Status: string(record.RunCompleted), Text: finished.Error()})
+		return a.out.JSONLine(record.Event{
+			Kind: record.EventRunStopped, Time: time.Now(), Status: string(record.RunCompleted), Text: finished.Error(),
+		})
 	}
 	a.out.Line(finished.Error() + ".")
 	return nil

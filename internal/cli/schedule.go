@@ -15,7 +15,8 @@ import (
 )
 
 func (a *app) scheduleCommand() *cobra.Command {
-	return family("schedule", "Run plans at regular times", a.scheduleAddCommand(), a.scheduleListCommand(), a.scheduleRemoveCommand())
+	return family("schedule", "Run plans at regular times", a.scheduleAddCommand(), a.scheduleListCommand(),
+		a.scheduleRemoveCommand())
 }
 
 func (a *app) scheduleAddCommand() *cobra.Command {

@@ -58,11 +58,14 @@ func (a *app) searchCommand() *cobra.Command {
 	f := cmd.Flags()
 	f.BoolVar(&files, "files", false, "print only the paths of the best files, one a line")
 	f.Var(parsed[int]{&q.Limit, "N", parseCount}, "limit", "show at most N results (default 10)")
-	f.Var(parsed[float64]{&q.Threshold, "SCORE", parseScore}, "threshold", "leave out results that score less, from 0 to 1")
+	f.Var(parsed[float64]{&q.Threshold, "SCORE", parseScore}, "threshold",
+		"leave out results that score less, from 0 to 1")
 	f.StringArrayVar(&q.Globs, "glob", nil, "look only in the files that match `PATTERN`; may be repeated")
 	f.StringSliceVar(&languages, "lang", nil, "look only in files of `LANGUAGE`; may be repeated")
-	f.VarP(parsed[int]{&q.Context, "N", parseLineCount}, "context", "C", "show each chunk whole, with N lines on either side")
-	f.Var(parsed[index.Excerpt]{&like, "FILE:LINES", parsePlace}, "like", "find code like these lines, such as db.go:40-62")
+	f.VarP(parsed[int]{&q.Context, "N", parseLineCount}, "context", "C",
+		"show each chunk whole, with N lines on either side")
+	f.Var(parsed[index.Excerpt]{&like, "FILE:LINES", parsePlace}, "like",
+		"find code like these lines, such as db.go:40-62")
 	return a.withJSON(cmd)
 }
 
@@ -158,7 +161,8 @@ func parseLanguages(names []string) ([]syntax.Language, error) {
 	for _, name := range names {
 		language, ok := syntax.Named(name)
 		if !ok {
-			return nil, fmt.Errorf("--lang does not know %q; use one of %s, or select files with --glob", name, strings.Trim(fmt.Sprint(syntax.Languages()), "[]"))
+			return nil, fmt.Errorf("--lang does not know %q; use one of %s, or select files with --glob",
+				name, strings.Trim(fmt.Sprint(syntax.Languages()), "[]"))
 		}
 		languages = append(languages, language)
 	}

@@ -49,7 +49,13 @@ func (o *serveOptions) bind(cmd *cobra.Command, usage string) {
 }
 
 func (o *serveOptions) server(registry *control.Registry, log *slog.Logger) *web.Server {
-	server := &web.Server{Registry: registry, Token: cmp.Or(strings.TrimSpace(os.Getenv(tokenVariable)), rand.Text()), Hosts: o.hosts, Version: version(), Log: log}
+	server := &web.Server{
+		Registry: registry,
+		Token:    cmp.Or(strings.TrimSpace(os.Getenv(tokenVariable)), rand.Text()),
+		Hosts:    o.hosts,
+		Version:  version(),
+		Log:      log,
+	}
 	if name, _, _ := net.SplitHostPort(o.address); name != "" && net.ParseIP(name) == nil {
 		server.Hosts = append(server.Hosts, o.address)
 	}
@@ -105,7 +111,8 @@ func (a *app) serve(ctx context.Context, home config.Home, dir string, options s
 	defer registry.Close()
 	listener, err := net.Listen("tcp", cmp.Or(options.address, defaultAddress))
 	if err != nil {
-		return fmt.Errorf("%w; if a dashboard is already there, use that one, or else choose another address with --listen", err)
+		return fmt.Errorf("%w; if a dashboard is already there, use that one, or else choose another address with --listen",
+			err)
 	}
 	defer func() { _ = listener.Close() }()
 	// The runs' own lines say what a person needs of an ordinary day.

@@ -37,9 +37,11 @@ func (a *app) initCommand() *cobra.Command {
 func (a *app) doctorCommand() *cobra.Command {
 	var agent string
 	cmd := &cobra.Command{
-		Use: "doctor [PLAN]", Short: "Check that a run would get through the night",
+		Use:     "doctor [PLAN]",
+		Short:   "Check that a run would get through the night",
 		Long:    "Check git, your identity and signing, the agent and who pays for it, the sandbox, the disk, the\nplan and the gates, which it runs. It calls no model, and exits 1 if anything would stop a run.",
-		Example: "  gatekeeper doctor plan.md", Args: cobra.MaximumNArgs(1),
+		Example: "  gatekeeper doctor plan.md",
+		Args:    cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			home, dir, err := whereabouts()
 			if err != nil {

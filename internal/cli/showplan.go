@@ -74,8 +74,10 @@ func planToJSON(pp control.PlanProgress) planJSON {
 	for i, step := range p.Steps {
 		state := pp.Steps[i].State
 		out.Steps = append(out.Steps, stepJSON{
-			ID: step.ID, Line: step.Line, Title: step.Title, Done: state == record.StepCompleted, State: state, Human: step.Human,
-			Files: step.Files, Estimate: step.Estimate, Dependencies: step.Dependencies, DependsOn: step.DependsOn, Criteria: step.Criteria, Commands: step.Commands, Flow: step.Flow,
+			ID: step.ID, Line: step.Line, Title: step.Title,
+			Done: state == record.StepCompleted, State: state, Human: step.Human,
+			Files: step.Files, Estimate: step.Estimate, Dependencies: step.Dependencies,
+			DependsOn: step.DependsOn, Criteria: step.Criteria, Commands: step.Commands, Flow: step.Flow,
 		})
 	}
 	return out
@@ -92,7 +94,8 @@ func (a *app) showPlan(pp control.PlanProgress) {
 	var rows [][]string
 	for i, step := range p.Steps {
 		rows = append(rows, []string{
-			fmt.Sprintf("%s %d.", view.Symbol(pp.Steps[i].State), i+1), text.Truncate(step.Title, 72), string(pp.Steps[i].State), fmt.Sprint("line ", step.Line), step.ID,
+			fmt.Sprintf("%s %d.", view.Symbol(pp.Steps[i].State), i+1), text.Truncate(step.Title, 72),
+			string(pp.Steps[i].State), fmt.Sprint("line ", step.Line), step.ID,
 		})
 	}
 	a.out.Table(rows)

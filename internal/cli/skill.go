@@ -40,7 +40,9 @@ func (a *app) skillCommand() *cobra.Command {
 // typedWords honours quotes where they open words, and leaves an apostrophe alone.
 func typedWords(typed string) []string {
 	words := strings.Fields(typed)
-	quoted := slices.ContainsFunc(words, func(word string) bool { return word[0] == '"' || word[0] == '\'' || strings.Contains(word, `="`) })
+	quoted := slices.ContainsFunc(words, func(word string) bool {
+		return word[0] == '"' || word[0] == '\'' || strings.Contains(word, `="`)
+	})
 	if split, err := shellquote.Split(typed); quoted && err == nil {
 		return split
 	}
@@ -73,7 +75,9 @@ func skillLines(skill string, words []string) [][]string {
 	case skill == "list-plan", skill == "run-plan" && len(args) == 0:
 		return [][]string{{"plans"}, {"phase", "list"}, {"checkpoint", "show", "--if-any"}}
 	case skill == "run-plan":
-		return [][]string{slices.Concat([]string{"run", "--dry-run"}, slices.DeleteFunc(args, func(arg string) bool { return strings.HasPrefix(arg, "--dry-run") }))}
+		return [][]string{slices.Concat([]string{"run", "--dry-run"}, slices.DeleteFunc(args, func(arg string) bool {
+			return strings.HasPrefix(arg, "--dry-run")
+		}))}
 	}
 	return nil
 }

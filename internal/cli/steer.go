@@ -37,7 +37,8 @@ func (a *app) steerCommands() []*cobra.Command {
 	return []*cobra.Command{
 		a.withJSON(pause), a.withJSON(cancel),
 		a.stepCommand(record.RequestSkip, &cobra.Command{
-			Use: "skip [STEP...]", Short: "Go on without a step",
+			Use:     "skip [STEP...]",
+			Short:   "Go on without a step",
 			Long:    "Go on without a step, by default the current one. Its changes are kept as a snapshot, and the\nfiles return to how the step found them.",
 			Example: "  gatekeeper skip\n  gatekeeper skip 4",
 		}),
@@ -53,11 +54,13 @@ func (a *app) steerCommands() []*cobra.Command {
 func (a *app) redoCommand() *cobra.Command {
 	var runID, note string
 	cmd := &cobra.Command{
-		Use: "redo STEP...", Short: "Send a finished step back to an agent, or reopen a skipped one",
+		Use:   "redo STEP...",
+		Short: "Send a finished step back to an agent, or reopen a skipped one",
 		Long: `Send a finished step back. On ` + "`resume`" + `, an agent gets its earlier work and your note, and later steps are
 replayed and gated with no agent. A commit that has been pushed is never rewritten: the change is then a new one.
 It also reopens a step that was skipped, or whose commit was lost.`,
-		Example: "  gatekeeper redo 4 --note \"Use the existing retry helper\" && gatekeeper resume", Args: cobra.MinimumNArgs(1),
+		Example: "  gatekeeper redo 4 --note \"Use the existing retry helper\" && gatekeeper resume",
+		Args:    cobra.MinimumNArgs(1),
 		RunE: anywhere(func(ctx context.Context, p *control.Project, args []string) error {
 			a.showSteering(p)
 			steered, err := p.Steering().Redo(ctx, runID, args, note)
@@ -123,8 +126,10 @@ func (a *app) direct(ctx context.Context, p *control.Project, order control.Orde
 func (a *app) noteCommand() *cobra.Command {
 	order := control.Order{Request: record.Request{Kind: record.RequestNote}}
 	cmd := &cobra.Command{
-		Use: "note TEXT...", Short: "Give guidance that the next attempt and the reviewer must follow",
-		Example: "  gatekeeper note \"Use the existing retry helper\"\n  gatekeeper note --all \"Keep the public API as it is\"", Args: cobra.MinimumNArgs(1),
+		Use:     "note TEXT...",
+		Short:   "Give guidance that the next attempt and the reviewer must follow",
+		Example: "  gatekeeper note \"Use the existing retry helper\"\n  gatekeeper note --all \"Keep the public API as it is\"",
+		Args:    cobra.MinimumNArgs(1),
 		RunE: anywhere(func(ctx context.Context, p *control.Project, args []string) error {
 			order.Text = strings.Join(args, " ")
 			return a.direct(ctx, p, order)
@@ -149,13 +154,19 @@ func (a *app) approvalCommands() []*cobra.Command {
 		})
 	}
 	reject := &cobra.Command{
-		Use: "reject WHY...", Short: "Send a held step back to an agent, or drop a proposed replan",
-		Example: "  gatekeeper reject \"The error message names the wrong flag\"", Args: cobra.MinimumNArgs(1), RunE: decide(record.RequestReject),
+		Use:     "reject WHY...",
+		Short:   "Send a held step back to an agent, or drop a proposed replan",
+		Example: "  gatekeeper reject \"The error message names the wrong flag\"",
+		Args:    cobra.MinimumNArgs(1),
+		RunE:    decide(record.RequestReject),
 	}
 	reject.Flags().StringVar(&order.Step, "step", "", "the `STEP`, if not the first that waits")
 	approve := &cobra.Command{
-		Use: "approve [STEP]", Short: "Commit a step that is held for approval, or adopt a replan",
-		Example: "  gatekeeper approve && gatekeeper resume", Args: cobra.MaximumNArgs(1), RunE: decide(record.RequestApprove),
+		Use:     "approve [STEP]",
+		Short:   "Commit a step that is held for approval, or adopt a replan",
+		Example: "  gatekeeper approve && gatekeeper resume",
+		Args:    cobra.MaximumNArgs(1),
+		RunE:    decide(record.RequestApprove),
 	}
 	for _, cmd := range []*cobra.Command{approve, reject} {
 		cmd.Flags().IntVar(&order.Attempt, "attempt", 0, "refuse unless attempt `N` of the step is the one that waits")

@@ -15,7 +15,8 @@ import (
 func (a *app) symbolCommand() *cobra.Command {
 	var usages, implementations bool
 	cmd := &cobra.Command{
-		Use: "symbol NAME", Short: "Show where a name is declared, used or implemented",
+		Use:   "symbol NAME",
+		Short: "Show where a name is declared, used or implemented",
 		Long: `Show where a name is declared, used or implemented. NAME is Save, Store.Save or store.go:Save, or
 main.go:Save:12 for whichever Save that line uses. A call that cannot be tied to it is listed as a possible usage.`,
 		Example: "  gatekeeper symbol Open\n  gatekeeper symbol Store.Save --usages\n  gatekeeper symbol agent.go:Agent --implementations",
@@ -35,7 +36,8 @@ main.go:Save:12 for whichever Save that line uses. A call that cannot be tied to
 		},
 	}
 	cmd.Flags().BoolVar(&usages, "usages", false, "list where each is used")
-	cmd.Flags().BoolVar(&implementations, "implementations", false, "list the types that extend or implement it, or for a method their methods")
+	cmd.Flags().BoolVar(&implementations, "implementations", false,
+		"list the types that extend or implement it, or for a method their methods")
 	return a.withJSON(cmd)
 }
 
@@ -82,9 +84,11 @@ func noSymbol(name string, similar []string) error {
 func (a *app) depsCommand() *cobra.Command {
 	var reverse, cycles bool
 	cmd := &cobra.Command{
-		Use: "deps FILE", Short: "Show what a file depends on, or what depends on it",
+		Use:     "deps FILE",
+		Short:   "Show what a file depends on, or what depends on it",
 		Long:    "Show what a file imports, extends, implements and calls, or what depends on it.",
-		Example: "  gatekeeper deps src/app.ts\n  gatekeeper deps src/db.ts --reverse\n  gatekeeper deps --cycles", Args: cobra.MaximumNArgs(1),
+		Example: "  gatekeeper deps src/app.ts\n  gatekeeper deps src/db.ts --reverse\n  gatekeeper deps --cycles",
+		Args:    cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if cycles == (len(args) == 1) {
 				return usagef("give either a FILE or --cycles")

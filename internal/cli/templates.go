@@ -16,10 +16,12 @@ func (a *app) newCommand() *cobra.Command {
 	request := author.TemplateRequest{Values: map[string]string{}}
 	var pairs []string
 	cmd := a.withJSON(&cobra.Command{
-		Use: "new NAME", Short: "Start a plan from a template",
-		Long: "Write .gatekeeper/plans/NAME.md from a template, or the file NAME if it is a path. In a terminal it\nasks for the template's variables. It overwrites nothing.",
+		Use:   "new NAME",
+		Short: "Start a plan from a template",
+		Long:  "Write .gatekeeper/plans/NAME.md from a template, or the file NAME if it is a path. In a terminal it\nasks for the template's variables. It overwrites nothing.",
 		Example: `  gatekeeper plan new login
-  gatekeeper plan new cart --template bug-fix --var bug="An empty cart crashes"`, Args: cobra.ExactArgs(1),
+  gatekeeper plan new cart --template bug-fix --var bug="An empty cart crashes"`,
+		Args: cobra.ExactArgs(1),
 		RunE: inProject(func(ctx context.Context, p *control.Project, args []string) error {
 			request.Name = args[0]
 			for _, pair := range pairs {
@@ -41,7 +43,8 @@ func (a *app) newCommand() *cobra.Command {
 			return a.saveNew(p, unsaved, nil)
 		}),
 	})
-	cmd.Flags().StringVarP(&request.Template, "template", "t", "feature", "the `TEMPLATE`, of those that 'plan templates' lists (default feature)")
+	cmd.Flags().StringVarP(&request.Template, "template", "t", "feature",
+		"the `TEMPLATE`, of those that 'plan templates' lists (default feature)")
 	cmd.Flags().StringArrayVar(&pairs, "var", nil, "a variable's value, as `NAME=VALUE`; may be repeated")
 	return cmd
 }

@@ -14,9 +14,12 @@ import (
 // otherWords are what people type for a command from their habits with other tools. They are
 // suggested and never run, so that each thing keeps one name.
 var otherWords = map[string][]string{
-	"start": {"run"}, "execute": {"run"}, "continue": {"resume"}, "retry": {"resume"}, "stop": {"pause", "cancel"}, "abort": {"cancel"},
-	"history": {"runs"}, "list": {"plans", "runs"}, "ls": {"plans", "runs"}, "diff": {"attempts --diff"}, "undo": {"rollback"},
-	"check": {"doctor", "gates"}, "test": {"gates"}, "config": {"init"}, "dashboard": {"serve"}, "ui": {"serve"}, "version": {"--version"},
+	"start": {"run"}, "execute": {"run"}, "continue": {"resume"},
+	"retry": {"resume"}, "stop": {"pause", "cancel"}, "abort": {"cancel"},
+	"history": {"runs"}, "list": {"plans", "runs"}, "ls": {"plans", "runs"},
+	"diff": {"attempts --diff"}, "undo": {"rollback"},
+	"check": {"doctor", "gates"}, "test": {"gates"}, "config": {"init"},
+	"dashboard": {"serve"}, "ui": {"serve"}, "version": {"--version"},
 	"brief": {"context"}, "plan list": {"plans"}, "plan run": {"run"},
 }
 
@@ -33,7 +36,8 @@ func explainArguments(cmd *cobra.Command) {
 			case len(args) == 0:
 				return fmt.Errorf("an argument is missing; the usage is `%s`", help.Synopsis(cmd))
 			case len(cmd.ValidArgs) > 0 && len(args) == 1:
-				return fmt.Errorf("`%s` does not take %q; give one of %s", help.Name(cmd), args[0], strings.Join(cmd.ValidArgs, ", "))
+				return fmt.Errorf("`%s` does not take %q; give one of %s",
+					help.Name(cmd), args[0], strings.Join(cmd.ValidArgs, ", "))
 			}
 			return fmt.Errorf("there are too many arguments; the usage is `%s`", help.Synopsis(cmd))
 		}
@@ -60,7 +64,8 @@ func noSuchCommand(parent *cobra.Command, word string) error {
 	if len(meant) == 0 {
 		return fmt.Errorf("there is no command %q", prefix+word)
 	}
-	return fmt.Errorf("there is no command %q; did you mean `gatekeeper %s`?", prefix+word, strings.Join(meant, "` or `gatekeeper "))
+	return fmt.Errorf("there is no command %q; did you mean `gatekeeper %s`?",
+		prefix+word, strings.Join(meant, "` or `gatekeeper "))
 }
 
 // runAsFlag lets a command whose argument is a RUN take it as --run too, as those about a step do.

@@ -37,7 +37,8 @@ a git revision range; without one, it checks the latest plan's commits on this b
 				return err
 			}
 			if !a.json {
-				a.out.Line(fmt.Sprintf("%s: %d confirmed, %d different, %d with no gate recorded.", text.Count(len(commits), "commit"), len(commits)-different-ungated, different, ungated))
+				a.out.Line(fmt.Sprintf("%s: %d confirmed, %d different, %d with no gate recorded.",
+					text.Count(len(commits), "commit"), len(commits)-different-ungated, different, ungated))
 			}
 			return a.verdict(different > 0, map[string]any{"ok": different == 0, "commits": commits})
 		},

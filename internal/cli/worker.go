@@ -23,20 +23,25 @@ func (a *app) workerCommand() *cobra.Command {
 	options := queue.Options{Slots: 1}
 	var serving serveOptions
 	cmd := &cobra.Command{
-		Use: "worker", Short: "Take queued and scheduled runs",
+		Use:   "worker",
+		Short: "Take queued and scheduled runs",
 		Long: `Take queued and scheduled runs: those of this machine's checkouts, in place, and those of remote
 repositories, in clones. It runs whatever is queued, with this account's credentials. Workers on several
 machines share the PostgreSQL database in GATEKEEPER_DATABASE_URL. SIGTERM hands the runs back.`,
-		Example: "  gatekeeper worker\n  gatekeeper worker --slots 4 --name build-1 --listen 127.0.0.1:4284 --json", Args: cobra.NoArgs,
+		Example: "  gatekeeper worker\n  gatekeeper worker --slots 4 --name build-1 --listen 127.0.0.1:4284 --json",
+		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			options.Version, options.Log = version(), a.logger(slog.LevelInfo)
 			return a.work(cmd.Context(), options, serving)
 		},
 	}
 	cmd.Flags().Var(parsed[int]{&options.Slots, "N", parseCount}, "slots", "work on up to N runs at once (default 1)")
-	cmd.Flags().Var(parsed[string]{&options.Name, "NAME", func(name string) (string, error) { return name, queue.CheckName(name) }},
+	cmd.Flags().Var(parsed[string]{&options.Name, "NAME", func(name string) (string, error) {
+		return name, queue.CheckName(name)
+	}},
 		"name", "its name, which paused runs wait for (default: one made from the host's)")
-	cmd.Flags().Var(parsed[time.Duration]{&options.Lease, "LENGTH", parseLease}, "lease", fmt.Sprintf("how long it may be silent before others take its runs (default %s)", queue.DefaultLease))
+	cmd.Flags().Var(parsed[time.Duration]{&options.Lease, "LENGTH", parseLease}, "lease",
+		fmt.Sprintf("how long it may be silent before others take its runs (default %s)", queue.DefaultLease))
 	serving.bind(cmd, "serve /healthz and /metrics on a host and port")
 	return a.withJSON(cmd)
 }

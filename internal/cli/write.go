@@ -26,7 +26,8 @@ func (a *app) saveNew(p *control.Project, unsaved author.Unsaved, more map[strin
 	if a.json {
 		return a.out.JSON(unsavedToJSON(unsaved, true, more))
 	}
-	a.out.Line(fmt.Sprintf("Wrote %s, with %s. Read it over, then:", unsaved.Name, text.Count(len(unsaved.Plan.Steps), "step")))
+	a.out.Line(fmt.Sprintf("Wrote %s, with %s. Read it over, then:",
+		unsaved.Name, text.Count(len(unsaved.Plan.Steps), "step")))
 	a.out.Indented(shellquote.Join("gatekeeper", "run", unsaved.Name))
 	return nil
 }
@@ -36,7 +37,9 @@ func unsavedToJSON(unsaved author.Unsaved, saved bool, more map[string]any) map[
 	for _, step := range unsaved.Plan.Steps {
 		steps = append(steps, map[string]any{"id": step.ID, "line": step.Line, "title": step.Title, "done": step.Done})
 	}
-	out := map[string]any{"path": unsaved.Name, "saved": saved, "title": unsaved.Plan.Title, "steps": steps, "commands": unsaved.Commands()}
+	out := map[string]any{
+		"path": unsaved.Name, "saved": saved, "title": unsaved.Plan.Title, "steps": steps, "commands": unsaved.Commands(),
+	}
 	maps.Copy(out, more)
 	return out
 }

@@ -60,7 +60,9 @@ func addedText(ix *index.Index, query string, files []string) (byPeople, byExpla
 	}
 	// The code may have left an explanation behind since the last update.
 	return best(people, query, files, least, limit),
-		only(best(explainer, query, files, 4, explainersPassages), func(s Section) bool { return checkCitations(ix, s.Text) == nil })
+		only(best(explainer, query, files, 4, explainersPassages), func(s Section) bool {
+			return checkCitations(ix, s.Text) == nil
+		})
 }
 
 func passages(document, heading, markdown string) []passage {
@@ -92,8 +94,9 @@ func best(all []passage, query string, files []string, least, limit int) []Secti
 		for _, file := range first(files, filesRead) {
 			if source.HasWord(p.Text, file) {
 				all[i].score += 4
-			} else if folder := path.Dir(file); folder != "." && (strings.Contains(p.Text, "`"+folder+"`") || strings.Contains(p.Text+" ", folder+"/ ") ||
-				strings.Contains(folder, "/") && source.HasWord(p.Text, folder)) {
+			} else if folder := path.Dir(file); folder != "." &&
+				(strings.Contains(p.Text, "`"+folder+"`") || strings.Contains(p.Text+" ", folder+"/ ") ||
+					strings.Contains(folder, "/") && source.HasWord(p.Text, folder)) {
 				all[i].score += 2
 			}
 		}
@@ -124,7 +127,8 @@ func checkCitations(ix *index.Index, words string) error {
 	for _, groups := range citation().FindAllStringSubmatch(words, -1) {
 		line, _ := strconv.Atoi(groups[2])
 		_, err := ix.Excerpt(groups[1], line, line)
-		if missing, ok := errors.AsType[*index.NotIndexedError](err); ok && (missing.Skip != "" || syntax.For(groups[1]).Language == syntax.Text && !strings.Contains(groups[1], "/")) {
+		if missing, ok := errors.AsType[*index.NotIndexedError](err); ok &&
+			(missing.Skip != "" || syntax.For(groups[1]).Language == syntax.Text && !strings.Contains(groups[1], "/")) {
 			continue
 		}
 		if err != nil {

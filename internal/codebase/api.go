@@ -34,13 +34,19 @@ func (s *survey) apiSurface() []part {
 		routes = append(routes, each(f.routes(), func(r route) []string { return []string{r.method, code(r.path), r.at.String()} })...)
 	}
 	modules := s.modules()
-	public, internal := only(modules, func(m *module) bool { return !m.internal }), only(modules, func(m *module) bool { return m.internal })
+	public, internal := only(modules, func(m *module) bool { return !m.internal }), only(modules, func(m *module) bool {
+		return m.internal
+	})
 	room := max(modulesListed-len(public), modulesListed/5)
 	share := max(5, declarationsListed/max(1, min(len(public), modulesListed)+min(len(internal), room)))
 	return []part{
-		{"HTTP routes", "Paths are as written where they are declared, without any prefix that a router adds.", table("Method|Path|Where", routes, 200)},
+		{
+			"HTTP routes", "Paths are as written where they are declared, without any prefix that a router adds.",
+			table("Method|Path|Where", routes, 200),
+		},
 		listModules("Exported declarations", "", public, modulesListed, share),
-		listModules("Exported within the project", "By their paths, these are not for use from outside.", internal, room, share),
+		listModules("Exported within the project", "By their paths, these are not for use from outside.", internal,
+			room, share),
 	}
 }
 
@@ -58,7 +64,8 @@ func (s *survey) modules() []*module {
 	for _, f := range only(s.sources, func(f *file) bool { return !f.isGoCommand() }) {
 		name := f.module()
 		if byName[name] == nil {
-			byName[name] = &module{name: name, users: map[string]int{}, internal: slices.ContainsFunc(strings.Split(name, "/"), func(piece string) bool {
+			byName[name] = &module{name: name, users: map[string]int{}, internal: slices.ContainsFunc(strings.Split(name,
+				"/"), func(piece string) bool {
 				return piece == "internal" || strings.HasPrefix(piece, "_") && !strings.HasPrefix(piece, "__")
 			})}
 			all = append(all, byName[name])
@@ -99,7 +106,8 @@ func (m *module) keepReachable() {
 	}
 	m.exported = only(byUse(m.exported), func(d index.Symbol) bool {
 		isValue := d.Parent == "" && (d.Kind == syntax.Constant || d.Kind == syntax.Variable)
-		if listed[d.Qualified()] || !owners[d.Parent] || strings.HasPrefix(d.Name, "__") || !isValue && !d.Kind.IsCallable() && !d.Kind.IsType() {
+		if listed[d.Qualified()] || !owners[d.Parent] || strings.HasPrefix(d.Name, "__") ||
+			!isValue && !d.Kind.IsCallable() && !d.Kind.IsType() {
 			return false
 		}
 		listed[d.Qualified()] = true
@@ -108,7 +116,9 @@ func (m *module) keepReachable() {
 }
 
 func listModules(heading, lead string, modules []*module, limit, share int) part {
-	shown := slices.SortedFunc(slices.Values(first(modules, limit)), func(a, b *module) int { return strings.Compare(a.name, b.name) })
+	shown := slices.SortedFunc(slices.Values(first(modules, limit)), func(a, b *module) int {
+		return strings.Compare(a.name, b.name)
+	})
 	if len(modules) > limit {
 		lead += fmt.Sprintf(" These are the %d most used of %d modules.", limit, len(modules))
 	}
@@ -121,7 +131,8 @@ func listModules(heading, lead string, modules []*module, limit, share int) part
 		})
 		others := ""
 		if len(m.exported) > share {
-			others = "Also " + series(each(m.exported[share:], func(d index.Symbol) string { return code(d.Qualified()) }), namesListed) + "."
+			others = "Also " + series(each(m.exported[share:], func(d index.Symbol) string { return code(d.Qualified()) }),
+				namesListed) + "."
 		}
 		return paragraphs("### "+folderName(m.name), bullets(each(listed, declaration), share), others)
 	})...)}

@@ -19,21 +19,27 @@ const (
 )
 
 var languageNames = map[syntax.Language]string{
-	syntax.Go: "Go", syntax.TypeScript: "TypeScript", syntax.JavaScript: "JavaScript", syntax.Python: "Python", syntax.Rust: "Rust", syntax.Java: "Java",
-	syntax.PlainC: "C", syntax.CPP: "C++", syntax.CSharp: "C#", syntax.Ruby: "Ruby", syntax.PHP: "PHP", syntax.Kotlin: "Kotlin",
+	syntax.Go: "Go", syntax.TypeScript: "TypeScript", syntax.JavaScript: "JavaScript",
+	syntax.Python: "Python", syntax.Rust: "Rust", syntax.Java: "Java",
+	syntax.PlainC: "C", syntax.CPP: "C++", syntax.CSharp: "C#",
+	syntax.Ruby: "Ruby", syntax.PHP: "PHP", syntax.Kotlin: "Kotlin",
 	syntax.Vue: "Vue", syntax.Svelte: "Svelte",
 }
 
 func (s *survey) architecture() []part {
 	l := s.layout
 	upward := each(l.upward, func(k link) string {
-		return fmt.Sprintf("%s imports %s in %s, as at %s", folderName(k.from.name), folderName(k.to.name), text.Count(len(k.places()), "file"), k.places()[0])
+		return fmt.Sprintf("%s imports %s in %s, as at %s",
+			folderName(k.from.name), folderName(k.to.name), text.Count(len(k.places()), "file"), k.places()[0])
 	})
 	return []part{
 		{heading: "Entry points", body: bullets(s.entryPoints(), 15)},
 		{"Where things are added", "", table("To add|Put it in|Imitate|Wire it in as at", s.whereToAdd(), 20)},
 		l.layers(),
-		{"Imports against the layers", "Each of these closes a cycle between " + l.noun + "s, and was set aside to find the layers.", bullets(upward, 10)},
+		{
+			"Imports against the layers",
+			"Each of these closes a cycle between " + l.noun + "s, and was set aside to find the layers.", bullets(upward, 10),
+		},
 		{"Most used declarations", "", table("Name|Where|What it is", s.mostUsed(), 12)},
 	}
 }
@@ -187,7 +193,8 @@ func (l *layout) layers() part {
 		}
 		return []string{strconv.Itoa(u.layer), folderName(u.name), start, purpose, series(imports, 3)}
 	})
-	lead := fmt.Sprintf("A %s's layer is one above the highest that it imports, and layer 1 builds on nothing else here.", l.noun)
+	lead := fmt.Sprintf("A %s's layer is one above the highest that it imports, and layer 1 builds on nothing else here.",
+		l.noun)
 	if len(l.units) > len(units) {
 		lead += fmt.Sprintf(" These are the %d largest and most connected of %d.", len(units), len(l.units))
 	}
@@ -224,7 +231,8 @@ func (f *file) packageComment() (words string, offset int) {
 	}
 	for _, c := range f.text.Comments {
 		attached := c.End < begins && f.text.LineAt(c.End)+1 == f.text.LineAt(begins)
-		inner := (name == "mod.rs" || name == "lib.rs" || name == "main.rs") && strings.HasPrefix(f.text.Text[c.Start:], "//!")
+		inner := (name == "mod.rs" || name == "lib.rs" || name == "main.rs") &&
+			strings.HasPrefix(f.text.Text[c.Start:], "//!")
 		if inner || attached && (f.Language == syntax.Go || name == "package-info.java") {
 			var lines []string
 			for _, line := range f.text.Prose(c) {
@@ -249,7 +257,9 @@ func (s *survey) mostUsed() [][]string {
 }
 
 func byUse(symbols []index.Symbol) []index.Symbol {
-	return slices.SortedStableFunc(slices.Values(symbols), func(a, b index.Symbol) int { return b.References - a.References })
+	return slices.SortedStableFunc(slices.Values(symbols), func(a, b index.Symbol) int {
+		return b.References - a.References
+	})
 }
 
 // summary is the start of a doc comment, unless that is only tags, a label or a TODO.

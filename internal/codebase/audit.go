@@ -41,9 +41,16 @@ type auditor struct {
 
 var auditors = []auditor{
 	{"go.mod", govulncheck, readGovulncheck},
-	{"package.json", given("package-lock.json", "npm", "audit", "--json", "--package-lock-only", "--fetch-retries=0"), readNpmAudit},
+	{
+		"package.json",
+		given("package-lock.json", "npm", "audit", "--json", "--package-lock-only", "--fetch-retries=0"), readNpmAudit,
+	},
 	{"Cargo.toml", given("Cargo.lock", "cargo-audit", "audit", "--json"), readCargoAudit},
-	{"requirements.txt", given("requirements.txt", "pip-audit", "--format=json", "--no-deps", "--disable-pip", "-r", "requirements.txt"), readPipAudit},
+	{
+		"requirements.txt",
+		given("requirements.txt", "pip-audit", "--format=json", "--no-deps", "--disable-pip", "-r", "requirements.txt"),
+		readPipAudit,
+	},
 	{"pyproject.toml", pipAuditOfEnvironment, readPipAudit},
 }
 
@@ -121,7 +128,9 @@ func audit(ctx context.Context, root string, files []string) part {
 		}
 		outcomes = append(outcomes, fmt.Sprintf("%s audited %s, and found %d.", code(argv[0]), code(file), len(found)))
 		for _, v := range found {
-			rows = append(rows, []string{code(v.dependency), code(v.version), code(v.id), prose(v.summary, 160), code(v.fix), code(file)})
+			rows = append(rows, []string{
+				code(v.dependency), code(v.version), code(v.id), prose(v.summary, 160), code(v.fix), code(file),
+			})
 		}
 	}
 	listing := table("Dependency|Version|Advisory|Problem|Fixed in|Manifest", rows, 50)
@@ -231,7 +240,9 @@ func readPipAudit(output []byte, _ int) (found []vulnerability, err error) {
 	}
 	for _, d := range report.Dependencies {
 		for _, v := range d.Vulns {
-			found = append(found, vulnerability{d.Name, d.Version, v.ID, firstSentence(v.Description), strings.Join(v.Fixed, " or ")})
+			found = append(found, vulnerability{
+				d.Name, d.Version, v.ID, firstSentence(v.Description), strings.Join(v.Fixed, " or "),
+			})
 		}
 	}
 	return found, nil

@@ -54,7 +54,8 @@ func TestAuditWithRealTools(t *testing.T) {
 		{"a registry that fails", "npm", "`npm` could not audit `package.json`", npm(server.URL + "/gone/")},
 		{"pip", "pip-audit", "| `leaky` | `1.0` | `PYSEC-2099-1` | Leaks | `2.0` |", map[string]string{"requirements.txt": "leaky==1.0\n"}},
 		{"go", "govulncheck", "| `GO-2099-0001` | Leaks | `v1.999.0` | `go.mod` |", map[string]string{
-			"go.mod": "module m\n\ngo 1.22\n", "m.go": "package m\n\nimport _ \"errors\"\n",
+			"go.mod":                "module m\n\ngo 1.22\n",
+			"m.go":                  "package m\n\nimport _ \"errors\"\n",
 			"db/index/db.json":      `{"modified": "2024-01-01T00:00:00Z"}`,
 			"db/index/modules.json": `[{"path": "stdlib", "vulns": [{"id": "GO-2099-0001", "modified": "2024-01-01T00:00:00Z"}]}]`,
 			"db/ID/GO-2099-0001.json": `{"id": "GO-2099-0001", "summary": "Leaks", "affected": [{"package": {"name": "stdlib", "ecosystem": "Go"},

@@ -36,7 +36,9 @@ func indexed(t *testing.T, root string, files map[string]string) *index.Index {
 }
 
 func TestEverySignCanBeUsed(t *testing.T) {
-	topics := []topic{errorHandling, components, state, async, stores, outsideCalls, formats, events, frameworks, mocking, endToEnd}
+	topics := []topic{
+		errorHandling, components, state, async, stores, outsideCalls, formats, events, frameworks, mocking, endToEnd,
+	}
 	for _, all := range signs() {
 		for _, s := range all {
 			if s.then != nil {

@@ -18,10 +18,16 @@ func (s *survey) dataFlow() []part {
 		{heading: "Stores", body: whereUsed(s.seen(stores), "Store")},
 		{heading: "Tables", body: bullets(firstPlaces(s.tables()), 60)},
 		{heading: "Outside calls", body: whereUsed(s.seen(outsideCalls), "Call")},
-		{"From a program to its data", "Each is a shortest chain of imports, which calls may or may not follow.", bullets(s.chains(), 15)},
+		{
+			"From a program to its data",
+			"Each is a shortest chain of imports, which calls may or may not follow.", bullets(s.chains(), 15),
+		},
 		{heading: "Events and queues", body: whereUsed(s.seen(events), "What")},
 		{heading: "Formats", body: whereUsed(s.seen(formats), "Format")},
-		{"Environment variables", "Those that are read by a name written out at the call.", bullets(firstPlaces(s.environment()), 40)},
+		{
+			"Environment variables", "Those that are read by a name written out at the call.",
+			bullets(firstPlaces(s.environment()), 40),
+		},
 	}
 }
 
@@ -32,7 +38,9 @@ func whereUsed(seen tally, what string) string {
 }
 
 func firstPlaces(t tally) []string {
-	return each(slices.Sorted(maps.Keys(t)), func(name string) string { return fmt.Sprintf("%s (%s)", code(name), t[name][0]) })
+	return each(slices.Sorted(maps.Keys(t)), func(name string) string {
+		return fmt.Sprintf("%s (%s)", code(name), t[name][0])
+	})
 }
 
 var (
@@ -60,13 +68,15 @@ func (s *survey) tables() tally {
 		for _, literal := range f.text.Strings {
 			// In Python, a string that is a statement of its own is documentation.
 			before := strings.TrimRight(f.text.Code[f.text.Offset(f.text.LineAt(literal.Start)):literal.Start], " \t\"'r")
-			if words := f.text.Text[literal.Start:literal.End]; strings.Contains(words, "CREATE ") && !f.isTestAt(literal.Start) && (before != "" || f.Language != syntax.Python) {
+			if words := f.text.Text[literal.Start:literal.End]; strings.Contains(words, "CREATE ") &&
+				!f.isTestAt(literal.Start) && (before != "" || f.Language != syntax.Python) {
 				for _, at := range createTable().FindAllStringSubmatchIndex(words, -1) {
 					found.add(words[at[2]:at[3]], f.at(literal.Start+at[2]))
 				}
 			}
 		}
-		f.collect(found, mappedTable().FindStringSubmatch, "__tablename__", "db_table", "@Table(", "pgTable(", "sqliteTable(", "mysqlTable(")
+		f.collect(found, mappedTable().FindStringSubmatch, "__tablename__", "db_table", "@Table(", "pgTable(", "sqliteTable(",
+			"mysqlTable(")
 	}
 	return found
 }
@@ -77,7 +87,8 @@ func (s *survey) environment() tally {
 	found := tally{}
 	for _, f := range s.sources {
 		f.collect(found, variableName().FindStringSubmatch,
-			"os.Getenv", "os.LookupEnv", "process.env", "import.meta.env", "os.environ", "getenv", "env::var", "env::var_os", "GetEnvironmentVariable", "ENV")
+			"os.Getenv", "os.LookupEnv", "process.env", "import.meta.env", "os.environ", "getenv", "env::var", "env::var_os",
+			"GetEnvironmentVariable", "ENV")
 	}
 	return found
 }
@@ -103,7 +114,8 @@ func (s *survey) chains() []string {
 		ways, reached := l.ways(l.byName[l.unitOf(start.path)]), map[string][]string{}
 		for _, label := range seen.labels() {
 			users := seen.by(label, func(at place) string { return l.unitOf(at.path) })
-			if near := only(users.labels(), func(name string) bool { return len(ways[name]) > 1 }); len(near) > 0 && !told[label] && !strings.HasPrefix(label, "Files") {
+			if near := only(users.labels(), func(name string) bool { return len(ways[name]) > 1 }); len(near) > 0 &&
+				!told[label] && !strings.HasPrefix(label, "Files") {
 				told[label] = true
 				reached[near[0]] = append(reached[near[0]], fmt.Sprintf("%s (%s)", label, users[near[0]][0]))
 			}

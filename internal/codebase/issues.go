@@ -30,11 +30,13 @@ func readChurn(ctx context.Context, repo *git.Repo) (map[string]int, error) {
 	if head, err := repo.Head(ctx); err != nil || head.Commit == "" {
 		return churn, err
 	}
-	ids, err := repo.Run(ctx, "rev-list", "--no-merges", "--full-history", "--max-count="+strconv.Itoa(churnCommits), "HEAD", "--", ".", ":(exclude).gatekeeper")
+	ids, err := repo.Run(ctx, "rev-list", "--no-merges", "--full-history", "--max-count="+strconv.Itoa(churnCommits),
+		"HEAD", "--", ".", ":(exclude).gatekeeper")
 	if err != nil {
 		return nil, err
 	}
-	names, err := repo.Feed(ctx, ids+"\n", "diff-tree", "--stdin", "--root", "-r", "-z", "--name-only", "--no-renames", "--no-commit-id")
+	names, err := repo.Feed(ctx, ids+"\n", "diff-tree", "--stdin", "--root", "-r", "-z", "--name-only", "--no-renames",
+		"--no-commit-id")
 	for name := range strings.SplitSeq(names, "\x00") {
 		churn[name]++
 	}
@@ -170,7 +172,10 @@ func (s *survey) knownIssues() []part {
 				return []string{code(h.Qualified()), place{h.Path, h.Line}.String(), strconv.Itoa(h.complexity), changes}
 			}), 20)},
 		{heading: "Workarounds", body: list(workaround, 30)},
-		{"Import cycles", "An import counts even if it is only of types, or is made inside a function.", bullets(s.cycles(), 5)},
+		{
+			"Import cycles", "An import counts even if it is only of types, or is made inside a function.",
+			bullets(s.cycles(), 5),
+		},
 		{heading: "To do", body: list(unfinished, 50)},
 	}
 }
@@ -178,9 +183,12 @@ func (s *survey) knownIssues() []part {
 func (s *survey) cycles() []string {
 	var cycles []string
 	for _, c := range s.ix.Cycles("") {
-		at := slices.IndexFunc(s.edges, func(e index.Edge) bool { return e.From == c.Loop[0] && e.To == c.Loop[1] && e.Kind == index.Imports })
+		at := slices.IndexFunc(s.edges, func(e index.Edge) bool {
+			return e.From == c.Loop[0] && e.To == c.Loop[1] && e.Kind == index.Imports
+		})
 		// The modules of a Rust crate, like the classes of a Java package, are expected to need each other.
-		if f := s.byPath[c.Loop[0]]; at >= 0 && f != nil && f.Role == tree.Source && !slices.Contains([]syntax.Language{syntax.Rust, syntax.Java, syntax.Kotlin, syntax.CSharp}, f.Language) {
+		if f := s.byPath[c.Loop[0]]; at >= 0 && f != nil && f.Role == tree.Source &&
+			!slices.Contains([]syntax.Language{syntax.Rust, syntax.Java, syntax.Kotlin, syntax.CSharp}, f.Language) {
 			cycles = append(cycles, fmt.Sprintf("%s import each other, as in %s (%s)",
 				text.Count(len(c.Files), "file"), strings.Join(each(c.Loop, code), " → "), place{c.Loop[0], s.edges[at].Line}))
 		}

@@ -144,7 +144,9 @@ func diagram(units []*unit) string {
 		shown[u] = &unit{name: u.name}
 	}
 	for u, drawn := range shown {
-		drawn.below = each(only(u.below, func(next *unit) bool { return shown[next] != nil }), func(next *unit) *unit { return shown[next] })
+		drawn.below = each(only(u.below, func(next *unit) bool { return shown[next] != nil }), func(next *unit) *unit {
+			return shown[next]
+		})
 	}
 	var arrows []string
 	labels := map[int]string{}
@@ -161,7 +163,8 @@ func diagram(units []*unit) string {
 	if arrows == nil {
 		return ""
 	}
-	escape := strings.NewReplacer("#", "#35;", `"`, "#34;", "<", "#60;", ">", "#62;", "`", "#96;", "&", "#38;", "%", "#37;")
+	escape := strings.NewReplacer("#", "#35;", `"`, "#34;", "<", "#60;", ">", "#62;", "`", "#96;", "&", "#38;",
+		"%", "#37;")
 	nodes := each(slices.Sorted(maps.Keys(labels)), func(i int) string {
 		if labels[i] == "." {
 			return fmt.Sprintf(`  n%d["(root)"]`, i)

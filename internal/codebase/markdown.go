@@ -94,7 +94,8 @@ func table(header string, rows [][]string, limit int) string {
 }
 
 func bullets(items []string, limit int) string {
-	return paragraphs(strings.Join(each(first(items, limit), func(item string) string { return "- " + item }), "\n"), more(len(items)-limit))
+	return paragraphs(strings.Join(each(first(items, limit), func(item string) string { return "- " + item }), "\n"),
+		more(len(items)-limit))
 }
 
 func more(n int) string {

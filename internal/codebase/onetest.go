@@ -133,7 +133,8 @@ func (s *survey) pythonCommand(f *file, name string, offset int) (string, []stri
 	return dir, argv
 }
 
-// scriptRunners are told by the module that a test imports, or else by a manifest. The file and the name follow the words.
+// scriptRunners are told by the module that a test imports, or else by a manifest. The file and the name follow
+// the words.
 var scriptRunners = []struct{ module, words, nameFlag string }{
 	{"bun:test", "bun test", "-t"},
 	{"@playwright/test", "npx playwright test", "-g"},
@@ -164,7 +165,8 @@ func (s *survey) scriptCommand(f *file, name string) (string, []string) {
 	return dir, nil
 }
 
-// projectOf returns the nearest folder above a file that has a manifest, or else the root, and the file's path from there.
+// projectOf returns the nearest folder above a file that has a manifest, or else the root, and the file's path
+// from there.
 func (s *survey) projectOf(f *file, manifestName string) (dir, inside string) {
 	for dir = f.folder(); dir != "."; dir = path.Dir(dir) {
 		if s.has(path.Join(dir, manifestName)) {

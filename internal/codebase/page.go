@@ -203,6 +203,7 @@ func (p page) file() string {
 			return b.text
 		}
 		lines := slices.DeleteFunc(strings.Split(b.text, "\n"), isBlank)
-		return fmt.Sprintf("%s%s -->\n\n%s\n\n%s%s %s -->", opening, strings.TrimSpace(b.name+" "+b.basis), b.text, closing, b.name, strings.Join(each(lines, fingerprint), ""))
+		return fmt.Sprintf("%s%s -->\n\n%s\n\n%s%s %s -->",
+			opening, strings.TrimSpace(b.name+" "+b.basis), b.text, closing, b.name, strings.Join(each(lines, fingerprint), ""))
 	}), "\n\n") + "\n"
 }

@@ -36,7 +36,8 @@ func TestNoLineThatAPersonAddedIsLost(t *testing.T) {
 			}
 		}
 		again, err := parsePage(stored)
-		if err != nil || again.with(facts).file() != stored || !slices.Equal(only(again, func(b block) bool { return b.name != "" }), facts) {
+		if err != nil || again.with(facts).file() != stored ||
+			!slices.Equal(only(again, func(b block) bool { return b.name != "" }), facts) {
 			t.Fatalf("a second update changed it (%v):\n%s", err, stored)
 		}
 	})
@@ -44,7 +45,8 @@ func TestNoLineThatAPersonAddedIsLost(t *testing.T) {
 
 func TestAFormattersChangesAreNotAPersons(t *testing.T) {
 	stored := page{{name: "t", text: table("A|B", [][]string{{"x_y", "2"}}, 1) + "\n\n- item"}}.file()
-	p, err := parsePage(strings.NewReplacer("| A |", "| A     |", "| --- |", "| ----- |", "x_y", `x\_y`, "- item", "* item").Replace(stored))
+	p, err := parsePage(strings.NewReplacer("| A |", "| A     |", "| --- |", "| ----- |", "x_y", `x\_y`, "- item",
+		"* item").Replace(stored))
 	if err != nil || len(p) != 1 {
 		t.Errorf("read as %q, %v", p, err)
 	}

@@ -13,7 +13,10 @@ import (
 
 func (s *survey) patterns() []part {
 	return []part{
-		{"Files to imitate", "Each is of middling length for its folder.", table("In|Imitate|With its test", s.filesToImitate(), 8)},
+		{
+			"Files to imitate", "Each is of middling length for its folder.",
+			table("In|Imitate|With its test", s.filesToImitate(), 8),
+		},
 		{heading: "Naming", body: table("What|Style|Example|Less often", s.naming(), 30)},
 		{heading: "Error handling", body: habits(s.seen(errorHandling), "Habit")},
 		{heading: "Components", body: habits(s.seen(components), "Form")},

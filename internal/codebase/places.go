@@ -79,7 +79,8 @@ func (s *survey) implementerRows() (rows [][]string) {
 		folders := found.folders(label).labels()
 		model := s.toImitate(only(files, func(f *file) bool { return f.folder() == folders[0] }))
 		rows = append(rows, []string{
-			"A kind of " + label, series(each(folders, folderName), 2), found.files(label)[model.Path][0].String(), s.wiredAt(files, model),
+			"A kind of " + label, series(each(folders, folderName), 2),
+			found.files(label)[model.Path][0].String(), s.wiredAt(files, model),
 		})
 	}
 	return rows
@@ -132,7 +133,8 @@ func (s *survey) siblingRows() (rows [][]string) {
 // isMiscellany reports the folders whose files have no more in common than their project or their being small.
 func (s *survey) isMiscellany(folder string) bool {
 	isTopPackage := s.has(path.Join(folder, "__init__.py")) && !s.has(path.Join(path.Dir(folder), "__init__.py"))
-	return isTopPackage || slices.Contains([]string{".", "src", "lib", "util", "utils", "helpers", "common", "types"}, path.Base(folder))
+	return isTopPackage || slices.Contains([]string{".", "src", "lib", "util", "utils", "helpers", "common", "types"},
+		path.Base(folder))
 }
 
 // isTypical is false for a file that new code should not take after.
@@ -172,7 +174,9 @@ func (s *survey) toImitate(files []*file) *file {
 }
 
 func middling(files []*file) *file {
-	bySize := slices.SortedFunc(slices.Values(files), func(a, b *file) int { return cmp.Or(a.Size-b.Size, strings.Compare(a.Path, b.Path)) })
+	bySize := slices.SortedFunc(slices.Values(files), func(a, b *file) int {
+		return cmp.Or(a.Size-b.Size, strings.Compare(a.Path, b.Path))
+	})
 	return bySize[(len(bySize)-1)/2]
 }
 

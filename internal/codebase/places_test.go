@@ -71,7 +71,8 @@ func TestTheCommandForOneTestRunsJustThatTest(t *testing.T) {
 		command, _, _ := strings.Cut(rest, "`")
 		cmd := exec.Command("sh", "-c", command)
 		cmd.Dir = root
-		if out, err := cmd.CombinedOutput(); err != nil || !strings.Contains(string(out), c.ran) || strings.Contains(string(out), "no tests") {
+		if out, err := cmd.CombinedOutput(); err != nil || !strings.Contains(string(out), c.ran) ||
+			strings.Contains(string(out), "no tests") {
 			t.Errorf("%s: %q: %v\n%s", program, command, err, out)
 		}
 	}

@@ -33,7 +33,8 @@ func stepFacts(ix *index.Index, query string, files, guessed []string) []Section
 	var targets []index.File
 	room := bytesRead
 	for _, name := range files {
-		if f, err := ix.File(name); err == nil && isCode(f) && len(targets) < filesRead && f.Size <= room && !slices.Contains(targets, f) {
+		if f, err := ix.File(name); err == nil && isCode(f) && len(targets) < filesRead && f.Size <= room &&
+			!slices.Contains(targets, f) {
 			targets, room = append(targets, f), room-f.Size
 		}
 	}
@@ -42,7 +43,8 @@ func stepFacts(ix *index.Index, query string, files, guessed []string) []Section
 	for _, f := range ix.FilesWhere(func(name string, role tree.Role) bool { return role == tree.Test || manifest.Is(name) }) {
 		if isTest(f) && isCode(f) {
 			tests = append(tests, f.Path)
-		} else if folder := path.Dir(f.Path); manifest.Is(f.Path) && (folder == "." || slices.ContainsFunc(files, func(name string) bool { return strings.HasPrefix(name, folder+"/") })) {
+		} else if folder := path.Dir(f.Path); manifest.Is(f.Path) &&
+			(folder == "." || slices.ContainsFunc(files, func(name string) bool { return strings.HasPrefix(name, folder+"/") })) {
 			manifests = append(manifests, f)
 		}
 	}
@@ -52,7 +54,10 @@ func stepFacts(ix *index.Index, query string, files, guessed []string) []Section
 		routes = append(routes, each(f.routes(), func(r route) string { return fmt.Sprintf("%s (%s)", code(r.method+" "+r.path), r.at) })...)
 	}
 	return only([]Section{
-		{TestStrategy, "Tests of these files", bullets(first(append(s.stepTests(tests), testsNamedFor(guessed, tests)...), 4), 4)},
+		{
+			TestStrategy, "Tests of these files",
+			bullets(first(append(s.stepTests(tests), testsNamedFor(guessed, tests)...), 4), 4),
+		},
 		{KnownIssues, "Debt in these files", bullets(s.stepDebt(query), 6)},
 		{Dependencies, "Versions in use", bullets(s.stepDependencies(query), 6)},
 		{APISurface, "HTTP routes in these files", bullets(mentionedFirst(routes, query), 6)},
@@ -84,7 +89,8 @@ func (s *survey) stepTests(tests []string) []string {
 		case named != nil:
 			line = fmt.Sprintf("Named for %s: %s", code(f.Path), series(each(named, code), 2))
 		case beside != nil:
-			line = fmt.Sprintf("In %s: %s", folderName(f.folder()), series(each(beside, func(test string) string { return code(path.Base(test)) }), 4))
+			line = fmt.Sprintf("In %s: %s", folderName(f.folder()),
+				series(each(beside, func(test string) string { return code(path.Base(test)) }), 4))
 		}
 		if nearest = slices.Concat(nearest, named, beside); line != "" && !slices.Contains(lines, line) {
 			lines = append(lines, line)
@@ -122,7 +128,8 @@ func (s *survey) stepDebt(query string) []string {
 		}
 		for _, h := range f.hotspots() {
 			if source.HasWord(query, h.Name) {
-				lines = append(lines, fmt.Sprintf("%s: %s already has a cyclomatic complexity of %d", place{h.Path, h.Line}, code(h.Qualified()), h.complexity))
+				lines = append(lines, fmt.Sprintf("%s: %s already has a cyclomatic complexity of %d",
+					place{h.Path, h.Line}, code(h.Qualified()), h.complexity))
 			}
 		}
 	}
@@ -133,9 +140,11 @@ func (s *survey) stepDependencies(query string) []string {
 	var lines []string
 	for _, d := range s.declared() {
 		// A name such as "log" or "bytes" in a step is more likely a word.
-		isNamed := source.HasWord(query, d.Name) && (strings.ContainsAny(d.Name, "/-:") || strings.Contains(query, "`"+d.Name+"`"))
+		isNamed := source.HasWord(query, d.Name) &&
+			(strings.ContainsAny(d.Name, "/-:") || strings.Contains(query, "`"+d.Name+"`"))
 		if d.sources != nil || d.tests != nil || isNamed {
-			lines = append(lines, strings.TrimSuffix(fmt.Sprintf("%s (%s): %s", code(d.Name+" "+d.Version), d.at, prose(d.Risk, 200)), ": "))
+			lines = append(lines, strings.TrimSuffix(fmt.Sprintf("%s (%s): %s", code(d.Name+" "+d.Version), d.at,
+				prose(d.Risk, 200)), ": "))
 		}
 	}
 	return mentionedFirst(lines, query)

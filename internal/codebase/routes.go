@@ -31,16 +31,36 @@ var routeForms = []struct {
 }{
 	{languages: "go", before: text.Pattern(`\.Handle(?:Func)?\($`)},
 	{languages: "go", before: text.Pattern(`\.(GET|POST|PUT|PATCH|DELETE|HEAD|OPTIONS)\($`)},
-	{languages: "go", before: text.Pattern(`\b(?:r|mux|app|api|group|\w*[rR]outer)\.(Get|Post|Put|Patch|Delete|Head|Options)\($`)},
+	{
+		languages: "go",
+		before:    text.Pattern(`\b(?:r|mux|app|api|group|\w*[rR]outer)\.(Get|Post|Put|Patch|Delete|Head|Options)\($`),
+	},
 	{languages: "go", before: text.Pattern(`\bhuma\.(Get|Post|Put|Patch|Delete)\(\w+,$`)},
-	{languages: "go", before: text.Pattern(`Method:\s*http\.Method(\w+),\s*Path:$`), modules: "github.com/danielgtaylor/huma"},
+	{
+		languages: "go",
+		before:    text.Pattern(`Method:\s*http\.Method(\w+),\s*Path:$`),
+		modules:   "github.com/danielgtaylor/huma",
+	},
 	{languages: "js", before: text.Pattern(`\b(?:app|server|fastify|routes|\w*[rR]outer)\.(` + verbs + `|all|route)\($`)},
-	{languages: "js", before: text.Pattern(`\.(` + verbs + `|all)\($`), modules: "express fastify hono @koa/router koa-router elysia"},
+	{
+		languages: "js",
+		before:    text.Pattern(`\.(` + verbs + `|all)\($`),
+		modules:   "express fastify hono @koa/router koa-router elysia",
+	},
 	{languages: "js", before: text.Pattern(`@(Get|Post|Put|Patch|Delete|All)\($`), relative: true},
 	{languages: "py", before: text.Pattern(`@\w+\.(` + verbs + `|route|api_route|websocket)\($`)},
 	{languages: "py", before: text.Pattern(`[^.\w](?:re_)?path\(r?$`), relative: true, modules: "django.urls"},
-	{languages: "java", before: text.Pattern(`@(Get|Post|Put|Patch|Delete|Request)Mapping\((?:\s*(?:value|path)\s*=)?\s*[{\[]?$`), relative: true},
-	{languages: "java", before: text.Pattern(`(?:@(GET|POST|PUT|PATCH|DELETE)\s+)?@Path\($`), relative: true, modules: "jakarta.ws.rs javax.ws.rs"},
+	{
+		languages: "java",
+		before:    text.Pattern(`@(Get|Post|Put|Patch|Delete|Request)Mapping\((?:\s*(?:value|path)\s*=)?\s*[{\[]?$`),
+		relative:  true,
+	},
+	{
+		languages: "java",
+		before:    text.Pattern(`(?:@(GET|POST|PUT|PATCH|DELETE)\s+)?@Path\($`),
+		relative:  true,
+		modules:   "jakarta.ws.rs javax.ws.rs",
+	},
 	{languages: "rs", before: text.Pattern(`#\[(` + verbs + `)\($|\.route\($`)},
 	{languages: "cs", before: text.Pattern(`(?:\.Map|\[Http)(Get|Post|Put|Patch|Delete)\($`), relative: true},
 	{languages: "rb", before: text.Pattern(`\n\s*(` + verbs + `)$`)},
@@ -59,7 +79,8 @@ var (
 func (f *file) routes() []route {
 	routes := append(f.routesByPath(), f.routesWithNoPath()...)
 	for _, form := range routeForms {
-		if !slices.Contains(languagesNamed(form.languages), f.Language) || form.name != "" && form.name != path.Base(f.Path) ||
+		if !slices.Contains(languagesNamed(form.languages), f.Language) ||
+			form.name != "" && form.name != path.Base(f.Path) ||
 			form.modules != "" && !f.importsAny(strings.Fields(form.modules)...) {
 			continue
 		}
@@ -73,7 +94,9 @@ func (f *file) routes() []route {
 				continue
 			}
 			if found := form.before().FindStringSubmatch(before); found != nil {
-				routes = append(routes, route{f.methods(strings.Join(found[1:], ""), literal.End), f.wholePath(cmp.Or(address, "/"), literal.End), f.at(quote)})
+				routes = append(routes, route{
+					f.methods(strings.Join(found[1:], ""), literal.End), f.wholePath(cmp.Or(address, "/"), literal.End), f.at(quote),
+				})
 			}
 		}
 	}
@@ -110,7 +133,8 @@ func (f *file) routesWithNoPath() []route {
 
 // wholePath marks a path to which the code adds more.
 func (f *file) wholePath(address string, end int) string {
-	if after := ahead(f.text.Text, end); strings.HasPrefix(after, "${") || after != "" && strings.HasPrefix(strings.TrimLeft(after[1:], " "), "+") {
+	if after := ahead(f.text.Text, end); strings.HasPrefix(after, "${") ||
+		after != "" && strings.HasPrefix(strings.TrimLeft(after[1:], " "), "+") {
 		return address + "…"
 	}
 	return address

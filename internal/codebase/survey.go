@@ -47,7 +47,9 @@ func (f *file) folder() string { return path.Dir(f.Path) }
 func (f *file) at(offset int) place { return place{f.Path, f.text.LineAt(offset)} }
 
 func (f *file) isTestAt(offset int) bool {
-	return f.Role == tree.Test || slices.ContainsFunc(f.testModules, func(s source.Span) bool { return offset >= s.Start && offset < s.End })
+	return f.Role == tree.Test || slices.ContainsFunc(f.testModules, func(s source.Span) bool {
+		return offset >= s.Start && offset < s.End
+	})
 }
 
 func (f *file) isTestLine(line int) bool { return f.isTestAt(f.text.Offset(line)) }
@@ -60,12 +62,14 @@ func (f *file) importsAny(modules ...string) bool {
 
 // isCode leaves out tools' settings, and whatever is in a hidden folder.
 func isCode(f index.File) bool {
-	return (f.Role == tree.Source || f.Role == tree.Test) && f.Language != syntax.Text && !strings.Contains("/"+f.Path, "/.")
+	return (f.Role == tree.Source || f.Role == tree.Test) && f.Language != syntax.Text &&
+		!strings.Contains("/"+f.Path, "/.")
 }
 
 // isTest knows that in Go a name such as tests.go makes no test.
 func isTest(f index.File) bool {
-	return f.Role == tree.Test && (f.Language != syntax.Go || strings.HasSuffix(f.Path, "_test.go") || tree.RoleOf(path.Dir(f.Path)+"/any.go", nil) == tree.Test)
+	return f.Role == tree.Test && (f.Language != syntax.Go || strings.HasSuffix(f.Path,
+		"_test.go") || tree.RoleOf(path.Dir(f.Path)+"/any.go", nil) == tree.Test)
 }
 
 // newSurvey reads the code and the manifests among some files.
@@ -98,7 +102,9 @@ func newSurvey(ix *index.Index, files []index.File) *survey {
 			s.manifests = append(s.manifests, manifest.Read(f.Path, content(ix, f.Path)))
 		}
 	}
-	slices.SortStableFunc(s.manifests, func(a, b *manifest.Manifest) int { return strings.Count(a.Path, "/") - strings.Count(b.Path, "/") })
+	slices.SortStableFunc(s.manifests, func(a, b *manifest.Manifest) int {
+		return strings.Count(a.Path, "/") - strings.Count(b.Path, "/")
+	})
 	return s
 }
 
@@ -156,7 +162,9 @@ func (t tally) add(label string, at place) { t[label] = append(t[label], at) }
 
 // labels puts the most frequent first.
 func (t tally) labels() []string {
-	return slices.SortedFunc(maps.Keys(t), func(a, b string) int { return cmp.Or(len(t[b])-len(t[a]), strings.Compare(a, b)) })
+	return slices.SortedFunc(maps.Keys(t), func(a, b string) int {
+		return cmp.Or(len(t[b])-len(t[a]), strings.Compare(a, b))
+	})
 }
 
 func (t tally) by(label string, key func(place) string) tally {

@@ -27,7 +27,10 @@ func (s *survey) testStrategy() []part {
 		{heading: "Mocks and stand-ins", body: habits(s.seen(mocking), "What")},
 		{heading: "End to end", body: habits(s.seen(endToEnd), "What")},
 		{heading: "Coverage targets", body: targets},
-		{"Untested " + s.layout.noun + "s", "No test is in these, or imports or uses them directly. One may still run them through other code or a built program. The largest come first.", bullets(s.untested(), 40)},
+		{
+			"Untested " + s.layout.noun + "s",
+			"No test is in these, or imports or uses them directly. One may still run them through other code or a built program. The largest come first.", bullets(s.untested(), 40),
+		},
 	}
 }
 
@@ -146,7 +149,8 @@ func testsOf(file string, tests []string) (named, beside []string) {
 		if !strings.Contains(path.Base(test), stem) || syntax.For(file).Language == syntax.Go && !isBeside {
 			continue
 		}
-		if about, _ := testName(test); about == stem || source.HasWord(strings.ReplaceAll(about, "_", " "), stem) && isBeside {
+		if about, _ := testName(test); about == stem ||
+			source.HasWord(strings.ReplaceAll(about, "_", " "), stem) && isBeside {
 			named = append(named, test)
 		}
 	}

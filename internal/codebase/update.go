@@ -91,7 +91,9 @@ func Update(ctx context.Context, ix *index.Index, o Options) ([]Outcome, error) 
 		outcomes = append(outcomes, outcome)
 		if outcome.Explanation == OutdatedExplanation || !d.empty && (o.Force || outcome.Explanation == NoExplanation) {
 			p = slices.DeleteFunc(p, func(b block) bool { return b.name == explanationBlock })
-			unexplained = append(unexplained, Question{Document{Name: d.name, Title: d.title, Markdown: p.markdown()}, d.focus, check})
+			unexplained = append(unexplained, Question{
+				Document{Name: d.name, Title: d.title, Markdown: p.markdown()}, d.focus, check,
+			})
 		}
 	}
 	if o.Explain == nil || unexplained == nil {

@@ -95,7 +95,8 @@ func (a Agent) checkKind(table string) error {
 	case a.Preset != "" && !slices.Contains(presets, a.Preset):
 		return fmt.Errorf("%s.preset is %q, which this version does not know; use %s, or give the agent's whole command line as %[1]s.command", table, a.Preset, oneOf(presets))
 	case a.Preset != "" && a.Kind != KindACP:
-		return fmt.Errorf("%s.preset is set, but %[1]s.kind is %q; remove the preset, or write kind = %q", table, a.Kind, KindACP)
+		return fmt.Errorf("%s.preset is set, but %[1]s.kind is %q; remove the preset, or write kind = %q",
+			table, a.Kind, KindACP)
 	}
 	return nil
 }

@@ -24,7 +24,8 @@ func TestAnAgentNamedByOneWordKeepsOnlyTheSettingsWrittenForIt(t *testing.T) {
 		}
 	}
 	for _, word := range []string{"robot", "acp", "command", ""} {
-		if _, err := c.AgentNamed(word); err == nil || !strings.Contains(err.Error(), `use "claude", "codex", "gemini" or "opencode"`) {
+		if _, err := c.AgentNamed(word); err == nil ||
+			!strings.Contains(err.Error(), `use "claude", "codex", "gemini" or "opencode"`) {
 			t.Errorf("%q: got %v", word, err)
 		}
 	}
@@ -39,7 +40,8 @@ func TestAPresetFromTheUsersConfigYieldsToTheProjects(t *testing.T) {
 		"kind = 'codex'":                    "codex//[]",
 		"kind = 'acp'\ncommand = ['goose']": "acp//[goose]",
 	} {
-		if c, err := Parse(user, Source{Text: "[agent]\n" + project}); err != nil || !strings.HasPrefix(describeAgent(c.Agent), want) {
+		if c, err := Parse(user, Source{Text: "[agent]\n" + project}); err != nil ||
+			!strings.HasPrefix(describeAgent(c.Agent), want) {
 			t.Errorf("%q: got %s, %v", project, describeAgent(c.Agent), err)
 		}
 	}
@@ -65,7 +67,8 @@ func TestAnotherAgentTakesOverTheReviewOnlyIfThatHasNoSettings(t *testing.T) {
 			t.Fatal(err)
 		}
 		c = c.WithAgent("codex").WithAgent("codex")
-		if worker, reviewer := describeAgent(c.Agent), describeAgent(c.Reviewer()); worker != "codex//[] 1h0m0s" || reviewer != want+" 1h0m0s" {
+		if worker, reviewer := describeAgent(c.Agent), describeAgent(c.Reviewer()); worker != "codex//[] 1h0m0s" ||
+			reviewer != want+" 1h0m0s" {
 			t.Errorf("with %s, the agent is %s and the reviewer %s", review, worker, reviewer)
 		}
 	}

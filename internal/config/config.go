@@ -120,7 +120,10 @@ func (d *Duration) UnmarshalText(written []byte) error {
 // Defaults returns the settings in force when no file sets any.
 func Defaults() Config {
 	return Config{
-		Agent:       Agent{Kind: KindClaude, Sandbox: true, Billing: BillingSubscription, Timeout: Duration{time.Hour}, IdleTimeout: Duration{15 * time.Minute}},
+		Agent: Agent{
+			Kind: KindClaude, Sandbox: true, Billing: BillingSubscription,
+			Timeout: Duration{time.Hour}, IdleTimeout: Duration{15 * time.Minute},
+		},
 		Run:         Run{Attempts: 3, MaxBackoff: Duration{2 * time.Hour}},
 		Detect:      Detect{CI: true},
 		Guards:      Guards{Tests: true, Proof: ProofFlag, Secrets: true, Notices: true, MaxFileMB: 5},

@@ -19,7 +19,8 @@ func TestTheProjectsConfigLiesOverTheUsers(t *testing.T) {
 }
 
 func TestAnotherKindOfAgentDropsTheFirstsArguments(t *testing.T) {
-	got, err := Parse(Source{Text: "[agent]\nargs = ['--effort', 'high']\nmodel = 'opus'\n"}, Source{Text: "[agent]\nkind = 'command'\ncommand = ['x']\n"})
+	got, err := Parse(Source{Text: "[agent]\nargs = ['--effort', 'high']\nmodel = 'opus'\n"},
+		Source{Text: "[agent]\nkind = 'command'\ncommand = ['x']\n"})
 	if err != nil || got.Agent.Args != nil || got.Agent.Model != "" {
 		t.Errorf("got %+v, %v", got.Agent, err)
 	}

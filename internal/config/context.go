@@ -21,7 +21,8 @@ type Context struct {
 }
 
 var defaultContext = Context{
-	Enabled: true, Budget: 150_000, MapTokens: 1200, DocsTokens: 3000, RelatedFiles: 10, Memories: 5, RequestTokens: 50_000, Wait: Duration{30 * time.Second},
+	Enabled: true, Budget: 150_000, MapTokens: 1200, DocsTokens: 3000, RelatedFiles: 10,
+	Memories: 5, RequestTokens: 50_000, Wait: Duration{30 * time.Second},
 	LanguageServers: true, ServerWait: Duration{10 * time.Second},
 }
 

@@ -27,7 +27,8 @@ func validateServers(servers []MCPServer) error {
 		case slices.Contains(names, server.Name):
 			return fmt.Errorf("the MCP server name %q is taken; give each its own", server.Name)
 		case len(server.Command) == 0 || server.Command[0] == "":
-			return fmt.Errorf(`the MCP server %q has no command; add one, such as command = ["npx", "-y", "my-server"]`, server.Name)
+			return fmt.Errorf(`the MCP server %q has no command; add one, such as command = ["npx", "-y", "my-server"]`,
+				server.Name)
 		case slices.ContainsFunc(server.Env, func(entry string) bool { return !envEntry.MatchString(entry) }):
 			return fmt.Errorf(`the MCP server %q has an env entry that is neither "NAME=value" nor "NAME"`, server.Name)
 		}

@@ -25,7 +25,9 @@ type Replan struct {
 	MaxSteps        int     `toml:"max_steps"`        // New steps for one plan.
 }
 
-var defaultReplan = Replan{TimeRatio: 1.5, AttemptsRatio: 0.4, UnexpectedFiles: 3, Failures: 5, MaxDepth: 2, MaxSteps: 20}
+var defaultReplan = Replan{
+	TimeRatio: 1.5, AttemptsRatio: 0.4, UnexpectedFiles: 3, Failures: 5, MaxDepth: 2, MaxSteps: 20,
+}
 
 func (r Replan) validate() error {
 	switch {

@@ -61,9 +61,11 @@ func (c *Config) validate() error {
 		case slices.Contains(names, g.Name):
 			return fmt.Errorf("two gates are named %q; give each its own name", g.Name)
 		case g.Dir != "" && !filepath.IsLocal(g.Dir):
-			return fmt.Errorf("gate %q has dir %q, which is outside the checkout; give a folder relative to its root", g.Name, g.Dir)
+			return fmt.Errorf("gate %q has dir %q, which is outside the checkout; give a folder relative to its root",
+				g.Name, g.Dir)
 		}
 		names = append(names, g.Name)
 	}
-	return cmp.Or(c.Replan.validate(), c.Index.validate(), c.Context.validate(), validateServers(c.MCP), validateServices(c.Services))
+	return cmp.Or(c.Replan.validate(), c.Index.validate(), c.Context.validate(), validateServers(c.MCP),
+		validateServices(c.Services))
 }

@@ -67,7 +67,8 @@ func (c *cleaner) linkedWorktree(ctx context.Context, r *record.Run, merged bool
 	if err != nil {
 		return false, err
 	}
-	unpushed, err := repo.Run(ctx, "submodule", "--quiet", "foreach", "--recursive", "git rev-list --max-count=1 HEAD --all --not --remotes")
+	unpushed, err := repo.Run(ctx, "submodule", "--quiet", "foreach", "--recursive",
+		"git rev-list --max-count=1 HEAD --all --not --remotes")
 	reason := ""
 	switch {
 	case !r.State.Finished():

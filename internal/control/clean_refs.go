@@ -59,11 +59,14 @@ func (c *cleaner) snapshots(ctx context.Context, runs []*record.Run, refs []git.
 }
 
 // landedSteps returns the folders, such as step-2, of a run's steps whose commits are on some branch.
-func (c *cleaner) landedSteps(ctx context.Context, runID string, committed map[progress.StepOfRun]bool) (map[string]bool, error) {
+func (c *cleaner) landedSteps(
+	ctx context.Context, runID string, committed map[progress.StepOfRun]bool,
+) (map[string]bool, error) {
 	steps, err := c.Store.Steps(ctx, runID)
 	landed := map[string]bool{}
 	for _, step := range steps {
-		landed[fmt.Sprint("step-", step.Key)] = step.State == record.StepCompleted && committed[progress.StepOfRun{RunID: runID, StepID: step.ID}]
+		landed[fmt.Sprint("step-", step.Key)] = step.State == record.StepCompleted &&
+			committed[progress.StepOfRun{RunID: runID, StepID: step.ID}]
 	}
 	return landed, err
 }

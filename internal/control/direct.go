@@ -24,7 +24,8 @@ const maxNote = 8000
 
 func checkNoteLength(note string) error {
 	if length := utf8.RuneCountInString(note); length > maxNote {
-		return errkind.Invalid("the note is too long, at %d characters; say what should be different in up to %d", length, maxNote)
+		return errkind.Invalid("the note is too long, at %d characters; say what should be different in up to %d",
+			length, maxNote)
 	}
 	return nil
 }
@@ -44,7 +45,8 @@ func (st Steering) Direct(ctx context.Context, o Order) (Steered, error) {
 	}
 	r, err := st.runToSteer(ctx, o.RunID, o.Kind)
 	if err != nil {
-		if last, _ := st.Runs().Look(ctx, o.RunID); o.Kind == record.RequestRollback && last.Run != nil && last.Run.State.Finished() {
+		if last, _ := st.Runs().Look(ctx, o.RunID); o.Kind == record.RequestRollback && last.Run != nil &&
+			last.Run.State.Finished() {
 			err = errors.New("the last run has been merged or cancelled, or is no longer in the store, so it cannot be rolled back; `git revert` undoes a step's commit")
 		}
 		return Steered{}, err

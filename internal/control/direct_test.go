@@ -10,7 +10,8 @@ func TestANoteIsMeasuredInCharacters(t *testing.T) {
 	if err := checkNoteLength(longest); err != nil {
 		t.Error(err)
 	}
-	if err := checkNoteLength(longest + "."); err == nil || !strings.Contains(err.Error(), "too long, at 8001 characters") {
+	if err := checkNoteLength(longest + "."); err == nil ||
+		!strings.Contains(err.Error(), "too long, at 8001 characters") {
 		t.Errorf("got %v", err)
 	}
 }

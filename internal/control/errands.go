@@ -75,7 +75,9 @@ func (st Steering) sendErrand(ctx context.Context, r *record.Run, request record
 	if err != nil {
 		return err
 	}
-	errand := &record.Errand{ID: rand.Text(), Recipient: HolderOf(r), RunID: r.ID, Request: request, State: record.ErrandWaiting}
+	errand := &record.Errand{
+		ID: rand.Text(), Recipient: HolderOf(r), RunID: r.ID, Request: request, State: record.ErrandWaiting,
+	}
 	if err := st.Store.AddErrand(ctx, errand); err != nil {
 		return err
 	}
@@ -112,7 +114,8 @@ func (st Steering) awaitErrand(ctx context.Context, r *record.Run, id string) (*
 				return nil, err
 			}
 		case errand == nil || time.Since(heard) > answerTimeout:
-			return nil, fmt.Errorf("%s took the request and has not answered; `%s` shows whether it was carried out", HolderOf(r), r.Command("status"))
+			return nil, fmt.Errorf("%s took the request and has not answered; `%s` shows whether it was carried out",
+				HolderOf(r), r.Command("status"))
 		}
 	}
 }

@@ -53,7 +53,8 @@ func (rs Runs) AttemptFile(ctx context.Context, runID string, a *record.Attempt,
 }
 
 func (rs Runs) localFile(runID string, a *record.Attempt, name string) (string, error) {
-	missing := errkind.NotFound("the attempt has no file %q: it was never written, or `gatekeeper clean` has removed it", name)
+	missing := errkind.NotFound("the attempt has no file %q: it was never written, or `gatekeeper clean` has removed it",
+		name)
 	// The agent is told of this folder, and may have put a link or a pipe in it.
 	root, err := os.OpenRoot(rs.Home.LogDir(runID))
 	if err != nil || !fs.ValidPath(name) || strings.Contains(name, "/") {
@@ -160,7 +161,8 @@ func (rs Runs) AttemptDiffText(ctx context.Context, r *record.Run, a *record.Att
 		return "", err
 	}
 	patch := proc.NewExcerpt(1 << 20)
-	err := rs.Repo.Stream(ctx, "", patch, "diff-tree", "-r", "--root", "--no-commit-id", "--patch", "--find-renames", "--no-ext-diff", "--no-textconv", string(a.Snapshot), "--")
+	err := rs.Repo.Stream(ctx, "", patch, "diff-tree", "-r", "--root", "--no-commit-id", "--patch", "--find-renames",
+		"--no-ext-diff", "--no-textconv", string(a.Snapshot), "--")
 	diff := strings.TrimSpace(patch.String())
 	secret.HideLikely(&diff)
 	return diff, err

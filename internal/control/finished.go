@@ -54,7 +54,9 @@ func countState(steps []*record.Step, state record.StepState) (n int) {
 }
 
 // checkWorkRemains returns a FinishedError if a new run would have nothing to do.
-func (st Starter) checkWorkRemains(ctx context.Context, draft *record.Run, parsed *plan.Plan, start git.CommitID, options StartOptions) error {
+func (st Starter) checkWorkRemains(
+	ctx context.Context, draft *record.Run, parsed *plan.Plan, start git.CommitID, options StartOptions,
+) error {
 	if draft.Again {
 		return nil
 	}
@@ -78,7 +80,9 @@ func (st Starter) checkWorkRemains(ctx context.Context, draft *record.Run, parse
 }
 
 // checkRemainsAt is checkWorkRemains for the history of one commit.
-func (st Starter) checkRemainsAt(ctx context.Context, draft *record.Run, parsed *plan.Plan, start git.CommitID, options StartOptions) error {
+func (st Starter) checkRemainsAt(
+	ctx context.Context, draft *record.Run, parsed *plan.Plan, start git.CommitID, options StartOptions,
+) error {
 	history, err := progress.Read(ctx, st.Repo, start)
 	if err != nil {
 		return err

@@ -29,7 +29,8 @@ type GateRun struct {
 
 // DescribeLeftovers says what to do about them.
 func (r GateRun) DescribeLeftovers() string {
-	return "the gates left " + text.Paths(r.Leftovers) + " in their workspace, which a run sets aside each time; add them to .gitignore"
+	return "the gates left " + text.Paths(r.Leftovers) +
+		" in their workspace, which a run sets aside each time; add them to .gitignore"
 }
 
 // RunGates runs the checkout's gates, or the named ones, on a copy of the files as they are. Inside a

@@ -52,7 +52,9 @@ func (m Monitor) LastEvents(ctx context.Context, runID string, span Span, limit 
 
 // Search returns, in order, the first limit of a run's events in a span that have some words, in any
 // letter case. It also reports whether there are more.
-func (m Monitor) Search(ctx context.Context, runID string, span Span, words string, limit int) (found []*record.Event, more bool, err error) {
+func (m Monitor) Search(
+	ctx context.Context, runID string, span Span, words string, limit int,
+) (found []*record.Event, more bool, err error) {
 	const batch = 2000
 	words = strings.ToLower(words)
 	for after := span.After; after < span.Before; {

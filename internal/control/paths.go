@@ -49,7 +49,8 @@ func (p *Project) Confine(given string) (string, error) {
 	}
 	inside := func(file string) (string, bool) {
 		name, err := filepath.Rel(p.Repo.Root, file)
-		return name, err == nil && filepath.IsLocal(name) && !slices.Contains(strings.Split(strings.ToLower(name), "/"), ".git")
+		return name, err == nil && filepath.IsLocal(name) &&
+			!slices.Contains(strings.Split(strings.ToLower(name), "/"), ".git")
 	}
 	resolved, err := filepath.EvalSymlinks(file)
 	if err != nil {

@@ -27,8 +27,10 @@ func TestAServedPlanIsMarkdownInsideTheCheckout(t *testing.T) {
 	}
 	const outside = "leads out of the repository"
 	for given, want := range map[string]string{
-		"in.md": "is docs/plan.md", root + "/docs/plan.md": "is docs/plan.md", "absent.md": "there is no", "env.md": "not a markdown file",
-		"../outside.md": outside, "../absent.md": outside, "out.md": outside, "up/outside.md": outside, ".git/notes.md": outside,
+		"in.md": "is docs/plan.md", root + "/docs/plan.md": "is docs/plan.md",
+		"absent.md": "there is no", "env.md": "not a markdown file",
+		"../outside.md": outside, "../absent.md": outside,
+		"out.md": outside, "up/outside.md": outside, ".git/notes.md": outside,
 	} {
 		name, err := (&Project{Repo: &git.Repo{Root: root}}).ConfinePlan(given)
 		got := "is " + name

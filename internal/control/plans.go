@@ -180,7 +180,9 @@ func (ps Plans) readableCheckpoint() *checkpoint.Checkpoint {
 	return c
 }
 
-func (ps Plans) progressOfOne(ctx context.Context, name string, options StartOptions, c *checkpoint.Checkpoint) (PlanProgress, error) {
+func (ps Plans) progressOfOne(
+	ctx context.Context, name string, options StartOptions, c *checkpoint.Checkpoint,
+) (PlanProgress, error) {
 	all, err := ps.progressOf(ctx, []string{name}, options, c)
 	if err != nil {
 		return PlanProgress{}, err
@@ -227,13 +229,16 @@ func (ps Plans) CountClaims(ctx context.Context, pp *PlanProgress, c *checkpoint
 	if pp.IsRunning() {
 		return nil
 	}
-	claims, uncounted, err := progress.Claimed(ctx, ps.Repo, progress.Query{Name: pp.Name, Plan: pp.Plan}, pp.Steps, progress.Ticked(pp.Plan, pp.Plan), c)
+	claims, uncounted, err := progress.Claimed(ctx, ps.Repo, progress.Query{Name: pp.Name, Plan: pp.Plan}, pp.Steps,
+		progress.Ticked(pp.Plan, pp.Plan), c)
 	policy.ShowClaims(pp.Steps, claims)
 	pp.Uncounted = uncounted
 	return err
 }
 
-func (ps Plans) progressOf(ctx context.Context, names []string, options StartOptions, c *checkpoint.Checkpoint) ([]PlanProgress, error) {
+func (ps Plans) progressOf(
+	ctx context.Context, names []string, options StartOptions, c *checkpoint.Checkpoint,
+) ([]PlanProgress, error) {
 	head, err := ps.Repo.Head(ctx)
 	if err != nil {
 		return nil, err

@@ -88,7 +88,8 @@ func Unattended(workers []*record.Worker, job *record.Job) string {
 	case job.IsRemote():
 		return "no worker is up to run it; start `gatekeeper worker`"
 	case job.Machine != "":
-		return "no server or worker is up on " + job.Machine + " to run it; start `gatekeeper worker` or `gatekeeper serve` there"
+		return "no server or worker is up on " + job.Machine +
+			" to run it; start `gatekeeper worker` or `gatekeeper serve` there"
 	}
 	return "no server or worker is up to run it; start `gatekeeper worker` or `gatekeeper serve`"
 }

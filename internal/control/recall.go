@@ -102,7 +102,8 @@ func stepsFrom(history progress.History, name string, parsed *plan.Plan) []*reco
 // applyClaims completes the steps that the user has ticked, or recorded in the checkpoint.
 func applyClaims(ctx context.Context, p *Project, name string, parsed *plan.Plan, steps []*record.Step) error {
 	c, _ := checkpoint.Load(p.Repo.Root, checkpoint.File) // A run, and the checkpoint's own commands, name a damaged one.
-	claims, _, err := progress.Claimed(ctx, p.Repo, progress.Query{Name: name, Plan: parsed}, steps, progress.Ticked(parsed, parsed), c)
+	claims, _, err := progress.Claimed(ctx, p.Repo, progress.Query{Name: name, Plan: parsed}, steps,
+		progress.Ticked(parsed, parsed), c)
 	policy.ShowClaims(steps, claims)
 	return err
 }

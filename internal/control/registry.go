@@ -62,7 +62,9 @@ type Repository struct {
 
 // RepositoryAt describes the one with the given root or URL.
 func RepositoryAt(place string) Repository {
-	r := Repository{ID: store.RepositoryID(place), Name: filepath.Base(place), Path: place, Remote: record.IsRemoteURL(place)}
+	r := Repository{
+		ID: store.RepositoryID(place), Name: filepath.Base(place), Path: place, Remote: record.IsRemoteURL(place),
+	}
 	if r.Remote {
 		r.Name = strings.TrimSuffix(place[strings.LastIndexAny(place, "/:")+1:], ".git")
 	}
@@ -104,10 +106,12 @@ func (g *Registry) AddRepository(ctx context.Context, dir string) (Repository, e
 		dir = home + dir[1:]
 	}
 	if !filepath.IsAbs(dir) {
-		return Repository{}, errkind.Invalid("%q is not a whole path; give one that starts with / or ~/, or a remote's URL", dir)
+		return Repository{}, errkind.Invalid("%q is not a whole path; give one that starts with / or ~/, or a remote's URL",
+			dir)
 	}
 	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
-		return Repository{}, errkind.Invalid("there is no folder %s on the machine that gatekeeper runs on; check the path", dir)
+		return Repository{}, errkind.Invalid("there is no folder %s on the machine that gatekeeper runs on; check the path",
+			dir)
 	}
 	repo, err := git.Open(ctx, dir)
 	noCheckout := errors.Is(err, git.ErrNoRepository)
@@ -116,7 +120,8 @@ func (g *Registry) AddRepository(ctx context.Context, dir string) (Repository, e
 		return Repository{}, errkind.Invalid("%s is a bare repository, with no files to work on; add a checkout of it, "+
 			"or add file://%[1]s for workers to clone", dir)
 	case noCheckout:
-		return Repository{}, errkind.Invalid("%s is %w; choose another folder, or run `git init` there", dir, git.ErrNoRepository)
+		return Repository{}, errkind.Invalid("%s is %w; choose another folder, or run `git init` there",
+			dir, git.ErrNoRepository)
 	case err != nil:
 		return Repository{}, errkind.Invalid("%w", err)
 	}
@@ -143,7 +148,8 @@ func (g *Registry) Project(ctx context.Context, repositoryID string) (*Project, 
 		return nil, err
 	}
 	if repository.Remote {
-		return nil, errkind.Invalid("%s is known by its URL, so only workers have its files; add a checkout of it for this", repository.Name)
+		return nil, errkind.Invalid("%s is known by its URL, so only workers have its files; add a checkout of it for this",
+			repository.Name)
 	}
 	p, err := g.ProjectAt(ctx, repository.Path)
 	if err != nil {

@@ -32,7 +32,9 @@ func (st Steering) ReloadLive(ctx context.Context, id string, launch run.Launch)
 	if err != nil {
 		return Steered{}, true, err
 	}
-	answered, err := st.ask(ctx, before, record.Request{Kind: record.RequestReload, Text: run.InputsDigest(st.Home, r)}, true)
+	answered, err := st.ask(ctx, before, record.Request{
+		Kind: record.RequestReload, Text: run.InputsDigest(st.Home, r),
+	}, true)
 	if err == nil && answered == unheard {
 		return Steered{}, false, nil
 	}

@@ -29,7 +29,8 @@ func checkURL(given string) error {
 	case strings.ContainsFunc(given, unicode.IsControl):
 	case !schemed && scpLike().MatchString(given) && !scpWithPassword().MatchString(given):
 		return nil
-	case !schemed, err != nil, !slices.Contains([]string{"https", "http", "ssh", "git", "file"}, address.Scheme), strings.HasPrefix(address.Host, "-"):
+	case !schemed, err != nil, !slices.Contains([]string{"https", "http", "ssh", "git", "file"}, address.Scheme),
+		strings.HasPrefix(address.Host, "-"):
 	case holdsCredential(address):
 		return errkind.Invalid("the repository's URL holds a user name, a password or a query, and would put it in the database; leave that out, and give each worker a git credential helper or an SSH key")
 	default:

@@ -37,7 +37,8 @@ func (s Standing) MoveWarning() string {
 	if s.Run.Remote == nil || len(left) == 0 {
 		return ""
 	}
-	return fmt.Sprintf("another worker goes on from the last pushed step, and leaves behind on %s: %s", s.Run.Remote.Worker, strings.Join(left, "; "))
+	return fmt.Sprintf("another worker goes on from the last pushed step, and leaves behind on %s: %s",
+		s.Run.Remote.Worker, strings.Join(left, "; "))
 }
 
 // Look returns the run with the given id, or with none the latest. If the store knows of no run,

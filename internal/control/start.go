@@ -87,7 +87,9 @@ func (st Starter) Start(ctx context.Context, planPath string, options StartOptio
 }
 
 // unfinishedRuns returns the runs of a plan that `run` would continue, the best match first.
-func (st Starter) unfinishedRuns(ctx context.Context, name string, head git.Head, options StartOptions) ([]*record.Run, error) {
+func (st Starter) unfinishedRuns(
+	ctx context.Context, name string, head git.Head, options StartOptions,
+) ([]*record.Run, error) {
 	runs, err := st.runs(ctx, store.Filter{Started: true, Unfinished: true})
 	var here, elsewhere []*record.Run
 	for _, r := range runs {
@@ -127,7 +129,9 @@ func NewRunID() string {
 }
 
 // draft describes a new run, and returns the commit that it would start from.
-func (st Starter) draft(ctx context.Context, name string, head git.Head, options StartOptions) (*record.Run, git.CommitID, error) {
+func (st Starter) draft(
+	ctx context.Context, name string, head git.Head, options StartOptions,
+) (*record.Run, git.CommitID, error) {
 	r := &record.Run{
 		ID: NewRunID(), Origin: st.Repo.Root, Clone: st.clone,
 		Branch: options.Branch, Plan: name, Again: options.Again,
@@ -196,7 +200,8 @@ func (st Starter) checkApart(ctx context.Context, name string, head git.Head) er
 	}
 	dir, err := st.Repo.CheckoutOf(ctx, name)
 	if dir != "" && !isLinkedWorktree(st.Home, dir) {
-		return fmt.Errorf("the branch %s is checked out in %s, so a run cannot have it to itself; name another with --branch", name, dir)
+		return fmt.Errorf("the branch %s is checked out in %s, so a run cannot have it to itself; name another with --branch",
+			name, dir)
 	}
 	return err
 }

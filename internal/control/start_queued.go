@@ -21,7 +21,9 @@ func (st Starter) Unstarted(ctx context.Context, planName string) (*record.Run, 
 
 // Describe returns the run that a plan would have if it started now, for the queue to save. It takes
 // the place of earlier, unless that is nil. The error is a FinishedError if it would have nothing to do.
-func (st Starter) Describe(ctx context.Context, pp PlanProgress, options StartOptions, earlier *record.Run) (*record.Run, error) {
+func (st Starter) Describe(
+	ctx context.Context, pp PlanProgress, options StartOptions, earlier *record.Run,
+) (*record.Run, error) {
 	head, err := st.Repo.Head(ctx)
 	if err != nil {
 		return nil, err

@@ -96,7 +96,9 @@ func (st Steering) abandon(ctx context.Context, r *record.Run) error {
 	return pool.Release(r.ID)
 }
 
-func (st Steering) steerStarted(ctx context.Context, r *record.Run, asked record.Request, stepNames []string) (Steered, error) {
+func (st Steering) steerStarted(
+	ctx context.Context, r *record.Run, asked record.Request, stepNames []string,
+) (Steered, error) {
 	kind := asked.Kind
 	if kind == record.RequestFollow {
 		if err := policy.CheckFollow(r); err != nil {
@@ -158,7 +160,8 @@ func (st Steering) steerStopped(ctx context.Context, r *record.Run, request reco
 func (st Steering) InCheckout(ctx context.Context, r *record.Run, request record.Request) error {
 	_, err := run.Steer(ctx, st.Host, r, request)
 	// A run can be given up even while another has its checkout.
-	if busy, ok := errors.AsType[*branch.BusyError](err); ok && request.Kind == record.RequestCancel && busy.Owner.RunID != r.ID {
+	if busy, ok := errors.AsType[*branch.BusyError](err); ok && request.Kind == record.RequestCancel &&
+		busy.Owner.RunID != r.ID {
 		r, err = st.Store.Run(ctx, r.ID)
 		if err == nil {
 			return st.abandon(ctx, r)
@@ -168,7 +171,9 @@ func (st Steering) InCheckout(ctx context.Context, r *record.Run, request record
 }
 
 // newRequest also reports whether a live run would act on the request at once.
-func newRequest(kind record.RequestKind, stepNames []string, steps []*record.Step) (request record.Request, urgent bool, err error) {
+func newRequest(
+	kind record.RequestKind, stepNames []string, steps []*record.Step,
+) (request record.Request, urgent bool, err error) {
 	request = record.Request{Kind: kind}
 	current := CurrentStep(steps)
 	if kind == record.RequestSkip && len(stepNames) == 0 {

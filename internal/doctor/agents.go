@@ -29,7 +29,8 @@ func (e examination) agent(ctx context.Context, name string, settings config.Age
 	if !e.passes(name, err) {
 		return
 	}
-	if native := settings.Kind == config.KindClaude || settings.Kind == config.KindCodex; native && len(settings.Command) > 0 && profile.Version == "" {
+	if native := settings.Kind == config.KindClaude ||
+		settings.Kind == config.KindCodex; native && len(settings.Command) > 0 && profile.Version == "" {
 		e.report(Check{Name: name, Level: Warn, Detail: settings.Command[0] + " is run as " + who.Traits().Name + ", but does not answer --version as that does",
 			Fix: `if it is a program of your own, add kind = "command" beside its command in the config`})
 		return
@@ -37,7 +38,9 @@ func (e examination) agent(ctx context.Context, name string, settings config.Age
 	e.ok(name, run.DescribeAgent(settings, profile.Version))
 	switch {
 	case profile.Metered:
-		e.report(Check{Name: "account", Level: Warn, Detail: "runs are paid by " + profile.Account, Fix: meteredFixes[settings.Kind]})
+		e.report(Check{
+			Name: "account", Level: Warn, Detail: "runs are paid by " + profile.Account, Fix: meteredFixes[settings.Kind],
+		})
 	case profile.Account != "":
 		e.ok("account", "logged in; runs are paid by "+profile.Account)
 	}

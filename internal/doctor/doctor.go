@@ -92,7 +92,9 @@ func (e examination) ok(name, detail string) { e.report(Check{Name: name, Level:
 // problem reports a message of the form that gatekeeper's errors have: "cause; remedy".
 func (e examination) problem(name string, level Level, message string) {
 	detail, fix, _ := strings.Cut(message, "; ")
-	e.report(Check{Name: name, Level: level, Detail: detail, Fix: cmp.Or(fix, "correct that, then run `gatekeeper doctor` again")})
+	e.report(Check{
+		Name: name, Level: level, Detail: detail, Fix: cmp.Or(fix, "correct that, then run `gatekeeper doctor` again"),
+	})
 }
 
 func (e examination) passes(name string, err error) bool {
@@ -126,7 +128,9 @@ func (e examination) sandbox(settings config.Config) bool {
 	case settings.Agent.Sandbox:
 		e.ok("sandbox", description)
 	default:
-		e.report(Check{Name: "sandbox", Level: Warn, Detail: description, Fix: "remove agent.sandbox = false from the config"})
+		e.report(Check{
+			Name: "sandbox", Level: Warn, Detail: description, Fix: "remove agent.sandbox = false from the config",
+		})
 	}
 	return true
 }
@@ -156,7 +160,8 @@ func (e examination) disk(dirs ...string) {
 	case len(free) == 0:
 		e.problem("disk", Warn, "the free space could not be read; check it with df")
 	case slices.Min(free) < lowDisk:
-		e.problem("disk", Warn, fmt.Sprintf("only %d MB free; free some space, starting with `gatekeeper clean`", slices.Min(free)>>20))
+		e.problem("disk", Warn, fmt.Sprintf("only %d MB free; free some space, starting with `gatekeeper clean`",
+			slices.Min(free)>>20))
 	default:
 		e.ok("disk", fmt.Sprintf("%d GB free", slices.Min(free)>>30))
 	}
@@ -181,7 +186,12 @@ func (e examination) plans(ctx context.Context, project *control.Project, path s
 		case pp.Err != nil:
 			e.problem("plan", Warn, pp.Err.Error())
 		case len(pp.Plan.Warnings) > 0:
-			e.report(Check{Name: "plan", Level: Warn, Detail: pp.Plan.Warnings[0], Fix: "edit the plan, and check it with `gatekeeper plan show`"})
+			e.report(Check{
+				Name:   "plan",
+				Level:  Warn,
+				Detail: pp.Plan.Warnings[0],
+				Fix:    "edit the plan, and check it with `gatekeeper plan show`",
+			})
 		default:
 			e.ok("plan", pp.Name+": "+pp.Describe())
 		}
@@ -195,7 +205,8 @@ func (e examination) tree(ctx context.Context, repo *git.Repo, plans []string) {
 		return
 	}
 	staged, _ := repo.Staged(ctx, "HEAD") // It fails before the first commit, when nothing can differ from one.
-	dirty := slices.DeleteFunc(slices.Concat(status.Changed, status.Untracked, status.Nested, git.Paths(staged)), func(path string) bool {
+	dirty := slices.DeleteFunc(slices.Concat(status.Changed, status.Untracked, status.Nested,
+		git.Paths(staged)), func(path string) bool {
 		return slices.Contains(plans, path) || run.Exempt("", path)
 	})
 	if len(dirty) == 0 {
@@ -203,7 +214,9 @@ func (e examination) tree(ctx context.Context, repo *git.Repo, plans []string) {
 		return
 	}
 	if folders := run.FindUnignored(status.Untracked); slices.ContainsFunc(dirty, folders.Holds) {
-		e.report(Check{Name: "tree", Level: Warn, Detail: folders.Problem(), Fix: "ignore them with `" + folders.Command() + "`"})
+		e.report(Check{
+			Name: "tree", Level: Warn, Detail: folders.Problem(), Fix: "ignore them with `" + folders.Command() + "`",
+		})
 		dirty = slices.DeleteFunc(dirty, folders.Holds)
 	}
 	if len(dirty) == 0 {
@@ -217,7 +230,9 @@ func (e examination) tree(ctx context.Context, repo *git.Repo, plans []string) {
 // detection says what was read from the project's CI beside its gates.
 func (e examination) detection(choice gate.Choice) {
 	for _, warning := range choice.Warnings {
-		e.report(Check{Name: "ci", Level: Warn, Detail: warning, Fix: "correct it; the other gates are detected all the same"})
+		e.report(Check{
+			Name: "ci", Level: Warn, Detail: warning, Fix: "correct it; the other gates are detected all the same",
+		})
 	}
 	for _, line := range choice.DescribeInstalls() {
 		e.ok("ci", "set-up: "+line)
@@ -228,7 +243,9 @@ func (e examination) detection(choice gate.Choice) {
 }
 
 func onlyTestsFail(result record.GateResult) bool {
-	return len(result.Findings) > 0 && !slices.ContainsFunc(result.Findings, func(f record.Finding) bool { return f.Test == "" })
+	return len(result.Findings) > 0 && !slices.ContainsFunc(result.Findings, func(f record.Finding) bool {
+		return f.Test == ""
+	})
 }
 
 func (e examination) gates(ctx context.Context, project *control.Project, plans []string) {
@@ -265,7 +282,8 @@ func gateCheck(g record.Gate, result record.GateResult, plans []string) Check {
 	case result.Status == record.GateCouldNotStart, result.Denied:
 		check.Level, check.Fix = Fail, cmp.Or(result.Fix, "install what `"+result.Run+"` needs, or correct the gate in the config")
 	case result.Status == record.GateFailed && result.Baseline && len(result.Findings) > 0:
-		check.Detail = fmt.Sprintf("gate %q has %s that a run tolerates (%s)", result.Name, text.Count(len(result.Findings), "old finding"), text.Duration(result.Duration))
+		check.Detail = fmt.Sprintf("gate %q has %s that a run tolerates (%s)",
+			result.Name, text.Count(len(result.Findings), "old finding"), text.Duration(result.Duration))
 	case faulty >= 0:
 		check.Level, check.Fix = Warn, "it fails on a plan; "+gate.FixForPlan(plans[faulty])
 	case result.Status == record.GateFailed && onlyTestsFail(result):

@@ -50,7 +50,9 @@ func (e *Explainers) Explain(ctx context.Context, questions []codebase.Question)
 	return explanations, errors.Join(askErr, err)
 }
 
-func (e *Explainers) askAll(ctx context.Context, reader *advisor.Reader, questions []codebase.Question) (map[string]string, error) {
+func (e *Explainers) askAll(
+	ctx context.Context, reader *advisor.Reader, questions []codebase.Question,
+) (map[string]string, error) {
 	logs, err := os.MkdirTemp("", "gatekeeper-explain-")
 	if err != nil {
 		return nil, err
@@ -97,7 +99,9 @@ func byCause(questions []codebase.Question, failures []error) string {
 	return strings.Join(causes, "\n")
 }
 
-func ask(ctx context.Context, reader *advisor.Reader, q codebase.Question, logs string) (explanation string, usage record.Usage, err error) {
+func ask(
+	ctx context.Context, reader *advisor.Reader, q codebase.Question, logs string,
+) (explanation string, usage record.Usage, err error) {
 	err = advisor.Ask(ctx, advisor.Inquiry{
 		Tries: explainTries, GiveUpOnFailure: true,
 		Prompt: func(complaint string) (string, error) {
@@ -105,7 +109,9 @@ func ask(ctx context.Context, reader *advisor.Reader, q codebase.Question, logs 
 			return advisor.Explain{Name: q.Name, Document: q.Markdown, Focus: q.Focus, AnswerTool: hasTool, Complaint: complaint}.Prompt()
 		},
 		Call: func(ctx context.Context, prompt string, try int) (agent.Result, string, error) {
-			task := agent.Task{Role: agent.RoleExplain, Brief: prompt, Attempt: try, Env: []string{"GATEKEEPER_DOCUMENT=" + q.Name}}
+			task := agent.Task{
+				Role: agent.RoleExplain, Brief: prompt, Attempt: try, Env: []string{"GATEKEEPER_DOCUMENT=" + q.Name},
+			}
 			result, answerFile, err := reader.Call(ctx, task, filepath.Join(logs, fmt.Sprint(q.Name, "-", try)), nil)
 			usage = usage.Plus(result.Usage)
 			return result, answerFile, err

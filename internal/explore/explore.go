@@ -72,7 +72,9 @@ type Overview struct {
 func (c Codebase) Map(ctx context.Context) (Overview, error) {
 	return askIndex(ctx, c, false, func(ix *index.Index) (Overview, error) {
 		m, err := ix.Map(index.MapOptions{Tokens: overviewTokens})
-		files := slices.DeleteFunc(append([]index.MappedFile{}, ix.Contents(m)...), func(f index.MappedFile) bool { return len(f.Shown) == 0 })
+		files := slices.DeleteFunc(append([]index.MappedFile{}, ix.Contents(m)...), func(f index.MappedFile) bool {
+			return len(f.Shown) == 0
+		})
 		return Overview{ix.Summary(), files, ix.Warnings}, err
 	})
 }

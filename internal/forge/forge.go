@@ -64,7 +64,8 @@ func Program(kind string) string {
 func Check(kind string) error {
 	name := map[string]string{config.ForgeGitHub: "GitHub", config.ForgeGitLab: "GitLab"}[kind]
 	if _, err := proc.Find(Program(kind), ""); err != nil {
-		return fmt.Errorf("--pr opens the pull request with %s's CLI, but %w; install it and run `%s auth login`", name, err, Program(kind))
+		return fmt.Errorf("--pr opens the pull request with %s's CLI, but %w; install it and run `%s auth login`",
+			name, err, Program(kind))
 	}
 	return nil
 }

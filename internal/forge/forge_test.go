@@ -31,14 +31,16 @@ func TestASectionLeavesPeoplesWordsAlone(t *testing.T) {
 	if got, want := WithSection(edited, "New."), strings.Replace(edited, "Old.", "New.", 1); got != want {
 		t.Errorf("got %q, want %q", got, want)
 	}
-	if got := WithSection("All mine.", strings.Repeat("long ", 20_000)); !strings.HasPrefix(got, "All mine.\n\n") || len(got) > 65_536 {
+	if got := WithSection("All mine.", strings.Repeat("long ", 20_000)); !strings.HasPrefix(got, "All mine.\n\n") ||
+		len(got) > 65_536 {
 		t.Errorf("got %d characters, starting %.20q", len(got), got)
 	}
 }
 
 func TestOnlyAnAnswerToTheSameThreadCounts(t *testing.T) {
 	answer := asAnswer("one", "Done.")
-	if !isAnswer("one", answer) || isAnswer("two", answer) || isAnswer("one", "> "+strings.ReplaceAll(answer, "\n", "\n> ")) {
+	if !isAnswer("one", answer) || isAnswer("two", answer) ||
+		isAnswer("one", "> "+strings.ReplaceAll(answer, "\n", "\n> ")) {
 		t.Error("an answer is not told from a quotation of it, or from another thread's")
 	}
 }
@@ -74,7 +76,8 @@ func TestFailuresAreSortedIntoBusyAndRefused(t *testing.T) {
 
 func TestEndOfLog(t *testing.T) {
 	const stamp = "2026-01-01T10:00:00.1234567Z "
-	log := strings.Repeat(stamp+"installing\n", 5000) + stamp + "\x1b[31mFAIL one\x1b[0m\n" + stamp + "##[error]Exit 1\n" + stamp + "cleaning up\n"
+	log := strings.Repeat(stamp+"installing\n", 5000) + stamp + "\x1b[31mFAIL one\x1b[0m\n" + stamp +
+		"##[error]Exit 1\n" + stamp + "cleaning up\n"
 	got := endOfLog(log)
 	if !strings.HasSuffix(got, "installing\nFAIL one\n##[error]Exit 1") || strings.Count(got, "\n") != logLines-1 {
 		t.Errorf("got %q", got)

@@ -37,7 +37,8 @@ func openOnGitHub(ctx context.Context, shell Shell, p Proposal) (string, error) 
 	output := proc.NewExcerpt(8 << 10)
 	end, err := shell.Runner.Run(ctx, proc.Spec{
 		Argv: []string{"gh", "pr", "create", "--head=" + head, "--base=" + p.Base, "--title=" + p.Title, "--body-file=-"},
-		Dir:  shell.Dir, Env: plainGh, Stdin: strings.NewReader(p.Body), Stdout: output, Stderr: output, Timeout: 5 * time.Minute,
+		Dir:  shell.Dir, Env: plainGh, Stdin: strings.NewReader(p.Body),
+		Stdout: output, Stderr: output, Timeout: 5 * time.Minute,
 	})
 	if err != nil {
 		return "", err

@@ -19,7 +19,8 @@ const (
 	pageFields    = "pageInfo { hasNextPage endCursor }"
 	commentFields = authorFields + " state diffHunk pullRequestReview { authorCanPushToRepository }"
 	reviewFields  = authorFields + " state authorCanPushToRepository"
-	threadFields  = "id isResolved path line originalLine comments(first: 100) { nodes { " + commentFields + " } " + pageFields + " }"
+	threadFields  = "id isResolved path line originalLine comments(first: 100) { nodes { " + commentFields + " } " +
+		pageFields + " }"
 )
 
 type connection[T any] struct {
@@ -139,7 +140,9 @@ func (g *gitHub) reviews(ctx context.Context) (threads []record.Thread, err erro
 			return later.State == "APPROVED" && later.Author == review.Author
 		})
 		if asks && strings.TrimSpace(review.Body) != "" {
-			threads = append(threads, record.Thread{ID: review.ID, Resolved: approved, Comments: []record.Comment{review.in(review.ID)}})
+			threads = append(threads, record.Thread{
+				ID: review.ID, Resolved: approved, Comments: []record.Comment{review.in(review.ID)},
+			})
 		}
 	}
 	if err != nil || len(threads) == 0 {
@@ -164,6 +167,8 @@ func (g *gitHub) Answer(ctx context.Context, thread record.Thread, markdown stri
 	}
 	const reply = `mutation($thread: ID!, $body: String!) {
 		addPullRequestReviewThreadReply(input: {pullRequestReviewThreadId: $thread, body: $body}) { comment { id } } }`
-	_, err := graphQL[struct{}](ctx, g.api, reply, map[string]any{"thread": thread.ID, "body": asAnswer(thread.ID, markdown)})
+	_, err := graphQL[struct{}](ctx, g.api, reply, map[string]any{
+		"thread": thread.ID, "body": asAnswer(thread.ID, markdown),
+	})
 	return err
 }

@@ -19,7 +19,9 @@ type gitLab struct {
 }
 
 func gitLabAPI(shell Shell, host string) api {
-	return api{Shell: shell, program: "glab", env: []string{"GITLAB_HOST=" + host, "GLAB_CHECK_UPDATE=false", "NO_COLOR=1"}}
+	return api{
+		Shell: shell, program: "glab", env: []string{"GITLAB_HOST=" + host, "GLAB_CHECK_UPDATE=false", "NO_COLOR=1"},
+	}
 }
 
 func projectPath(project string) string { return "projects/" + url.PathEscape(project) }
@@ -82,8 +84,11 @@ func (g *gitLab) Read(ctx context.Context) (pr record.PullRequest, err error) {
 	if err != nil {
 		return pr, err
 	}
-	pr = record.PullRequest{State: record.PullRequestOpen, Head: found.SHA, Body: found.Description, Conflicts: found.HasConflicts}
-	if state := record.PullRequestState(found.State); state == record.PullRequestMerged || state == record.PullRequestClosed {
+	pr = record.PullRequest{
+		State: record.PullRequestOpen, Head: found.SHA, Body: found.Description, Conflicts: found.HasConflicts,
+	}
+	if state := record.PullRequestState(found.State); state == record.PullRequestMerged ||
+		state == record.PullRequestClosed {
 		pr.State = state
 		return pr, nil
 	}
@@ -141,7 +146,8 @@ func (g *gitLab) isOfHead(ctx context.Context, mr mergeRequest) (bool, error) {
 	type commit struct {
 		Parents []record.CommitID `json:"parent_ids"`
 	}
-	merge, err := call[commit](ctx, g.api, http.MethodGet, fmt.Sprintf("projects/%d/repository/commits/%s", p.Project, p.SHA), nil)
+	merge, err := call[commit](ctx, g.api, http.MethodGet, fmt.Sprintf("projects/%d/repository/commits/%s",
+		p.Project, p.SHA), nil)
 	return slices.Contains(merge.Parents, mr.SHA), err
 }
 
@@ -172,7 +178,10 @@ func (g *gitLab) threads(ctx context.Context, opener account) (threads []record.
 		}
 		first := d.Notes[0]
 		thread := record.Thread{
-			ID: d.ID, File: first.Position.Path, Line: cmp.Or(first.Position.NewLine, first.Position.OldLine), Resolved: first.Resolved,
+			ID:       d.ID,
+			File:     first.Position.Path,
+			Line:     cmp.Or(first.Position.NewLine, first.Position.OldLine),
+			Resolved: first.Resolved,
 		}
 		for _, note := range d.Notes {
 			if note.System {

@@ -9,7 +9,8 @@ import (
 	"gatekeeper/internal/text"
 )
 
-// FailsOn reports whether a file is among what a gate failed on, as when a formatter checks all of a project's markdown.
+// FailsOn reports whether a file is among what a gate failed on, as when a formatter checks all of a project's
+// markdown.
 func FailsOn(result record.GateResult, file string) bool {
 	if result.Status != record.GateFailed {
 		return false

@@ -136,7 +136,9 @@ func scriptName(c call) (name, arguments string) {
 	if !slices.Contains(packageManagers, c.words[0]) || len(c.words) < 2 || c.words[0] == "bun" && c.words[1] != "run" {
 		return "", ""
 	}
-	words := slices.DeleteFunc(slices.Clone(c.words[1:]), func(word string) bool { return word == "--silent" || word == "-s" })
+	words := slices.DeleteFunc(slices.Clone(c.words[1:]), func(word string) bool {
+		return word == "--silent" || word == "-s"
+	})
 	if len(words) > 1 && (words[0] == "run" || words[0] == "run-script") {
 		words = words[1:]
 	}

@@ -28,7 +28,9 @@ func detectGo(p *project) []record.Gate {
 		if p.has(dir, ".golangci.yml", ".golangci.yaml", ".golangci.toml", ".golangci.json") {
 			// Projects often run it only in CI, so its absence here is not a broken set-up.
 			if isInstalled("golangci-lint") {
-				gates = append(gates, record.Gate{Name: "golangci-lint", Run: "golangci-lint run", Dir: dir, Kind: record.GateLint, Fix: "install golangci-lint"})
+				gates = append(gates, record.Gate{
+					Name: "golangci-lint", Run: "golangci-lint run", Dir: dir, Kind: record.GateLint, Fix: "install golangci-lint",
+				})
 			}
 		}
 	}
@@ -39,7 +41,8 @@ func detectGo(p *project) []record.Gate {
 func (p *project) goBuild(module string) string {
 	var packages []string
 	for _, file := range p.files {
-		if dir := relativeDir(path.Dir(file)); strings.HasSuffix(file, ".go") && IsWithin(file, module) && !slices.Contains(packages, dir) {
+		if dir := relativeDir(path.Dir(file)); strings.HasSuffix(file, ".go") && IsWithin(file, module) &&
+			!slices.Contains(packages, dir) {
 			packages = append(packages, dir)
 		}
 		if len(packages) > 1 {
@@ -119,7 +122,8 @@ func detectGradle(p *project) []record.Gate {
 	var gates []record.Gate
 	for _, dir := range outermost(builds) {
 		// No process outlives its gate, so a daemon would only be killed.
-		gates = append(gates, record.Gate{Name: "gradle test", Run: p.wrapperOr(dir, "gradlew", "gradle") + " --no-daemon test",
+		gates = append(gates, record.Gate{Name: "gradle test", Run: p.wrapperOr(dir, "gradlew",
+			"gradle") + " --no-daemon test",
 			Dir: dir, Kind: record.GateTest, Fix: "install Gradle and a JDK, or make gradlew executable"})
 	}
 	return gates
@@ -148,7 +152,8 @@ func detectMake(p *project) []record.Gate {
 		addFirst := func(kind record.GateKind, choices ...string) {
 			if i := slices.IndexFunc(choices, func(target string) bool { return slices.Contains(targets, target) }); i >= 0 {
 				gates = append(gates, record.Gate{Name: "make " + choices[i], Run: "make " + choices[i], Dir: dir, Kind: kind,
-					Source: p.placeOf(p.firstOf(dir, makefiles...), `(?m)^`+choices[i]+`\b.*:`), Fix: "install make and the programs that the Makefile calls"})
+					Source: p.placeOf(p.firstOf(dir, makefiles...), `(?m)^`+choices[i]+`\b.*:`),
+					Fix:    "install make and the programs that the Makefile calls"})
 			}
 		}
 		// Beside another tool's manifest or in a subfolder, these targets tend to make images,

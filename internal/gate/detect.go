@@ -28,19 +28,47 @@ type ecosystem struct {
 }
 
 var ecosystems = []ecosystem{
-	{name: "go", detect: detectGo, manifests: []string{"go.mod"}, sources: strings.Fields(".go .s .c .h go.mod go.sum go.work")},
+	{
+		name:      "go",
+		detect:    detectGo,
+		manifests: []string{"go.mod"},
+		sources:   strings.Fields(".go .s .c .h go.mod go.sum go.work"),
+	},
 	{name: "node", detect: detectNode, notSetUp: nodeNotInstalled,
 		sources: strings.Fields(".js .jsx .mjs .cjs .ts .tsx .mts .cts .vue .svelte .astro .json .snap .css .scss .html")},
 	{name: "python", detect: detectPython, manifests: slices.Concat(pythonManifests, pythonLists), notSetUp: pythonToolMissing,
 		sources: strings.Fields(".py .pyi .pyx pyproject.toml setup.cfg pytest.ini")},
-	{name: "cargo", detect: detectCargo, manifests: []string{"Cargo.toml"}, sources: strings.Fields(".rs Cargo.toml Cargo.lock")},
-	{name: "maven", detect: detectMaven, manifests: []string{"pom.xml"}, sources: strings.Fields(".java .kt .scala .groovy .xml .properties")},
+	{
+		name:      "cargo",
+		detect:    detectCargo,
+		manifests: []string{"Cargo.toml"},
+		sources:   strings.Fields(".rs Cargo.toml Cargo.lock"),
+	},
+	{
+		name:      "maven",
+		detect:    detectMaven,
+		manifests: []string{"pom.xml"},
+		sources:   strings.Fields(".java .kt .scala .groovy .xml .properties"),
+	},
 	{name: "gradle", detect: detectGradle, manifests: gradleFiles,
 		sources: strings.Fields(".java .kt .scala .groovy .xml .properties .gradle .kts")},
-	{name: "ruby", detect: detectRuby, notSetUp: gemsMissing, sources: strings.Fields(".rb .erb .rake .gemspec Gemfile Gemfile.lock")},
+	{
+		name:     "ruby",
+		detect:   detectRuby,
+		notSetUp: gemsMissing,
+		sources:  strings.Fields(".rb .erb .rake .gemspec Gemfile Gemfile.lock"),
+	},
 	{name: "php", detect: detectPHP, sources: strings.Fields(".php composer.json composer.lock")},
-	{name: "dotnet", detect: detectDotnet, sources: strings.Fields(".cs .fs .vb .razor .cshtml .csproj .fsproj .props .targets .sln .slnx")},
-	{name: "cmake", detect: detectCMake, sources: strings.Fields(".c .cc .cpp .cxx .h .hh .hpp .hxx .in .cmake CMakeLists.txt")},
+	{
+		name:    "dotnet",
+		detect:  detectDotnet,
+		sources: strings.Fields(".cs .fs .vb .razor .cshtml .csproj .fsproj .props .targets .sln .slnx"),
+	},
+	{
+		name:    "cmake",
+		detect:  detectCMake,
+		sources: strings.Fields(".c .cc .cpp .cxx .h .hh .hpp .hxx .in .cmake CMakeLists.txt"),
+	},
 	{name: "make", detect: detectMake, manifests: makefiles, notSetUp: makeToolMissing},
 	{name: anyEcosystem, detect: func(*project) []record.Gate { return nil }, notSetUp: makeToolMissing},
 }
@@ -153,7 +181,9 @@ func (p *project) firstOf(dir string, names ...string) string {
 
 // hasFile reports whether any file below a folder has a name with some ending.
 func (p *project) hasFile(dir, ending string) bool {
-	return slices.ContainsFunc(p.files, func(file string) bool { return strings.HasSuffix(file, ending) && IsWithin(file, dir) })
+	return slices.ContainsFunc(p.files, func(file string) bool {
+		return strings.HasSuffix(file, ending) && IsWithin(file, dir)
+	})
 }
 
 // placeOf returns a file's path, with the line where a pattern last matches.

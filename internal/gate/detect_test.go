@@ -123,7 +123,8 @@ func TestDetectedGateReadsItsOwnLanguage(t *testing.T) {
 
 func TestTimeoutScalesWithTheFirstRun(t *testing.T) {
 	for _, c := range []struct{ configured, first, want time.Duration }{
-		{0, 0, 30 * time.Minute}, {0, time.Second, 10 * time.Minute}, {0, 8 * time.Minute, 40 * time.Minute}, {time.Minute, time.Hour, time.Minute},
+		{0, 0, 30 * time.Minute}, {0, time.Second, 10 * time.Minute},
+		{0, 8 * time.Minute, 40 * time.Minute}, {time.Minute, time.Hour, time.Minute},
 	} {
 		if got := Timeout(record.Gate{Timeout: c.configured, FirstRun: c.first}); got != c.want {
 			t.Errorf("%+v: got %s", c, got)

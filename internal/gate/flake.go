@@ -11,7 +11,8 @@ import (
 func Regressions(before record.GateMemory, result record.GateResult, isNew func(test string) bool) []record.TestID {
 	var ids []record.TestID
 	for _, f := range result.Blocking() {
-		passed := before.Tests[f.TestID()] == record.TestPassed || before.Passed && len(before.Tests) == 0 && f.Test != "" && !isNew(f.Test)
+		passed := before.Tests[f.TestID()] == record.TestPassed ||
+			before.Passed && len(before.Tests) == 0 && f.Test != "" && !isNew(f.Test)
 		if passed && result.Status == record.GateFailed && !slices.Contains(ids, f.TestID()) {
 			ids = append(ids, f.TestID())
 		}
@@ -29,7 +30,9 @@ func AfterRerun(first, rerun record.GateResult, regressions []record.TestID) rec
 		return first
 	}
 	verdict := first
-	verdict.Findings = slices.DeleteFunc(slices.Clone(first.Findings), func(f record.Finding) bool { return slices.Contains(flaky, f.TestID()) })
+	verdict.Findings = slices.DeleteFunc(slices.Clone(first.Findings), func(f record.Finding) bool {
+		return slices.Contains(flaky, f.TestID())
+	})
 	if len(verdict.Blocking()) == 0 {
 		verdict = rerun
 	}

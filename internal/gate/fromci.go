@@ -33,7 +33,8 @@ func detectAll(settings config.Config, root string, files []string) Choice {
 		return Choice{Gates: fromManifests}
 	}
 	read := ci.Read(folder.FS(), ci.Machine{
-		OS: runtime.GOOS, Arch: runtime.GOARCH, Has: isInstalled, Version: installedVersion, HasServices: len(settings.Services) > 0,
+		OS: runtime.GOOS, Arch: runtime.GOARCH, Has: isInstalled,
+		Version: installedVersion, HasServices: len(settings.Services) > 0,
 	})
 	s := Choice{Installs: read.Installs, Omitted: read.Omitted, Warnings: read.Warnings}
 	for _, check := range read.Checks {
@@ -41,7 +42,8 @@ func detectAll(settings config.Config, root string, files []string) Choice {
 	}
 	fromCI := slices.Clone(s.Gates)
 	for _, g := range fromManifests {
-		lacking := len(fromCI) == 0 || g.Kind == record.GateTest && !slices.ContainsFunc(fromCI, func(other record.Gate) bool { return tests(other, g) })
+		lacking := len(fromCI) == 0 || g.Kind == record.GateTest &&
+			!slices.ContainsFunc(fromCI, func(other record.Gate) bool { return tests(other, g) })
 		repeats := g.Ecosystem == "make" && slices.ContainsFunc(s.Gates, func(other record.Gate) bool {
 			return other.Dir == g.Dir && read.Repeats(g.Run, other.Run, g.Dir)
 		})
@@ -61,9 +63,15 @@ func tests(fromCI, g record.Gate) bool {
 
 func gateOf(check ci.Check, earlier, fromManifests []record.Gate) record.Gate {
 	g := record.Gate{
-		Run: check.Run, Dir: check.Dir, Kind: check.Kind, Baseline: check.Kind == record.GateLint, Autofix: check.Fix,
-		Ecosystem: cmp.Or(check.Ecosystem, anyEcosystem), Source: check.Place.String(), FromCI: true,
-		Fix: "install what " + check.Place.String() + " needs, or add the gate's name to detect.drop in " + config.ProjectFile,
+		Run:       check.Run,
+		Dir:       check.Dir,
+		Kind:      check.Kind,
+		Baseline:  check.Kind == record.GateLint,
+		Autofix:   check.Fix,
+		Ecosystem: cmp.Or(check.Ecosystem, anyEcosystem),
+		Source:    check.Place.String(),
+		FromCI:    true,
+		Fix:       "install what " + check.Place.String() + " needs, or add the gate's name to detect.drop in " + config.ProjectFile,
 	}
 	for _, name := range []string{check.Name, text.Line(check.Written, 60), check.Name + " at " + g.Source, check.Run} {
 		if g.Name = name; g.Dir != "" {
@@ -74,7 +82,9 @@ func gateOf(check ci.Check, earlier, fromManifests []record.Gate) record.Gate {
 		}
 	}
 	// A manifest's gate knows how its project is installed.
-	i := slices.IndexFunc(fromManifests, func(other record.Gate) bool { return other.Ecosystem == g.Ecosystem && other.Dir == g.Dir })
+	i := slices.IndexFunc(fromManifests, func(other record.Gate) bool {
+		return other.Ecosystem == g.Ecosystem && other.Dir == g.Dir
+	})
 	if i >= 0 && g.Ecosystem == "node" {
 		g.Fix = fromManifests[i].Fix
 	}
@@ -111,7 +121,9 @@ func installedVersion(language string) string {
 	}
 	var output strings.Builder
 	// Outside the project, whose files could have a version manager fetch or run something.
-	spec := proc.Spec{Argv: strings.Fields(versionCommands[language]), Dir: "/", Stdout: &output, Timeout: 10 * time.Second}
+	spec := proc.Spec{
+		Argv: strings.Fields(versionCommands[language]), Dir: "/", Stdout: &output, Timeout: 10 * time.Second,
+	}
 	_, _ = proc.Run(context.Background(), spec) // With no version, the latest in the matrix is taken.
 	versions.Store(language, output.String())
 	return output.String()

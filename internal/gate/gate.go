@@ -68,10 +68,14 @@ func NewRunner(root string, processes proc.Runner) Runner {
 // Run runs a gate, copying its output to log. A red gate is a result; an error means that there
 // is no verdict, as when ctx is cancelled.
 func (r Runner) Run(ctx context.Context, g record.Gate, log io.Writer) (record.GateResult, error) {
-	result := record.GateResult{Name: g.Name, Run: g.Run, Kind: g.Kind, FromPlan: g.FromPlan, Baseline: g.Baseline, Status: record.GateCouldNotStart, Fix: g.Fix}
+	result := record.GateResult{
+		Name: g.Name, Run: g.Run, Kind: g.Kind, FromPlan: g.FromPlan,
+		Baseline: g.Baseline, Status: record.GateCouldNotStart, Fix: g.Fix,
+	}
 	dir := filepath.Join(r.Root, g.Dir)
 	if info, _ := os.Stat(dir); info == nil || !info.IsDir() {
-		result.Output, result.Fix = fmt.Sprintf("its folder %s does not exist", g.Dir), "restore the folder, or set the gates in "+config.ProjectFile
+		result.Output, result.Fix = fmt.Sprintf("its folder %s does not exist",
+			g.Dir), "restore the folder, or set the gates in "+config.ProjectFile
 		return result, nil
 	}
 	reports, err := r.Processes.TempDir("reports")

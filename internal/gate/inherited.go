@@ -56,9 +56,12 @@ func (in Inheritance) changes(dir string) bool {
 	return slices.ContainsFunc(in.Changed, func(file string) bool { return IsWithin(file, dir) })
 }
 
-var packageManifests = []string{"package.json", "Cargo.toml", "pyproject.toml", "pom.xml", "build.gradle", "build.gradle.kts", "composer.json"}
+var packageManifests = []string{
+	"package.json", "Cargo.toml", "pyproject.toml", "pom.xml", "build.gradle", "build.gradle.kts", "composer.json",
+}
 
-// isInOtherPackage reports whether a finding is in one of a gate's several packages, and the step has not changed that one.
+// isInOtherPackage reports whether a finding is in one of a gate's several packages, and the step has not
+// changed that one.
 func (in Inheritance) isInOtherPackage(g record.Gate, f record.Finding) bool {
 	p := &project{root: in.Root}
 	for _, dir := range upward(relativeDir(path.Dir(f.File))) {

@@ -52,7 +52,11 @@ func TestAnOldErrorHoldsBackOnlyItsOwnPackage(t *testing.T) {
 }
 
 func TestMisplaced(t *testing.T) {
-	files := tree{"package.json": `{"scripts": {"lint": "x"}}`, "web/package.json": `{"scripts": {"test": "x", "lint": "x"}}`, "api/go.mod": ""}
+	files := tree{
+		"package.json":     `{"scripts": {"lint": "x"}}`,
+		"web/package.json": `{"scripts": {"test": "x", "lint": "x"}}`,
+		"api/go.mod":       "",
+	}
 	root := files.write(t)
 	for _, c := range []struct{ line, plan, want string }{
 		{"npm test -- --ci", "Edit web/package.json.", "web"},

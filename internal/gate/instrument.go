@@ -93,14 +93,18 @@ func (c call) script() []call {
 }
 
 var toolKinds = map[string]record.GateKind{
-	"go build": record.GateBuild, "cargo build": record.GateBuild, "cargo check": record.GateBuild, "tsc": record.GateBuild,
+	"go build": record.GateBuild, "cargo build": record.GateBuild,
+	"cargo check": record.GateBuild, "tsc": record.GateBuild,
 	"go vet": record.GateLint, "golangci-lint run": record.GateLint, "cargo clippy": record.GateLint,
 	"eslint": record.GateLint, "ruff": record.GateLint, "mypy": record.GateLint,
-	"go test": record.GateTest, "cargo test": record.GateTest, "jest": record.GateTest, "vitest": record.GateTest, "pytest": record.GateTest,
+	"go test": record.GateTest, "cargo test": record.GateTest,
+	"jest": record.GateTest, "vitest": record.GateTest, "pytest": record.GateTest,
 	"mocha": record.GateTest, "node --test": record.GateTest, "tape": record.GateTest, "bats": record.GateTest,
-	"cargo nextest": record.GateTest, "ctest": record.GateTest, "rspec": record.GateTest, "phpunit": record.GateTest, "pest": record.GateTest,
+	"cargo nextest": record.GateTest, "ctest": record.GateTest,
+	"rspec": record.GateTest, "phpunit": record.GateTest, "pest": record.GateTest,
 	"dotnet build": record.GateBuild, "dotnet test": record.GateTest,
-	"biome": record.GateLint, "prettier": record.GateLint, "black": record.GateLint, "gofmt": record.GateLint, "cargo fmt": record.GateLint,
+	"biome": record.GateLint, "prettier": record.GateLint,
+	"black": record.GateLint, "gofmt": record.GateLint, "cargo fmt": record.GateLint,
 }
 
 // kindOf tells what a configured gate checks from the tools that it calls, or else from its name.
@@ -136,7 +140,8 @@ func instrument(line, dir, reports string) instrumented {
 	in := instrumented{line: line, reports: reports}
 	// These reach the tools through any Makefile or wrapper script.
 	in.env = []string{"PYTEST_ADDOPTS=" + strings.TrimSpace(os.Getenv("PYTEST_ADDOPTS")+" "+
-		shellquote.Join("--junitxml="+filepath.Join(reports, pytestReport), "-o", "junit_family=xunit1", "--continue-on-collection-errors"))}
+		shellquote.Join("--junitxml="+filepath.Join(reports, pytestReport), "-o", "junit_family=xunit1",
+			"--continue-on-collection-errors"))}
 	// From the end, so that the offsets of earlier calls stay true.
 	for _, c := range slices.Backward(callsIn(line, dir)) {
 		in.dirs = append(in.dirs, c.dir)
@@ -151,7 +156,9 @@ func instrument(line, dir, reports string) instrumented {
 			}
 		}
 		if args == nil {
-			in.blind = in.blind || slices.ContainsFunc(append(c.script(), c), func(c call) bool { return toolKinds[c.tool()] == record.GateTest })
+			in.blind = in.blind || slices.ContainsFunc(append(c.script(), c), func(c call) bool {
+				return toolKinds[c.tool()] == record.GateTest
+			})
 		} else {
 			in.line = in.line[:c.ends[at]] + " " + shellquote.Join(args...) + in.line[c.ends[at]:]
 		}
@@ -171,7 +178,8 @@ func (in *instrumented) machineFormat(c call) (after int, args []string) {
 		return 1, []string{"-json"}
 	case tool == "cargo test" && !c.hasFlag("--message-format", "--no-fail-fast"):
 		return 1, []string{"--message-format=json", "--no-fail-fast"}
-	case tool == "cargo nextest" && slices.Index(c.words, "run") == 2 && !c.hasFlag("--status-level", "--no-fail-fast", "--fail-fast", "--max-fail"):
+	case tool == "cargo nextest" && slices.Index(c.words, "run") == 2 &&
+		!c.hasFlag("--status-level", "--no-fail-fast", "--fail-fast", "--max-fail"):
 		return 2, []string{"--no-fail-fast", "--status-level=skip"}
 	case tool == "cargo nextest", tool == "cargo fmt":
 	case toolKinds[tool] != "" && strings.HasPrefix(tool, "cargo ") && !c.hasFlag("--message-format"):

@@ -29,7 +29,8 @@ func withSiblingModules(line, dir, root string) string {
 	}
 	// From the end, so that the offsets of earlier calls stay true.
 	for _, c := range slices.Backward(callsIn(line, dir)) {
-		if tool := c.tool(); tool != "mvn" && tool != "mvnw" || !runsOnlyPhases(c) || c.hasFlag("-am", "--also-make", "-N", "--non-recursive") {
+		if tool := c.tool(); tool != "mvn" && tool != "mvnw" || !runsOnlyPhases(c) ||
+			c.hasFlag("-am", "--also-make", "-N", "--non-recursive") {
 			continue
 		}
 		added := []string{"-am"}
@@ -82,7 +83,8 @@ func moduleOf(c call) (folder string, fileAt int) {
 // aggregatorOf returns the highest folder, up to root, whose build includes a module.
 func aggregatorOf(module, root string) string {
 	top := module
-	for dir := filepath.Dir(module); strings.HasPrefix(dir+"/", filepath.Clean(root)+"/") && dir != "/"; dir = filepath.Dir(dir) {
+	for dir := filepath.Dir(module); strings.HasPrefix(dir+"/", filepath.Clean(root)+"/") &&
+		dir != "/"; dir = filepath.Dir(dir) {
 		if slices.Contains(modulesIn(dir), top) {
 			top = dir
 		}

@@ -52,7 +52,8 @@ func TestAMavenGateStillFailsWithoutTheTestThatItNames(t *testing.T) {
 	}
 	for test, want := range map[string]record.GateStatus{"Present": record.GatePassed, "Missing": record.GateFailed} {
 		g := record.Gate{Run: "./mvnw -pl app test -Dtest=" + test, HasChecked: true}
-		if result, err := NewRunner(root, proc.NewScope()).Run(t.Context(), g, io.Discard); err != nil || result.Status != want {
+		if result, err := NewRunner(root, proc.NewScope()).Run(t.Context(), g, io.Discard); err != nil ||
+			result.Status != want {
 			t.Errorf("%s: got %s, %v", test, result.Status, err)
 		}
 	}

@@ -22,7 +22,8 @@ func Misplaced(line, planText, root string, files []string) []string {
 	}
 	c := calls[0]
 	dir, err := filepath.Rel(root, c.dir)
-	if err != nil || !filepath.IsLocal(dir) || c.hasFlag("-C", "--prefix", "--dir", "--cwd", "--manifest-path", "-f", "--filter", "-F", "-r", "-w", "--workspace") {
+	if err != nil || !filepath.IsLocal(dir) ||
+		c.hasFlag("-C", "--prefix", "--dir", "--cwd", "--manifest-path", "-f", "--filter", "-F", "-r", "-w", "--workspace") {
 		return nil
 	}
 	dir = relativeDir(dir)
@@ -31,7 +32,9 @@ func Misplaced(line, planText, root string, files []string) []string {
 	if starts == nil || starts(dir) || regexp.MustCompile(`(?:^|[^/\w])`+regexp.QuoteMeta(manifest)).MatchString(planText) {
 		return nil
 	}
-	return slices.DeleteFunc(p.dirsWith(manifest), func(other string) bool { return !IsWithin(other, dir) || !starts(other) })
+	return slices.DeleteFunc(p.dirsWith(manifest), func(other string) bool {
+		return !IsWithin(other, dir) || !starts(other)
+	})
 }
 
 // needs returns the manifest that a call relies on, and a test of whether it can start in a folder.

@@ -81,7 +81,8 @@ func Narrow(g record.Gate, root string, wanted Selection) (record.Gate, bool) {
 // onlyLooks reports whether a call checks the sources, and makes nothing that a test could need.
 func (c call) onlyLooks() bool {
 	tool := c.tool()
-	return toolKinds[tool] == record.GateLint || tool == "tsc" && c.emitsNothing() || tool == "go build" && !c.hasFlag("-o") ||
+	return toolKinds[tool] == record.GateLint || tool == "tsc" && c.emitsNothing() ||
+		tool == "go build" && !c.hasFlag("-o") ||
 		slices.Contains(strings.Fields("prettier biome oxlint tsd xo standard pyright flake8 black gofmt echo"), tool) ||
 		slices.Contains([]string{"cargo build", "cargo check", "cargo fmt"}, tool)
 }
@@ -148,7 +149,9 @@ func selectGo(c command, own call, files, tests []string) (command, bool) {
 			return target == dir || isTree && IsWithin(dir, strings.TrimSuffix(parent, "/"))
 		})
 		// A module inside this one has gates of its own.
-		nested := slices.ContainsFunc(upward(relativeDir(dir)), func(d string) bool { return d != "" && (&project{root: c.dir}).has(d, "go.mod") })
+		nested := slices.ContainsFunc(upward(relativeDir(dir)), func(d string) bool {
+			return d != "" && (&project{root: c.dir}).has(d, "go.mod")
+		})
 		if isRun && !nested {
 			packages = append(packages, "./"+dir)
 		}
@@ -193,6 +196,7 @@ func selectMaven(c command, own call, files, _ []string) (command, bool) {
 	for _, file := range files {
 		classes = append(classes, strings.TrimSuffix(path.Base(file), path.Ext(file))+"*")
 	}
-	c.text += " " + shellquote.Join("-Dtest="+strings.Join(classes, ","), "-Dsurefire.failIfNoSpecifiedTests=false", "-DfailIfNoTests=false")
+	c.text += " " + shellquote.Join("-Dtest="+strings.Join(classes, ","), "-Dsurefire.failIfNoSpecifiedTests=false",
+		"-DfailIfNoTests=false")
 	return c, !own.hasFlag("-Dtest=")
 }

@@ -24,7 +24,9 @@ func TestNarrow(t *testing.T) {
 		{"make test", "pkg/a_test.go", ""},
 		{"pytest | tail", "tests/test_a.py", ""},
 	} {
-		narrowed, could := Narrow(record.Gate{Run: c.line}, root, Selection{Files: []string{c.file}, Tests: []string{"TestA"}})
+		narrowed, could := Narrow(record.Gate{Run: c.line}, root, Selection{
+			Files: []string{c.file}, Tests: []string{"TestA"},
+		})
 		got := strings.Join(strings.Fields(strings.Trim(narrowed.Run, "()")), " ")
 		unquoted := strings.NewReplacer(`\`, "", "'", "")
 		if could != (c.want != "") || could && unquoted.Replace(got) != unquoted.Replace(c.want) {
@@ -36,7 +38,8 @@ func TestNarrow(t *testing.T) {
 func TestAConfiguredGateReadsOnlyItsToolsLanguages(t *testing.T) {
 	root := folderWith(t, map[string]string{"Makefile": "test: vet\n\tgo test ./...\nvet:\n\t@go vet ./...\nall:\n\t./own-script\n"})
 	for line, want := range map[string]string{
-		"go test ./...": "b.py", "make test": "b.py", "go vet . && pytest": "", "make all": "", "./own-script": "", "true": "",
+		"go test ./...": "b.py", "make test": "b.py",
+		"go vet . && pytest": "", "make all": "", "./own-script": "", "true": "",
 	} {
 		if got := strings.Join(Unread([]record.Gate{{Run: line}}, root, []string{"README.md", "a.go", "b.py"}), " "); got != want {
 			t.Errorf("%s leaves %q unread, want %q", line, got, want)

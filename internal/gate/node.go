@@ -34,7 +34,10 @@ var nodeScripts = []struct {
 	{record.GateBuild, []string{"typecheck", "type-check", "check-types"}},
 	{record.GateBuild, []string{"build"}},
 	{record.GateLint, []string{"lint"}},
-	{record.GateLint, []string{"format:check", "check:format", "fmt:check", "prettier:check", "format-check", "check-format"}},
+	{
+		record.GateLint,
+		[]string{"format:check", "check:format", "fmt:check", "prettier:check", "format-check", "check-format"},
+	},
 	{record.GateTest, []string{"test"}},
 }
 
@@ -75,7 +78,8 @@ func detectNode(p *project) []record.Gate {
 				gates[len(gates)-1].Autofix = ci.FixFor(os.DirFS(p.root), run, dir)
 			}
 		}
-		if g, found := p.nodeFormatter(dir); found && !slices.ContainsFunc(gates, func(g record.Gate) bool { return g.Autofix != "" }) {
+		if g, found := p.nodeFormatter(dir); found &&
+			!slices.ContainsFunc(gates, func(g record.Gate) bool { return g.Autofix != "" }) {
 			g.Fix = fix
 			gates = append(gates, g)
 		}
@@ -177,6 +181,8 @@ func packageScript(dir, line string) (string, bool) {
 func nodeNotInstalled(root string, g record.Gate, _ string) bool {
 	p := &project{root: root}
 	manifest := p.packageJSON(g.Dir)
-	installed := slices.ContainsFunc(upward(g.Dir), func(dir string) bool { return p.has(dir, "node_modules", ".pnp.cjs") })
+	installed := slices.ContainsFunc(upward(g.Dir), func(dir string) bool {
+		return p.has(dir, "node_modules", ".pnp.cjs")
+	})
 	return !installed && len(manifest.Dependencies)+len(manifest.DevDependencies) > 0
 }

@@ -20,7 +20,8 @@ func detectCMake(p *project) []record.Gate {
 		// Inside another tool's project it builds an extension, which that tool sees to.
 		nested := slices.ContainsFunc(p.gates, func(g record.Gate) bool { return IsWithin(dir, g.Dir) })
 		// A Makefile that tests is the project's own way to drive it.
-		driven := strings.Contains("\n"+p.read(dir, makefiles...), "\ntest:") && slices.Contains(p.files, path.Join(dir, "Makefile"))
+		driven := strings.Contains("\n"+p.read(dir, makefiles...), "\ntest:") &&
+			slices.Contains(p.files, path.Join(dir, "Makefile"))
 		if nested || driven || !strings.Contains(strings.ToLower(lists), "project") {
 			continue
 		}
@@ -81,7 +82,8 @@ func detectPHP(p *project) []record.Gate {
 			gates = append(gates, record.Gate{Name: tool, Run: program + args, Dir: dir, Kind: kind, Source: path.Join(dir, configs[i]),
 				Fix: "install PHP, then run `" + Command(record.Gate{Dir: dir, Run: "composer install"}) + "`"})
 		}
-		add(record.GateLint, "phpstan", " analyse --no-progress --error-format=raw", "phpstan.neon", "phpstan.neon.dist", "phpstan.dist.neon")
+		add(record.GateLint, "phpstan", " analyse --no-progress --error-format=raw", "phpstan.neon", "phpstan.neon.dist",
+			"phpstan.dist.neon")
 		runner := "phpunit"
 		if strings.Contains(p.read(dir, "composer.json"), "pestphp/pest") {
 			runner = "pest"
@@ -94,7 +96,9 @@ func detectPHP(p *project) []record.Gate {
 // detectDotnet takes each solution, and each project that is outside every solution's folder.
 func detectDotnet(p *project) []record.Gate {
 	withExtension := func(extensions ...string) []string {
-		return slices.DeleteFunc(slices.Clone(p.files), func(file string) bool { return !slices.Contains(extensions, path.Ext(file)) })
+		return slices.DeleteFunc(slices.Clone(p.files), func(file string) bool {
+			return !slices.Contains(extensions, path.Ext(file))
+		})
 	}
 	targets := withExtension(".sln", ".slnx")
 	solutions := slices.Clone(targets)

@@ -11,7 +11,9 @@ import (
 
 // FromPlan returns the gate for a command that a plan gives.
 func FromPlan(line, root string) record.Gate {
-	return record.Gate{Name: "plan: " + text.Line(line, 200), Run: line, Kind: kindOf("", line, root), FromPlan: true, HasChecked: true}
+	return record.Gate{
+		Name: "plan: " + text.Line(line, 200), Run: line, Kind: kindOf("", line, root), FromPlan: true, HasChecked: true,
+	}
 }
 
 // Add appends a plan's gate, unless another already makes the same demand.

@@ -11,11 +11,14 @@ import (
 )
 
 var (
-	pythonManifests = []string{"pyproject.toml", "setup.py", "setup.cfg", "pytest.ini", "tox.ini", "mypy.ini", ".mypy.ini", "ruff.toml", ".ruff.toml"}
-	pythonLists     = []string{"requirements.txt", "requirements-dev.txt", "requirements-test.txt", "dev-requirements.txt"}
-	pythonTestFile  = regexp.MustCompile(`^(?:test_.*|.*_test)\.py$`)
-	mypyNamesFiles  = regexp.MustCompile(`(?m)^\[(?:tool\.)?mypy\]\s*\n(?:(?:[^\[\n].*)?\n)*?\s*(?:files|packages|modules)\s*=`)
-	pythonMissing   = regexp.MustCompile(`(?m)No module named (?:pytest|mypy|ruff|black|flake8|isort|pylint|coverage)$|Failed to spawn: |^Command not found: `)
+	pythonManifests = []string{
+		"pyproject.toml", "setup.py", "setup.cfg", "pytest.ini",
+		"tox.ini", "mypy.ini", ".mypy.ini", "ruff.toml", ".ruff.toml",
+	}
+	pythonLists    = []string{"requirements.txt", "requirements-dev.txt", "requirements-test.txt", "dev-requirements.txt"}
+	pythonTestFile = regexp.MustCompile(`^(?:test_.*|.*_test)\.py$`)
+	mypyNamesFiles = regexp.MustCompile(`(?m)^\[(?:tool\.)?mypy\]\s*\n(?:(?:[^\[\n].*)?\n)*?\s*(?:files|packages|modules)\s*=`)
+	pythonMissing  = regexp.MustCompile(`(?m)No module named (?:pytest|mypy|ruff|black|flake8|isort|pylint|coverage)$|Failed to spawn: |^Command not found: `)
 )
 
 func detectPython(p *project) []record.Gate {
@@ -121,7 +124,8 @@ func (p *project) pythonGate(dir string, kind record.GateKind, tool, args string
 			return gate("poetry run "+module, "install Poetry, then run `poetry install`")
 		}
 	}
-	return gate(strings.Replace(module, "python ", "python3 ", 1), "run `python3 -m pip install "+tool+"`, or make a .venv that has it")
+	return gate(strings.Replace(module, "python ", "python3 ", 1),
+		"run `python3 -m pip install "+tool+"`, or make a .venv that has it")
 }
 
 func pythonToolMissing(_ string, _ record.Gate, output string) bool {

@@ -37,7 +37,8 @@ func Reads(g record.Gate, root, file string) bool {
 }
 
 func (e *ecosystem) reads(file string) bool {
-	return strings.Contains("/"+file, "/testdata/") || slices.Contains(e.sources, path.Ext(file)) || slices.Contains(e.sources, path.Base(file))
+	return strings.Contains("/"+file, "/testdata/") || slices.Contains(e.sources, path.Ext(file)) ||
+		slices.Contains(e.sources, path.Base(file))
 }
 
 // readersOf returns the ecosystems of a line's programs, and whether every one has one.
@@ -71,7 +72,8 @@ func (c call) ecosystem() *ecosystem {
 		return ecosystemOf(record.Gate{Ecosystem: "node"})
 	}
 	for name, programs := range programsOf {
-		if slices.Contains(strings.Fields(programs), path.Base(c.words[0])) && c.tool() != "go run" && c.tool() != "cargo run" {
+		if slices.Contains(strings.Fields(programs), path.Base(c.words[0])) && c.tool() != "go run" &&
+			c.tool() != "cargo run" {
 			return ecosystemOf(record.Gate{Ecosystem: name})
 		}
 	}

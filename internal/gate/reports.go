@@ -17,10 +17,14 @@ import (
 const maxReportBytes = 32 << 20
 
 // usualReports are where tools put JUnit XML without being asked.
-var usualReports = []string{"*.xml", "{reports,test-reports,test-results,build,out}/*.xml", "target/nextest/*/junit.xml"}
+var usualReports = []string{
+	"*.xml", "{reports,test-reports,test-results,build,out}/*.xml", "target/nextest/*/junit.xml",
+}
 
 // moduleReports are where Maven and Gradle put them, by the build folder of each module.
-var moduleReports = map[string]string{"target": "{surefire,failsafe}-reports/TEST-*.xml", "build": "test-results/*/*.xml"}
+var moduleReports = map[string]string{
+	"target": "{surefire,failsafe}-reports/TEST-*.xml", "build": "test-results/*/*.xml",
+}
 
 // reportsOfModules looks in a folder and some levels below it. A pattern for that would list the files of a
 // level more, which in a large tree takes longer than many a gate.

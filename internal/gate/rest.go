@@ -14,7 +14,9 @@ import (
 
 // RunToEnd takes the failure of a gate that is about to be tolerated, and runs whatever that failure kept from
 // running. The result has the findings of all of it, and is Partial if something could still not be run.
-func (r Runner) RunToEnd(ctx context.Context, g record.Gate, first record.GateResult, log io.Writer) (record.GateResult, error) {
+func (r Runner) RunToEnd(
+	ctx context.Context, g record.Gate, first record.GateResult, log io.Writer,
+) (record.GateResult, error) {
 	commands := commandsOf(g.Run, filepath.Join(r.Root, g.Dir))
 	whole := first
 	whole.Findings, whole.Alarms, whole.Tests, whole.Output = nil, nil, record.Tests{}, ""
@@ -73,7 +75,9 @@ var (
 )
 
 // goOn takes the failure of one command, and runs it again in a way that does not stop there, if it would.
-func (r Runner) goOn(ctx context.Context, g record.Gate, c command, failed record.GateResult, log io.Writer) (record.GateResult, error) {
+func (r Runner) goOn(
+	ctx context.Context, g record.Gate, c command, failed record.GateResult, log io.Writer,
+) (record.GateResult, error) {
 	own, isCall := c.call()
 	if !isCall {
 		failed.Partial = mayStop(c.text) || stoppedEarly.MatchString(failed.Output)
@@ -132,7 +136,9 @@ var (
 )
 
 // pastPanics runs Go's tests again without those that panicked, since a panic ends all of a package's tests.
-func (r Runner) pastPanics(ctx context.Context, g record.Gate, c command, failed record.GateResult, log io.Writer) (record.GateResult, error) {
+func (r Runner) pastPanics(
+	ctx context.Context, g record.Gate, c command, failed record.GateResult, log io.Writer,
+) (record.GateResult, error) {
 	const mostRounds = 10
 	failsFast := failFastOption.MatchString(c.text)
 	c.text = failFastOption.ReplaceAllString(c.text, "")

@@ -65,13 +65,19 @@ func namesIn(result record.GateResult) (names []string) {
 
 func TestRunToEnd(t *testing.T) {
 	files := map[string]string{
-		"a.txt": "", "lint": "#!/bin/sh\necho \"a.txt:1: $1\"; exit 1\n", "sub/keep": "",
-		"package.json": `{"scripts": {"lint": "./lint old && npm run types", "types": "./lint new"}}`,
-		"Makefile":     "two:\n\t@./lint old\n\t@./lint new\nsilent:\n\t@./lint old\n\t@false\nchain:\n\t@./lint old && ./lint new\n",
-		"check.sh":     "set -e\n./lint old\n./lint new\n",
-		"test_a.py":    named(failingPytest, "old"), "test_b.py": named(failingPytest, "new"),
-		"pom.xml": mavenModules, "a/pom.xml": named(mavenChild, "a"), "b/pom.xml": named(mavenChild, "b"),
-		"a/src/test/java/ItTest.java": named(failingJUnit, "old"), "b/src/test/java/ItTest.java": named(failingJUnit, "young"),
+		"a.txt":                       "",
+		"lint":                        "#!/bin/sh\necho \"a.txt:1: $1\"; exit 1\n",
+		"sub/keep":                    "",
+		"package.json":                `{"scripts": {"lint": "./lint old && npm run types", "types": "./lint new"}}`,
+		"Makefile":                    "two:\n\t@./lint old\n\t@./lint new\nsilent:\n\t@./lint old\n\t@false\nchain:\n\t@./lint old && ./lint new\n",
+		"check.sh":                    "set -e\n./lint old\n./lint new\n",
+		"test_a.py":                   named(failingPytest, "old"),
+		"test_b.py":                   named(failingPytest, "new"),
+		"pom.xml":                     mavenModules,
+		"a/pom.xml":                   named(mavenChild, "a"),
+		"b/pom.xml":                   named(mavenChild, "b"),
+		"a/src/test/java/ItTest.java": named(failingJUnit, "old"),
+		"b/src/test/java/ItTest.java": named(failingJUnit, "young"),
 	}
 	for line, want := range map[string]string{
 		"./lint old && ./lint new":                   "new old",

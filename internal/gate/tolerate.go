@@ -25,7 +25,9 @@ func (t Tolerance) Apply(result *record.GateResult) {
 		return
 	}
 	// A failing test's own output often reads like an alarm, and the last step tolerates neither.
-	understood := !slices.ContainsFunc(result.Alarms, func(alarm string) bool { return !slices.Contains(t.Before.Alarms, alarm) })
+	understood := !slices.ContainsFunc(result.Alarms, func(alarm string) bool {
+		return !slices.Contains(t.Before.Alarms, alarm)
+	})
 	for i, f := range result.Findings {
 		if guard.Owes(t.Debt, t.Before.Tests, t.Root, f) {
 			result.Findings[i].Owed, result.Findings[i].Tolerated, understood = true, true, true
@@ -71,7 +73,9 @@ func Remember(result record.GateResult) record.GateMemory {
 		findings[i].Tolerated = false
 	}
 	failed := result.Status == record.GateFailed || result.Status == record.GateTolerated
-	return record.GateMemory{Passed: !result.Status.Red(), Failed: failed, Findings: findings, Alarms: result.Alarms, Tests: result.Tests}
+	return record.GateMemory{
+		Passed: !result.Status.Red(), Failed: failed, Findings: findings, Alarms: result.Alarms, Tests: result.Tests,
+	}
 }
 
 // Pointless reports whether a gate has nothing to add once another's build has failed.

@@ -22,7 +22,8 @@ var (
 		`|[#ℹ] fail +[1-9]|\s+[1-9]\d* (?:failing|fail)$|test result: FAILED|FAIL\t|FAILED \((?:failures|errors)=|\[ERROR\] There (?:are|were) test failures)`)
 	pytestTotals = regexp.MustCompile(`^(?:=+ )?\d+ (?:passed|failed)\b.* in \d`)
 	ignoredError = regexp.MustCompile(`^g?make(?:\[\d+\])?: \[(?:.*: )?(.*)\] Error \d+ \(ignored\)$`)
-	// expectsFailure matches a gate that negates its command or looks at its exit code, as a check that a test is red does.
+	// expectsFailure matches a gate that negates its command or looks at its exit code, as a check that a test is
+	// red does.
 	expectsFailure = regexp.MustCompile(`^\s*(?:if )?! |\$\?`)
 )
 

@@ -92,7 +92,8 @@ func (r *Repo) smallBlobs(ctx context.Context, ids []string, limit int64) (blobs
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	out := &bounded{left: limit, overflow: stop}
-	if err := r.Stream(ctx, strings.Join(ids, "\n")+"\n", out, "cat-file", "--batch=%(objectsize)"); err != nil || out.left < 0 {
+	if err := r.Stream(ctx, strings.Join(ids, "\n")+"\n", out, "cat-file", "--batch=%(objectsize)"); err != nil ||
+		out.left < 0 {
 		return nil, false
 	}
 	blobs = map[string]Blob{}

@@ -146,7 +146,8 @@ func (r *Repo) Stage(ctx context.Context, changes []Change) error {
 			removals = append(removals, line)
 		}
 	}
-	_, err := r.Feed(ctx, JoinNUL(append(removals, additions...)), "update-index", "-z", "--add", "--replace", "--index-info")
+	_, err := r.Feed(ctx, JoinNUL(append(removals, additions...)), "update-index", "-z", "--add", "--replace",
+		"--index-info")
 	return err
 }
 
@@ -227,7 +228,8 @@ func (r *Repo) HoldsEntry(path string) bool {
 // FilesOf returns the files that each of some commits changed. A merge has none.
 func (r *Repo) FilesOf(ctx context.Context, commits []CommitID) (map[CommitID][]string, error) {
 	// No path starts with a slash, so that marks a commit.
-	out, err := r.WithoutIndex().Feed(ctx, asLines(commits), "diff-tree", "--stdin", "--root", "-r", "-z", "--name-only", "--format=/%H")
+	out, err := r.WithoutIndex().Feed(ctx, asLines(commits), "diff-tree", "--stdin", "--root", "-r", "-z", "--name-only",
+		"--format=/%H")
 	files := map[CommitID][]string{}
 	var commit CommitID
 	for field := range strings.SplitSeq(out, "\x00") {

@@ -14,7 +14,8 @@ func (r *Repo) Diffstats(ctx context.Context, commits []CommitID) (map[CommitID]
 	if len(commits) == 0 {
 		return stats, nil
 	}
-	out, err := r.Feed(ctx, asLines(commits), "log", "--no-walk", "--ignore-missing", "--stdin", "--root", "--format=%H", "--numstat",
+	out, err := r.Feed(ctx, asLines(commits), "log", "--no-walk", "--ignore-missing", "--stdin", "--root", "--format=%H",
+		"--numstat",
 		"--find-renames", "--diff-merges=first-parent", "--no-show-signature", "--no-notes", "--no-ext-diff", "--no-textconv")
 	var commit CommitID
 	for line := range strings.Lines(out) {

@@ -75,7 +75,9 @@ func TestTheObjectsOfADifferenceAreAllThatAnotherRepositoryNeeds(t *testing.T) {
 		cp -r same copy; chmod +x mode; ln -s a link`)
 
 	difference := must(borrower.Compare(t.Context(), base, tree))(t)
-	expect(t, Paths(difference.Changes), []string{"a/b/c", "copy/y", "file", "file/in/z", "folder", "folder/x", "link", "mode"})
+	expect(t, Paths(difference.Changes), []string{
+		"a/b/c", "copy/y", "file", "file/in/z", "folder", "folder/x", "link", "mode",
+	})
 	if err := CopyObjects(t.Context(), borrower.Repo, user.Repo, difference.Objects); err != nil {
 		t.Fatal(err)
 	}

@@ -44,7 +44,8 @@ func (r *Repo) Patch(ctx context.Context, base CommitID, tree Tree) (Patch, erro
 	}
 	splitter := diffSplitter{Patch: Patch{Files: []FileDiff{}}}
 	lines := &proc.Lines{Limit: maxFileDiff, Emit: splitter.add, KeepBlank: true}
-	err = r.Stream(ctx, "", lines, "diff-tree", "-r", "--patch", "--find-renames", "--no-ext-diff", "--no-textconv", string(from), string(tree), "--")
+	err = r.Stream(ctx, "", lines, "diff-tree", "-r", "--patch", "--find-renames", "--no-ext-diff", "--no-textconv",
+		string(from), string(tree), "--")
 	splitter.endFile()
 	return splitter.Patch, err
 }

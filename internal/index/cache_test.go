@@ -179,15 +179,21 @@ func TestTheCacheDoesNotGrowForEver(t *testing.T) {
 func TestWhatIsLeftOut(t *testing.T) {
 	const word = "hunter2\n"
 	skipped := []string{
-		".env", ".env.local", "prod.env", "api/.ENV.production", "deploy.pem", "id_rsa", ".npmrc", "config/secrets.yml", ".aws/config",
-		"ignored.go", "out/a.go", "sub/local.txt", "vendor/a/a.go", "web/node_modules/a/index.js", "web/dist/app.js", "a.min.js",
+		".env", ".env.local", "prod.env", "api/.ENV.production",
+		"deploy.pem", "id_rsa", ".npmrc", "config/secrets.yml", ".aws/config",
+		"ignored.go", "out/a.go", "sub/local.txt", "vendor/a/a.go",
+		"web/node_modules/a/index.js", "web/dist/app.js", "a.min.js",
 		".gatekeeper/plans/a.md", "line\nbreak.txt",
 	}
-	kept := []string{"env.go", "secrets.go", ".environment.md", "a_test.go", "cmd/dist/build.go", ".github/ci.yml", "local.txt", "odd name é.txt"}
+	kept := []string{
+		"env.go", "secrets.go", ".environment.md", "a_test.go",
+		"cmd/dist/build.go", ".github/ci.yml", "local.txt", "odd name é.txt",
+	}
 	for _, inGit := range []bool{false, true} {
 		p := newProject(t, map[string]string{
 			".gitignore": "ignored.go\n/out/\n", "sub/.gitignore": "*.txt\n",
-			"picture.png": word + "\x00", "bundle.js": strings.Repeat("hunter2;", 500), "huge.txt": strings.Repeat(word, 200_000),
+			"picture.png": word + "\x00", "bundle.js": strings.Repeat("hunter2;", 500),
+			"huge.txt":     strings.Repeat(word, 200_000),
 			"account.json": `{"key": "-----BEGIN PRIVATE` + ` KEY-----hunter2"}`,
 		})
 		for _, name := range slices.Concat(skipped, kept) {
@@ -241,7 +247,8 @@ func TestAPlainFolderIgnoresWhatGitWould(t *testing.T) {
 	}
 	p := newProject(t, files)
 	lines := rapid.SliceOfN(rapid.SampledFrom([]string{
-		"a", "a/", "/a", "b/a", "*.log", "!y.log", "!a/", "a/*", "a/**", "**/b", "a/**/c", "!*.go", "*", "!*/", "c/", "c*", "[xy].*", "?.go ", "{x}", "#z", `\#z`, "/*.go", "!/a/b",
+		"a", "a/", "/a", "b/a", "*.log", "!y.log", "!a/", "a/*", "a/**", "**/b", "a/**/c",
+		"!*.go", "*", "!*/", "c/", "c*", "[xy].*", "?.go ", "{x}", "#z", `\#z`, "/*.go", "!/a/b",
 	}), 1, 4)
 	for seed := range 40 {
 		top, below := lines.Example(seed), lines.Example(seed+1000)

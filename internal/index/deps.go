@@ -52,7 +52,9 @@ func (ix *Index) Dependents(path string) ([]Edge, error) {
 	}
 	depends := make([]bool, len(ix.files))
 	parallel.Each(len(depends), func(file int) {
-		depends[file] = slices.ContainsFunc(ix.graph().Imports(file), func(i graph.Import) bool { return slices.Contains(i.Files, target) })
+		depends[file] = slices.ContainsFunc(ix.graph().Imports(file), func(i graph.Import) bool {
+			return slices.Contains(i.Files, target)
+		})
 	})
 	files := ix.users(func(id graph.ID) bool { return id.File == target })
 	for _, i := range ix.implied(ix.files[target].language(), func(_, to int) bool { return to == target }) {
@@ -211,7 +213,10 @@ type Statistics struct {
 func (ix *Index) Statistics() Statistics {
 	const listed = 10
 	summary := ix.Summary()
-	s := Statistics{Files: summary.Files, Symbols: summary.Symbols, Languages: summary.Languages, LargestFiles: []string{}, Cycles: ix.Cycles("")}
+	s := Statistics{
+		Files: summary.Files, Symbols: summary.Symbols,
+		Languages: summary.Languages, LargestFiles: []string{}, Cycles: ix.Cycles(""),
+	}
 	for file, links := range ix.links() {
 		needed := map[int]bool{file: true}
 		for _, l := range links {
@@ -224,12 +229,16 @@ func (ix *Index) Statistics() Statistics {
 		}
 		s.Dependencies += len(needed) - 1
 	}
-	bySize := slices.SortedFunc(slices.Values(ix.files), func(a, b file) int { return cmp.Or(b.Size-a.Size, strings.Compare(a.Path, b.Path)) })
+	bySize := slices.SortedFunc(slices.Values(ix.files), func(a, b file) int {
+		return cmp.Or(b.Size-a.Size, strings.Compare(a.Path, b.Path))
+	})
 	for _, f := range bySize[:min(listed, len(bySize))] {
 		s.LargestFiles = append(s.LargestFiles, f.Path)
 	}
 	counts := ix.references(func(int) bool { return true })
-	ids := slices.SortedFunc(maps.Keys(counts), func(a, b graph.ID) int { return cmp.Or(counts[b]-counts[a], a.File-b.File, a.Symbol-b.Symbol) })
+	ids := slices.SortedFunc(maps.Keys(counts), func(a, b graph.ID) int {
+		return cmp.Or(counts[b]-counts[a], a.File-b.File, a.Symbol-b.Symbol)
+	})
 	s.MostReferenced = ix.describe(ids[:min(listed, len(ids))])
 	return s
 }

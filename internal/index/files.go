@@ -67,7 +67,8 @@ func (e *NotIndexedError) Error() string {
 	case e.Similar != nil:
 		return fmt.Sprintf("there is no indexed file %s; did you mean %s?", e.Path, text.Paths(e.Similar))
 	}
-	return fmt.Sprintf("there is no indexed file %s: it does not exist, is a folder, is ignored, or is outside the tree", e.Path)
+	return fmt.Sprintf("there is no indexed file %s: it does not exist, is a folder, is ignored, or is outside the tree",
+		e.Path)
 }
 
 func (ix *Index) position(name string) (int, bool) {
@@ -153,7 +154,10 @@ type Summary struct {
 
 // Summary counts what the index holds, which takes no time.
 func (ix *Index) Summary() Summary {
-	s := Summary{Root: ix.Root, Files: len(ix.files), Parsed: ix.parsed, Languages: map[syntax.Language]int{}, Skipped: map[tree.Skip]int{}, Model: ix.Model()}
+	s := Summary{
+		Root: ix.Root, Files: len(ix.files), Parsed: ix.parsed,
+		Languages: map[syntax.Language]int{}, Skipped: map[tree.Skip]int{}, Model: ix.Model(),
+	}
 	for _, f := range ix.files {
 		if s.Symbols += f.symbols(); f.table != nil {
 			s.Chunks, s.Words = s.Chunks+f.table.Chunks(), s.Words+f.table.Words()

@@ -13,7 +13,8 @@ import (
 // Forget removes the parts of a repository's cache that hold any of some texts, such as a secret
 // in a constant's signature. The repository is named by its common git folder.
 func Forget(home config.Home, repository string, texts []string) error {
-	return filepath.WalkDir(filepath.Join(home.IndexDir(), folderName(repository)), func(path string, entry fs.DirEntry, _ error) error {
+	return filepath.WalkDir(filepath.Join(home.IndexDir(),
+		folderName(repository)), func(path string, entry fs.DirEntry, _ error) error {
 		if entry == nil || !entry.Type().IsRegular() {
 			return nil
 		}

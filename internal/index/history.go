@@ -48,7 +48,9 @@ func loadHistory(ctx context.Context, repo *git.Repo, dir string) history {
 	if data, ok := cache.Load(path, key); ok {
 		r := wire.NewReader(data)
 		saved.head = r.String()
-		saved.commits = wire.List(r, func() commit { return commit{id: r.String(), terms: r.String(), files: wire.List(r, r.String)} })
+		saved.commits = wire.List(r, func() commit {
+			return commit{id: r.String(), terms: r.String(), files: wire.List(r, r.String)}
+		})
 	}
 	now := saved.catchUp(ctx, repo)
 	if now.head == saved.head || now.head == "" {
@@ -96,7 +98,8 @@ func historyOf(ctx context.Context, repo *git.Repo, head, savedHead string, save
 	}
 	listed, err := repo.Run(ctx, "rev-list", "--no-merges", "--max-count="+strconv.Itoa(historyLength), head, "--")
 	ids := strings.Fields(listed)
-	if missing := slices.DeleteFunc(slices.Clone(ids), func(id string) bool { return known[id].id != "" }); err == nil && len(missing) > 0 {
+	if missing := slices.DeleteFunc(slices.Clone(ids), func(id string) bool { return known[id].id != "" }); err == nil &&
+		len(missing) > 0 {
 		err = readCommits(ctx, repo, missing, known)
 	}
 	commits := make([]commit, len(ids))

@@ -19,7 +19,8 @@ func TestNamesLeadToTheirOwnDeclarations(t *testing.T) {
 		for _, use := range ix.graph().Uses(file) {
 			for _, site := range use.Sites {
 				if use.Certainty == graph.Certain {
-					found[fmt.Sprint(site.Line, use.Name)] = ix.files[use.Target.File].Path + ":" + qualified(ix.graph().Symbol(use.Target))
+					found[fmt.Sprint(site.Line, use.Name)] = ix.files[use.Target.File].Path + ":" +
+						qualified(ix.graph().Symbol(use.Target))
 				} else {
 					found[fmt.Sprint(site.Line, use.Name)] = "a guess"
 				}
@@ -29,7 +30,8 @@ func TestNamesLeadToTheirOwnDeclarations(t *testing.T) {
 			_, expected, _ := strings.Cut(strings.Replace(line, "# => ", "// => ", 1), "// => ")
 			for pair := range strings.FieldsSeq(expected) {
 				name, want, _ := strings.Cut(pair, "=")
-				if got := found[fmt.Sprint(i+1, name)]; want == "-" && got != "" || want != "-" && !strings.HasSuffix(got, "/"+want) {
+				if got := found[fmt.Sprint(i+1, name)]; want == "-" && got != "" ||
+					want != "-" && !strings.HasSuffix(got, "/"+want) {
 					t.Errorf("%s:%d: %s leads to %q, want %s", f.Path, i+1, name, got, want)
 				}
 			}
@@ -43,7 +45,8 @@ func TestSymbolsAndEdges(t *testing.T) {
 	for _, f := range ix.Files() {
 		fmt.Fprintf(&out, "%s (%s)\n", f.Path, f.Role)
 		for _, s := range must(ix.Outline(f.Path))(t) {
-			fmt.Fprintf(&out, "  %d-%d %s %s, exported %t, used %d: %s", s.Line, s.EndLine, s.Kind, s.Qualified(), s.Exported, s.References, s.Signature)
+			fmt.Fprintf(&out, "  %d-%d %s %s, exported %t, used %d: %s",
+				s.Line, s.EndLine, s.Kind, s.Qualified(), s.Exported, s.References, s.Signature)
 			if s.Doc != "" {
 				fmt.Fprintf(&out, " %q", s.Doc)
 			}
@@ -51,7 +54,8 @@ func TestSymbolsAndEdges(t *testing.T) {
 				fmt.Fprintf(&out, " <- %s", other.Qualified())
 			}
 			if out.WriteString("\n"); len(ix.Usages(s)) != s.References || len(ix.Symbols(s.ID)) != 1 {
-				t.Errorf("%s has %d references, %d usages and %d symbols of its id", s.ID, s.References, len(ix.Usages(s)), len(ix.Symbols(s.ID)))
+				t.Errorf("%s has %d references, %d usages and %d symbols of its id",
+					s.ID, s.References, len(ix.Usages(s)), len(ix.Symbols(s.ID)))
 			}
 		}
 		for _, e := range must(ix.Dependencies(f.Path))(t) {
@@ -129,7 +133,8 @@ func TestCutAndSplicedFiles(t *testing.T) {
 			}
 		}
 	}
-	if m := must(ix.Map(MapOptions{Tokens: 20_000, Docs: true}))(t); m.Text == "" || len(ix.Edges()) == 0 || ix.Statistics().Symbols == 0 {
+	if m := must(ix.Map(MapOptions{Tokens: 20_000, Docs: true}))(t); m.Text == "" || len(ix.Edges()) == 0 ||
+		ix.Statistics().Symbols == 0 {
 		t.Error("nothing was found")
 	}
 }

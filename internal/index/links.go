@@ -46,7 +46,9 @@ func (ix *Index) linksFrom(file int) []link {
 	var links []link
 	for _, use := range ix.graph().Uses(file) {
 		if use.Certainty != graph.Possible {
-			links = append(links, link{int32(use.Target.File), int32(use.Target.Symbol), int32(len(use.Sites)), worth(ix.graph().Symbol(use.Target), use)})
+			links = append(links, link{
+				int32(use.Target.File), int32(use.Target.Symbol), int32(len(use.Sites)), worth(ix.graph().Symbol(use.Target), use),
+			})
 		}
 	}
 	slices.SortFunc(links, byTarget)

@@ -34,7 +34,9 @@ const (
 )
 
 // version is part of every key, so that nothing from another version is ever found.
-var version = sync.OnceValue(func() []byte { return []byte(strconv.Itoa(format) + "." + strconv.Itoa(int(syntax.Fingerprint()))) })
+var version = sync.OnceValue(func() []byte {
+	return []byte(strconv.Itoa(format) + "." + strconv.Itoa(int(syntax.Fingerprint())))
+})
 
 // derivedKey is for what is worked out from the whole tree. That is quick enough to do again for
 // each build of gatekeeper, so the rules behind it are no part of the format.
@@ -85,8 +87,14 @@ func loadManifest(dir string) []*entry {
 	r := wire.NewReader(data)
 	return wire.List(r, func() *entry {
 		e := &entry{
-			File: tree.File{Path: r.String(), Skip: tree.Skip(r.String()), Stamp: tree.Stamp{Size: r.Int(), Modified: r.Int(), Changed: r.Int(), Inode: r.Int()}},
-			role: tree.Role(r.String()), rule: tree.Skip(r.String()), settled: r.Bool(),
+			File: tree.File{
+				Path:  r.String(),
+				Skip:  tree.Skip(r.String()),
+				Stamp: tree.Stamp{Size: r.Int(), Modified: r.Int(), Changed: r.Int(), Inode: r.Int()},
+			},
+			role:    tree.Role(r.String()),
+			rule:    tree.Skip(r.String()),
+			settled: r.Bool(),
 		}
 		copy(e.key[:], r.String())
 		return e
@@ -169,7 +177,8 @@ func (ix *Index) sweep() {
 	for _, e := range entries {
 		id, isVectors := strings.CutPrefix(e.Name(), vectorsPrefix)
 		info, err := e.Info()
-		if isVectors && ix.model != nil && id != ix.model.ID || strings.HasPrefix(e.Name(), ".") && err == nil && time.Since(info.ModTime()) > time.Hour {
+		if isVectors && ix.model != nil && id != ix.model.ID ||
+			strings.HasPrefix(e.Name(), ".") && err == nil && time.Since(info.ModTime()) > time.Hour {
 			_ = os.Remove(filepath.Join(ix.shared, e.Name()))
 		}
 	}

@@ -68,7 +68,9 @@ func mentionsIn(e *entry, source, name string) (found []Mention) {
 			next, _ := utf8.DecodeRuneInString(line[end:])
 			if !isWord(previous) && !isWord(next) {
 				before, after := line[max(0, start-side):start], line[end:min(len(line), end+side)]
-				found = append(found, Mention{e.Path, number, start + 1, strings.Clone(before), strings.Clone(after), e.Skip, e.role})
+				found = append(found, Mention{
+					e.Path, number, start + 1, strings.Clone(before), strings.Clone(after), e.Skip, e.role,
+				})
 			}
 		}
 	}

@@ -44,7 +44,9 @@ func (ix *Index) fillPathTerms() {
 		}
 	}
 	newAnalyzer := func() *pathAnalyzer { return &pathAnalyzer{Analyzer: lexical.NewAnalyzer()} }
-	parallel.With(len(lacking), newAnalyzer, func(a *pathAnalyzer, i int) { lacking[i].terms = a.analyse(lacking[i].Path) })
+	parallel.With(len(lacking), newAnalyzer, func(a *pathAnalyzer, i int) {
+		lacking[i].terms = a.analyse(lacking[i].Path)
+	})
 }
 
 // folderOf is path.Dir for a path that is known to be clean, at a fraction of its cost.

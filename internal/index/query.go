@@ -141,12 +141,22 @@ func (q *query) gather(stop map[string]bool) {
 			add(term{Term: lexical.Definition(word), field: lexical.Defined, weight: weight * asName, word: word})
 		}
 		if dotted {
-			add(term{Term: lexical.Definition(previous + "." + word), field: lexical.Defined, weight: weight, word: previous + "." + word})
+			add(term{
+				Term:   lexical.Definition(previous + "." + word),
+				field:  lexical.Defined,
+				weight: weight,
+				word:   previous + "." + word,
+			})
 		}
 		if dotted || previous != "" && (gap == " " || gap == "-") && (!stop[lower] || !stop[strings.ToLower(previous)]) {
 			both := previous + gap + word
 			addWord(q.analyzer.Stem(strings.ReplaceAll(previous+word, "_", "")), weight*wordPair, both, true)
-			add(term{Term: lexical.Phrase(q.analyzer.Whole(previous), q.analyzer.Whole(word)), weight: weight * phrase, word: both, joined: true})
+			add(term{
+				Term:   lexical.Phrase(q.analyzer.Whole(previous), q.analyzer.Whole(word)),
+				weight: weight * phrase,
+				word:   both,
+				joined: true,
+			})
 		}
 		previous, previousEnd = word, at+len(word)
 	}
@@ -198,5 +208,7 @@ func (q *query) paths() []string {
 
 // names reports whether the query has a name as code, and not only as a word of prose.
 func (q *query) names(name string) bool {
-	return slices.ContainsFunc(q.terms, func(t term) bool { return t.field == lexical.Defined && t.word == name && t.weight > 2*plainName })
+	return slices.ContainsFunc(q.terms, func(t term) bool {
+		return t.field == lexical.Defined && t.word == name && t.weight > 2*plainName
+	})
 }

@@ -179,7 +179,8 @@ func (r *ranking) weighRoles(q Query) {
 	named, usesRoles := r.signal(namedPath), r.uses(ByRoles)
 	for i, f := range r.ix.files {
 		switch {
-		case len(q.Globs) > 0 && !tree.Matches(q.Globs, f.Path), len(q.Languages) > 0 && !slices.Contains(q.Languages, f.language()):
+		case len(q.Globs) > 0 && !tree.Matches(q.Globs, f.Path),
+			len(q.Languages) > 0 && !slices.Contains(q.Languages, f.language()):
 		case !usesRoles:
 			r.priors[i] = 1
 		default:
@@ -243,7 +244,9 @@ func (ix *Index) RankFiles(q Query) ([]RankedFile, error) {
 		if len(ranked) == q.Limit && q.Limit > 0 || rounded(r.scores[file]) < q.Threshold {
 			break
 		}
-		f := RankedFile{Path: ix.files[file].Path, Role: ix.files[file].role, Score: rounded(r.scores[file]), Reasons: r.reasons(file)}
+		f := RankedFile{
+			Path: ix.files[file].Path, Role: ix.files[file].role, Score: rounded(r.scores[file]), Reasons: r.reasons(file),
+		}
 		if q.Like != nil && q.Like.Path == f.Path {
 			continue
 		}
@@ -265,7 +268,9 @@ func (r *ranking) reasons(file int) []string {
 		}
 	}
 	delete(parts, "")
-	reasons := slices.SortedFunc(maps.Keys(parts), func(a, b string) int { return cmp.Or(cmp.Compare(parts[b], parts[a]), strings.Compare(a, b)) })
+	reasons := slices.SortedFunc(maps.Keys(parts), func(a, b string) int {
+		return cmp.Or(cmp.Compare(parts[b], parts[a]), strings.Compare(a, b))
+	})
 	for len(reasons) > most || len(reasons) > 1 && parts[reasons[len(reasons)-1]] < slight {
 		reasons = reasons[:len(reasons)-1]
 	}

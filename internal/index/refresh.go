@@ -56,7 +56,9 @@ func (ix *Index) Refresh(ctx context.Context, changes []git.Change) error {
 func replace[T any](old []T, paths []string, fresh []T, pathOf func(T) string) []T {
 	merged := make([]T, 0, len(old)+len(fresh))
 	for _, path := range paths {
-		at, found := slices.BinarySearchFunc(old, path, func(item T, path string) int { return strings.Compare(pathOf(item), path) })
+		at, found := slices.BinarySearchFunc(old, path, func(item T, path string) int {
+			return strings.Compare(pathOf(item), path)
+		})
 		merged, old = append(merged, old[:at]...), old[at:]
 		if found {
 			old = old[1:]

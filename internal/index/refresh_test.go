@@ -48,7 +48,8 @@ func TestARefreshedIndexAnswersAsANewOneDoes(t *testing.T) {
 		p.refresh(ix, fmt.Sprint("Balance the ledger ", round))
 
 		opened := p.open()
-		if ix.Digest() != opened.Digest() || !reflect.DeepEqual(ix.Files(), opened.Files()) || !reflect.DeepEqual(ix.Edges(), opened.Edges()) {
+		if ix.Digest() != opened.Digest() || !reflect.DeepEqual(ix.Files(), opened.Files()) ||
+			!reflect.DeepEqual(ix.Edges(), opened.Edges()) {
 			t.Fatalf("round %d: the files or their edges differ", round)
 		}
 		query := Query{Text: "balance the ledger of a shape's store"}

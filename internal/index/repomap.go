@@ -62,7 +62,9 @@ func (ix *Index) Map(o MapOptions) (Map, error) {
 	path, key := filepath.Join(ix.own, mapFile), ix.derivedKey(o)
 	if data, ok := cache.Load(path, key); ok {
 		r := wire.NewReader(data)
-		return Map{r.String(), r.Int(), wire.List(r, func() graph.ID { return graph.ID{File: r.Int(), Symbol: r.Int() - 1} })}, nil
+		return Map{
+			r.String(), r.Int(), wire.List(r, func() graph.ID { return graph.ID{File: r.Int(), Symbol: r.Int() - 1} }),
+		}, nil
 	}
 	tokens.Prepare()
 	ranked, err := ix.importance(o.Focus)
@@ -139,7 +141,8 @@ func (d drawing) fit(candidates []graph.ID) Map {
 	taken := map[graph.ID]bool{}
 	left, misses := d.Tokens-tokens.Count(mapTitle), 0
 	for _, id := range candidates {
-		needed := slices.DeleteFunc(append([]graph.ID{{File: id.File, Symbol: -1}}, d.lineage(id)...), func(id graph.ID) bool { return taken[id] })
+		needed := slices.DeleteFunc(append([]graph.ID{{File: id.File, Symbol: -1}}, d.lineage(id)...),
+			func(id graph.ID) bool { return taken[id] })
 		cost := 0
 		for _, id := range needed {
 			cost += tokens.Count(d.line(id))
@@ -218,7 +221,9 @@ func (d drawing) draw(chosen []graph.ID) Map {
 			places[id] = append(places[id], step.Symbol)
 		}
 	}
-	m := Map{shown: slices.SortedFunc(maps.Keys(places), func(a, b graph.ID) int { return slices.Compare(places[a], places[b]) })}
+	m := Map{shown: slices.SortedFunc(maps.Keys(places), func(a, b graph.ID) int {
+		return slices.Compare(places[a], places[b])
+	})}
 	var drawn strings.Builder
 	drawn.WriteString(mapTitle)
 	for _, id := range m.shown {

@@ -41,7 +41,8 @@ func (r *ranking) chunkRelevance(file int) []float64 {
 	if r.probe != nil {
 		cosines = r.cosines(file, nil)
 	}
-	if len(scores) > 0 && len(r.hits[file]) == 0 && r.uses(ByPaths) && r.signal(fileName)[file]+r.signal(namedPath)[file] > 0 {
+	if len(scores) > 0 && len(r.hits[file]) == 0 && r.uses(ByPaths) &&
+		r.signal(fileName)[file]+r.signal(namedPath)[file] > 0 {
 		scores[0] = r.complete / 4 // Only its name matches, so its start stands for it.
 	}
 	for chunk := range scores {
@@ -71,7 +72,8 @@ func (ix *Index) Search(q Query) ([]Match, error) {
 		f, scores := ix.files[files[i]], r.chunkRelevance(files[i])
 		for _, chunk := range best(scores, len(scores)) {
 			c := f.table.Chunk(chunk)
-			if rounded(scores[chunk]) >= q.Threshold && (q.Like == nil || q.Like.Path != f.Path || c.Last < q.Like.Line || c.First > q.Like.EndLine) {
+			if rounded(scores[chunk]) >= q.Threshold &&
+				(q.Like == nil || q.Like.Path != f.Path || c.Last < q.Like.Line || c.First > q.Like.EndLine) {
 				found[i] = append(found[i], candidate{files[i], chunk, scores[chunk]})
 			}
 		}
@@ -85,7 +87,12 @@ func (ix *Index) Search(q Query) ([]Match, error) {
 		}
 		f, lines := ix.files[c.file], texts[c.file]
 		chunk := f.table.Chunk(c.chunk)
-		m := Match{Excerpt: excerpt(f.Path, lines, chunk.First, chunk.Last), Language: f.language(), Kind: "block", Score: rounded(c.score)}
+		m := Match{
+			Excerpt:  excerpt(f.Path, lines, chunk.First, chunk.Last),
+			Language: f.language(),
+			Kind:     "block",
+			Score:    rounded(c.score),
+		}
 		if chunk.Symbol >= 0 {
 			s := &outlines.of(c.file)[chunk.Symbol]
 			m.Kind, m.Symbol = string(s.Kind), qualified(s)

@@ -48,14 +48,17 @@ func TestRankingRules(t *testing.T) {
 		t.Errorf("a word that is nowhere ranks %q", got)
 	}
 	first := must(ix.RankFiles(Query{Text: "ParseHTTPRequest"}))(t)[0]
-	if !slices.Contains(first.Reasons, "declares ParseHTTPRequest") || len(first.Places) == 0 || first.Places[0].First != 3 {
+	if !slices.Contains(first.Reasons, "declares ParseHTTPRequest") || len(first.Places) == 0 ||
+		first.Places[0].First != 3 {
 		t.Errorf("the first file is %+v", first)
 	}
 }
 
 func TestImportsRankFilesThatShareNoWord(t *testing.T) {
 	ix := newProject(t, map[string]string{
-		"checkout.ts": "import { r } from './a'\nexport function checkout() {}\n", "a.ts": "export const r = 1\n", "b.ts": "export const r = 1\n",
+		"checkout.ts": "import { r } from './a'\nexport function checkout() {}\n",
+		"a.ts":        "export const r = 1\n",
+		"b.ts":        "export const r = 1\n",
 	}).open()
 	got := must(ix.RankFiles(Query{Text: "checkout"}))(t)
 	if len(got) != 2 || got[1].Path != "a.ts" || got[1].Reasons[0] != "imported by checkout.ts" {
@@ -88,7 +91,9 @@ func TestHistoryRanksFilesThatShareNoWord(t *testing.T) {
 
 func TestMeaningFindsWhatWordsCannot(t *testing.T) {
 	p := newProject(t, map[string]string{
-		"a.go": "package a\n\nfunc startCarEngine() {}\n", "b.go": "package a\n\nfunc payBankCash() {}\n", "c.go": "package a\n\nfunc sendLetter() {}\n",
+		"a.go": "package a\n\nfunc startCarEngine() {}\n",
+		"b.go": "package a\n\nfunc payBankCash() {}\n",
+		"c.go": "package a\n\nfunc sendLetter() {}\n",
 	})
 	if got := must(p.open().Search(Query{Text: "automobile"}))(t); len(got) != 0 {
 		t.Fatalf("with no model, got %+v", got)
@@ -144,7 +149,8 @@ func TestAnyTextIsAQuery(t *testing.T) {
 	p.check(embed.Install(p.home.ModelFile(), "embed/testdata/half", "half"))
 	ix := p.open()
 	pieces := rapid.SliceOf(rapid.OneOf(rapid.String(), rapid.SampledFrom([]string{
-		"Open", "disk", "`", "\"", "AND", "NEAR(", "*", "-", ".", "::", ": ", " ", "\n", "_", "\xff", "\x00", "../", "main.go", "file",
+		"Open", "disk", "`", "\"", "AND", "NEAR(", "*", "-", ".", "::",
+		": ", " ", "\n", "_", "\xff", "\x00", "../", "main.go", "file",
 	})))
 	for seed := range 300 {
 		query := strings.Join(pieces.Example(seed), "")
@@ -167,7 +173,12 @@ func TestAnyTextIsAQuery(t *testing.T) {
 func TestMapKeepsItsBudget(t *testing.T) {
 	ix := newProject(t, languages(t)).open()
 	for budget := 1; budget < 1200; budget += 1 + budget/8 {
-		o := MapOptions{Tokens: budget, NamesOnly: budget%2 == 0, Docs: budget%3 == 0, Focus: []string{"", "cart total", "zebra"}[budget%5%3]}
+		o := MapOptions{
+			Tokens:    budget,
+			NamesOnly: budget%2 == 0,
+			Docs:      budget%3 == 0,
+			Focus:     []string{"", "cart total", "zebra"}[budget%5%3],
+		}
 		m := must(ix.Map(o))(t)
 		if n := tokens.Count(m.Text); n > budget || n != m.Tokens || budget > 50 && n < budget*8/10 {
 			t.Errorf("%+v gives %d tokens, and says %d", o, n, m.Tokens)
@@ -177,7 +188,9 @@ func TestMapKeepsItsBudget(t *testing.T) {
 }
 
 func TestMapRanksByUseAndFocus(t *testing.T) {
-	files := map[string]string{"zcore.py": "def unused(): pass\ndef popular(): pass\n", "lonely.py": "def export_report(): pass\n"}
+	files := map[string]string{
+		"zcore.py": "def unused(): pass\ndef popular(): pass\n", "lonely.py": "def export_report(): pass\n",
+	}
 	for i := range 8 {
 		files[fmt.Sprintf("user%d.py", i)] = "from zcore import popular\ndef run(): popular()\n"
 	}

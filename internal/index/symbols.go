@@ -114,7 +114,8 @@ func (ix *Index) Symbols(name string) []Symbol {
 		}
 		outline := f.outline()
 		for i, s := range outline.Symbols {
-			if s.Name == own && (line == "" || line == fmt.Sprint(s.Line)) && isQualifiedBy(qualifier, f.Path, outline.Package, s.Parent) {
+			if s.Name == own && (line == "" || line == fmt.Sprint(s.Line)) &&
+				isQualifiedBy(qualifier, f.Path, outline.Package, s.Parent) {
 				ids = append(ids, graph.ID{File: file, Symbol: i})
 			}
 		}
@@ -158,7 +159,9 @@ func (ix *Index) SimilarNames(name string) []string {
 	for name := range distances {
 		names = append(names, name)
 	}
-	slices.SortFunc(names, func(a, b string) int { return cmp.Or(distances[a]-distances[b], len(a)-len(b), strings.Compare(a, b)) })
+	slices.SortFunc(names, func(a, b string) int {
+		return cmp.Or(distances[a]-distances[b], len(a)-len(b), strings.Compare(a, b))
+	})
 	return names[:min(len(names), 5)]
 }
 

@@ -51,7 +51,9 @@ func (ix *Index) testsLikelyOf(target int) []int {
 	}
 	scores := make([]float64, len(ix.files))
 	for _, term := range ix.files[target].nameTerms() {
-		having := slices.DeleteFunc(slices.Clone(tests), func(test int) bool { return ix.files[test].table.Find(term) == nil })
+		having := slices.DeleteFunc(slices.Clone(tests), func(test int) bool {
+			return ix.files[test].table.Find(term) == nil
+		})
 		for _, test := range having {
 			scores[test] += rarity(len(having), len(tests))
 		}

@@ -209,7 +209,8 @@ func (ix *Index) parse(path, source string) (outline *syntax.Outline, references
 		if fault := recover(); fault != nil {
 			ix.warningsLock.Lock()
 			defer ix.warningsLock.Unlock()
-			outline, ix.Warnings = &syntax.Outline{}, append(ix.Warnings, fmt.Sprintf("%s is indexed without its symbols, which could not be read: %v", path, fault))
+			outline, ix.Warnings = &syntax.Outline{}, append(ix.Warnings,
+				fmt.Sprintf("%s is indexed without its symbols, which could not be read: %v", path, fault))
 		}
 	}()
 	return syntax.For(path).Parse(source)

@@ -26,7 +26,8 @@ func rustDoc(above []string) (comment []string) {
 		line = strings.TrimSpace(line)
 		if strings.HasPrefix(line, "///") {
 			comment = append(comment, line)
-		} else if line == "" || !strings.HasPrefix(line, "//") && hasEnding(line, []string{"{", "}", ";"}) || comment != nil && line[0] != '#' {
+		} else if line == "" || !strings.HasPrefix(line, "//") && hasEnding(line, []string{"{", "}", ";"}) ||
+			comment != nil && line[0] != '#' {
 			break
 		}
 	}
@@ -85,7 +86,9 @@ func packageComment(path string, lines []string) string {
 		return withoutMarkers(slices.DeleteFunc(lines, func(line string) bool { return !strings.HasPrefix(line, "//!") }))
 	case syntax.Go:
 		end := slices.IndexFunc(lines, func(line string) bool { return strings.HasPrefix(line, "package ") })
-		start := slices.IndexFunc(lines, func(line string) bool { return strings.HasPrefix(strings.TrimPrefix(line, "// "), "Package ") })
+		start := slices.IndexFunc(lines, func(line string) bool {
+			return strings.HasPrefix(strings.TrimPrefix(line, "// "), "Package ")
+		})
 		if start >= 0 && start < end {
 			return withoutMarkers(lines[start:end])
 		}

@@ -64,7 +64,9 @@ func requiredBy(manifest string, caches []string) (modules []goModule) {
 				used = r.New
 			}
 		}
-		m := goModule{path: required.Mod.Path, version: used.Version, dirs: []string{filepath.Join(dir, "vendor", required.Mod.Path)}}
+		m := goModule{
+			path: required.Mod.Path, version: used.Version, dirs: []string{filepath.Join(dir, "vendor", required.Mod.Path)},
+		}
 		if used.Version == "" {
 			m.version = "(replaced by " + used.Path + ")"
 			if !filepath.IsAbs(used.Path) {

@@ -62,7 +62,8 @@ var validQuery = regexp.MustCompile(`^[@\w][\w@/.:~$# -]*$`)
 func (p Project) Describe(ctx context.Context, query string) (string, error) {
 	query = strings.TrimSuffix(strings.TrimSpace(query), "()")
 	if !validQuery.MatchString(query) || strings.Contains(query, "..") {
-		return "", fmt.Errorf("%q is not a library's name; give one as it is imported, and then any name in it", text.Line(query, 80))
+		return "", fmt.Errorf("%q is not a library's name; give one as it is imported, and then any name in it",
+			text.Line(query, 80))
 	}
 	var answers []string
 	var problem error

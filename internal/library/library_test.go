@@ -17,7 +17,8 @@ func expect(t *testing.T, p Project, answers map[string]string) {
 		if err != nil {
 			got = "error: " + err.Error()
 		}
-		if !regexp.MustCompile("(?s)"+want).MatchString(got) || strings.Contains(got, "NEWER") || strings.Contains(got, "BODY") {
+		if !regexp.MustCompile("(?s)"+want).MatchString(got) || strings.Contains(got, "NEWER") ||
+			strings.Contains(got, "BODY") {
 			t.Errorf("%s: want %s in:\n%s", query, want, got)
 		}
 	}

@@ -47,7 +47,9 @@ func nodePackage(from, specifier string, depth int) (installed, bool) {
 		name = scope + "/" + name
 	}
 	own, manifest := nodeFolder(from, name)
-	library := installed{name: specifier, version: manifest.Version, summary: manifest.Description, dir: own, endings: declarationFiles}
+	library := installed{
+		name: specifier, version: manifest.Version, summary: manifest.Description, dir: own, endings: declarationFiles,
+	}
 	if own == "" || len(library.files()) == 0 {
 		typesName := "@types/" + strings.ReplaceAll(strings.TrimPrefix(name, "@"), "/", "__")
 		types, typesManifest := nodeFolder(from, typesName)

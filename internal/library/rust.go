@@ -89,7 +89,9 @@ func (p Project) crateSource(project string, c crate) (installed, bool) {
 		if filepath.IsLocal(manifest.Lib.Path) {
 			entry = manifest.Lib.Path
 		}
-		return installed{name: c.Name, version: c.Version, dir: dir, endings: []string{".rs"}, entries: []string{filepath.Join(dir, entry)}}, true
+		return installed{
+			name: c.Name, version: c.Version, dir: dir, endings: []string{".rs"}, entries: []string{filepath.Join(dir, entry)},
+		}, true
 	}
 	return installed{}, false
 }

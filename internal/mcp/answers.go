@@ -12,9 +12,11 @@ import (
 
 // answerTools give each read-only role the tool through which it answers.
 var answerTools = map[agent.Role]func(server *sdk.Server, file string){
-	agent.RoleReview:  answerTool[advisor.Verdict]("verdict", "Give gatekeeper your verdict on the step."),
-	agent.RoleAssess:  answerTool[advisor.Diagnosis]("diagnosis", "Tell gatekeeper why the step is not passing, and how to go on."),
-	agent.RoleDraft:   answerTool[advisor.DraftAnswer]("draft", "Give gatekeeper your questions for the user, or your plan."),
+	agent.RoleReview: answerTool[advisor.Verdict]("verdict", "Give gatekeeper your verdict on the step."),
+	agent.RoleAssess: answerTool[advisor.Diagnosis]("diagnosis",
+		"Tell gatekeeper why the step is not passing, and how to go on."),
+	agent.RoleDraft: answerTool[advisor.DraftAnswer]("draft",
+		"Give gatekeeper your questions for the user, or your plan."),
 	agent.RoleExplain: answerTool[advisor.Explanation]("explanation", "Give gatekeeper your explanation of the document."),
 	agent.RoleReplan:  answerTool[advisor.Proposal]("replan", "Tell gatekeeper what should become of the step."),
 }

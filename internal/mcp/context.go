@@ -25,7 +25,9 @@ func addContextTool(server *sdk.Server, deskFile string, servers *brief.Servers)
 	}
 	var oneAtATime sync.Mutex
 	sdk.AddTool(server, &sdk.Tool{
-		Name: "request_context", InputSchema: schema, Annotations: &sdk.ToolAnnotations{ReadOnlyHint: true},
+		Name:        "request_context",
+		InputSchema: schema,
+		Annotations: &sdk.ToolAnnotations{ReadOnlyHint: true},
 		Description: "Look up the project's code, with your edits so far: files, declarations, their usages, or a ranked search. " +
 			"It also has the docs of the project's libraries, at the versions that are installed.",
 	}, func(ctx context.Context, _ *sdk.CallToolRequest, request brief.Request) (*sdk.CallToolResult, any, error) {

@@ -41,7 +41,8 @@ func newServer(version string, role agent.Role, file, deskFile string, servers *
 		schema.Properties["status"].Enum = append(schema.Properties["status"].Enum, string(status))
 	}
 	sdk.AddTool(server, &sdk.Tool{
-		Name: "report", InputSchema: schema,
+		Name:        "report",
+		InputSchema: schema,
 		Description: "Tell gatekeeper how your attempt at the step ended. Call it once, when you have finished; a later call replaces an earlier one.",
 	}, func(_ context.Context, _ *sdk.CallToolRequest, in record.Report) (*sdk.CallToolResult, any, error) {
 		return save(file, "Report", in)
@@ -50,7 +51,9 @@ func newServer(version string, role agent.Role, file, deskFile string, servers *
 		Name:        "request_replan",
 		Description: "Ask for your step to be split or changed, when it is too large or cannot be done as written. It takes the place of your report; your changes are kept.",
 	}, func(_ context.Context, _ *sdk.CallToolRequest, in replanRequest) (*sdk.CallToolResult, any, error) {
-		return save(file, "Request", record.Report{Status: record.ReportReplan, Summary: in.Reason, Suggestion: in.Suggestion, Blockers: in.Blockers})
+		return save(file, "Request", record.Report{
+			Status: record.ReportReplan, Summary: in.Reason, Suggestion: in.Suggestion, Blockers: in.Blockers,
+		})
 	})
 	return server, nil
 }

@@ -11,8 +11,19 @@ import (
 var outcomes = []*record.StepOutcome{
 	{Title: "Add the login page", Success: true, Attempts: 1, Elapsed: 10 * time.Minute, CostUSD: new(2.0)},
 	{Title: "Export orders", Files: []string{"csv.go"}, Success: true, Attempts: 2, Elapsed: 30 * time.Minute},
-	{Title: "Add search", Success: true, Attempts: 1, Elapsed: 20 * time.Minute, Blockers: []record.BlockerType{record.BlockerExternal}},
-	{Title: "Login page on phones", Attempts: 4, Elapsed: time.Hour, Blockers: []record.BlockerType{record.BlockerTechnical, record.BlockerExternal}},
+	{
+		Title:    "Add search",
+		Success:  true,
+		Attempts: 1,
+		Elapsed:  20 * time.Minute,
+		Blockers: []record.BlockerType{record.BlockerExternal},
+	},
+	{
+		Title:    "Login page on phones",
+		Attempts: 4,
+		Elapsed:  time.Hour,
+		Blockers: []record.BlockerType{record.BlockerTechnical, record.BlockerExternal},
+	},
 	{Title: "Fix a crash", Success: true, Attempts: 1, Elapsed: time.Minute},
 }
 

@@ -80,7 +80,9 @@ func (d *document) boxesUnder(phases reading) reading {
 	if len(steps) == 0 {
 		return reading{}
 	}
-	return reading{key: "boxes under phases", how: "each box under a heading such as " + example(phases.steps), steps: steps}
+	return reading{
+		key: "boxes under phases", how: "each box under a heading such as " + example(phases.steps), steps: steps,
+	}
 }
 
 // anyBoxes reads the boxes that have ids, or else those that are work, or else every outermost one.

@@ -34,7 +34,9 @@ func (r reading) choice() Choice {
 	if r.key == "whole" {
 		description = "the whole plan is one step"
 	}
-	return Choice{Description: description, Steps: len(r.steps), Line: r.steps[0].line + 1, Setting: "step_level", Value: r.key}
+	return Choice{
+		Description: description, Steps: len(r.steps), Line: r.steps[0].line + 1, Setting: "step_level", Value: r.key,
+	}
 }
 
 func choicesAmong(readings []reading) (choices []Choice) {
@@ -62,7 +64,8 @@ func (p *Plan) Doubt(name string) error {
 }
 
 func (e *DoubtError) Error() string {
-	lines := []string{fmt.Sprintf("%s can be read in %d ways, of which the first is the likeliest:", e.Name, len(e.Readings))}
+	lines := []string{fmt.Sprintf("%s can be read in %d ways, of which the first is the likeliest:",
+		e.Name, len(e.Readings))}
 	for i, choice := range e.Readings {
 		lines = append(lines, fmt.Sprintf("  %d. %s", i+1, choice.Description))
 	}
@@ -82,7 +85,8 @@ func Choose(file []byte, name, answer string) ([]byte, error) {
 	p, err := Parse(source, name) // A setting that no longer fits the plan can be replaced.
 	if n, notNumber := strconv.Atoi(answer); err == nil && notNumber == nil {
 		if len(p.Readings) == 0 {
-			return nil, fmt.Errorf("%s is not in doubt, so it has no reading %d; `gatekeeper plan show` says how it is read", name, n)
+			return nil, fmt.Errorf("%s is not in doubt, so it has no reading %d; `gatekeeper plan show` says how it is read",
+				name, n)
 		}
 		if n < 1 || n > len(p.Readings) {
 			return nil, fmt.Errorf("%s has no reading %d; give a number from 1 to %d", name, n, len(p.Readings))

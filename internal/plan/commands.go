@@ -93,7 +93,8 @@ func commandsInText(s string) (commands []string) {
 	if spans == nil {
 		words := quoted().ReplaceAllString(s, "")
 		_, remark, _ := strings.Cut(strings.ReplaceAll(words, " (", " #"), " #")
-		if !startsLikeCommand(s) || proseWord().MatchString(words) || placeholder().MatchString(words) || notToRun(remark) || strings.Contains(words, " (") {
+		if !startsLikeCommand(s) || proseWord().MatchString(words) || placeholder().MatchString(words) || notToRun(remark) ||
+			strings.Contains(words, " (") {
 			return nil
 		}
 		return []string{s}
@@ -108,7 +109,8 @@ func commandsInText(s string) (commands []string) {
 		command := strings.TrimPrefix(strings.TrimSpace(strings.Trim(s[span[0]:span[1]], "`")), "$ ")
 		// In "`README.md` names the flag", the code is the subject of a sentence.
 		rest := strings.TrimLeft(s[span[1]:], " *_.|")
-		alone := rest == "" || strings.ContainsAny(rest[:1], "-(#:,") || strings.HasPrefix(rest, "—") || strings.HasPrefix(rest, "–")
+		alone := rest == "" || strings.ContainsAny(rest[:1], "-(#:,") || strings.HasPrefix(rest, "—") ||
+			strings.HasPrefix(rest, "–")
 		_, comment, _ := strings.Cut(command, " # ")
 		if command == "" || placeholder().MatchString(quoted().ReplaceAllString(command, "")) || notToRun(comment) ||
 			!startsLikeCommand(command) && (!alone || fileName().MatchString(command)) {
@@ -124,10 +126,13 @@ func commandsInText(s string) (commands []string) {
 func (d *document) commandsInCode(start int) (commands, left []string) {
 	f := d.fences[start]
 	lines := d.lines[start+1 : max(start+1, f.end-1)]
-	if closing, closed := d.fenceAt(f.end - 1); !closed || closing.info != "" || !slices.Contains([]string{"", "sh", "bash", "shell", "zsh", "console", "shell-session"}, f.language()) {
+	if closing, closed := d.fenceAt(f.end - 1); !closed || closing.info != "" ||
+		!slices.Contains([]string{"", "sh", "bash", "shell", "zsh", "console", "shell-session"}, f.language()) {
 		return nil, nil
 	}
-	prompted := slices.ContainsFunc(lines, func(line string) bool { return strings.HasPrefix(strings.TrimSpace(line), "$ ") })
+	prompted := slices.ContainsFunc(lines, func(line string) bool {
+		return strings.HasPrefix(strings.TrimSpace(line), "$ ")
+	})
 	var script []string
 	var comment string
 	for i := 0; i < len(lines); i++ {
@@ -163,7 +168,8 @@ func (d *document) commandsInCode(start int) (commands, left []string) {
 }
 
 func continues(line string) bool {
-	return !strings.HasPrefix(strings.TrimSpace(line), "#") && (strings.HasSuffix(line, `\`) || strings.HasSuffix(line, "&&") || strings.HasSuffix(line, "|"))
+	return !strings.HasPrefix(strings.TrimSpace(line), "#") &&
+		(strings.HasSuffix(line, `\`) || strings.HasSuffix(line, "&&") || strings.HasSuffix(line, "|"))
 }
 
 func dedent(lines []string, width int) []string {

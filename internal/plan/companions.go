@@ -17,7 +17,8 @@ func Companions(root, name string) ([]Companion, error) {
 	checkout := os.DirFS(root)
 	var names []string
 	for _, pattern := range []string{"*", "*/*", "*/*/*", "../specs/*"} {
-		entries, _ := fs.Glob(checkout, path.Join(strings.NewReplacer("[", `\[`, "*", `\*`, "?", `\?`).Replace(path.Dir(name)), pattern))
+		entries, _ := fs.Glob(checkout, path.Join(strings.NewReplacer("[", `\[`, "*", `\*`, "?",
+			`\?`).Replace(path.Dir(name)), pattern))
 		names = append(names, entries...)
 	}
 	slices.Sort(names)

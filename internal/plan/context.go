@@ -116,7 +116,9 @@ func (d *document) nameLooseText(p *Plan, i int) {
 	switch {
 	case d.hidden[i] || d.lines[i] == "" || title == "<tasks>" || isUnderline(d.lines[i]):
 	case title != "" || !preambleListed:
-		p.Sections = append(p.Sections, &Section{Title: cmp.Or(title, "(preamble)"), Line: i + 1, First: 1, Last: len(p.Steps)})
+		p.Sections = append(p.Sections, &Section{
+			Title: cmp.Or(title, "(preamble)"), Line: i + 1, First: 1, Last: len(p.Steps),
+		})
 	}
 }
 
@@ -144,7 +146,8 @@ func (d *document) remarkOnStrays(steps []*block) {
 		index[b] = true
 	}
 	for _, b := range d.boxes {
-		stray := !b.box.ticked && !holdsSteps[b] && !index[b.box] && holderOf(b.line, steps) == nil && d.isWork(b) && !d.under(b, isAside)
+		stray := !b.box.ticked && !holdsSteps[b] && !index[b.box] && holderOf(b.line, steps) == nil && d.isWork(b) &&
+			!d.under(b, isAside)
 		if stray && !told[b.section] && first.shape != elementBlock {
 			told[b.section] = true
 			d.remark(RemarkDoubt, b.line, "this box is outside every step, so it is read as context and nothing will do it")

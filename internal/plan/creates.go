@@ -26,7 +26,8 @@ func (s Step) Creates() []string {
 	add := func(name, closingTick string) {
 		// Without a folder or backticks, a name such as Node.js may be no file.
 		isSure := strings.Contains(name, "/") || closingTick != "" || name == strings.ToLower(name)
-		if name = path.Clean(name); isSure && !strings.HasPrefix(name, "..") && !strings.Contains(name, "path/to") && !slices.Contains(files, name) {
+		if name = path.Clean(name); isSure && !strings.HasPrefix(name, "..") && !strings.Contains(name, "path/to") &&
+			!slices.Contains(files, name) {
 			files = append(files, name)
 		}
 	}

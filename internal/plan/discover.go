@@ -18,7 +18,8 @@ var Folders = []string{baseFolder, "docs/plans", "docs/superpowers/plans", ".cla
 // toolFolders hold plans among other documents. Each has the pattern of a plan's name, in lower case.
 var toolFolders = []struct{ folder, pattern string }{
 	{"specs", "tasks.md"}, {".specify/specs", "tasks.md"}, {".kiro/specs", "tasks.md"}, {"openspec/changes", "tasks.md"},
-	{".planning/phases", "*plan.md"}, {".planning/quick", "*plan.md"}, {".ralph", "*plan.md"}, {".agents/planning", "plan.md"},
+	{".planning/phases", "*plan.md"}, {".planning/quick", "*plan.md"},
+	{".ralph", "*plan.md"}, {".agents/planning", "plan.md"},
 }
 
 // jsonPlans are where Ralph and Task Master keep theirs.
@@ -40,7 +41,8 @@ func Discover(root string) []string {
 			if entry.IsDir() && slices.Contains(retired, base) {
 				return fs.SkipDir
 			}
-			if matches, _ := path.Match(pattern, base); matches && !entry.IsDir() && IsMarkdown(name) && base != "readme.md" && base[0] != '.' && !hasSummary(checkout, name) {
+			if matches, _ := path.Match(pattern, base); matches && !entry.IsDir() && IsMarkdown(name) && base != "readme.md" &&
+				base[0] != '.' && !hasSummary(checkout, name) {
 				found = append(found, name)
 			}
 			return nil
@@ -82,15 +84,18 @@ func hasSummary(checkout fs.FS, name string) bool {
 func IsCompanion(planName, file string) bool {
 	folder := path.Dir(planName)
 	for _, tool := range toolFolders {
-		if matches, _ := path.Match(tool.pattern, strings.ToLower(path.Base(planName))); matches && strings.HasPrefix(folder+"/", tool.folder+"/") && folder != "specs" {
-			return strings.HasPrefix(file, folder+"/") && (IsMarkdown(file) || strings.HasPrefix(path.Base(file), ".") || path.Base(file) == "spec.json")
+		if matches, _ := path.Match(tool.pattern, strings.ToLower(path.Base(planName))); matches &&
+			strings.HasPrefix(folder+"/", tool.folder+"/") && folder != "specs" {
+			return strings.HasPrefix(file, folder+"/") &&
+				(IsMarkdown(file) || strings.HasPrefix(path.Base(file), ".") || path.Base(file) == "spec.json")
 		}
 	}
 	stem := Stem(planName)
 	for _, suffix := range []string{"-plan", "-implementation"} {
 		stem = strings.TrimSuffix(stem, suffix)
 	}
-	return path.Base(file) == stem+"-design.md" && (path.Dir(file) == folder || path.Dir(file) == path.Join(folder, "../specs"))
+	return path.Base(file) == stem+"-design.md" &&
+		(path.Dir(file) == folder || path.Dir(file) == path.Join(folder, "../specs"))
 }
 
 // IsMarkdown reports whether a file's name ends as a markdown file's does.
@@ -102,7 +107,8 @@ func IsMarkdown(name string) bool {
 // MayBePlan reports whether a file is markdown, or is named as a JSON plan is.
 func MayBePlan(name string) bool {
 	words := wordsOf(path.Base(name))
-	return IsMarkdown(name) || path.Ext(name) == ".json" && (slices.Contains(words, "prd") || slices.Contains(words, "tasks"))
+	return IsMarkdown(name) || path.Ext(name) == ".json" &&
+		(slices.Contains(words, "prd") || slices.Contains(words, "tasks"))
 }
 
 // Name returns what runs and commits call the plan at an absolute path: its path from the

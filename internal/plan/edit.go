@@ -175,7 +175,8 @@ func (e *editor) rearrange(edit Edit) (origins []int, edited int, err error) {
 	}
 	for other, step := range e.Steps {
 		if other != i && slices.Contains(step.Needs(), edit.Step) {
-			return nil, -1, fmt.Errorf("step %d needs step %d; take that out of it before you delete the step", other+1, edit.Step)
+			return nil, -1, fmt.Errorf("step %d needs step %d; take that out of it before you delete the step",
+				other+1, edit.Step)
 		}
 	}
 	e.file.replace(e.extent(i))

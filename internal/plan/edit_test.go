@@ -37,10 +37,12 @@ func TestEditsAreWrittenAsThePlanIs(t *testing.T) {
 		"add between": {numbered, add(2, Form{Title: "New\nstep", Text: "## Inner\nx"}),
 			"# T\n\n## Step 1: A\na\n\n---\n\n## Step 3: New step\n### Inner\nx\n\n---\n\n## Step 2: B\nb\n\n## Notes\nn\n"},
 		"add with every part": {"## Step 1: A\na", add(2, Form{
-			Title: "B", Text: "b", Files: []string{"b.go"}, Estimate: "5 min", DependsOn: []int{1}, Criteria: []string{"It works"}, Gates: []string{"make b"},
+			Title: "B", Text: "b", Files: []string{"b.go"}, Estimate: "5 min",
+			DependsOn: []int{1}, Criteria: []string{"It works"}, Gates: []string{"make b"},
 			Flow: Flow{When: Condition{Step: 1}, Approval: true, Model: "opus", Agent: "codex", Attempts: 5},
-		}), "## Step 1: A\na\n\n## Step 2: B\nb\n\n**Files:** ´b.go´\n\n**Estimate:** 5 min\n\n**Depends on:** Step 1\n\n**When:** Step 1 succeeded\n\n**Approval:** required\n\n" +
-			"**Model:** opus\n\n**Agent:** codex\n\n**Attempts:** 5\n\n**Acceptance criteria:**\n- [ ] It works\n\n**Gate:** ´make b´\n"},
+		}),
+			"## Step 1: A\na\n\n## Step 2: B\nb\n\n**Files:** ´b.go´\n\n**Estimate:** 5 min\n\n**Depends on:** Step 1\n\n**When:** Step 1 succeeded\n\n**Approval:** required\n\n" +
+				"**Model:** opus\n\n**Agent:** codex\n\n**Attempts:** 5\n\n**Acceptance criteria:**\n- [ ] It works\n\n**Gate:** ´make b´\n"},
 		"add to a checklist": {checklist, add(3, Form{Title: "C", Text: "c"}), checklist + "- [ ] T003 C\n\n  c\n"},
 		"move down":          {numbered, Edit{Action: MoveStep, Step: 1, To: 2}, "# T\n\n## Step 2: B\nb\n\n---\n\n## Step 1: A\na\n\n## Notes\nn\n"},
 		"move up":            {checklist, Edit{Action: MoveStep, Step: 2, To: 1}, "# T\n- [ ] T002 B\n  detail\n- [x] T001 A\n"},
@@ -113,8 +115,14 @@ func TestEditsKeepTheOtherStepsBytesHoweverAFileIsSaved(t *testing.T) {
 		before := mustParse(t, source)
 		position := rapid.IntRange(1, len(before.Steps))
 		form := Form{Title: "Add 新 🎉", Text: "Two\n\nlines.", Files: []string{"z.go"}, Criteria: []string{"It works"}}
-		edit := Edit{Action: rapid.SampledFrom([]Action{AddStep, ChangeStep, MoveStep, DeleteStep}).Draw(t, "action"), Step: position.Draw(t, "step"), To: position.Draw(t, "to"), Form: form}
-		if edit.Action == DeleteStep && len(before.Steps) == 2 || (edit.Action == DeleteStep || edit.Action == MoveStep) && strings.Contains(source, "1.1 ") {
+		edit := Edit{
+			Action: rapid.SampledFrom([]Action{AddStep, ChangeStep, MoveStep, DeleteStep}).Draw(t, "action"),
+			Step:   position.Draw(t, "step"),
+			To:     position.Draw(t, "to"),
+			Form:   form,
+		}
+		if edit.Action == DeleteStep && len(before.Steps) == 2 ||
+			(edit.Action == DeleteStep || edit.Action == MoveStep) && strings.Contains(source, "1.1 ") {
 			return // One step is too little to tell a dialect by, and a box that loses its only child is a step.
 		}
 		plain, err := Apply([]byte(source), "plan.md", edit)
@@ -148,7 +156,9 @@ func TestEditsKeepTheOtherStepsBytesHoweverAFileIsSaved(t *testing.T) {
 
 func TestEditsKeepInvalidBytesAndMixedEndings(t *testing.T) {
 	const rest = "## Step 2: B\n\xff\xfe b\r\rend"
-	got, err := Apply([]byte("## Step 1: A\r\ncaf\xe9\n"+rest), "plan.md", Edit{Action: ChangeStep, Step: 1, Form: Form{Title: "Z", Text: "caf\uFFFD"}})
+	got, err := Apply([]byte("## Step 1: A\r\ncaf\xe9\n"+rest), "plan.md", Edit{
+		Action: ChangeStep, Step: 1, Form: Form{Title: "Z", Text: "caf\uFFFD"},
+	})
 	if want := "## Step 1: Z\r\ncaf\xe9\n" + rest; err != nil || string(got) != want {
 		t.Errorf("%v: got %q", err, got)
 	}

@@ -35,7 +35,8 @@ func (d *document) taskElements() reading {
 		}
 		// The last line of a code block is hidden too, and the tag may follow its fence.
 		endsCode := i+1 == len(d.lines) || !d.hidden[i+1]
-		if open != nil && (!d.hidden[i] || endsCode) && strings.Contains(strings.ReplaceAll(strings.ToLower(line), "`</task>`", ""), "</task>") {
+		if open != nil && (!d.hidden[i] || endsCode) &&
+			strings.Contains(strings.ReplaceAll(strings.ToLower(line), "`</task>`", ""), "</task>") {
 			open.end, open, closed = i+1, nil, closed+1
 		}
 	}
@@ -49,7 +50,8 @@ func (d *document) taskElements() reading {
 		d.describeTask(task)
 	}
 	// One element with no parts, around ordinary markdown, is a wrapper and not a step.
-	if len(tasks) == 1 && len(within(d.headings, tasks))+len(within(d.boxes, tasks)) > 1 && !strings.Contains(d.lines[tasks[0].line], "=") {
+	if len(tasks) == 1 && len(within(d.headings, tasks))+len(within(d.boxes, tasks)) > 1 &&
+		!strings.Contains(d.lines[tasks[0].line], "=") {
 		return reading{}
 	}
 	return reading{key: "elements", how: "each <task> element", steps: tasks}

@@ -31,7 +31,8 @@ func Export(source, name string, companions ...Companion) (string, error) {
 		appendix = slices.Insert(appendix, 0, "## Appendix")
 	}
 	x := exporter{layout: l, numbering: l.numbering(), needs: map[int]string{}}
-	if asIs := paragraphs(append([]string{strings.TrimRight(source, "\n")}, appendix...)...) + "\n"; l.title != nil && l.steps[0].level == 2 && x.difference(asIs) == "" {
+	if asIs := paragraphs(append([]string{strings.TrimRight(source, "\n")}, appendix...)...) + "\n"; l.title != nil &&
+		l.steps[0].level == 2 && x.difference(asIs) == "" {
 		return asIs, nil
 	}
 	x.appendix = paragraphs(appendix...)
@@ -126,7 +127,8 @@ func (x exporter) context() string {
 		}
 		parts = append(parts, headingsBelow(2, group.Text), "*This covers "+audience+".*")
 	}
-	if d, err := newDocument("text\n\n" + shared); err == nil && slices.ContainsFunc(d.headings, func(h *block) bool { return h.level == 1 || h.level == 2 && h.topic != contextTopic }) {
+	if d, err := newDocument("text\n\n" + shared); err == nil &&
+		slices.ContainsFunc(d.headings, func(h *block) bool { return h.level == 1 || h.level == 2 && h.topic != contextTopic }) {
 		parts[1] = headingsBelow(2, shared)
 	}
 	return paragraphs(parts...)
@@ -151,8 +153,10 @@ func (x exporter) difference(exported string) string {
 		}
 		for i, want := range x.Steps {
 			step := got.Steps[i]
-			if titleKey(step.Title) != titleKey(want.Title) || step.Done != want.Done || step.Human != want.Human || !slices.Equal(step.DependsOn, want.DependsOn) ||
-				!slices.Equal(runs(step.Commands), runs(want.Commands)) || step.Flow.When != want.Flow.When || !slices.Equal(step.Flow.words(), want.Flow.words()) {
+			if titleKey(step.Title) != titleKey(want.Title) || step.Done != want.Done || step.Human != want.Human ||
+				!slices.Equal(step.DependsOn, want.DependsOn) ||
+				!slices.Equal(runs(step.Commands), runs(want.Commands)) || step.Flow.When != want.Flow.When ||
+				!slices.Equal(step.Flow.words(), want.Flow.words()) {
 				return fmt.Sprintf("the step at line %d", want.Line)
 			}
 		}
@@ -175,7 +179,8 @@ func elementAsMarkdown(element string) string {
 		}
 		var content string
 		content, rest, _ = strings.Cut(rest[len(m[0]):], "</"+m[1]+">")
-		name := cmp.Or(map[string]string{"done": "Done when"}[m[1]], capitalised(strings.NewReplacer("_", " ", "-", " ").Replace(m[1])))
+		name := cmp.Or(map[string]string{"done": "Done when"}[m[1]], capitalised(strings.NewReplacer("_", " ", "-",
+			" ").Replace(m[1])))
 		if m[1] == "automated" {
 			name, content = "Verify", "<automated>"+content+"</automated>"
 		}

@@ -76,7 +76,8 @@ func nameOf(spelling string) fieldName {
 	if name := fieldNames[strings.Join(words, " ")]; name != noField || len(words) > 3 || len(words) == 0 {
 		return name
 	}
-	if slices.Contains(words, "criteria") && !verbs[words[0]] || words[len(words)-1] == "verification" && !verbs[words[0]] {
+	if slices.Contains(words, "criteria") && !verbs[words[0]] ||
+		words[len(words)-1] == "verification" && !verbs[words[0]] {
 		return criteriaField
 	}
 	return noField
@@ -129,7 +130,8 @@ func (d *document) readFields() {
 		for next < len(d.fields) && d.fields[next].end <= b.line {
 			next++
 		}
-		b.criterion = next < len(d.fields) && d.fields[next].line < b.line && (d.fields[next].name == criteriaField || d.fields[next].name == commandsField)
+		b.criterion = next < len(d.fields) && d.fields[next].line < b.line &&
+			(d.fields[next].name == criteriaField || d.fields[next].name == commandsField)
 	}
 }
 
@@ -142,13 +144,15 @@ func (d *document) fieldAt(i int, headings map[int]*block) field {
 			d.extend(&f, h.body, func(j int) bool {
 				name, _, _ := d.labelAt(j)
 				inner := headings[j]
-				return j >= h.end || name != noField && name != criteriaField && f.name != commandsField || taskStart().MatchString(opening(d.lines[j])) ||
+				return j >= h.end || name != noField && name != criteriaField && f.name != commandsField ||
+					taskStart().MatchString(opening(d.lines[j])) ||
 					inner != nil && (inner.kind == unitLabel || inner.kind == groupLabel || f.name != commandsField && f.name != criteriaField || headingField(inner) == commandsField)
 			})
 		}
 	case first == '|':
 		// The first row of a table names its columns.
-		if m := fieldRow().FindStringSubmatch(line); m != nil && (i+1 == len(d.lines) || !tableRule().MatchString(d.lines[i+1]) || d.lines[i+1] == "---") {
+		if m := fieldRow().FindStringSubmatch(line); m != nil &&
+			(i+1 == len(d.lines) || !tableRule().MatchString(d.lines[i+1]) || d.lines[i+1] == "---") {
 			f.name = nameOf(m[1])
 			f.add(i, m[2])
 			for j := range f.entries {
@@ -207,7 +211,8 @@ func (d *document) readLabelled(f *field, headings map[int]*block) {
 		line, filled := d.lines[j], seen
 		seen = true
 		_, isCode := d.fences[j]
-		if other, _, _ := d.labelAt(j); other != noField || headings[j] != nil || isUnderline(line) || filled && indentOf(line) <= indent && d.resumesWork(f, j) {
+		if other, _, _ := d.labelAt(j); other != noField || headings[j] != nil || isUnderline(line) ||
+			filled && indentOf(line) <= indent && d.resumesWork(f, j) {
 			return true
 		}
 		switch {
@@ -225,7 +230,8 @@ func (d *document) readLabelled(f *field, headings map[int]*block) {
 // of its own, and so is not part of it.
 func (d *document) resumesWork(f *field, line int) bool {
 	i, found := slices.BinarySearchFunc(d.boxes, &block{line: line}, byLine)
-	return found && (i == 0 || d.boxes[i-1].line <= f.line) && (d.boxes[i].kind == unitLabel && d.boxes[i].separated || d.boxes[i].word == "t")
+	return found && (i == 0 || d.boxes[i-1].line <= f.line) &&
+		(d.boxes[i].kind == unitLabel && d.boxes[i].separated || d.boxes[i].word == "t")
 }
 
 func (f *field) add(line int, text string) {
@@ -289,7 +295,8 @@ func filesIn(value string) (files []string) {
 		names = strings.FieldsFunc(narrow(value), func(r rune) bool { return strings.ContainsRune(" ,;、", r) })
 	}
 	for _, name := range names {
-		if name = lineRange().ReplaceAllString(strings.TrimSuffix(name, "."), ""); pathLike().MatchString(name) && name != "file" && !strings.EqualFold(name, "n/a") {
+		if name = lineRange().ReplaceAllString(strings.TrimSuffix(name, "."), ""); pathLike().MatchString(name) &&
+			name != "file" && !strings.EqualFold(name, "n/a") {
 			files = append(files, name)
 		}
 	}

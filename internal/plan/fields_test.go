@@ -24,7 +24,8 @@ func TestFieldsAreReadAsAuthorsWriteThem(t *testing.T) {
 
 func TestDependenciesMayBeRangesAndGroups(t *testing.T) {
 	for stated, want := range map[string][]int{
-		"Task 1 through Task 3": {1, 2, 3}, "Tasks 1-2": {1, 2}, "tasks 1 and 3": {1, 3}, "Phase 1 complete": {1, 2}, "None": nil, "PostgreSQL 16": nil,
+		"Task 1 through Task 3": {1, 2, 3}, "Tasks 1-2": {1, 2}, "tasks 1 and 3": {1, 3},
+		"Phase 1 complete": {1, 2}, "None": nil, "PostgreSQL 16": nil,
 	} {
 		p := mustParse(t, "## Phase 1: P\n### Task 1: A\na\n### Task 2: B\nb\n## Phase 2: Q\n### Task 3: C\nc\n### Task 4: D\nDependencies: "+stated)
 		if got := p.Steps[3].DependsOn; !slices.Equal(got, want) || len(p.Remarks) > 0 {
@@ -71,7 +72,8 @@ func TestOnlyExplicitCommandsThatShouldPassAreRun(t *testing.T) {
 
 func TestValidationCommandsBelongToThePlan(t *testing.T) {
 	p := mustParse(t, markdown("## Success criteria\n- Fast\n## Validation Commands\n- ´make a´ - all of it\n- Open the page\n- ´make b´ fails until later\n### Task 1: A\n- ´make c´\n"))
-	if !slices.Equal(p.Commands, []Command{{"make a", 4}}) || !slices.Equal(p.Criteria, []string{"Fast", "Open the page", "`make b` fails until later"}) {
+	if !slices.Equal(p.Commands, []Command{{"make a", 4}}) ||
+		!slices.Equal(p.Criteria, []string{"Fast", "Open the page", "`make b` fails until later"}) {
 		t.Errorf("got %v and %q", p.Commands, p.Criteria)
 	}
 }
@@ -79,7 +81,8 @@ func TestValidationCommandsBelongToThePlan(t *testing.T) {
 func TestFindMatchesOnlyWhatIsCertain(t *testing.T) {
 	for source, cases := range map[string]map[string][]int{
 		"## Task 0: Set up\n## Task 1: Create the user model\n## Task 2: Add login\n## Task 2: Add logout\n": {
-			"1": {2}, "task #1": {2}, "Task 1 (done, abc1234)": {2}, "Task 1: user model": {2}, "ADD LOGIN": {3}, "Task 7: Add login": {3},
+			"1": {2}, "task #1": {2}, "Task 1 (done, abc1234)": {2},
+			"Task 1: user model": {2}, "ADD LOGIN": {3}, "Task 7: Add login": {3},
 			"Tasks 0-1": {1, 2}, "0, 1": {1, 2}, "2": nil, "9": nil, "Task 1: partially done": nil, "Task 1: billing page": nil,
 			"some of the login work": nil, "1 and more": nil, "Issue 1": nil,
 		},
@@ -100,9 +103,12 @@ func TestFindMatchesOnlyWhatIsCertain(t *testing.T) {
 func TestMentionsReadsCommitSubjects(t *testing.T) {
 	p := mustParse(t, "## Task 1: Create the model\n## Task 2: Start the server\n## Task 3: C\n")
 	for subject, want := range map[string][]int{
-		"feat: model (Task 1)": {1}, "feat(task-3): c": {3}, "Complete tasks 1 and 3": {1, 3}, "Tasks 1-3": {1, 2, 3}, "feat: create the model": {1},
-		"Task 2: start the server": {2}, "WIP task 1": nil, "Task 12": nil, "Fix issue 1": nil, "Bump to 3": nil, "subtask 1": nil, `Revert "Task 1"`: nil,
-		"Add Step 3 to the guide (task 1)": {1}, "Task 2, step 1: test": nil, "WIP: create the model": nil, `Revert "Task 1: Create the model"`: nil,
+		"feat: model (Task 1)": {1}, "feat(task-3): c": {3},
+		"Complete tasks 1 and 3": {1, 3}, "Tasks 1-3": {1, 2, 3}, "feat: create the model": {1},
+		"Task 2: start the server": {2}, "WIP task 1": nil, "Task 12": nil,
+		"Fix issue 1": nil, "Bump to 3": nil, "subtask 1": nil, `Revert "Task 1"`: nil,
+		"Add Step 3 to the guide (task 1)": {1}, "Task 2, step 1: test": nil,
+		"WIP: create the model": nil, `Revert "Task 1: Create the model"`: nil,
 	} {
 		if got := p.Mentions(subject); !slices.Equal(got, want) {
 			t.Errorf("%q: got %v, want %v", subject, got, want)

@@ -81,9 +81,12 @@ func TestRemovingTheLastOpenBoxDoesNotFinishAStep(t *testing.T) {
 
 // passages are what authors write in a step. Each has words that begin with "zz", and no other has the same.
 var passages = []string{
-	"Prose zzA.  \nMore zzB.", "**Files:**\n- Modify: ´zzC.go:10-20´ (zzD)\n- ´zzE.go´", "Files: zzF.go, zzG.go", "**File:** ´zzH.go´",
-	"´´´go\nzzI()\n\n\n// zzJ\n´´´", "**Success criteria:**\n- zzK\n  - zzL\n- zzM\n  zzN", "Requires: zzO 20", "<!-- zzP -->",
-	"*Effort:* zzQ", "Gate: ´make zzR´", "**Gate:**\n´´´sh\n# zzS\nmake zzT\n´´´", "> zzU", "| zzV | b |\n|---|---|\n| c | zzW |",
+	"Prose zzA.  \nMore zzB.", "**Files:**\n- Modify: ´zzC.go:10-20´ (zzD)\n- ´zzE.go´",
+	"Files: zzF.go, zzG.go", "**File:** ´zzH.go´",
+	"´´´go\nzzI()\n\n\n// zzJ\n´´´",
+	"**Success criteria:**\n- zzK\n  - zzL\n- zzM\n  zzN", "Requires: zzO 20", "<!-- zzP -->",
+	"*Effort:* zzQ", "Gate: ´make zzR´", "**Gate:**\n´´´sh\n# zzS\nmake zzT\n´´´",
+	"> zzU", "| zzV | b |\n|---|---|\n| c | zzW |",
 	"Model: zzX", "When: the zzY logs in",
 }
 

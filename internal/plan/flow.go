@@ -56,7 +56,8 @@ func (d *document) setFlow(p *Plan, position, line int, name, value string) {
 	case "when":
 		d.setCondition(p, position, line, value)
 	case "approval":
-		if flow.Approval = slices.Contains([]string{"required", "yes", "true", "needed"}, word); !flow.Approval && !noDependency[word] && word != "not required" {
+		if flow.Approval = slices.Contains([]string{"required", "yes", "true", "needed"}, word); !flow.Approval &&
+			!noDependency[word] && word != "not required" {
 			d.remark(RemarkDoubt, line, `this does not hold the step for approval; "Approval: required" does`)
 		}
 	case "model":
@@ -67,7 +68,8 @@ func (d *document) setFlow(p *Plan, position, line int, name, value string) {
 		if slices.Contains(Agents, word) {
 			flow.Agent = word
 		} else if value != "" && !strings.Contains(value, " ") {
-			d.remark(RemarkDoubt, line, "%q is not an agent that gatekeeper runs (%s), so the step gets the usual one", value, strings.Join(Agents, ", "))
+			d.remark(RemarkDoubt, line, "%q is not an agent that gatekeeper runs (%s), so the step gets the usual one",
+				value, strings.Join(Agents, ", "))
 		}
 	case "attempts":
 		if n, err := strconv.Atoi(value); err == nil && n > 0 {
@@ -126,7 +128,9 @@ func (d *document) remarkOnCycles(p *Plan) {
 				for _, member := range path[slices.Index(path, needed):] {
 					cycle = append(cycle, strconv.Itoa(member))
 				}
-				d.remark(RemarkDependency, p.Steps[position-1].Line-1, "these steps need each other, so none can run: %s, and back to %d; take one dependency out", strings.Join(cycle[:min(len(cycle), 20)], ", "), needed)
+				d.remark(RemarkDependency, p.Steps[position-1].Line-1,
+					"these steps need each other, so none can run: %s, and back to %d; take one dependency out",
+					strings.Join(cycle[:min(len(cycle), 20)], ", "), needed)
 				reported = true
 			}
 		}

@@ -31,7 +31,8 @@ func TestFlowFieldsAreToldFromProse(t *testing.T) {
 
 func TestEstimates(t *testing.T) {
 	for estimate, want := range map[string]time.Duration{
-		"30 min": 30 * time.Minute, "~1.5 hours": 90 * time.Minute, "1h 30m": 90 * time.Minute, "1h30m": 90 * time.Minute, "1-2 hours": 2 * time.Hour,
+		"30 min": 30 * time.Minute, "~1.5 hours": 90 * time.Minute,
+		"1h 30m": 90 * time.Minute, "1h30m": 90 * time.Minute, "1-2 hours": 2 * time.Hour,
 		"30 min to 1 hour": time.Hour, "2 days": 16 * time.Hour, "20 минут": 20 * time.Minute, "M": 0, "3 modules": 0, "": 0,
 	} {
 		if got := (Step{Estimate: estimate}).Duration(); got != want {

@@ -307,7 +307,8 @@ func (r formReader) readBoxes() {
 	for _, inner := range r.boxesIn(r.block) {
 		_, words := r.afterMarker(inner.line)
 		v := formValue{text: words, line: inner.line, end: inner.body, label: -1}
-		if !r.form.taken[v.line] && slices.Contains(r.step.Criteria, inner.whole) && r.endOf(r.block, v) == v.end && words != "" {
+		if !r.form.taken[v.line] && slices.Contains(r.step.Criteria, inner.whole) && r.endOf(r.block, v) == v.end &&
+			words != "" {
 			r.add(criteriaPart, v, true)
 			r.form.Criteria = append(r.form.Criteria, words)
 		}

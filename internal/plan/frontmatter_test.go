@@ -28,7 +28,8 @@ func TestFrontMatterIsDecodedKeyByKey(t *testing.T) {
 
 func TestHugeFrontMatterIsRefused(t *testing.T) {
 	source := "---\nlist: [" + strings.Repeat("a,", maxFrontMatter/2) + "]\n---\n## Step 1: A\nDo it.\n"
-	if _, err := Parse(source, "plan.md"); err == nil || !strings.HasPrefix(err.Error(), "plan.md has over 1 MB of front matter") {
+	if _, err := Parse(source, "plan.md"); err == nil ||
+		!strings.HasPrefix(err.Error(), "plan.md has over 1 MB of front matter") {
 		t.Errorf("got %v", err)
 	}
 	if _, err := ParseTemplate("huge", source); err != nil {

@@ -78,7 +78,8 @@ func (d *document) withUnnumbered(steps []*block) []*block {
 	}
 	countedIn := isUnit(first) && first.number == strconv.Itoa(count(d.headings, opens)+1)
 	extra := filter(d.headings, func(h *block) bool {
-		if h.level != 2 || h.kind != noLabel && h.kind != bareLabel || holderOf(h.line, steps) != nil || holderOf(h.end-1, steps) != nil ||
+		if h.level != 2 || h.kind != noLabel && h.kind != bareLabel || holderOf(h.line, steps) != nil ||
+			holderOf(h.end-1, steps) != nil ||
 			h.topic == contextTopic || d.under(h, isAside) {
 			return false
 		}

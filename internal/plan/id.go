@@ -57,7 +57,9 @@ func fold(s string) string { return strings.ToLower(norm.NFKC.String(s)) }
 
 // Slug returns the words of a title in lower case, joined by hyphens.
 func Slug(title string) string {
-	words := strings.FieldsFunc(fold(title), func(r rune) bool { return !unicode.In(r, unicode.Letter, unicode.Digit, unicode.Mark) })
+	words := strings.FieldsFunc(fold(title), func(r rune) bool {
+		return !unicode.In(r, unicode.Letter, unicode.Digit, unicode.Mark)
+	})
 	slug := cmp.Or(strings.Join(words, "-"), "step")
 	if runes := []rune(slug); len(runes) > maxSlug {
 		return strings.TrimSuffix(string(runes[:maxSlug]), "-") + "-" + digest(slug)

@@ -145,7 +145,8 @@ func (d *document) outermost() reading {
 		}
 	}
 	sections := d.headingsAt(2)
-	if lower := d.headingsAt(3); len(lower.steps) > 1 && count(d.headings, func(h *block) bool { return h.level == 2 }) == 0 {
+	if lower := d.headingsAt(3); len(lower.steps) > 1 &&
+		count(d.headings, func(h *block) bool { return h.level == 2 }) == 0 {
 		return lower
 	}
 	return sections

@@ -75,7 +75,9 @@ func (j *jsonPlan) newTask(v, status *jsonValue, isDone bool, done, open string)
 	if status.text != "" {
 		line, written := j.lineOf(status), j.Text[status.from:status.to]
 		earlier := strings.Count(j.Text[j.lineStarts[line]:status.from], written)
-		task.box = &box{line: line, ticked: isDone, word: &statusWord{written: written, earlier: earlier, done: done, open: open}}
+		task.box = &box{
+			line: line, ticked: isDone, word: &statusWord{written: written, earlier: earlier, done: done, open: open},
+		}
 	}
 	return task
 }

@@ -40,11 +40,13 @@ func TestRalphsStoriesGoByPriority(t *testing.T) {
 
 func TestTaskMastersTasksGoAsItWouldTakeThem(t *testing.T) {
 	p := parseAs(t, "tasks.json", taskMaster)
-	if got := outlineText(p); got != "tasks (master) | 5:Base ✓, 3:Needs, 2:Low" || len(p.Doubts()) != 2 || p.Readings != nil {
+	if got := outlineText(p); got != "tasks (master) | 5:Base ✓, 3:Needs, 2:Low" || len(p.Doubts()) != 2 ||
+		p.Readings != nil {
 		t.Errorf("got %s, with %v", got, p.Remarks)
 	}
 	step := p.Steps[1]
-	if !slices.Equal(step.DependsOn, []int{1}) || !strings.Contains(step.Body, "- [x] Half\n- [ ] Rest\n  \n  **Details:** How") {
+	if !slices.Equal(step.DependsOn, []int{1}) ||
+		!strings.Contains(step.Body, "- [x] Half\n- [ ] Rest\n  \n  **Details:** How") {
 		t.Errorf("got %+v", step)
 	}
 	untagged := strings.TrimSuffix(strings.TrimPrefix(taskMaster, `{"master": `), "}")
@@ -98,7 +100,10 @@ func TestOneOfSeveralTagsIsChosen(t *testing.T) {
 
 func TestFaultsInJSONAreNamed(t *testing.T) {
 	for source, want := range map[string]string{
-		"{\n\"tasks\": [,]}": "a.json:2: this is not valid JSON", "": "not valid JSON", `{"name": "a"}`: "has no steps", "[1]": "has no steps",
+		"{\n\"tasks\": [,]}": "a.json:2: this is not valid JSON",
+		"":                   "not valid JSON",
+		`{"name": "a"}`:      "has no steps",
+		"[1]":                "has no steps",
 		`{"tasks": [{"id": 1, "title": "A", "dependencies": [7]}]}`:                                                   "not in the plan",
 		`{"tasks": [{"id": 1, "title": "A", "dependencies": [2]}, {"id": 2, "title": "B", "dependencies": [1]}]}`:     "need each other",
 		`{"tasks": [{"id": 1, "title": "A"}, {"id": 1, "title": "B"}, {"id": 2, "title": "C", "dependencies": [1]}]}`: "several",

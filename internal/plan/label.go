@@ -63,7 +63,8 @@ var (
 func withoutLeadingEmphasis(s string) string {
 	for _, marker := range []string{"~~", "**", "__", "*"} {
 		if rest, ok := strings.CutPrefix(s, marker); ok && !strings.HasPrefix(rest, " ") {
-			if inside, tail, closed := strings.Cut(rest, marker); closed && inside != "" && (marker != "__" || !strings.HasPrefix(tail, ".")) {
+			if inside, tail, closed := strings.Cut(rest, marker); closed && inside != "" &&
+				(marker != "__" || !strings.HasPrefix(tail, ".")) {
 				s = inside + tail
 			}
 		}
@@ -72,7 +73,8 @@ func withoutLeadingEmphasis(s string) string {
 }
 
 func isOrnament(r rune) bool {
-	return r == ' ' || r > unicode.MaxASCII && unicode.In(r, unicode.So, unicode.Sk, unicode.Variation_Selector, unicode.Join_Control)
+	return r == ' ' || r > unicode.MaxASCII &&
+		unicode.In(r, unicode.So, unicode.Sk, unicode.Variation_Selector, unicode.Join_Control)
 }
 
 func parseLabel(s string) label {
@@ -83,7 +85,8 @@ func parseLabel(s string) label {
 	l := numberingOf(withoutLeadingEmphasis(strings.TrimLeftFunc(whole, isOrnament)))
 	if l.kind == bareLabel {
 		// A chapter's number may stand before the step's own.
-		if inner := numberingOf(withoutLeadingEmphasis(l.title)); inner.number != "" && inner.separated && (inner.kind == unitLabel || inner.kind == groupLabel) {
+		if inner := numberingOf(withoutLeadingEmphasis(l.title)); inner.number != "" && inner.separated &&
+			(inner.kind == unitLabel || inner.kind == groupLabel) {
 			l = inner
 		}
 	}
@@ -141,7 +144,8 @@ func numberingOf(s string) label {
 // mayBeNumbered spares most titles the patterns: those that start with an ordinary word.
 func mayBeNumbered(s string) bool {
 	word, _, _ := strings.Cut(s, " ")
-	return strings.ContainsFunc(word, func(r rune) bool { return r > unicode.MaxASCII || !unicode.IsLetter(r) }) || kindOfWord(strings.ToLower(word)) != noLabel
+	return strings.ContainsFunc(word, func(r rune) bool { return r > unicode.MaxASCII || !unicode.IsLetter(r) }) ||
+		kindOfWord(strings.ToLower(word)) != noLabel
 }
 
 func kindOfWord(word string) labelKind {

@@ -80,7 +80,8 @@ func (d *document) takeLooseText(steps []*block) {
 	followed := 0
 	for i, step := range steps {
 		end := d.boundaryAfter(steps, i)
-		if step.parent == nil && step.end < end && !isUnderline(d.lines[step.end]) && !listMarker().MatchString(opening(d.lines[step.end])) {
+		if step.parent == nil && step.end < end && !isUnderline(d.lines[step.end]) &&
+			!listMarker().MatchString(opening(d.lines[step.end])) {
 			followed++
 		}
 	}

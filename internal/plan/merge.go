@@ -37,7 +37,10 @@ type Conflict struct {
 func Merge(base, mine, theirs []byte, name string, choices map[string]Keep) ([]byte, []Conflict) {
 	m := &merger{base: newSide(base, name), mine: newSide(mine, name), theirs: newSide(theirs, name), choices: choices}
 	m.identifySteps()
-	outline := versions{m.base.outline(nil), m.mine.outline(m.keptAgainst(m.mine, m.theirs)), m.theirs.outline(m.keptAgainst(m.theirs, m.mine))}
+	outline := versions{
+		m.base.outline(nil), m.mine.outline(m.keptAgainst(m.mine, m.theirs)),
+		m.theirs.outline(m.keptAgainst(m.theirs, m.mine)),
+	}
 	merged := m.expand(mergeLines(outline, m.settleOutline))
 
 	e := &editor{file: splitFile(theirs), name: name}
@@ -243,7 +246,9 @@ func (m *merger) settleOutline(v versions) string {
 	if strings.Contains(v.mine+v.theirs, keptMark+"\n") && strings.Contains(v.base, standInMark) {
 		where = "A step that one side has deleted, and the other has changed or now needs"
 	}
-	return m.settle(where, versions{m.base.spelledOut(v.base), m.mine.spelledOut(v.mine), m.theirs.spelledOut(v.theirs)}, v)
+	return m.settle(where, versions{
+		m.base.spelledOut(v.base), m.mine.spelledOut(v.mine), m.theirs.spelledOut(v.theirs),
+	}, v)
 }
 
 // expand writes out the steps of the merged outline. Each that both sides have is there exactly once,

@@ -36,7 +36,8 @@ func (l *layout) needsIn(entry string) needs {
 		spans = append(spans, found)
 		// Words after a number are the author's own, unless they are the step's title.
 		ref, _ := parseReference(name)
-		if found.first == found.last && ref.rest != "" && !strings.Contains(titleKey(name), titleKey(l.Steps[found.first-1].Title)) {
+		if found.first == found.last && ref.rest != "" &&
+			!strings.Contains(titleKey(name), titleKey(l.Steps[found.first-1].Title)) {
 			n.asides += " (" + ref.rest + ")"
 		}
 	})

@@ -91,7 +91,9 @@ func (d *document) readOutline() bool {
 		if line == "" && previous == "" {
 			continue
 		}
-		if n := len(o.starts); n > 10*partLines || n > partLines && line != "" && indentOf(line) == 0 && !isUnderline(line) && (previous == "" || line[0] == '#' || line[0] == '-') {
+		if n := len(o.starts); n > 10*partLines ||
+			n > partLines && line != "" && indentOf(line) == 0 && !isUnderline(line) &&
+				(previous == "" || line[0] == '#' || line[0] == '-') {
 			if flush(); len(d.headings)+len(d.boxes) > maxBlocks {
 				return false
 			}
@@ -118,7 +120,8 @@ func (o *outliner) shown(i int) string {
 	}
 	line := opening(o.lines[i])
 	// Underlined, "1. Title" is meant as a heading, though to CommonMark it is a list above a rule.
-	if line != "" && line[0] >= '0' && line[0] <= '9' && !o.hasHashes && (i == 0 || o.lines[i-1] == "") && i+1 < len(o.lines) && isUnderline(o.lines[i+1]) {
+	if line != "" && line[0] >= '0' && line[0] <= '9' && !o.hasHashes && (i == 0 || o.lines[i-1] == "") &&
+		i+1 < len(o.lines) && isUnderline(o.lines[i+1]) {
 		return "title"
 	}
 	// A tag starts a block of its own, where a paragraph would run on from the list above it.
@@ -201,7 +204,8 @@ func (o *outliner) addHeading(n *ast.Heading, line int) bool {
 
 // meantAsHeading tells an underlined title from a paragraph that happens to stand above a rule.
 func (o *outliner) meantAsHeading(h *block, paragraphLines int) bool {
-	sentence := strings.HasSuffix(h.whole, ".") || strings.HasPrefix(o.lines[h.line], "**") || strings.HasPrefix(h.whole, "|")
+	sentence := strings.HasSuffix(h.whole, ".") || strings.HasPrefix(o.lines[h.line], "**") ||
+		strings.HasPrefix(h.whole, "|")
 	ruleLike := len(o.lines[h.line+1]) <= 3
 	switch {
 	case !sentence && h.separated && (h.kind == unitLabel || h.kind == groupLabel):
@@ -221,7 +225,8 @@ func (o *outliner) addItem(node ast.Node, line int, parent *block) *block {
 	if item.box, text = cutBox(text, line); item.box != nil {
 		item.label, parent = parseLabel(text), item
 		o.boxes = append(o.boxes, item)
-	} else if digits := strings.Trim(marker, " .)"); node.Parent().Parent().Kind() == ast.KindDocument && node.Parent().(*ast.List).IsOrdered() {
+	} else if digits := strings.Trim(marker, " .)"); node.Parent().Parent().Kind() == ast.KindDocument &&
+		node.Parent().(*ast.List).IsOrdered() {
 		item.label = parseLabel(digits + ". " + text)
 		o.numbered = append(o.numbered, item)
 	}
@@ -256,7 +261,8 @@ func (d *document) dropLoneCodes(blocks []*block) {
 		}
 	}
 	for _, b := range blocks {
-		doubtful := b.kind == codeLabel && !strings.HasPrefix(b.name[1:], "0") || b.kind == bareLabel && !b.separated || b.kind != noLabel && b.number == ""
+		doubtful := b.kind == codeLabel && !strings.HasPrefix(b.name[1:], "0") || b.kind == bareLabel && !b.separated ||
+			b.kind != noLabel && b.number == ""
 		if doubtful && family[b.word] < 2 {
 			b.label = unlabelled(b.whole)
 		}

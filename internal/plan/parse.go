@@ -120,7 +120,13 @@ func (d *document) stepOf(b *block, indexed *box) Step {
 			body = dedent(body, indentOf(body[i]))
 		}
 	}
-	step := Step{Title: cmp.Or(b.title, b.whole, "Untitled step"), Line: b.line + 1, Body: joinTrimmed(body), Human: b.human || holdsStop(body), label: b.label}
+	step := Step{
+		Title: cmp.Or(b.title, b.whole, "Untitled step"),
+		Line:  b.line + 1,
+		Body:  joinTrimmed(body),
+		Human: b.human || holdsStop(body),
+		label: b.label,
+	}
 	content := step.Body
 	if b.shape == elementBlock {
 		content = anyTag().ReplaceAllString(content, "")

@@ -82,7 +82,10 @@ func TestReadAcceptsFilesAsEditorsSaveThem(t *testing.T) {
 	}
 	want := mustParse(t, source)
 	for name, data := range map[string]string{
-		"CRLF": strings.ReplaceAll(source, "\n", "\r\n"), "CR": strings.ReplaceAll(source, "\n", "\r"), "BOM": "\ufeff" + source, "UTF-16": string(wide),
+		"CRLF":   strings.ReplaceAll(source, "\n", "\r\n"),
+		"CR":     strings.ReplaceAll(source, "\n", "\r"),
+		"BOM":    "\ufeff" + source,
+		"UTF-16": string(wide),
 	} {
 		if got, err := readBytes(t, data); err != nil || !reflect.DeepEqual(got, want) {
 			t.Errorf("%s: got %+v, %v", name, got, err)
@@ -100,10 +103,14 @@ func readBytes(t *testing.T, data string) (*Plan, error) {
 
 func TestReadRefusesWhatIsNotAPlan(t *testing.T) {
 	for want, data := range map[string]string{
-		"not a text file": "## A\n\x00", "larger than 5 MB": strings.Repeat("x", maxBytes+1),
-		"the limit is 2000": strings.Repeat("## A\n", maxSteps+1), "has no steps": "",
-		"over 100000 headings": strings.Repeat("#\n", 2*maxBlocks), `plan.md:2: step_level is "x"`: "---\nstep_level: x\n---\n## A\n",
-		"no such steps": "---\nstep_level: 3\n---\n## A\n", "plan.md:1: this code fence": "```\n## A\n",
+		"not a text file":              "## A\n\x00",
+		"larger than 5 MB":             strings.Repeat("x", maxBytes+1),
+		"the limit is 2000":            strings.Repeat("## A\n", maxSteps+1),
+		"has no steps":                 "",
+		"over 100000 headings":         strings.Repeat("#\n", 2*maxBlocks),
+		`plan.md:2: step_level is "x"`: "---\nstep_level: x\n---\n## A\n",
+		"no such steps":                "---\nstep_level: 3\n---\n## A\n",
+		"plan.md:1: this code fence":   "```\n## A\n",
 	} {
 		if _, err := readBytes(t, data); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
@@ -114,7 +121,10 @@ func TestReadRefusesWhatIsNotAPlan(t *testing.T) {
 func TestIDsSurviveEverythingButTheStepsOwnText(t *testing.T) {
 	type step struct{ Title, Body string }
 	steps := rapid.Custom(func(t *rapid.T) step {
-		return step{rapid.SampledFrom([]string{"Add tests", "添加测试", "!!!", strings.Repeat("long ", 20)}).Draw(t, "title"), rapid.StringMatching(`[a-z]{1,6}`).Draw(t, "body")}
+		return step{
+			rapid.SampledFrom([]string{"Add tests", "添加测试", "!!!", strings.Repeat("long ", 20)}).Draw(t, "title"),
+			rapid.StringMatching(`[a-z]{1,6}`).Draw(t, "body"),
+		}
 	})
 	render := func(all []step, first int, box string) string {
 		var source strings.Builder
@@ -137,7 +147,9 @@ func TestIDsSurviveEverythingButTheStepsOwnText(t *testing.T) {
 }
 
 func TestMatchPairsAnEditedStepOnlyWhenThereIsNoDoubt(t *testing.T) {
-	got := Match([]string{"same-1", "edited-1", "twin-1", "twin-2", "gone-1"}, []string{"same-1", "same-2", "edited-2", "twin-3", "new-1"})
+	got := Match([]string{"same-1", "edited-1", "twin-1", "twin-2", "gone-1"}, []string{
+		"same-1", "same-2", "edited-2", "twin-3", "new-1",
+	})
 	if want := map[string]string{"same-1": "same-1", "edited-2": "edited-1"}; !reflect.DeepEqual(got, want) {
 		t.Errorf("got %v, want %v", got, want)
 	}

@@ -18,8 +18,10 @@ import (
 // plans draws a plan in one of several dialects, with a numbered word on each line of its text.
 var plans = rapid.Custom(func(t *rapid.T) string {
 	form := rapid.SampledFrom([]string{
-		"## Step %[1]d: %[2]s\n\n%[4]s\n- [%[3]s] a\n", "## Phase %[1]d: P\n\n%[4]s\n\n### Task %[1]d: %[2]s\n\n- [%[3]s] a\n",
-		"- [%[3]s] T00%[1]d %[2]s\n  - %[4]s\n", "- [ ] %[1]d. %[4]s\n- [%[3]s] %[1]d.1 %[2]s\n", "- [%[3]s] %[2]s\n\n%[4]s %[1]d\n",
+		"## Step %[1]d: %[2]s\n\n%[4]s\n- [%[3]s] a\n",
+		"## Phase %[1]d: P\n\n%[4]s\n\n### Task %[1]d: %[2]s\n\n- [%[3]s] a\n",
+		"- [%[3]s] T00%[1]d %[2]s\n  - %[4]s\n",
+		"- [ ] %[1]d. %[4]s\n- [%[3]s] %[1]d.1 %[2]s\n", "- [%[3]s] %[2]s\n\n%[4]s %[1]d\n",
 		"## %[1]d. Add %[2]s\n\n%[4]s\n- [%[3]s] a\n",
 	}).Draw(t, "form")
 	source := "# Title\n\nword0\n\n"
@@ -47,16 +49,24 @@ func replacing(pattern, with string) func(string) string {
 }
 
 var typings = map[string]func(string) string{
-	"plain": strings.Clone, "capitals": strings.ToUpper, "no-break spaces": replacing(" ", "\u00a0"), "blank lines": replacing("\n", "\n\n"),
-	"full width":      strings.NewReplacer(":", "：", "1", "１", "[", "［", "]", "］", "x", "ｘ", "#", "＃", " ", "\u3000").Replace,
+	"plain":           strings.Clone,
+	"capitals":        strings.ToUpper,
+	"no-break spaces": replacing(" ", "\u00a0"),
+	"blank lines":     replacing("\n", "\n\n"),
+	"full width": strings.NewReplacer(":", "：", "1", "１", "[", "［", "]", "］", "x", "ｘ", "#", "＃", " ",
+		"\u3000").Replace,
 	"closing hashes":  replacing(`(?m)^(#+) (.*)$`, "$1 $2 $1"),
 	"underlined":      replacing(`(?m)^## (.*)$`, "$1\n-------"),
 	"trailing spaces": replacing("\n", " \n"),
 }
 
 var savings = map[string]func(string) string{
-	"LF": strings.Clone, "CRLF": replacing("\n", "\r\n"), "CR": replacing("\n", "\r"), "BOM": func(s string) string { return "\ufeff" + s },
-	"UTF-16LE": utf16In(binary.LittleEndian), "UTF-16BE": utf16In(binary.BigEndian),
+	"LF":       strings.Clone,
+	"CRLF":     replacing("\n", "\r\n"),
+	"CR":       replacing("\n", "\r"),
+	"BOM":      func(s string) string { return "\ufeff" + s },
+	"UTF-16LE": utf16In(binary.LittleEndian),
+	"UTF-16BE": utf16In(binary.BigEndian),
 }
 
 func drawFrom(t *rapid.T, changes map[string]func(string) string) func(string) string {

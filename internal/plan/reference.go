@@ -92,7 +92,8 @@ func only(positions []int) span {
 
 // namesStep reports whether a word before a number makes it a step's.
 func (dir *directory) namesStep(word string) bool {
-	return word == "" || word == "t" || unitWords[word] || word == dir.steps[0].label.word || word == dir.steps[len(dir.steps)-1].label.word
+	return word == "" || word == "t" || unitWords[word] || word == dir.steps[0].label.word ||
+		word == dir.steps[len(dir.steps)-1].label.word
 }
 
 // byReference finds what a number names. A number with no word may be a position, so with certain

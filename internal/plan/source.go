@@ -42,7 +42,8 @@ func newDocument(source string) (*document, error) {
 	d.readTodos()
 	d.hideCodeAndComments()
 	if !d.readOutline() {
-		return nil, fmt.Errorf("has over %d headings and boxes, and the limit is %d steps; split it into several plans", maxBlocks, maxSteps)
+		return nil, fmt.Errorf("has over %d headings and boxes, and the limit is %d steps; split it into several plans",
+			maxBlocks, maxSteps)
 	}
 	d.readFields()
 	return d, nil

@@ -11,7 +11,8 @@ import (
 
 // adjoins reports whether only blank lines and a rule stand between a step and the one before.
 func (e *editor) adjoins(i int) bool {
-	return i > 0 && i < len(e.steps) && !slices.ContainsFunc(e.lines[e.textEnd(e.steps[i-1]):e.steps[i].line], func(line string) bool { return line != "" && line != "---" })
+	return i > 0 && i < len(e.steps) && !slices.ContainsFunc(e.lines[e.textEnd(e.steps[i-1]):e.steps[i].line],
+		func(line string) bool { return line != "" && line != "---" })
 }
 
 // gap returns the lines that this plan puts between two steps.
@@ -85,7 +86,8 @@ func (e *editor) nextNumbering(like label, part string) string {
 		}
 	}
 	separator := ": "
-	if _, rest, found := strings.Cut(like.whole, like.name); found && like.title != "" && strings.HasSuffix(rest, like.title) {
+	if _, rest, found := strings.Cut(like.whole, like.name); found && like.title != "" &&
+		strings.HasSuffix(rest, like.title) {
 		if separator = strings.TrimSuffix(rest, like.title); strings.ContainsAny(separator, "[]*") {
 			separator = ": "
 		}

@@ -14,7 +14,9 @@ import (
 const chosenTag = "gatekeeper"
 
 func tagsOf(root *jsonValue) []*jsonValue {
-	return slices.DeleteFunc(slices.Clone(root.members), func(tag *jsonValue) bool { return len(tag.get("tasks").members) == 0 })
+	return slices.DeleteFunc(slices.Clone(root.members), func(tag *jsonValue) bool {
+		return len(tag.get("tasks").members) == 0
+	})
 }
 
 // tagOf returns the object that has the tasks. Task Master keeps one for each tag, and once had only the file's own.

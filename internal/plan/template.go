@@ -59,7 +59,8 @@ func ParseTemplate(name, source string) (Template, error) {
 	}
 	standard := StandardValues("", time.Time{})
 	for _, m := range variableUse().FindAllStringSubmatch(t.body, -1) {
-		if _, isStandard := standard[m[2]]; isStandard || m[1] != "" || slices.ContainsFunc(t.Variables, func(v Variable) bool { return v.Name == m[2] }) {
+		if _, isStandard := standard[m[2]]; isStandard || m[1] != "" ||
+			slices.ContainsFunc(t.Variables, func(v Variable) bool { return v.Name == m[2] }) {
 			continue
 		}
 		v := Variable{Name: m[2]}

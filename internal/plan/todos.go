@@ -30,7 +30,9 @@ func (d *document) readTodos() {
 		b := &block{shape: itemBlock, label: parseLabel(todo.Content.Value), line: line, body: line + 1, end: line + 1}
 		if at := start.line + todo.Status.Line - 1; status != "" && at < end {
 			before := []rune(d.lines[at])[:todo.Status.Column-1]
-			word := &statusWord{written: status, earlier: strings.Count(string(before), status), done: "completed", open: "pending"}
+			word := &statusWord{
+				written: status, earlier: strings.Count(string(before), status), done: "completed", open: "pending",
+			}
 			b.box = &box{line: at, ticked: saysDone(status), word: word}
 		}
 		d.todos = append(d.todos, b)

@@ -65,7 +65,8 @@ var verbs = vocabularyOf(`add, adjust, apply, build, bump, change, clean, config
 
 func wordsOf(s string) []string {
 	return strings.FieldsFunc(fold(s), func(r rune) bool {
-		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && (r <= unicode.MaxASCII || !unicode.IsMark(r) || unicode.Is(unicode.Variation_Selector, r))
+		return !unicode.IsLetter(r) && !unicode.IsDigit(r) &&
+			(r <= unicode.MaxASCII || !unicode.IsMark(r) || unicode.Is(unicode.Variation_Selector, r))
 	})
 }
 

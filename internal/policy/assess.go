@@ -105,14 +105,17 @@ func WorkingTime(attempts []*record.Attempt) (total time.Duration) {
 // confidence, and each risk's probability and impact, are rules of thumb.
 func Assess(step *record.Step, attempts []*record.Attempt) record.Assessment {
 	failures := failuresOf(attempts)
-	a := record.Assessment{Approach: record.ApproachWorking, Remaining: []string{}, Blockers: []record.Blocker{}, Risks: []record.Risk{}}
+	a := record.Assessment{
+		Approach: record.ApproachWorking, Remaining: []string{}, Blockers: []record.Blocker{}, Risks: []record.Risk{},
+	}
 	if n := len(attempts); n > 0 && attempts[n-1].Outcome.Green() {
 		a.Reason, a.Progress, a.Confidence = "it passed its gates", 1, 1
 		return a
 	}
 	a.Approach, a.Reason = approachOf(failures)
 	if n := len(failures); n > 0 && failures[n-1].Outcome == record.OutcomeBlocked {
-		a.Approach, a.Reason = record.ApproachStuck, fmt.Sprintf("attempt %d needed an answer from a person", failures[n-1].Number)
+		a.Approach, a.Reason = record.ApproachStuck, fmt.Sprintf("attempt %d needed an answer from a person",
+			failures[n-1].Number)
 	}
 	a.Blockers = append(a.Blockers, blockersOf(attempts, failures, a.Approach)...)
 	if len(failures) == 0 {
@@ -154,18 +157,23 @@ func approachOf(failures []failure) (record.Approach, string) {
 	last, earlier := failures[n-1], failures[:n-1]
 	before := earlier[len(earlier)-1]
 	if i := slices.IndexFunc(earlier, func(f failure) bool { return f.Tree != "" && f.Tree == last.Tree }); i >= 0 {
-		return record.ApproachStuck, fmt.Sprintf("attempt %d left the same files as attempt %d", last.Number, earlier[i].Number)
+		return record.ApproachStuck, fmt.Sprintf("attempt %d left the same files as attempt %d",
+			last.Number, earlier[i].Number)
 	}
 	if i := slices.IndexFunc(earlier, last.sameAs); i >= 0 {
-		return record.ApproachStuck, fmt.Sprintf("attempt %d failed in the same way as attempt %d", last.Number, earlier[i].Number)
+		return record.ApproachStuck, fmt.Sprintf("attempt %d failed in the same way as attempt %d",
+			last.Number, earlier[i].Number)
 	}
 	if !slices.ContainsFunc(earlier, func(f failure) bool { return !last.betterThan(f) }) {
-		return record.ApproachWorking, fmt.Sprintf("attempt %d is the best so far, with %s", last.Number, text.Count(len(last.keys), "finding"))
+		return record.ApproachWorking, fmt.Sprintf("attempt %d is the best so far, with %s",
+			last.Number, text.Count(len(last.keys), "finding"))
 	}
 	if n >= 3 && before.betterThan(last) && failures[n-3].betterThan(before) && last.counted {
-		return record.ApproachWrong, fmt.Sprintf("the last two attempts each made it worse, and it has %s", text.Count(len(last.keys), "finding"))
+		return record.ApproachWrong, fmt.Sprintf("the last two attempts each made it worse, and it has %s",
+			text.Count(len(last.keys), "finding"))
 	}
-	if last.counted && !before.betterThan(last) && !slices.ContainsFunc(earlier, func(f failure) bool { return shares(f, last) }) {
+	if last.counted && !before.betterThan(last) &&
+		!slices.ContainsFunc(earlier, func(f failure) bool { return shares(f, last) }) {
 		return record.ApproachWorking, fmt.Sprintf("attempt %d fixed every earlier finding, and met new ones", last.Number)
 	}
 	return record.ApproachStruggling, fmt.Sprintf("attempt %d came no nearer than an earlier one", last.Number)
@@ -229,7 +237,8 @@ func Model(models []string, first string, attempts []*record.Attempt) string {
 	}
 	failures, since := failuresOf(attempts), 0
 	for i := range failures {
-		if approach, _ := approachOf(failures[:i+1]); approach != record.ApproachWorking && i > since && rung+1 < len(models) {
+		if approach, _ := approachOf(failures[:i+1]); approach != record.ApproachWorking && i > since &&
+			rung+1 < len(models) {
 			rung, since = rung+1, i+1
 		}
 	}

@@ -16,7 +16,9 @@ func failing(tests ...string) (attempts []*record.Attempt) {
 	for i, names := range tests {
 		result := record.GateResult{Name: "unit", Kind: record.GateTest, Status: record.GateFailed}
 		for name := range strings.FieldsSeq(names) {
-			result.Findings = append(result.Findings, record.Finding{Kind: record.FindingTest, File: name + "_test.go", Test: name, Message: "failed"})
+			result.Findings = append(result.Findings, record.Finding{
+				Kind: record.FindingTest, File: name + "_test.go", Test: name, Message: "failed",
+			})
 		}
 		began := time.Unix(int64(i)*3600, 0)
 		attempts = append(attempts, &record.Attempt{
@@ -54,7 +56,9 @@ func TestBlockersAreSortedByTypeAndSeverity(t *testing.T) {
 		"knowledge_gap low":                   func(a *record.Attempt) { a.Outcome, a.Gates = record.OutcomeNoChange, nil },
 		"unclear_requirement critical person": func(a *record.Attempt) { a.Outcome, a.Gates = record.OutcomeBlocked, nil },
 		"external high person, dependency medium, technical low": func(a *record.Attempt) {
-			a.Report = &record.Report{Dependencies: []string{"A client"}, Blockers: []string{"No key"}, BlockerType: record.BlockerExternal}
+			a.Report = &record.Report{
+				Dependencies: []string{"A client"}, Blockers: []string{"No key"}, BlockerType: record.BlockerExternal,
+			}
 		},
 	} {
 		attempts := failing("a")
@@ -81,10 +85,12 @@ func TestEachRiskHasItsEvidenceAndARemedy(t *testing.T) {
 	attempts[0].Gates[0].Kind, attempts[1].Gates[0].Findings[0].Kind, attempts[1].Files = record.GateGuard, record.FindingBuild, []string{"db/a.go", "main.go"}
 	var got []string
 	for _, risk := range Assess(step, attempts).Risks {
-		if got = append(got, risk.Type); risk.Remedy == "" || risk.Type == "scope" && !strings.HasSuffix(risk.Description, ": main.go") {
+		if got = append(got, risk.Type); risk.Remedy == "" ||
+			risk.Type == "scope" && !strings.HasSuffix(risk.Description, ": main.go") {
 			t.Errorf("got %+v", risk)
 		}
-		if risk.Probability <= 0 || risk.Probability > 1 || risk.Impact <= 0 || risk.Type == "scope" && risk.Probability != 0.5 {
+		if risk.Probability <= 0 || risk.Probability > 1 || risk.Impact <= 0 ||
+			risk.Type == "scope" && risk.Probability != 0.5 {
 			t.Errorf("the weights of %+v are wrong", risk)
 		}
 	}
@@ -98,13 +104,20 @@ func TestEachThresholdFiresItsOwnTriggerAndCanBeSet(t *testing.T) {
 	attempts[2].Files = []string{"a.go", "b.go", "c.go"}
 	step := &record.Step{Attempts: 3, Allowance: 20, Estimate: 2 * time.Minute, Files: []string{"a.go"}}
 	for setting, want := range map[string]record.TriggerKind{
-		"": "", "time_ratio = 1.4": record.TriggerTime, "attempts_ratio = 0.15": "", "attempts_ratio = 0.1": record.TriggerAttempts,
-		"unexpected_files = 2": "", "unexpected_files = 1": record.TriggerScope, "failures = 4": "", "failures = 3": record.TriggerBlocker,
+		"":                      "",
+		"time_ratio = 1.4":      record.TriggerTime,
+		"attempts_ratio = 0.15": "",
+		"attempts_ratio = 0.1":  record.TriggerAttempts,
+		"unexpected_files = 2":  "",
+		"unexpected_files = 1":  record.TriggerScope,
+		"failures = 4":          "",
+		"failures = 3":          record.TriggerBlocker,
 	} {
 		c, err := config.Parse(config.Source{Text: "[replan]\n" + setting})
 		var got record.TriggerKind
 		for _, fired := range Triggers(step, attempts, Thresholds{
-			TimeRatio: c.Replan.TimeRatio, AttemptsRatio: c.Replan.AttemptsRatio, UnexpectedFiles: c.Replan.UnexpectedFiles, Failures: c.Replan.Failures,
+			TimeRatio: c.Replan.TimeRatio, AttemptsRatio: c.Replan.AttemptsRatio,
+			UnexpectedFiles: c.Replan.UnexpectedFiles, Failures: c.Replan.Failures,
 		}) {
 			got += fired.Kind
 		}

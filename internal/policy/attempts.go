@@ -268,7 +268,8 @@ func (e Checked) apply(d *draft) error {
 	outcome := e.Outcome
 	// With --merge, nobody would see that an agent had dropped one side's change before the base had lost it.
 	dropsASide := d.Run.Delivery.Merge && !a.ByHand() && slices.Contains(e.Evidence.Doubted(), record.FlagOneSided)
-	needsApproval := (step.NeedsApproval || d.Run.Options.Approve || dropsASide) && !e.Work.Approved && !d.needsRebrief(step)
+	needsApproval := (step.NeedsApproval || d.Run.Options.Approve || dropsASide) && !e.Work.Approved &&
+		!d.needsRebrief(step)
 	switch {
 	case outcome == record.OutcomePassed && needsApproval:
 		outcome = record.OutcomeHeld

@@ -16,13 +16,18 @@ var (
 	outsideService = regexp.MustCompile(`(?i)connection refused|ECONNREFUSED|ENOTFOUND|no such host|network is unreachable|name resolution|no space left`)
 )
 
-var severities = []record.Severity{record.SeverityCritical, record.SeverityHigh, record.SeverityMedium, record.SeverityLow}
+var severities = []record.Severity{
+	record.SeverityCritical, record.SeverityHigh, record.SeverityMedium, record.SeverityLow,
+}
 
 // blockersOf returns what stands in the way after the last attempt, the most severe first.
 func blockersOf(attempts []*record.Attempt, failures []failure, approach record.Approach) (blockers []record.Blocker) {
 	if n := len(attempts); n > 0 && attempts[n-1].Fault != nil {
 		fault := attempts[n-1].Fault
-		b := record.Blocker{Type: record.BlockerExternal, Severity: record.SeverityLow, Description: fault.Message, Remedy: cmp.Or(fault.Remedy, "wait")}
+		b := record.Blocker{
+			Type: record.BlockerExternal, Severity: record.SeverityLow,
+			Description: fault.Message, Remedy: cmp.Or(fault.Remedy, "wait"),
+		}
 		if fault.Kind == record.FaultSetup || fault.Kind == record.FaultBudget {
 			b.Severity, b.NeedsPerson = record.SeverityCritical, true
 		}
@@ -44,7 +49,11 @@ func reported(a *record.Attempt) (blockers []record.Blocker) {
 	r := cmp.Or(a.Report, &record.Report{})
 	if a.Outcome == record.OutcomeBlocked {
 		blockers = append(blockers, record.Blocker{
-			Type: cmp.Or(r.BlockerType, record.BlockerUnclear), Severity: record.SeverityCritical, Description: a.Reason, Remedy: "answer it in a note", NeedsPerson: true,
+			Type:        cmp.Or(r.BlockerType, record.BlockerUnclear),
+			Severity:    record.SeverityCritical,
+			Description: a.Reason,
+			Remedy:      "answer it in a note",
+			NeedsPerson: true,
 		})
 	}
 	for _, description := range r.Blockers {
@@ -55,7 +64,12 @@ func reported(a *record.Attempt) (blockers []record.Blocker) {
 		})
 	}
 	for _, description := range r.Dependencies {
-		blockers = append(blockers, record.Blocker{Type: record.BlockerDependency, Severity: record.SeverityMedium, Description: description, Remedy: "do that work first, as a step of its own"})
+		blockers = append(blockers, record.Blocker{
+			Type:        record.BlockerDependency,
+			Severity:    record.SeverityMedium,
+			Description: description,
+			Remedy:      "do that work first, as a step of its own",
+		})
 	}
 	return blockers
 }
@@ -63,12 +77,23 @@ func reported(a *record.Attempt) (blockers []record.Blocker) {
 func observed(a *record.Attempt, severity record.Severity) (blockers []record.Blocker) {
 	switch a.Outcome {
 	case record.OutcomeNoChange:
-		blockers = append(blockers, record.Blocker{Type: record.BlockerKnowledge, Severity: severity, Description: "the agent changed nothing", Remedy: "say in a note where the work belongs"})
+		blockers = append(blockers, record.Blocker{
+			Type:        record.BlockerKnowledge,
+			Severity:    severity,
+			Description: "the agent changed nothing",
+			Remedy:      "say in a note where the work belongs",
+		})
 	case record.OutcomeAgentFailed, record.OutcomeRejected:
-		blockers = append(blockers, record.Blocker{Type: record.BlockerTechnical, Severity: severity, Description: a.Reason, Remedy: "read the attempt's log"})
+		blockers = append(blockers, record.Blocker{
+			Type: record.BlockerTechnical, Severity: severity, Description: a.Reason, Remedy: "read the attempt's log",
+		})
 	}
 	for _, result := range record.RedGates(a.Gates) {
-		b := record.Blocker{Type: record.BlockerTechnical, Severity: severity, Remedy: cmp.Or(result.Fix, "try another approach, or split the step")}
+		b := record.Blocker{
+			Type:     record.BlockerTechnical,
+			Severity: severity,
+			Remedy:   cmp.Or(result.Fix, "try another approach, or split the step"),
+		}
 		b.Description = fmt.Sprintf("gate %q %s", result.Name, result.Status.Phrase())
 		for _, f := range result.Blocking() {
 			if f.File != "" && len(b.Files) < 10 && !slices.Contains(b.Files, f.File) {

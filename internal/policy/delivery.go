@@ -92,7 +92,8 @@ func CheckFollow(run *record.Run) error {
 		return nil
 	}
 	if run.State.Finished() {
-		return fmt.Errorf("run %s has no pull request; `gatekeeper run %s --follow` opens one for a branch of its own", run.ID, run.Plan)
+		return fmt.Errorf("run %s has no pull request; `gatekeeper run %s --follow` opens one for a branch of its own",
+			run.ID, run.Plan)
 	}
 	return fmt.Errorf("run %s was not given --pr; `%s --follow` has it open a pull request, and follow that",
 		run.ID, run.Command("resume"))

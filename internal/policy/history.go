@@ -45,7 +45,8 @@ func (e Followed) apply(d *draft) error {
 // reconcile corrects the steps by what git records, and drops the marks that git already has.
 func (d *draft) reconcile(history map[string]record.Progress) {
 	recordedAs := map[record.MarkKind]record.StepState{
-		record.MarkSkipped: record.StepSkipped, record.MarkFailed: record.StepFailed, record.MarkConfirmed: record.StepCompleted,
+		record.MarkSkipped: record.StepSkipped, record.MarkFailed: record.StepFailed,
+		record.MarkConfirmed: record.StepCompleted,
 	}
 	d.Run.Marks = without(d.Run.Marks, func(m record.Mark) bool {
 		state, recordable := recordedAs[m.Kind]

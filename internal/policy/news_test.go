@@ -10,7 +10,10 @@ import (
 func TestNewsOfAPullRequest(t *testing.T) {
 	run := &record.Run{
 		Delivery: record.Delivery{Target: "main", Following: &record.Following{Conflicted: "head"}},
-		Added:    []record.Added{{Kind: record.AddedCheck, Source: "flaky@head"}, {Kind: record.AddedCheck, Source: "test@older"}, {Kind: record.AddedComment, Source: "taken"}},
+		Added: []record.Added{
+			{Kind: record.AddedCheck, Source: "flaky@head"},
+			{Kind: record.AddedCheck, Source: "test@older"}, {Kind: record.AddedComment, Source: "taken"},
+		},
 	}
 	writer, stranger := record.Comment{Author: "writer", CanWrite: true}, record.Comment{Author: "stranger"}
 	answer := record.Comment{Author: "me", IsAnswer: true}
@@ -20,12 +23,16 @@ func TestNewsOfAPullRequest(t *testing.T) {
 	news := ReadNews(run, record.PullRequest{
 		Head: "head", Conflicts: true,
 		Checks: []record.ForgeCheck{
-			{Name: "build", State: record.CheckPassed}, {Name: "slow", State: record.CheckPending}, {Name: "flaky", State: record.CheckFailed},
-			{Name: "test (1)", State: record.CheckFailed}, {Name: "lint", State: record.CheckFailed}, {Name: "test: [2]", State: record.CheckFailed},
+			{Name: "build", State: record.CheckPassed},
+			{Name: "slow", State: record.CheckPending}, {Name: "flaky", State: record.CheckFailed},
+			{Name: "test (1)", State: record.CheckFailed},
+			{Name: "lint", State: record.CheckFailed}, {Name: "test: [2]", State: record.CheckFailed},
 		},
 		Threads: []record.Thread{
-			thread("asked", writer), thread("taken", writer), thread("unsent"), thread("strange", stranger), thread("seconded", stranger, writer),
-			thread("allowed", record.Comment{Author: "Friend"}), thread("answered", writer, answer, stranger), thread("again", writer, answer, writer),
+			thread("asked", writer), thread("taken", writer), thread("unsent"),
+			thread("strange", stranger), thread("seconded", stranger, writer),
+			thread("allowed", record.Comment{Author: "Friend"}),
+			thread("answered", writer, answer, stranger), thread("again", writer, answer, writer),
 			{ID: "resolved", Resolved: true, Comments: []record.Comment{writer}},
 		},
 	}, []string{"@friend"})

@@ -156,7 +156,8 @@ func TestLastWordsAreASummaryOnlyOfWorkThatPassed(t *testing.T) {
 	}
 	w.until("")
 	if w.Attempts[0].Report != nil || w.Steps[0].Summary != "Now it does." {
-		t.Errorf("the failed attempt has the report %+v, and the step the summary %q", w.Attempts[0].Report, w.Steps[0].Summary)
+		t.Errorf("the failed attempt has the report %+v, and the step the summary %q",
+			w.Attempts[0].Report, w.Steps[0].Summary)
 	}
 }
 

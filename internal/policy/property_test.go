@@ -24,10 +24,12 @@ func randomWorld(t *testing.T, random *rand.Rand) *world {
 	w := newWorld(t, steps...)
 	w.Run.Options.KeepGoing = random.IntN(3) == 0
 	w.agent = func() record.Outcome {
-		return oneOf(random, "", "", "", "", record.OutcomeAgentFailed, record.OutcomeBlocked, record.OutcomeUnavailable, record.OutcomeInterrupted)
+		return oneOf(random, "", "", "", "", record.OutcomeAgentFailed, record.OutcomeBlocked, record.OutcomeUnavailable,
+			record.OutcomeInterrupted)
 	}
 	w.checks = func() record.Outcome {
-		return oneOf(random, record.OutcomePassed, record.OutcomePassed, record.OutcomeGateFailed, record.OutcomeGateFailed, record.OutcomeUnreviewed)
+		return oneOf(random, record.OutcomePassed, record.OutcomePassed, record.OutcomeGateFailed, record.OutcomeGateFailed,
+			record.OutcomeUnreviewed)
 	}
 	w.conflicts = func() bool { return random.IntN(3) == 0 }
 	return w
@@ -44,7 +46,8 @@ func (w *world) meddle(random *rand.Rand) {
 		_ = w.try(request(kind, key))
 	case 3:
 		if w.Session.Active == nil {
-			stray := oneOf[Event](random, Checked{Outcome: record.OutcomePassed}, Committed{Commit: "stray"}, Landed{Attempt: 1}, Attempted{}, Done{}, Stopped{})
+			stray := oneOf[Event](random, Checked{Outcome: record.OutcomePassed}, Committed{Commit: "stray"}, Landed{Attempt: 1},
+				Attempted{}, Done{}, Stopped{})
 			if w.try(stray) == nil {
 				w.t.Fatalf("%T was accepted with no action in progress", stray)
 			}
@@ -59,7 +62,11 @@ func (w *world) takeUp(random *rand.Rand) {
 		w.must(Recovered{Death: w.now})
 	}
 	if step := Current(w.Steps); step != nil && step.Work != nil && random.IntN(4) == 0 {
-		w.must(Edited{Step: step.Key, Work: record.Work{Base: step.Work.Base, Tree: record.Tree(w.id("tree")), Ref: "kept"}, HoldsWork: random.IntN(2) == 0})
+		w.must(Edited{
+			Step:      step.Key,
+			Work:      record.Work{Base: step.Work.Base, Tree: record.Tree(w.id("tree")), Ref: "kept"},
+			HoldsWork: random.IntN(2) == 0,
+		})
 	}
 	w.meddle(random)
 	w.must(Began{})
@@ -88,7 +95,8 @@ func (w *world) invariants(before, after State, e Event) error {
 			return fmt.Errorf("step %d is done, and its commit is not on the branch", step.Position)
 		case done && !landed && was.State != record.StepCompleted, !done && was != nil && was.State == record.StepCompleted:
 			return fmt.Errorf("step %d went from %s to %s", step.Position, was.State, step.State)
-		case done && step.NeedsApproval && landed && was.Work != nil && was.Phase == record.PhaseCommitted && !was.Work.Approved:
+		case done && step.NeedsApproval && landed && was.Work != nil && was.Phase == record.PhaseCommitted &&
+			!was.Work.Approved:
 			return fmt.Errorf("step %d landed with no approval", step.Position)
 		case step.Attempts != spent:
 			return fmt.Errorf("step %d counts %d attempts, and has spent %d", step.Position, step.Attempts, spent)

@@ -50,7 +50,9 @@ func RefuseStart(r *record.Run, refusal record.Stop, now time.Time) {
 func CouldNotStart(runID string, refusal record.Stop) *record.Stop {
 	refusal.Reason = "it could not start: " + refusal.Reason
 	if len(refusal.Next) == 0 {
-		refusal.Next = []record.Remedy{{Command: "gatekeeper resume " + runID, Purpose: "queue it again, once that is put right"}}
+		refusal.Next = []record.Remedy{{
+			Command: "gatekeeper resume " + runID, Purpose: "queue it again, once that is put right",
+		}}
 	}
 	return &refusal
 }

@@ -80,7 +80,8 @@ func TestAccountDescribesTheWholeStep(t *testing.T) {
 		"Other|Another way.":               {attempt("Made it.", "Add", "a"), attempt("Another way.", "Other", "b")},
 		"|Made it.":                        {refused, attempt("Made it.", "", "a")},
 		"Fix|1\n\nThen: 4\n\nThen: 5\n\nThen: 6": {
-			attempt("1", "", "a"), attempt("2", "", "a"), attempt("3", "", "a"), attempt("4", "", "a"), attempt("5", "", "a"), attempt("6", "Fix", "a"),
+			attempt("1", "", "a"), attempt("2", "", "a"), attempt("3", "", "a"),
+			attempt("4", "", "a"), attempt("5", "", "a"), attempt("6", "Fix", "a"),
 		},
 	} {
 		if whole := Account(&record.Step{}, attempts); whole.Subject+"|"+whole.Summary != want {

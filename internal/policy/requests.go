@@ -113,10 +113,13 @@ func CheckRequest(kind record.RequestKind, step *record.Step) error {
 	case kind == record.RequestNote && step.Settled():
 		return fmt.Errorf("%s, so no attempt would read a note; name an open step, or use --all", name)
 	case decides && !step.Held() && step.Advice.Proposal == nil:
-		return fmt.Errorf("%s, and nothing of it waits for approval; `gatekeeper status` says what the run is waiting for", name)
+		return fmt.Errorf("%s, and nothing of it waits for approval; `gatekeeper status` says what the run is waiting for",
+			name)
 	case kind == record.RequestRollback && step.Loss != "":
-		return fmt.Errorf("%s, and its commit has been %s; `gatekeeper redo %d` has it done again", name, step.Loss, step.Position)
-	case kind == record.RequestRollback && step.Commit == "" && step.SetAside == "" && (step.Settled() || step.Work == nil):
+		return fmt.Errorf("%s, and its commit has been %s; `gatekeeper redo %d` has it done again",
+			name, step.Loss, step.Position)
+	case kind == record.RequestRollback && step.Commit == "" && step.SetAside == "" &&
+		(step.Settled() || step.Work == nil):
 		return fmt.Errorf("%s, and has neither a commit nor work in hand, so there is nothing to roll back", name)
 	case step.Loss != "", step.AwaitsPerson() && kind != record.RequestRedo:
 		return nil
@@ -138,7 +141,9 @@ func CheckRequest(kind record.RequestKind, step *record.Step) error {
 // Reopens reports whether a request can apply to a run although it is complete. Once that has been
 // merged, only a redo can.
 func Reopens(run *record.Run, kind record.RequestKind) bool {
-	kinds := []record.RequestKind{record.RequestDone, record.RequestRollback, record.RequestUndoRollback, record.RequestFollow}
+	kinds := []record.RequestKind{
+		record.RequestDone, record.RequestRollback, record.RequestUndoRollback, record.RequestFollow,
+	}
 	return run.State == record.RunCompleted &&
 		(kind == record.RequestRedo || run.Delivery.Merged == "" && slices.Contains(kinds, kind))
 }

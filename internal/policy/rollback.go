@@ -31,7 +31,8 @@ func PositionBefore(s State, step *record.Step, back Retreat, attempt *record.At
 	nextKey := s.newKey()
 	for i, other := range to.Steps {
 		skippedForIt := isSkippedAfter(other, step)
-		if other.Key == step.Key || slices.Contains(back.Commits, other.Commit) || skippedForIt || other.InProgress() || other.Earlier != nil {
+		if other.Key == step.Key || slices.Contains(back.Commits, other.Commit) || skippedForIt || other.InProgress() ||
+			other.Earlier != nil {
 			to.Steps[i] = new(other.Reopened(nextKey))
 			to.Marks = without(to.Marks, func(m record.Mark) bool { return m.StepID == other.ID })
 			nextKey++
@@ -48,7 +49,8 @@ func PositionBefore(s State, step *record.Step, back Retreat, attempt *record.At
 	return to
 }
 
-// isSkippedAfter reports whether the run itself passed over a later step of the plan, as it may not once a step is done again.
+// isSkippedAfter reports whether the run itself passed over a later step of the plan, as it may not once a step
+// is done again.
 func isSkippedAfter(other, step *record.Step) bool {
 	return other.Position > step.Position && other.Reason != "" && other.Added == ""
 }

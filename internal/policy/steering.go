@@ -61,7 +61,8 @@ func (d *draft) rebrief(step *record.Step) {
 // handing its branch over, new steps are for another run.
 func (d *draft) askReload(r record.Request) error {
 	delivery, active := d.Run.Delivery, d.Session.Active
-	if delivery.Merged != "" || delivery.URL != "" && delivery.Following == nil || active != nil && active.Kind == Deliver {
+	if delivery.Merged != "" || delivery.URL != "" && delivery.Following == nil ||
+		active != nil && active.Kind == Deliver {
 		return ErrNotYet
 	}
 	d.Session.reload = &r
@@ -71,7 +72,8 @@ func (d *draft) askReload(r record.Request) error {
 // DueReload returns the request to reload the plan and the config, if that is what to do before the next action.
 func DueReload(s State) (record.Request, bool) {
 	_, unfinished := unfinishedBusiness(s)
-	if s.Session.reload == nil || s.Session.Active != nil || s.Session.Halt != nil || s.OpenAttempt() != nil || unfinished {
+	if s.Session.reload == nil || s.Session.Active != nil || s.Session.Halt != nil || s.OpenAttempt() != nil ||
+		unfinished {
 		return record.Request{}, false
 	}
 	return *s.Session.reload, true

@@ -45,7 +45,8 @@ func TestANoteReachesItsStepOrTheUserIsTold(t *testing.T) {
 			w.must(c.note)
 			w.must(end)
 			actions := fmt.Sprint(w.until(""))
-			if actions != c.actions || w.standing() != c.standing || !strings.Contains(*warnings, c.warning) || c.warning == "" && *warnings != "" {
+			if actions != c.actions || w.standing() != c.standing || !strings.Contains(*warnings, c.warning) ||
+				c.warning == "" && *warnings != "" {
 				t.Errorf("got %s, %s, and the warnings %q", actions, w.standing(), *warnings)
 			}
 		})
@@ -71,7 +72,8 @@ func TestApprovedWorkIsCommittedAsItIs(t *testing.T) {
 	w.must(Opened{})
 	w.must(request(record.RequestNote, 1))
 	w.must(request(record.RequestApprove, 1))
-	if actions := fmt.Sprint(w.until("")); actions != "[commit land]" || !strings.Contains(*warnings, "before any agent had read") {
+	if actions := fmt.Sprint(w.until("")); actions != "[commit land]" ||
+		!strings.Contains(*warnings, "before any agent had read") {
 		t.Errorf("got %s, and the warnings %q", actions, *warnings)
 	}
 }

@@ -175,8 +175,11 @@ func (e Revised) apply(d *draft) error {
 	d.adopt(e.Outline)
 	added := d.Steps[old.Position-1:][:len(e.Revision.Steps)]
 	news := record.Event{
-		Kind: record.EventStepRevised, Step: old.Position, Status: string(e.Revision.Outcome),
-		Text: fmt.Sprintf("Step %d (%s) is replaced by %s: %s", old.Position, old.Title, text.Count(len(added), "step"), e.Revision.Reason),
+		Kind:   record.EventStepRevised,
+		Step:   old.Position,
+		Status: string(e.Revision.Outcome),
+		Text: fmt.Sprintf("Step %d (%s) is replaced by %s: %s",
+			old.Position, old.Title, text.Count(len(added), "step"), e.Revision.Reason),
 	}
 	for _, step := range added {
 		step.Forebears, step.Advice = with(old.Forebears, old.Key), record.Advice{Notes: old.Advice.Notes}

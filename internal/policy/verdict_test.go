@@ -9,7 +9,8 @@ import (
 func TestAVerdictReachesOnlyTheAttemptThatItNames(t *testing.T) {
 	step := &record.Step{Key: 1, Position: 1, Phase: record.PhaseHeld}
 	attempts := []*record.Attempt{
-		{Seq: 1, StepKey: 1, Number: 1}, {Seq: 2, StepKey: 1, Number: 2}, {Seq: 3, StepKey: 1, Number: 2, Kind: record.AttemptByHand},
+		{Seq: 1, StepKey: 1, Number: 1}, {Seq: 2, StepKey: 1, Number: 2},
+		{Seq: 3, StepKey: 1, Number: 2, Kind: record.AttemptByHand},
 	}
 	for _, c := range []struct {
 		attempt, seq int

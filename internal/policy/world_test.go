@@ -41,7 +41,8 @@ func newWorld(t failer, steps ...record.Step) *world {
 	w := &world{
 		t: t, limits: Limits{Attempts: 2, MaxBackoff: time.Minute}, now: time.Date(2026, 1, 1, 0, 0, 0, 0, time.UTC),
 		branch: []record.CommitID{"start"}, stepOf: map[record.CommitID]int{}, treeOf: map[record.CommitID]record.Tree{},
-		passed: map[record.Tree]record.CommitID{}, agent: always(""), checks: always(record.OutcomePassed), conflicts: func() bool { return false },
+		passed: map[record.Tree]record.CommitID{}, agent: always(""),
+		checks: always(record.OutcomePassed), conflicts: func() bool { return false },
 	}
 	for i := range steps {
 		steps[i].ID = fmt.Sprint("step-", i+1)

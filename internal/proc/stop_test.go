@@ -25,7 +25,9 @@ func TestJob(t *testing.T) {
 		t.Skip("other tests run this one")
 	}
 	ShareStops()
-	result, err := Run(t.Context(), Spec{Argv: Shell(line), Stdin: os.Stdin, Stdout: os.Stdout, Timeout: limit, IdleTimeout: limit})
+	result, err := Run(t.Context(), Spec{
+		Argv: Shell(line), Stdin: os.Stdin, Stdout: os.Stdout, Timeout: limit, IdleTimeout: limit,
+	})
 	fmt.Println("ok:", err == nil && result.OK())
 }
 
@@ -137,7 +139,9 @@ func TestSweepFindsAChildWithoutAMarker(t *testing.T) {
 	out, printed := io.Pipe()
 	ended := make(chan Result)
 	go func() {
-		result, _ := scope.Run(t.Context(), Spec{Argv: []string{"env", "-i", "/bin/sh", "-c", "echo; exec sleep 60"}, Stdout: printed})
+		result, _ := scope.Run(t.Context(), Spec{
+			Argv: []string{"env", "-i", "/bin/sh", "-c", "echo; exec sleep 60"}, Stdout: printed,
+		})
 		ended <- result
 	}()
 	_, _ = out.Read(make([]byte, 1))

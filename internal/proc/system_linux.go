@@ -11,7 +11,9 @@ import (
 )
 
 // stayAwake runs until its input closes, and keeps the machine from sleeping until then.
-var stayAwake = []string{"systemd-inhibit", "--no-ask-password", "--what=idle:sleep", "--who=gatekeeper", "--why=A plan is running", "cat"}
+var stayAwake = []string{
+	"systemd-inhibit", "--no-ask-password", "--what=idle:sleep", "--who=gatekeeper", "--why=A plan is running", "cat",
+}
 
 // processTable lists the living processes that may have come from a child. Those of no session, such
 // as the kernel's threads, cannot have, and asking for a session is far quicker than reading /proc.
@@ -64,7 +66,8 @@ func parseStat(stat []byte) (p process, alive bool) {
 		n, _ := strconv.Atoi(fields[field])
 		return n
 	}
-	return process{parent: number(parent), session: number(session), started: number(started)}, fields[state] != "Z" && fields[state] != "X"
+	return process{parent: number(parent), session: number(session), started: number(started)}, fields[state] != "Z" &&
+		fields[state] != "X"
 }
 
 var bootID = sync.OnceValue(func() string {

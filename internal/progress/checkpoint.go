@@ -29,7 +29,9 @@ type Claim struct {
 // the checkpoint is from; the file is not read, so c may come from checkpoint.Parse of a frozen copy.
 //
 // A step's own history comes first: one that has a Loss is not made done by a claim.
-func ClaimOf(ctx context.Context, repo *git.Repo, c *checkpoint.Checkpoint, name string, p *plan.Plan) (claim Claim, err error) {
+func ClaimOf(
+	ctx context.Context, repo *git.Repo, c *checkpoint.Checkpoint, name string, p *plan.Plan,
+) (claim Claim, err error) {
 	if !IsFor(c, repo.Root, name) {
 		return claim, nil
 	}
@@ -118,7 +120,9 @@ func UpdateCheckpoint(ctx context.Context, repo *git.Repo, q Query, steps []*rec
 
 // NextStep returns the position of the first step that is neither completed nor skipped, or 0.
 func NextStep(steps []*record.Step) int {
-	return 1 + slices.IndexFunc(steps, func(s *record.Step) bool { return s.State != record.StepCompleted && s.State != record.StepSkipped })
+	return 1 + slices.IndexFunc(steps, func(s *record.Step) bool {
+		return s.State != record.StepCompleted && s.State != record.StepSkipped
+	})
 }
 
 // Recorded returns the positions of the steps that a checkpoint has as done, and the entries that

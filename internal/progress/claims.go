@@ -33,7 +33,9 @@ func Ticked(p, reading *plan.Plan) Claims {
 
 // Claimed returns the claims that count, among some ticks and in a checkpoint, and warnings about
 // the rest. The steps are the plan's, as git has them.
-func Claimed(ctx context.Context, repo *git.Repo, q Query, steps []*record.Step, ticked Claims, c *checkpoint.Checkpoint) (Claims, []string, error) {
+func Claimed(
+	ctx context.Context, repo *git.Repo, q Query, steps []*record.Step, ticked Claims, c *checkpoint.Checkpoint,
+) (Claims, []string, error) {
 	claim, err := ClaimOf(ctx, repo, c, q.Name, q.Plan)
 	if err != nil {
 		return nil, nil, err
@@ -57,7 +59,9 @@ func Claimed(ctx context.Context, repo *git.Repo, q Query, steps []*record.Step,
 // strayTicks finds the ticks that a run made in a plan which git does not track. Those stay when the
 // branch is switched or reset, and the work does not.
 func strayTicks(ctx context.Context, repo *git.Repo, q Query, steps []*record.Step, ticked Claims) ([]*record.Step, error) {
-	suspects := slices.DeleteFunc(slices.Clone(steps), func(s *record.Step) bool { return ticked[s.ID] == "" || s.Settled() || s.Loss != "" })
+	suspects := slices.DeleteFunc(slices.Clone(steps), func(s *record.Step) bool {
+		return ticked[s.ID] == "" || s.Settled() || s.Loss != ""
+	})
 	if len(suspects) == 0 {
 		return nil, nil
 	}

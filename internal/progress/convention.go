@@ -108,7 +108,8 @@ func (c *Convention) subject(title string) string {
 			kind = row.kind
 		}
 	}
-	if m := conventional().FindStringSubmatch(title); m != nil && slices.Contains(slices.Concat(c.Types, usualTypes), strings.ToLower(m[1])) {
+	if m := conventional().FindStringSubmatch(title); m != nil &&
+		slices.Contains(slices.Concat(c.Types, usualTypes), strings.ToLower(m[1])) {
 		kind, scope, breaking, title = strings.ToLower(m[1]), m[2], m[3], m[4]
 	}
 	if !slices.Contains(c.Types, kind) {

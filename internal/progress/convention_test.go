@@ -36,7 +36,8 @@ func TestFoldedTrailersAreReadAsTheyWereWritten(t *testing.T) {
 	}
 	squashed := "    " + strings.ReplaceAll(message, "\n", "\n    ")
 	for _, text := range []string{message, squashed, Reseal(message, message, written)} {
-		if read := parseTrailers(text); !slices.Equal(read.Passed, written.Passed) || !slices.Equal(read.Debt.Tests, written.Debt.Tests) {
+		if read := parseTrailers(text); !slices.Equal(read.Passed, written.Passed) ||
+			!slices.Equal(read.Debt.Tests, written.Debt.Tests) {
 			t.Errorf("got %q and %q from:\n%s", read.Passed, read.Debt.Tests, text)
 		}
 	}

@@ -185,7 +185,10 @@ func (h History) Steps(q Query) map[string]record.Progress {
 		if e.StepID == "" {
 			continue
 		}
-		r := record.Progress{State: record.StepCompleted, Loss: e.loss, Commit: e.commit, RunID: e.RunID, Summary: e.summary, Flags: e.Flags, Evidence: e.Evidence, Reviewed: e.Reviewed}
+		r := record.Progress{
+			State: record.StepCompleted, Loss: e.loss, Commit: e.commit, RunID: e.RunID,
+			Summary: e.summary, Flags: e.Flags, Evidence: e.Evidence, Reviewed: e.Reviewed,
+		}
 		if e.loss != "" {
 			r.State = record.StepPending
 		} else if slices.Contains(e.Flags, record.FlagManual) {
@@ -307,7 +310,10 @@ func ChangedByOthers(ctx context.Context, repo *git.Repo, since, head git.Commit
 	if head == "" {
 		return nil, nil
 	}
-	args := []string{"log", "--ignore-missing", "--invert-grep", "--grep=^" + keyStep + ": ", "--no-renames", "--no-show-signature", "--name-only", "--format=", "-z", string(head)}
+	args := []string{
+		"log", "--ignore-missing", "--invert-grep", "--grep=^" + keyStep + ": ",
+		"--no-renames", "--no-show-signature", "--name-only", "--format=", "-z", string(head),
+	}
 	if since != "" {
 		args = append(args, "^"+string(since))
 	}

@@ -204,7 +204,9 @@ func unfold(message string) string {
 func parseTrailers(paragraph string) Trailers {
 	var t Trailers
 	paragraph = unfold(paragraph)
-	single := map[string]*string{keyPlan: &t.Plan, keyStep: &t.StepID, keyRun: &t.RunID, keyTitle: &t.Title, keyMovedFrom: &t.MovedFrom}
+	single := map[string]*string{
+		keyPlan: &t.Plan, keyStep: &t.StepID, keyRun: &t.RunID, keyTitle: &t.Title, keyMovedFrom: &t.MovedFrom,
+	}
 	single[keyProof], single[keyText] = (*string)(&t.Proof), &t.Text
 	for line := range strings.SplitSeq(paragraph, "\n") {
 		key, value, _ := strings.Cut(strings.TrimSpace(line), ": ")
@@ -224,7 +226,8 @@ func parseTrailers(paragraph string) Trailers {
 		if flag, detail, _ := strings.Cut(value, " "); key == keyDoubt {
 			t.Doubt(record.Flag(flag), detail)
 		}
-		if revision := new(record.Revision); key == keyRevised && json.Unmarshal([]byte(value), revision) == nil && len(revision.Steps) > 0 {
+		if revision := new(record.Revision); key == keyRevised && json.Unmarshal([]byte(value), revision) == nil &&
+			len(revision.Steps) > 0 {
 			t.Marks = append(t.Marks, record.Mark{Kind: record.MarkRevised, Revision: revision})
 		}
 		for kind, markKey := range markKeys {
@@ -251,7 +254,9 @@ func Subject(s string) string { return defuse(text.Line(s, 200)) }
 // Message builds a commit message from untrusted text and trusted trailers.
 func Message(subject, body string, t Trailers) string {
 	body = gitSyntax.ReplaceAllString(defuse(strings.TrimSpace(text.Clean(body))), " $1")
-	parts := slices.DeleteFunc([]string{Subject(subject), body, strings.Join(t.lines(), "\n")}, func(s string) bool { return s == "" })
+	parts := slices.DeleteFunc([]string{Subject(subject), body, strings.Join(t.lines(), "\n")}, func(s string) bool {
+		return s == ""
+	})
 	return strings.Join(parts, "\n\n") + "\n"
 }
 

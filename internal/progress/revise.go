@@ -102,14 +102,16 @@ func (r *Revised) replace(i int, revision record.Revision) {
 			added[j].Estimate = fmt.Sprint(step.Minutes, " min")
 		}
 		if revision.Kept != "" {
-			added[j].Body += fmt.Sprintf("\n\nEarlier attempts at this work are kept as `%s`, which `git show` can read.", revision.Kept)
+			added[j].Body += fmt.Sprintf("\n\nEarlier attempts at this work are kept as `%s`, which `git show` can read.",
+				revision.Kept)
 		}
 		if j < n-1 {
 			added[j].Body += fmt.Sprintf("\n\nThis is part %d of %d of the step %q.", j+1, n, old.Title)
 		}
 	}
 	last := &added[n-1]
-	last.Body += fmt.Sprintf("\n\nThis step completes the step %q, and all of that must hold when it is done:\n\n%s", old.Title, cmp.Or(old.Body, old.Title))
+	last.Body += fmt.Sprintf("\n\nThis step completes the step %q, and all of that must hold when it is done:\n\n%s",
+		old.Title, cmp.Or(old.Body, old.Title))
 	last.Criteria, last.Commands = slices.Concat(last.Criteria, old.Criteria), old.Commands
 	r.Steps = slices.Concat(r.Steps[:i], added, r.Steps[i+1:])
 	r.Sources = slices.Insert(r.Sources, i, slices.Repeat(r.Sources[i:i+1], n-1)...)

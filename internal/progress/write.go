@@ -26,7 +26,8 @@ func WriteRevisions(file []byte, name string, revisions []record.Revision) (_ []
 		}
 		// An agent wrote these words, and the parser must not take any of them for a step or a command.
 		after, err := plan.Parse(text.Decode(file), name)
-		if err != nil || len(after.Steps) != len(before.Steps)+len(revision.Steps)-1 || !slices.Equal(after.AllCommands(), before.AllCommands()) {
+		if err != nil || len(after.Steps) != len(before.Steps)+len(revision.Steps)-1 ||
+			!slices.Equal(after.AllCommands(), before.AllCommands()) {
 			return nil, 0, fmt.Errorf("the steps that replace %q would not be read back as they were meant, so nothing was written; copy them from `gatekeeper status --json`", revision.Title)
 		}
 		written++
@@ -38,7 +39,10 @@ func WriteRevisions(file []byte, name string, revisions []record.Revision) (_ []
 func editsFor(revision record.Revision, position int, old plan.Form) []plan.Edit {
 	forms := make([]plan.Form, len(revision.Steps))
 	for i, step := range revision.Steps {
-		forms[i] = plan.Form{Title: step.Title, Text: step.Body, Files: step.Files, Criteria: step.Criteria, Flow: old.Flow, DependsOn: old.DependsOn, Independent: old.Independent}
+		forms[i] = plan.Form{
+			Title: step.Title, Text: step.Body, Files: step.Files, Criteria: step.Criteria,
+			Flow: old.Flow, DependsOn: old.DependsOn, Independent: old.Independent,
+		}
 		if step.Minutes > 0 {
 			forms[i].Estimate = fmt.Sprint(step.Minutes, " min")
 		}

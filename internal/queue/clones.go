@@ -36,7 +36,9 @@ func (x *executor) mirror(address string) branch.Mirror {
 
 // projectFor returns the checkout in which this worker can work on a run, cloning one if need be.
 // Base matters only to a run that has yet to start.
-func (x *executor) projectFor(ctx context.Context, g *control.Registry, r *record.Run, base string) (*control.Project, error) {
+func (x *executor) projectFor(
+	ctx context.Context, g *control.Registry, r *record.Run, base string,
+) (*control.Project, error) {
 	if r.Remote == nil {
 		return g.OriginOf(ctx, r)
 	}
@@ -62,7 +64,8 @@ func (x *executor) projectFor(ctx context.Context, g *control.Registry, r *recor
 }
 
 func (x *executor) hasCloneOf(r *record.Run) bool {
-	return r.Remote != nil && r.Remote.Worker == x.name && filepath.Dir(r.Origin) == x.folder("checkouts") && branch.IsWholeClone(r.Origin)
+	return r.Remote != nil && r.Remote.Worker == x.name && filepath.Dir(r.Origin) == x.folder("checkouts") &&
+		branch.IsWholeClone(r.Origin)
 }
 
 // tidy removes the checkouts of runs that have finished or moved away. What was never pushed from

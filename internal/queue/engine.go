@@ -59,8 +59,13 @@ func (q *Queue) launch(ctx context.Context) (err error) {
 	err = q.store.Alone(ctx, "gatekeeper queue migrations", time.Minute, func() (err error) {
 		// DBOS cancels for good the workflows of a context that ends in any way but by Shutdown.
 		q.engine, err = dbos.NewContext(context.WithoutCancel(ctx), dbos.Config{
-			AppName: application, ApplicationVersion: version, ExecutorID: q.self.Name, DatabaseURL: q.database(), Logger: slog.New(problemsOnly{q.log.Handler()}),
-			SchedulerPollingInterval: time.Second, SystemDBIdleTransactionTimeout: store.StallLimit,
+			AppName:                        application,
+			ApplicationVersion:             version,
+			ExecutorID:                     q.self.Name,
+			DatabaseURL:                    q.database(),
+			Logger:                         slog.New(problemsOnly{q.log.Handler()}),
+			SchedulerPollingInterval:       time.Second,
+			SystemDBIdleTransactionTimeout: store.StallLimit,
 		})
 		return err
 	})

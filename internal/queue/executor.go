@@ -176,12 +176,15 @@ func (x *executor) carryOut(ctx context.Context, g *control.Registry, job *recor
 	if errors.Is(err, errkind.ErrInvalid) && !filepath.IsAbs(r.Plan) {
 		return err
 	} else if err != nil && r.Remote != nil && !r.HasStarted() {
-		return fmt.Errorf("%s has no %s on the branch %s; push the plan there, or name another branch with --base", job.Origin, r.Plan, p.Site.Base)
+		return fmt.Errorf("%s has no %s on the branch %s; push the plan there, or name another branch with --base",
+			job.Origin, r.Plan, p.Site.Base)
 	}
 	return x.launch(ctx, g, p, r, job)
 }
 
-func (x *executor) launch(ctx context.Context, g *control.Registry, p *control.Project, r *record.Run, job *record.Job) (err error) {
+func (x *executor) launch(
+	ctx context.Context, g *control.Registry, p *control.Project, r *record.Run, job *record.Job,
+) (err error) {
 	options := startOptions(job.Order)
 	var unanswered []record.Request
 	if job.State == record.RunPending {

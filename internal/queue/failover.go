@@ -91,7 +91,8 @@ func (q *Queue) audit(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	open, err := q.workflows(dbos.WithFilterStatus(dbos.WorkflowStatusDelayed, dbos.WorkflowStatusEnqueued, dbos.WorkflowStatusPending))
+	open, err := q.workflows(dbos.WithFilterStatus(dbos.WorkflowStatusDelayed, dbos.WorkflowStatusEnqueued,
+		dbos.WorkflowStatusPending))
 	if err != nil {
 		return err
 	}

@@ -42,7 +42,9 @@ func (q *Queue) dispatchAll(ctx context.Context) error {
 
 func (q *Queue) dispatch(ctx context.Context, job *record.Job) error {
 	workflow, id, queue := stageOf(job)
-	options := []dbos.EnqueueOption{dbos.WithEnqueueWorkflowID(id), dbos.WithEnqueueApplicationVersion(version), dbos.WithEnqueuePriority(priority(job))}
+	options := []dbos.EnqueueOption{
+		dbos.WithEnqueueWorkflowID(id), dbos.WithEnqueueApplicationVersion(version), dbos.WithEnqueuePriority(priority(job)),
+	}
 	if queue != remoteQueue {
 		options = append(options, dbos.WithEnqueueQueuePartitionKey(job.Lane()))
 	}

@@ -33,7 +33,9 @@ func (s Schedules) obstacleTo(ctx context.Context, schedule *record.Schedule) (*
 // runInTheWay returns an unfinished run that a scheduled job's would cancel by starting the plan afresh, or
 // nil. One that has stopped only for its deadline has had its turn, and waits for nobody.
 func runInTheWay(ctx context.Context, db *store.Store, job *record.Job) (*record.Run, error) {
-	runs, err := db.Runs(ctx, store.Filter{Checkout: job.Origin, Clone: job.Clone, Plan: job.Plan, Started: true, Unfinished: true})
+	runs, err := db.Runs(ctx, store.Filter{
+		Checkout: job.Origin, Clone: job.Clone, Plan: job.Plan, Started: true, Unfinished: true,
+	})
 	for _, r := range runs {
 		samePlace := r.Worktree == job.Order.Worktree && !job.IsRemote()
 		if job.Order.Branch != "" {

@@ -27,7 +27,9 @@ func NewOrders(p *control.Project) Orders { return Orders{p} }
 type PlanRef struct{ Remote, Plan string }
 
 // planIn returns what a listed repository and a path in it stand for.
-func planIn(ctx context.Context, registry *control.Registry, repositoryID, planPath string) (*control.Project, PlanRef, error) {
+func planIn(
+	ctx context.Context, registry *control.Registry, repositoryID, planPath string,
+) (*control.Project, PlanRef, error) {
 	repository, err := registry.Repository(ctx, repositoryID)
 	if err != nil || repository.Remote {
 		return registry.Everywhere(), PlanRef{Remote: repository.Path, Plan: planPath}, err
@@ -50,8 +52,12 @@ func OrderOf(o control.StartOptions) record.Order {
 
 func startOptions(o record.Order) control.StartOptions {
 	return control.StartOptions{
-		Launch: run.Launch{Options: o.Options, Steps: o.Steps, Reload: o.Reload, Merge: o.Merge, PullRequest: o.PullRequest, Follow: o.Follow},
-		Again:  o.Again, Branch: o.Branch, Worktree: o.Worktree,
+		Launch: run.Launch{
+			Options: o.Options, Steps: o.Steps, Reload: o.Reload, Merge: o.Merge, PullRequest: o.PullRequest, Follow: o.Follow,
+		},
+		Again:    o.Again,
+		Branch:   o.Branch,
+		Worktree: o.Worktree,
 	}
 }
 
@@ -129,7 +135,9 @@ func supersedes(order record.Order, job *record.Job) bool {
 
 // add saves a job for a run, in place of the replaced one if that is not nil. A run that has not
 // started is saved with it, and so are its steps if any are given.
-func (o Orders) add(ctx context.Context, r *record.Run, steps []*record.Step, order record.Order, replaced *record.Job) (*record.Job, error) {
+func (o Orders) add(
+	ctx context.Context, r *record.Run, steps []*record.Step, order record.Order, replaced *record.Job,
+) (*record.Job, error) {
 	job := o.jobFor(r)
 	issue(job, order)
 	job.Scheduled = replaced != nil && replaced.Scheduled

@@ -84,7 +84,9 @@ func Start(ctx context.Context, registry *control.Registry, options Options) (*Q
 		return nil, err
 	}
 	q.log = options.Log.With("worker", q.self.Name)
-	q.executor = &executor{registry: registry, name: q.self.Name, observe: func(runID string, e record.Event) { options.Observe(q.log, runID, e) }}
+	q.executor = &executor{registry: registry, name: q.self.Name, observe: func(runID string, e record.Event) {
+		options.Observe(q.log, runID, e)
+	}}
 	q.life, q.end = context.WithCancelCause(context.WithoutCancel(ctx))
 	beating, stopHeart := context.WithCancel(context.WithoutCancel(ctx))
 	q.stopHeart = stopHeart
@@ -94,7 +96,8 @@ func Start(ctx context.Context, registry *control.Registry, options Options) (*Q
 		if q.store.Shared() {
 			return nil, fmt.Errorf("start the queue: %w; the user in GATEKEEPER_DATABASE_URL must own the database", err)
 		}
-		return nil, fmt.Errorf("start the queue: %w; if %s is damaged, delete it: the store knows what was queued", err, q.file())
+		return nil, fmt.Errorf("start the queue: %w; if %s is damaged, delete it: the store knows what was queued",
+			err, q.file())
 	}
 	for _, chore := range []struct {
 		name  string
@@ -117,7 +120,9 @@ func Start(ctx context.Context, registry *control.Registry, options Options) (*Q
 
 // repeat does a chore now, and then at intervals and whenever early says. It logs a failure once for
 // as long as that lasts.
-func (q *Queue) repeat(ctx context.Context, chore string, every time.Duration, early chan struct{}, do func(context.Context) error) {
+func (q *Queue) repeat(
+	ctx context.Context, chore string, every time.Duration, early chan struct{}, do func(context.Context) error,
+) {
 	for failing := false; ; {
 		err := do(ctx)
 		if err != nil && !failing && ctx.Err() == nil {
@@ -176,7 +181,9 @@ func (q *Queue) Resume(ctx context.Context, runID string, order record.Order) er
 }
 
 // AddSchedule has a listed repository's plan run afresh at each tick.
-func (q *Queue) AddSchedule(ctx context.Context, repositoryID, planPath string, order record.Order, timing Timing) (*record.Schedule, error) {
+func (q *Queue) AddSchedule(
+	ctx context.Context, repositoryID, planPath string, order record.Order, timing Timing,
+) (*record.Schedule, error) {
 	p, ref, err := planIn(ctx, q.registry, repositoryID, planPath)
 	if err != nil {
 		return nil, err

@@ -51,8 +51,14 @@ func (s Schedules) Add(ctx context.Context, ref PlanRef, order record.Order, tim
 	job := NewOrders(s.Project).jobFor(pattern.Run)
 	job.Order = order
 	schedule := &record.Schedule{
-		ID: control.NewRunID(), Cron: strings.Join(strings.Fields(timing.Cron), " "), Zone: cron.Zone.String(), Until: timing.Until,
-		Job: *job, Run: *pattern.Run, Steps: pattern.Steps, LastTick: time.Now().Truncate(time.Microsecond),
+		ID:       control.NewRunID(),
+		Cron:     strings.Join(strings.Fields(timing.Cron), " "),
+		Zone:     cron.Zone.String(),
+		Until:    timing.Until,
+		Job:      *job,
+		Run:      *pattern.Run,
+		Steps:    pattern.Steps,
+		LastTick: time.Now().Truncate(time.Microsecond),
 	}
 	return schedule, s.Store.AddSchedule(ctx, schedule)
 }

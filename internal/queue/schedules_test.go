@@ -96,7 +96,8 @@ func TestATickThatOverlapsTheLastRunIsSkipped(t *testing.T) {
 	first := c.at("2030-01-01 13:00 +00", record.TickQueued)
 	c.finish(c.at("2030-01-01 14:00 +00", record.TickOverlapped))
 	c.at("2030-01-01 14:10 +00", "")
-	if jobs := c.at("2030-01-01 15:00 +00", record.TickQueued); len(jobs) != 1 || jobs[0].RunID == first[0].RunID || jobs[0].Lane() == first[0].Lane() {
+	if jobs := c.at("2030-01-01 15:00 +00", record.TickQueued); len(jobs) != 1 || jobs[0].RunID == first[0].RunID ||
+		jobs[0].Lane() == first[0].Lane() {
 		t.Errorf("got %+v after %+v", jobs[0], first[0])
 	}
 }
@@ -121,13 +122,15 @@ func (c clockwork) warning() string {
 func TestATickNeverReplacesARunThatWaitsForAPerson(t *testing.T) {
 	c := newClockwork(t, Timing{Cron: "@hourly", Zone: "UTC"}, "2030-01-01 12:00 +00", onBranch)
 	told := filepath.Join(t.TempDir(), "told")
-	c.must(os.WriteFile(c.g.Home.ConfigFile(), fmt.Appendf(nil, "[notify]\ncommand = ['sh', '-c', 'cat >> %s']\n", told), 0o600))
+	c.must(os.WriteFile(c.g.Home.ConfigFile(), fmt.Appendf(nil, "[notify]\ncommand = ['sh', '-c', 'cat >> %s']\n",
+		told), 0o600))
 	c.startWorker()
 	c.stop(c.at("2030-01-01 13:00 +00", record.TickQueued)[0], record.CauseDeadline)
 	second := c.at("2030-01-01 14:00 +00", record.TickQueued)
 	c.stop(second[0], record.CauseApproval)
 	for _, now := range []string{"2030-01-01 15:00 +00", "2030-01-01 16:00 +00"} {
-		if jobs := c.at(now, record.TickBlocked); len(jobs) > 0 || !strings.Contains(c.warning(), second[0].RunID+" of this plan waits for you") {
+		if jobs := c.at(now, record.TickBlocked); len(jobs) > 0 ||
+			!strings.Contains(c.warning(), second[0].RunID+" of this plan waits for you") {
 			t.Errorf("got %v, and the warning %q", jobs, c.warning())
 		}
 	}
@@ -143,10 +146,15 @@ func TestATickNeverReplacesARunThatWaitsForAPerson(t *testing.T) {
 
 func TestARunIsInTheWayOfAScheduleThatWouldCancelIt(t *testing.T) {
 	c := newClockwork(t, Timing{Cron: "@hourly", Zone: "UTC"}, "2030-01-01 12:00 +00")
-	byHand := &record.Run{ID: "by-hand", Origin: "/src/app", Clone: "c", Plan: "plan.md", Branch: "own", Worktree: true, State: record.RunPaused}
+	byHand := &record.Run{
+		ID: "by-hand", Origin: "/src/app", Clone: "c", Plan: "plan.md",
+		Branch: "own", Worktree: true, State: record.RunPaused,
+	}
 	c.must(c.g.Store.Save(t.Context(), byHand, store.Change{}))
 	for order, want := range map[record.Order]bool{{Worktree: true}: true, {Branch: "own"}: true, {}: false, {Worktree: true, Branch: "other"}: false} {
-		got, err := runInTheWay(t.Context(), c.g.Store, &record.Job{Origin: "/src/app", Clone: "c", Plan: "plan.md", Order: order})
+		got, err := runInTheWay(t.Context(), c.g.Store, &record.Job{
+			Origin: "/src/app", Clone: "c", Plan: "plan.md", Order: order,
+		})
 		if err != nil || (got != nil) != want {
 			t.Errorf("%+v: got %v, %v", order, got, err)
 		}
@@ -167,7 +175,8 @@ func TestAScheduleWarnsOfARunThatCouldNotStartAndTriesAgain(t *testing.T) {
 
 func TestRemovingARepositoryRemovesItsSchedules(t *testing.T) {
 	c := newClockwork(t, Timing{Cron: "@hourly", Zone: "UTC"}, "2030-01-01 12:00 +00")
-	other, err := c.g.Add(t.Context(), PlanRef{Remote: "example.com:other.git", Plan: "plan.md"}, record.Order{}, Timing{Cron: "@daily", Zone: "UTC"})
+	other, err := c.g.Add(t.Context(), PlanRef{Remote: "example.com:other.git", Plan: "plan.md"}, record.Order{},
+		Timing{Cron: "@daily", Zone: "UTC"})
 	c.must(err)
 	c.startWorker()
 	c.must(c.g.Registry().RemoveRepository(t.Context(), control.RepositoryAt("example.com:app.git").ID))

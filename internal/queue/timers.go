@@ -35,7 +35,9 @@ func (q *Queue) keepSchedules(ctx context.Context) error {
 		}
 	}
 	for _, schedule := range wanted {
-		known := slices.ContainsFunc(installed, func(had dbos.WorkflowSchedule) bool { return had.ScheduleName == schedule.ID })
+		known := slices.ContainsFunc(installed, func(had dbos.WorkflowSchedule) bool {
+			return had.ScheduleName == schedule.ID
+		})
 		failures = append(failures, q.keepSchedule(ctx, schedule, known))
 	}
 	return errors.Join(failures...)
@@ -49,7 +51,8 @@ func (q *Queue) keepSchedule(ctx context.Context, schedule *record.Schedule, kno
 	case !known:
 		return dbos.ApplySchedules(q.engine, []dbos.ScheduleSpec{{
 			// DBOS counts seconds too.
-			ScheduleName: schedule.ID, Schedule: "0 " + cron.Fields, CronTimezone: schedule.Zone, WorkflowName: tickWorkflow, Context: schedule.ID,
+			ScheduleName: schedule.ID, Schedule: "0 " + cron.Fields,
+			CronTimezone: schedule.Zone, WorkflowName: tickWorkflow, Context: schedule.ID,
 		}})
 	case q.self.Takes(&schedule.Job) && time.Since(cron.Next(schedule.LastTick)) > overdue:
 		return q.fire(ctx, schedule.ID)
@@ -68,7 +71,8 @@ func (q *Queue) tick(ctx dbos.Context, input dbos.ScheduledWorkflowInput) (any, 
 func (q *Queue) fire(ctx context.Context, id string) error {
 	schedule, err := NewSchedules(q.registry.Everywhere()).Tick(ctx, id, time.Now())
 	if schedule != nil {
-		q.log.Info("a schedule ticked", "schedule", id, "tick", schedule.LastTick, "result", schedule.Result, "run", schedule.LastRun)
+		q.log.Info("a schedule ticked", "schedule", id, "tick", schedule.LastTick, "result", schedule.Result, "run",
+			schedule.LastRun)
 		nudge(q.wake)
 	}
 	return err

@@ -242,7 +242,8 @@ const (
 	ActivityCommitting Activity = "committing"
 )
 
-// Wait describes a run that is waiting for its agent to become available, between attempts, for its pull request, or in the queue.
+// Wait describes a run that is waiting for its agent to become available, between attempts, for its pull
+// request, or in the queue.
 type Wait struct {
 	Until  time.Time `json:"until"`
 	Reason string    `json:"reason"`

@@ -65,7 +65,9 @@ func (d *desk) source(work record.Work) (brief.Source, error) {
 }
 
 // write returns the prompt for the attempt that a step has just been given, which starts from some work.
-func (b briefer) write(ctx context.Context, step *record.Step, earlier []*record.Attempt, work record.Work, traits agent.Traits) (brief.Brief, error) {
+func (b briefer) write(
+	ctx context.Context, step *record.Step, earlier []*record.Attempt, work record.Work, traits agent.Traits,
+) (brief.Brief, error) {
 	state, settings := b.state(), b.inputs.config
 	if b.withoutCode {
 		settings.Context.Enabled = false
@@ -161,7 +163,9 @@ func notesFor(state policy.State, step *record.Step) []string {
 
 // NextBrief returns the brief for the next attempt at a step, and changes nothing. The run is one
 // that has been saved, or else a draft with its steps; repo is nil outside a git checkout.
-func NextBrief(ctx context.Context, host Host, repo *git.Repo, run *record.Run, steps []*record.Step, pick func([]*record.Step) (*record.Step, error)) (brief.Brief, error) {
+func NextBrief(
+	ctx context.Context, host Host, repo *git.Repo, run *record.Run, steps []*record.Step, pick func([]*record.Step) (*record.Step, error),
+) (brief.Brief, error) {
 	s := newSession(ctx, host, run, repo)
 	env := &check.Env{Baseline: run.Options.Baseline}
 	if err := imagine(s, env, steps); err != nil {

@@ -110,7 +110,8 @@ func (c catcher) gate(ctx context.Context, tree git.Tree) ([]record.GateResult, 
 // user has said to go on without them.
 func (c catcher) takeIn(ctx context.Context, other namedTip, isBase bool) (policy.Event, error) {
 	head := c.run().Head
-	if has, err := c.line.Repo.Contains(c.ctx, head, other.commit); err != nil || has || c.state().HasDeclinedMerge(other.commit) {
+	if has, err := c.line.Repo.Contains(c.ctx, head, other.commit); err != nil || has ||
+		c.state().HasDeclinedMerge(other.commit) {
 		return nil, err
 	}
 	commit := other.commit

@@ -28,7 +28,8 @@ func (p *planFile) claimsIn(files claimFiles) (progress.Claims, []string, error)
 		ticked = progress.Ticked(revised.Written, reading)
 	}
 	c, _ := checkpoint.Parse(files.checkpoint, checkpoint.File) // updateCheckpoint names a damaged one.
-	written, warnings, err := progress.Claimed(p.ctx, p.line.Repo, queryFor(p.run(), revised.Written), revised.AsWritten(steps), ticked, c)
+	written, warnings, err := progress.Claimed(p.ctx, p.line.Repo, queryFor(p.run(), revised.Written),
+		revised.AsWritten(steps), ticked, c)
 	claims := progress.Claims{}
 	for _, step := range steps {
 		claims[step.ID] = written[revised.Source(step.Position).ID]
@@ -102,7 +103,11 @@ func (p *planFile) startCheckpoint() {
 	if _, present, _ := checkpoint.ReadText(run.Origin, checkpoint.File); present || run.Remote != nil || p.isAway() {
 		return
 	}
-	c := &checkpoint.Checkpoint{PlanFile: run.Plan, PhaseName: run.Title, Notes: "A run of this plan stopped for a person; `gatekeeper summary` says why."}
+	c := &checkpoint.Checkpoint{
+		PlanFile:  run.Plan,
+		PhaseName: run.Title,
+		Notes:     "A run of this plan stopped for a person; `gatekeeper summary` says why.",
+	}
 	c.Touch(time.Now())
 	if err := checkpoint.WriteText(run.Origin, checkpoint.File, c.Text()); err != nil {
 		p.warn("No checkpoint was saved: %v.", err)

@@ -23,7 +23,9 @@ import (
 type counsel struct{ *session }
 
 // inquiryOf is how a read-only agent is called for an attempt or a consultation, on files whose last commit is base.
-func inquiryOf(s *session, step *record.Step, a *record.Attempt, base git.CommitID, who agent.Agent, role agent.Role, logName string) advisor.Inquiry {
+func inquiryOf(
+	s *session, step *record.Step, a *record.Attempt, base git.CommitID, who agent.Agent, role agent.Role, logName string,
+) advisor.Inquiry {
 	ws, caller := s.desk.ws, callerFor(s, step, a)
 	q := advisor.Inquiry{Tries: 2, Workspace: ws}
 	q.Call = func(ctx context.Context, prompt string, try int) (agent.Result, string, error) {
@@ -46,7 +48,8 @@ func inquiryOf(s *session, step *record.Step, a *record.Attempt, base git.Commit
 			return err
 		}
 		ref, err := s.desk.keep(s.refName(a, string(role)), base, tree)
-		s.journal.AddOnce(record.Warning("The agent that was asked to %s changed %s. That is undone, and kept as %s.", role, text.Paths(paths), cmp.Or(string(ref), "the last commit")))
+		s.journal.AddOnce(record.Warning("The agent that was asked to %s changed %s. That is undone, and kept as %s.",
+			role, text.Paths(paths), cmp.Or(string(ref), "the last commit")))
 		return err
 	}
 	return q
@@ -89,7 +92,9 @@ func (c counsel) gather(step *record.Step, triggers []record.Trigger) (stuck adv
 }
 
 // ask puts a question. If no answer comes, it returns the event that says why.
-func (c counsel) ask(ctx context.Context, step *record.Step, stuck advisor.Stuck, role agent.Role, read func(file string) error) (policy.Event, error) {
+func (c counsel) ask(
+	ctx context.Context, step *record.Step, stuck advisor.Stuck, role agent.Role, read func(file string) error,
+) (policy.Event, error) {
 	if err := c.record(policy.Consulting{}); err != nil {
 		return nil, err
 	}
@@ -111,7 +116,8 @@ func (c counsel) ask(ctx context.Context, step *record.Step, stuck advisor.Stuck
 		return policy.Unanswered{Fault: down.Fault}, nil
 	}
 	if unusable, ok := errors.AsType[*advisor.UnusableError](err); ok {
-		return policy.Unanswered{Reason: fmt.Sprintf("the agent that was asked to %s it gave no usable answer: %s", role, unusable.Complaint)}, nil
+		return policy.Unanswered{Reason: fmt.Sprintf("the agent that was asked to %s it gave no usable answer: %s",
+			role, unusable.Complaint)}, nil
 	}
 	return nil, err
 }
@@ -175,7 +181,8 @@ func (c counsel) checkMayReplan(step *record.Step) string {
 		return fmt.Sprintf("it has come from %s already, which is the limit (replan.max_depth)", text.Count(depth, "replan"))
 	}
 	if c.room() < 1 {
-		return fmt.Sprintf("replanning has added %s already, which is the limit (replan.max_steps)", text.Count(limits.MaxSteps, "step"))
+		return fmt.Sprintf("replanning has added %s already, which is the limit (replan.max_steps)",
+			text.Count(limits.MaxSteps, "step"))
 	}
 	return ""
 }
@@ -207,7 +214,8 @@ func askOfStopped(ctx context.Context, host Host, run *record.Run, action policy
 	}
 	step := s.state().Step(action.Step)
 	if step.Settled() || step.Held() {
-		return nil, fmt.Errorf("step %d (%s) has passed its gates or is settled, so there is nothing to reconsider", step.Position, step.Title)
+		return nil, fmt.Errorf("step %d (%s) has passed its gates or is settled, so there is nothing to reconsider",
+			step.Position, step.Title)
 	}
 	if action.Kind == policy.Diagnose {
 		action.Triggers = policy.Triggers(step, s.state().AttemptsAt(step), s.loop.limits.Thresholds)

@@ -75,7 +75,9 @@ func (c courier) merge(ctx context.Context, run *record.Run) (policy.Event, erro
 	if err != nil {
 		return nil, err
 	}
-	err = target.Land(c.ctx, branch.Landing{From: tip, To: commit, Subject: "merge", Replaceable: c.planFile.differsOnlyInTicks(commit)})
+	err = target.Land(c.ctx, branch.Landing{
+		From: tip, To: commit, Subject: "merge", Replaceable: c.planFile.differsOnlyInTicks(commit),
+	})
 	if errors.Is(err, branch.ErrMoved) {
 		c.notice("%s moved while the gates ran, so the merge is checked again.", target.Name)
 		return policy.Overtaken{}, nil

@@ -87,7 +87,8 @@ func (d *desk) readOverlay() (map[string]workspace.File, error) {
 	if filepath.IsLocal(name) {
 		places = append(places, name)
 	}
-	if hooks, inside := strings.CutPrefix(repo.HooksDir, repo.Root+"/"); inside && !strings.HasPrefix(repo.HooksDir, repo.CommonDir+"/") {
+	if hooks, inside := strings.CutPrefix(repo.HooksDir, repo.Root+"/"); inside &&
+		!strings.HasPrefix(repo.HooksDir, repo.CommonDir+"/") {
 		places = append(places, hooks)
 	}
 	for i, place := range places {

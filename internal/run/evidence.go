@@ -33,7 +33,8 @@ func (e *evidence) learn(secrets []secret.Secret) error {
 	}
 	e.mask.Learn(secrets)
 	known := e.mask.Spellings()
-	return errors.Join(e.Store.Redact(e.ctx, e.line.RunID, known), e.maskLogs(nil), index.Forget(e.Home, e.line.Repo.CommonDir, known))
+	return errors.Join(e.Store.Redact(e.ctx, e.line.RunID, known), e.maskLogs(nil),
+		index.Forget(e.Home, e.line.Repo.CommonDir, known))
 }
 
 // seal masks the files of some attempts that have moved on, and copies them out.

@@ -54,7 +54,9 @@ func (f *follower) follow(ctx context.Context, _ policy.Action, _ *record.Step) 
 	}
 	f.read = true
 	return policy.Followed{Head: place.Head, Aside: place.Aside, History: &policy.History{
-		Steps: steps, Debt: history.Debt(f.inputs.query()), Revisions: history.Revisions(queryFor(run, f.inputs.plan.Written)),
+		Steps:     steps,
+		Debt:      history.Debt(f.inputs.query()),
+		Revisions: history.Revisions(queryFor(run, f.inputs.plan.Written)),
 	}}, nil
 }
 
@@ -98,7 +100,9 @@ func lacksSteps(s *session, commit, other git.CommitID) (bool, error) {
 }
 
 // RecordsAt returns what the history that leads to a commit says of a run's steps.
-func RecordsAt(ctx context.Context, repo *git.Repo, run *record.Run, p *plan.Plan, commit git.CommitID) (map[string]record.Progress, error) {
+func RecordsAt(
+	ctx context.Context, repo *git.Repo, run *record.Run, p *plan.Plan, commit git.CommitID,
+) (map[string]record.Progress, error) {
 	history, err := progress.Read(ctx, repo, commit)
 	return RecordsIn(history, run, p), err
 }

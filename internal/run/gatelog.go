@@ -20,7 +20,8 @@ type gateLog struct {
 
 func (l gateLog) Add(events ...record.Event) {
 	for _, e := range events {
-		if aboutGate := e.Kind == record.EventGateStarted || e.Kind == record.EventGateFinished; aboutGate && l.attempt != nil {
+		if aboutGate := e.Kind == record.EventGateStarted ||
+			e.Kind == record.EventGateFinished; aboutGate && l.attempt != nil {
 			e.Step, e.Attempt = l.state().Step(l.attempt.StepKey).Position, l.attempt.Number
 		}
 		l.journal.Add(e)

@@ -61,7 +61,9 @@ func header(s policy.State, in *inputs, verb string, profile agent.Profile) reco
 	if done > 0 {
 		size += fmt.Sprintf(", %d already done", done)
 	}
-	e := record.Event{Kind: record.EventRunStarted, Text: fmt.Sprintf("%s %s: %s (%s, %s)", verb, run.ID, run.Title, run.Plan, size)}
+	e := record.Event{
+		Kind: record.EventRunStarted, Text: fmt.Sprintf("%s %s: %s (%s, %s)", verb, run.ID, run.Title, run.Plan, size),
+	}
 	row := func(label string, values ...string) {
 		for _, value := range values {
 			if value != "" {

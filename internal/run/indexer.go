@@ -49,7 +49,8 @@ func startIndexer(ctx context.Context, source brief.Source, trees *git.Trees) (i
 			return ix, false
 		case <-time.After(50 * time.Millisecond):
 		}
-		if waited := time.Since(began); waited > firstPatience && backlog.Load() > largeBacklog || limit > 0 && waited > limit {
+		if waited := time.Since(began); waited > firstPatience && backlog.Load() > largeBacklog ||
+			limit > 0 && waited > limit {
 			ix.outdated = true // The agent will be changing the files as they are read.
 			return ix, true
 		}

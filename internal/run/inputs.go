@@ -85,7 +85,9 @@ func LimitsOf(c config.Config) policy.Limits {
 func (in *inputs) path(name string) string {
 	run := in.session.run()
 	user, project := config.Files(in.session.Home, run.Origin)
-	return map[string]string{frozenPlan: plan.File(run.Origin, run.Plan), frozenUserConfig: user, frozenProjectConfig: project}[name]
+	return map[string]string{
+		frozenPlan: plan.File(run.Origin, run.Plan), frozenUserConfig: user, frozenProjectConfig: project,
+	}[name]
 }
 
 func (in *inputs) describe(name string) string {

@@ -194,7 +194,9 @@ func changed[T any](before, after []*T) (items []*T) {
 }
 
 func (j *journal) maskEvents(events []record.Event) {
-	agentsOwn := []record.EventKind{record.EventAgentText, record.EventToolCall, record.EventToolRefused, record.EventContextRequest}
+	agentsOwn := []record.EventKind{
+		record.EventAgentText, record.EventToolCall, record.EventToolRefused, record.EventContextRequest,
+	}
 	var all, agents []*string
 	for i, e := range events {
 		events[i].Details = slices.Clone(e.Details)

@@ -24,16 +24,22 @@ func checkStep(s *session, step *record.Step) check.Step {
 	last, lastAttempt := policy.IsLast(state.Steps, step), step.Attempts >= step.Allowance
 	wasRed := slices.ContainsFunc(state.Run.Gates, func(g record.Gate) bool { return g.WasRed })
 	return check.Step{
-		Key: step.Key, Commands: written.Commands, Last: last,
-		Tolerant: !state.Run.Debt.Empty() || state.Run.Options.Baseline || wasRed,
-		Text:     written.Title + "\n" + written.Body, OldTestsDue: last && step.Added == "" && step.Earlier == nil && !lastAttempt && !wasSentBack(state.AttemptsAt(step)),
-		Creates: written.Creates(), LastAttempt: lastAttempt,
+		Key:         step.Key,
+		Commands:    written.Commands,
+		Last:        last,
+		Tolerant:    !state.Run.Debt.Empty() || state.Run.Options.Baseline || wasRed,
+		Text:        written.Title + "\n" + written.Body,
+		OldTestsDue: last && step.Added == "" && step.Earlier == nil && !lastAttempt && !wasSentBack(state.AttemptsAt(step)),
+		Creates:     written.Creates(),
+		LastAttempt: lastAttempt,
 	}
 }
 
 // wasSentBack reports whether a gate has failed one of a step's attempts, or a person has taken it over.
 func wasSentBack(attempts []*record.Attempt) bool {
-	return slices.ContainsFunc(attempts, func(a *record.Attempt) bool { return len(record.RedGates(a.Gates)) > 0 || a.ByHand() })
+	return slices.ContainsFunc(attempts, func(a *record.Attempt) bool {
+		return len(record.RedGates(a.Gates)) > 0 || a.ByHand()
+	})
 }
 
 // check judges a step's work, with its tick in it.
@@ -140,7 +146,8 @@ func (j judge) reviewOf(step *record.Step, a *record.Attempt, work record.Work, 
 		Inquiry: inquiry,
 		Request: func() advisor.Review {
 			return advisor.Review{
-				Plan: j.inputs.plan.Plan, Step: j.inputs.step(step), Notes: notesFor(j.state(), step), VerdictTool: reviewer.Traits().ReportTool,
+				Plan: j.inputs.plan.Plan, Step: j.inputs.step(step),
+				Notes: notesFor(j.state(), step), VerdictTool: reviewer.Traits().ReportTool,
 			}
 		},
 	}

@@ -20,7 +20,9 @@ type keeper struct{ *session }
 
 // take keeps what an attempt left of some work. If the attempt has damaged the workspace's history, its
 // files are no step's work: the step starts afresh, and rejection says why.
-func (k keeper) take(a *record.Attempt, before record.Work, left attempt.Left) (taken policy.Left, rejection string, err error) {
+func (k keeper) take(
+	a *record.Attempt, before record.Work, left attempt.Left,
+) (taken policy.Left, rejection string, err error) {
 	work := before
 	work.Tree = left.Tree
 	if err := k.followPlan(&work, &left.Changes); err != nil {
@@ -52,7 +54,8 @@ func (k keeper) take(a *record.Attempt, before record.Work, left attempt.Left) (
 		if merge := k.run().MergeOf(k.state().Step(a.StepKey)); merge != nil {
 			taken.Work = merge.Work
 		}
-		return taken, fmt.Sprintf("it %s, so the step's starting files were restored; what it did is kept as %s", damage, taken.HistoryRef), nil
+		return taken, fmt.Sprintf("it %s, so the step's starting files were restored; what it did is kept as %s",
+			damage, taken.HistoryRef), nil
 	}
 	if taken.Folded = left.Drift.Commits; taken.HistoryRef != "" {
 		k.notice("Folding %s made during the attempt into the step's own; the originals are kept as %s.",
@@ -67,9 +70,12 @@ func (k keeper) take(a *record.Attempt, before record.Work, left attempt.Left) (
 }
 
 func (k keeper) warnOfIgnored(changes workspace.Changes) {
-	changedRules := slices.ContainsFunc(changes.Paths(), func(path string) bool { return filepath.Base(path) == ".gitignore" })
+	changedRules := slices.ContainsFunc(changes.Paths(), func(path string) bool {
+		return filepath.Base(path) == ".gitignore"
+	})
 	if changedRules && len(changes.Withheld) > 0 {
-		k.journal.AddOnce(record.Warning("These were ignored when the run began, so they stay out of its commits: %s.", text.Paths(changes.Withheld)))
+		k.journal.AddOnce(record.Warning("These were ignored when the run began, so they stay out of its commits: %s.",
+			text.Paths(changes.Withheld)))
 	}
 }
 
@@ -121,7 +127,8 @@ func (k keeper) keepExempt(a *record.Attempt, base git.CommitID, changes workspa
 	paths := changes.Exempt
 	if file, found := workspace.ReadFile(filepath.Join(ws.Root, name)); found && slices.Contains(paths, name) &&
 		meaning(frozenPlan, text.Decode(file.Content)) == meaning(frozenPlan, k.inputs.texts[frozenPlan]) {
-		k.journal.AddOnce(record.Warning("Boxes were ticked in %s %s. That completes nothing, so the ticks were taken back.", name, when))
+		k.journal.AddOnce(record.Warning("Boxes were ticked in %s %s. That completes nothing, so the ticks were taken back.",
+			name, when))
 		paths = slices.DeleteFunc(slices.Clone(paths), func(path string) bool { return path == name })
 	}
 	if len(paths) == 0 {
@@ -201,7 +208,8 @@ func (k keeper) takeEdits(left workspace.View) error {
 	case err != nil:
 		return err
 	case found.Drift.Damage != "":
-		k.warn("Someone %s in the workspace, so its files are not taken for the step's. They are kept as %s.", found.Drift.Damage, history)
+		k.warn("Someone %s in the workspace, so its files are not taken for the step's. They are kept as %s.",
+			found.Drift.Damage, history)
 		return nil
 	case found.Tree == left.Tree, found.Tree == work.Tree:
 		return nil

@@ -206,7 +206,8 @@ func (l lander) recordMarks(ctx context.Context, _ policy.Action, _ *record.Step
 		return nil, err
 	}
 	if rejection != nil {
-		l.warn("The %s rejected the empty commit that records skipped and confirmed steps, so only the store knows of them.", rejection.Name)
+		l.warn("The %s rejected the empty commit that records skipped and confirmed steps, so only the store knows of them.",
+			rejection.Name)
 		return policy.Done{}, nil
 	}
 	commit, err := l.line.Commit(l.ctx, work.Tree, message, work.Base)

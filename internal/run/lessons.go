@@ -47,7 +47,8 @@ func (l *lessons) learn(step *record.Step, success bool) {
 	files := attempts[len(attempts)-1].Files
 	outcome := record.StepOutcome{
 		RunID: state.Run.ID, StepKey: step.Key, Title: step.Title, Files: files[:min(len(files), 20)], Success: success,
-		Attempts: step.Attempts, Elapsed: step.Elapsed, CostUSD: step.Usage.CostUSD, Blockers: policy.BlockerTypes(attempts), At: time.Now(),
+		Attempts: step.Attempts, Elapsed: step.Elapsed, CostUSD: step.Usage.CostUSD,
+		Blockers: policy.BlockerTypes(attempts), At: time.Now(),
 		Approach: text.Line(step.Advice.Chosen, memory.MaxLength),
 	}
 	l.load()

@@ -29,7 +29,9 @@ func (j judge) checkPlanCommands() error {
 	for _, command := range commands {
 		if dirs := gate.Misplaced(command.Run, p.Text, j.desk.ws.Root, files); len(dirs) > 0 {
 			reason := fmt.Sprintf("the plan's command `%s` cannot start in the checkout's root, where it is run, but could in %s; write it as `%s`",
-				text.Line(command.Run, 200), text.Paths(dirs), gate.Command(record.Gate{Dir: dirs[0], Run: text.Line(command.Run, 200)}))
+				text.Line(command.Run, 200), text.Paths(dirs), gate.Command(record.Gate{
+					Dir: dirs[0], Run: text.Line(command.Run, 200),
+				}))
 			return pause(record.CauseGate, reason, j.resumeRemedy("continue, once you have corrected the plan"))
 		}
 	}

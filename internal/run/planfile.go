@@ -121,7 +121,8 @@ func (p *planFile) follow(before, after policy.State) {
 		})
 	}
 	// What the user has put there since the run stopped is for `resume` to adopt.
-	if onDisk, _, _ := checkpoint.ReadText(after.Run.Origin, checkpoint.File); after.Session.Mode == policy.Working || onDisk == p.checkpointSeen {
+	if onDisk, _, _ := checkpoint.ReadText(after.Run.Origin, checkpoint.File); after.Session.Mode == policy.Working ||
+		onDisk == p.checkpointSeen {
 		p.updateCheckpoint(before.Run.Plan)
 	}
 }

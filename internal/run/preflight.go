@@ -19,9 +19,13 @@ import (
 	"gatekeeper/internal/text"
 )
 
-// launch takes this time's flags, and finds the problems that would otherwise show only after an agent had done its work.
+// launch takes this time's flags, and finds the problems that would otherwise show only after an agent had done
+// its work.
 func (s starter) launch(launch Launch, switchBranch bool) (agent.Profile, error) {
-	launched := policy.Launched{Options: launch.Options, Merge: launch.Merge, PullRequest: launch.PullRequest, Follow: launch.Follow, Switch: switchBranch}
+	launched := policy.Launched{
+		Options: launch.Options, Merge: launch.Merge,
+		PullRequest: launch.PullRequest, Follow: launch.Follow, Switch: switchBranch,
+	}
 	if err := s.record(launched); err != nil {
 		return agent.Profile{}, err
 	}
@@ -116,8 +120,11 @@ func (s starter) checkStepAgent(step *record.Step) error {
 func (s starter) uncommitted() (dirty []string, exempt bool, err error) {
 	status, err := s.line.Repo.Status(s.ctx, "--ignore-submodules=untracked")
 	name := s.run().Plan
-	all := slices.Compact(slices.Sorted(slices.Values(slices.Concat(status.Changed, status.Staged, status.Untracked, status.Nested))))
-	dirty = slices.DeleteFunc(slices.Clone(all), func(path string) bool { return Exempt(name, path) || isOwnFolder(s.session, path) })
+	all := slices.Compact(slices.Sorted(slices.Values(slices.Concat(status.Changed, status.Staged, status.Untracked,
+		status.Nested))))
+	dirty = slices.DeleteFunc(slices.Clone(all), func(path string) bool {
+		return Exempt(name, path) || isOwnFolder(s.session, path)
+	})
 	return dirty, len(dirty) < len(all), err
 }
 
@@ -126,7 +133,9 @@ func (s starter) checkClean() error {
 	again := record.Remedy{Command: "gatekeeper run ...", Purpose: "then run the plan again"}
 	if ops := s.line.Repo.Operations(); len(ops) > 0 {
 		return pause(record.CauseCheckout, "a git "+ops[0].Command+" is in progress in the checkout",
-			record.Remedy{Command: "git " + ops[0].Command + " --continue", Purpose: "finish it, or give it up with --abort"}, again)
+			record.Remedy{
+				Command: "git " + ops[0].Command + " --continue", Purpose: "finish it, or give it up with --abort",
+			}, again)
 	}
 	dirty, exempt, err := s.uncommitted()
 	if err != nil || len(dirty) == 0 {
@@ -137,7 +146,9 @@ func (s starter) checkClean() error {
 		return err
 	}
 	if folders := FindUnignored(status.Untracked); slices.ContainsFunc(dirty, folders.Holds) {
-		return pause(record.CauseCheckout, folders.Problem(), record.Remedy{Command: folders.Command(), Purpose: "ignore them"}, again)
+		return pause(record.CauseCheckout, folders.Problem(), record.Remedy{
+			Command: folders.Command(), Purpose: "ignore them",
+		}, again)
 	}
 	stash := []string{"git", "stash", "push", "--include-untracked"}
 	if name := s.run().Plan; exempt {
@@ -147,5 +158,7 @@ func (s starter) checkClean() error {
 		}
 	}
 	return pause(record.CauseCheckout, "the run needs a clean tree, and these have uncommitted changes: "+text.Paths(dirty),
-		record.Remedy{Command: shellquote.Join(stash...), Purpose: "stash them; or commit them, or add them to .gitignore"}, again)
+		record.Remedy{
+			Command: shellquote.Join(stash...), Purpose: "stash them; or commit them, or add them to .gitignore",
+		}, again)
 }

@@ -51,7 +51,8 @@ func (j judge) switchBranch() error {
 		err = j.line.Switch(j.ctx)
 	}
 	if err != nil {
-		j.warn("Your checkout stays where it is, and the run commits to %s all the same: %s.", run.Branch, Refusal(err).Reason)
+		j.warn("Your checkout stays where it is, and the run commits to %s all the same: %s.",
+			run.Branch, Refusal(err).Reason)
 	}
 	return nil
 }
@@ -116,7 +117,8 @@ func chooseGates(s *session, root string, repo *git.Repo) ([]record.Gate, error)
 		s.journal.AddOnce(record.Warning("%s.", warning))
 	}
 	if len(choice.Omitted) > 0 {
-		s.journal.AddOnce(record.Notice("CI has %s that no gate runs; `gatekeeper doctor` says why.", text.Count(len(choice.Omitted), "step")))
+		s.journal.AddOnce(record.Notice("CI has %s that no gate runs; `gatekeeper doctor` says why.",
+			text.Count(len(choice.Omitted), "step")))
 	}
 	var earlier []record.Gate
 	if state.Run.Surveyed {

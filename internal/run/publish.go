@@ -90,7 +90,8 @@ func (p publisher) lookBeforePush(ctx context.Context, remote branch.Remote) (po
 }
 
 func (p publisher) rewritten(remote branch.Remote) error {
-	reason := fmt.Sprintf("%s has been rewritten since it was pushed, here or on %s, so nothing was pushed", p.line.Name, remote.Name)
+	reason := fmt.Sprintf("%s has been rewritten since it was pushed, here or on %s, so nothing was pushed",
+		p.line.Name, remote.Name)
 	pull := record.Remedy{
 		Command: shellquote.Join("git", "pull", "--rebase", remote.Name, p.line.Name),
 		Purpose: "take what is there; or push yours with --force-with-lease",

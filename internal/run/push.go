@@ -57,7 +57,8 @@ func pushPatiently(ctx context.Context, s *session, commit git.CommitID) error {
 		}
 		personWaits := s.state().Session.Mode != policy.Working && retry.rest > time.Second
 		if refusals == refusedPushes || time.Since(began) > remotePatience || personWaits {
-			return pause(record.CausePush, fmt.Sprintf("a commit passed its gates, but %s could not be pushed to %s", s.line.Name, url),
+			return pause(record.CausePush, fmt.Sprintf("a commit passed its gates, but %s could not be pushed to %s",
+				s.line.Name, url),
 				s.resumeRemedy("push it again; no attempt was spent")).with(text.LastLines(failure.Error(), 8)...)
 		}
 		s.journal.AddOnce(record.Notice("The push failed, and will be tried again: %s", text.Line(failure.Error(), 300)))

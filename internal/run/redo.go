@@ -16,7 +16,8 @@ import (
 // redoer sends finished steps back to an agent.
 type redoer struct{ *session }
 
-// plan takes the steps' commits off the branch if nobody else can have them, and otherwise adds steps that change their work.
+// plan takes the steps' commits off the branch if nobody else can have them, and otherwise adds steps that
+// change their work.
 func (r redoer) plan(_ context.Context, action policy.Action, _ *record.Step) (policy.Event, error) {
 	state := r.state()
 	var steps []*record.Step

@@ -13,7 +13,9 @@ func (in *inputs) addRetitled(formerly map[string]string) {
 	for _, id := range formerly {
 		matched[id] = true
 	}
-	gone := slices.DeleteFunc(slices.Clone(s.state().Steps), func(step *record.Step) bool { return matched[step.ID] || step.Commit == "" })
+	gone := slices.DeleteFunc(slices.Clone(s.state().Steps), func(step *record.Step) bool {
+		return matched[step.ID] || step.Commit == ""
+	})
 	if len(gone) == 0 || s.line.Repo == nil {
 		return
 	}

@@ -49,7 +49,9 @@ func (c counsel) usefulWork(step *record.Step, discard []string) (*record.Work, 
 	if err != nil {
 		return nil, "", err
 	}
-	useful, err := c.line.Repo.Graft(c.ctx, work.Tree, base, func(path string) bool { return slices.Contains(discard, path) })
+	useful, err := c.line.Repo.Graft(c.ctx, work.Tree, base, func(path string) bool {
+		return slices.Contains(discard, path)
+	})
 	switch {
 	case err != nil:
 		return nil, "", err
@@ -72,7 +74,8 @@ func (c counsel) keepRevision(run *record.Run, revision record.Revision) error {
 	}
 	trailers := progress.TrailersOf(run)
 	trailers.Marks = append(slices.Clone(run.Marks), record.Mark{Kind: record.MarkRevised, Revision: &revision})
-	_, err = c.line.KeepWith(c.ctx, c.refName(nil, pendingRevisions), progress.Message("gatekeeper revisions", "", trailers), tree, run.Head)
+	_, err = c.line.KeepWith(c.ctx, c.refName(nil, pendingRevisions),
+		progress.Message("gatekeeper revisions", "", trailers), tree, run.Head)
 	return err
 }
 

@@ -97,7 +97,8 @@ func (r rewinder) undoing(state policy.State) (record.Position, error) {
 	}
 	// The steps have been done again since a redo.
 	if _, err := r.retreatTo(state, last.After.Head); err != nil {
-		return record.Position{}, fmt.Errorf("the redo cannot be undone: %w; all that it took back is kept as %s", err, last.Ref)
+		return record.Position{}, fmt.Errorf("the redo cannot be undone: %w; all that it took back is kept as %s",
+			err, last.Ref)
 	}
 	return last.Before, nil
 }
@@ -132,10 +133,15 @@ func (r rewinder) before(state policy.State, step *record.Step, number int) (to 
 }
 
 // attemptNumbered returns a copy of an attempt whose tree has no tick, and is kept anew.
-func (r rewinder) attemptNumbered(state policy.State, step *record.Step, number int, back policy.Retreat) (*record.Attempt, error) {
-	attempts := slices.DeleteFunc(state.AttemptsAt(step), func(a *record.Attempt) bool { return a.Number != number || a.Tree == "" })
+func (r rewinder) attemptNumbered(
+	state policy.State, step *record.Step, number int, back policy.Retreat,
+) (*record.Attempt, error) {
+	attempts := slices.DeleteFunc(state.AttemptsAt(step), func(a *record.Attempt) bool {
+		return a.Number != number || a.Tree == ""
+	})
 	if len(attempts) == 0 {
-		return nil, fmt.Errorf("step %d has no attempt %d; `%s` lists those it has", step.Position, number, state.Run.Command(fmt.Sprint("attempts ", step.Position)))
+		return nil, fmt.Errorf("step %d has no attempt %d; `%s` lists those it has",
+			step.Position, number, state.Run.Command(fmt.Sprint("attempts ", step.Position)))
 	}
 	a := *attempts[len(attempts)-1]
 	if a.Base != back.Head {
@@ -178,7 +184,8 @@ func (r rewinder) retreatTo(state policy.State, head git.CommitID) (policy.Retre
 		return back, err
 	}
 	oldest := commits[len(commits)-1].ID
-	remote, err := r.line.Repo.Run(r.ctx, "for-each-ref", "--count=1", "--format=%(refname:short)", "--contains", string(oldest), "refs/remotes/")
+	remote, err := r.line.Repo.Run(r.ctx, "for-each-ref", "--count=1", "--format=%(refname:short)", "--contains",
+		string(oldest), "refs/remotes/")
 	if err != nil {
 		return back, err
 	}
@@ -219,8 +226,12 @@ func (r rewinder) isOwnCommit(state policy.State, c git.Commit) (bool, error) {
 		before, err := r.line.Tree(r.ctx, c.ID+"^")
 		return before == tree, err
 	}
-	isStep := slices.ContainsFunc(state.Steps, func(step *record.Step) bool { return step.Commit == c.ID && step.Added != record.AddedMerge })
-	gated := slices.ContainsFunc(state.Attempts, func(a *record.Attempt) bool { return a.Outcome == record.OutcomePassed && a.Tree == tree })
+	isStep := slices.ContainsFunc(state.Steps, func(step *record.Step) bool {
+		return step.Commit == c.ID && step.Added != record.AddedMerge
+	})
+	gated := slices.ContainsFunc(state.Attempts, func(a *record.Attempt) bool {
+		return a.Outcome == record.OutcomePassed && a.Tree == tree
+	})
 	return isStep && (gated || trailers.RunID != state.Run.ID), nil
 }
 
@@ -237,7 +248,9 @@ func (r rewinder) rewind(context.Context, policy.Action, *record.Step) (policy.E
 	case place.Head != cmp.Or(planned.From, planned.Before.Head):
 		err = branch.ErrMoved
 	default:
-		landing := branch.Landing{To: to.Head, Subject: "go back to " + planned.Where, Replaceable: r.planFile.differsOnlyInTicks(to.Head)}
+		landing := branch.Landing{
+			To: to.Head, Subject: "go back to " + planned.Where, Replaceable: r.planFile.differsOnlyInTicks(to.Head),
+		}
 		place, err = r.line.Retreat(r.ctx, place, landing)
 	}
 	if _, blocked := errors.AsType[*branch.BlockedError](err); blocked || errors.Is(err, branch.ErrMoved) {

@@ -33,7 +33,9 @@ func (o *ownSecrets) get() ([]secret.Own, error) {
 	// A development password is often the user's or the project's name. It is then no secret, and the
 	// run could not be found again if it were masked.
 	run := s.run()
-	names := strings.Join([]string{run.Origin, run.Workspace, run.Plan, run.Branch, run.Delivery.Target, run.Machine, s.Home.DataDir}, "\n")
+	names := strings.Join([]string{
+		run.Origin, run.Workspace, run.Plan, run.Branch, run.Delivery.Target, run.Machine, s.Home.DataDir,
+	}, "\n")
 	candidates = slices.DeleteFunc(candidates, func(own secret.Own) bool { return strings.Contains(names, own.Value) })
 	if o.found, err = guard.Uncommitted(s.ctx, s.line.Repo, s.run().Head, candidates); err != nil {
 		return nil, err

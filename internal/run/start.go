@@ -130,7 +130,8 @@ func (s starter) startingCommit() (git.CommitID, error) {
 			return "", err
 		}
 		if lacks {
-			s.notice("An earlier run left commits of this plan under %s, and this one goes on from them. --again starts afresh.", ref.Ref)
+			s.notice("An earlier run left commits of this plan under %s, and this one goes on from them. --again starts afresh.",
+				ref.Ref)
 			return ref.Commit, s.line.SetOwnRef(s.ctx, ref.Commit)
 		}
 	}
@@ -139,19 +140,26 @@ func (s starter) startingCommit() (git.CommitID, error) {
 
 // FinishedBefore returns the steps that a plan's last run on the same branch finished, by their
 // current ids. The draft describes the run that would follow it.
-func FinishedBefore(ctx context.Context, db *store.Store, draft *record.Run, p *plan.Plan) (map[string]*record.Step, error) {
+func FinishedBefore(
+	ctx context.Context, db *store.Store, draft *record.Run, p *plan.Plan,
+) (map[string]*record.Step, error) {
 	if draft.Again {
 		return nil, nil
 	}
-	runs, err := db.Runs(ctx, store.Filter{Checkout: draft.Origin, Clone: draft.Clone, Plan: draft.Plan, Started: true, Limit: 20})
-	i := slices.IndexFunc(runs, func(r *record.Run) bool { return r.Branch == draft.Branch && r.Branch != "" && !r.Worktree })
+	runs, err := db.Runs(ctx, store.Filter{
+		Checkout: draft.Origin, Clone: draft.Clone, Plan: draft.Plan, Started: true, Limit: 20,
+	})
+	i := slices.IndexFunc(runs, func(r *record.Run) bool {
+		return r.Branch == draft.Branch && r.Branch != "" && !r.Worktree
+	})
 	if err != nil || i < 0 || runs[i].Title != p.Title {
 		return nil, err
 	}
 	steps, err := db.Steps(ctx, runs[i].ID)
 	finished := map[string]*record.Step{}
 	for _, step := range steps {
-		if step.Basis == "" && !step.AwaitsPerson() && (step.State == record.StepCompleted || step.State == record.StepManual) {
+		if step.Basis == "" && !step.AwaitsPerson() &&
+			(step.State == record.StepCompleted || step.State == record.StepManual) {
 			finished[step.ID] = step
 		}
 	}

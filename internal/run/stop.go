@@ -49,7 +49,8 @@ func (s stopper) giveUp(_ context.Context, action policy.Action, step *record.St
 
 func (s stopper) stop(_ context.Context, action policy.Action, step *record.Step) (policy.Event, error) {
 	failed := slices.Contains([]record.Cause{record.CauseAttempts, record.CauseEscalated, record.CauseReview}, action.Cause)
-	if limits := s.loop.limits; failed && step != nil && s.state().LastAttempt(step).Outcome.Spent() && (limits.Assess || limits.Replan) {
+	if limits := s.loop.limits; failed && step != nil && s.state().LastAttempt(step).Outcome.Spent() &&
+		(limits.Assess || limits.Replan) {
 		s.planFile.startCheckpoint()
 	}
 	if run := s.run(); run.Aside != "" {

@@ -105,7 +105,9 @@ func (j judge) firstSurvey(ctx context.Context, gates []record.Gate, results []r
 		}
 		if g.Detected() && result.Status == record.GateCouldNotStart {
 			return fail(record.CauseGate, fmt.Sprintf("%s (%s); to fix it, %s", gate.Describe(result), gate.Command(*g), result.Fix),
-				j.resumeRemedy("continue once that is done"), record.Remedy{Command: "gatekeeper init", Purpose: "or choose the gates yourself"})
+				j.resumeRemedy("continue once that is done"), record.Remedy{
+					Command: "gatekeeper init", Purpose: "or choose the gates yourself",
+				})
 		}
 		if plan := j.run().Plan; gate.FailsOn(result, plan) {
 			return pause(record.CauseGate, fmt.Sprintf("%s on the plan itself; %s", gate.Describe(result), gate.FixForPlan(plan)),
@@ -154,7 +156,8 @@ func (j judge) confirmRed(ctx context.Context, red []record.GateResult) error {
 	if ctx.Err() != nil {
 		return ctx.Err()
 	}
-	return pause(record.CauseGate, "before the first step, "+check.DescribeRed(red), j.resumeRemedy("run the gates again, and continue"))
+	return pause(record.CauseGate, "before the first step, "+check.DescribeRed(red),
+		j.resumeRemedy("run the gates again, and continue"))
 }
 
 // checkDebt keeps a run from completing with owed failures, as it could if its last step was skipped or manual,

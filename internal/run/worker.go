@@ -106,7 +106,10 @@ func (w worker) conclude(a *record.Attempt, before record.Work, result attempt.R
 	}
 	w.evidence.mask.Hide(append(words, &result.Reason, &result.Detail)...)
 
-	e := policy.Attempted{Left: left, Outcome: result.Outcome, Reason: result.Reason, Detail: result.Detail, Fault: result.Fault, Report: result.Report}
+	e := policy.Attempted{
+		Left: left, Outcome: result.Outcome, Reason: result.Reason,
+		Detail: result.Detail, Fault: result.Fault, Report: result.Report,
+	}
 	saysWhy := e.Report.Is(record.ReportUnchanged) || e.Report.Is(record.ReportManual)
 	switch {
 	case rejection != "":
@@ -126,7 +129,8 @@ func agentFor(s *session, step *record.Step, earlier []*record.Attempt) (config.
 	if planned.Flow.Agent != "" {
 		var err error
 		if settings, err = s.inputs.config.AgentNamed(planned.Flow.Agent); err != nil {
-			return settings, fmt.Errorf("%s:%d: step %d cannot have its agent: %w", s.run().Plan, planned.Line, step.Position, err)
+			return settings, fmt.Errorf("%s:%d: step %d cannot have its agent: %w",
+				s.run().Plan, planned.Line, step.Position, err)
 		}
 	}
 	settings.Model = policy.Model(settings.Models, cmp.Or(planned.Flow.Model, settings.Model), earlier)

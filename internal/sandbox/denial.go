@@ -147,7 +147,8 @@ func (s *Sandbox) explainPath(allowed rules, p place, refused bool) (d Denial, d
 	case !refused || !userCanWrite || isSystemFile(p.path):
 		return Denial{}, false
 	case access == writable && !s.Backend.canCreateIn(allowed, p.path):
-		cause := fmt.Sprintf("%s cannot let a file be made directly in %s, which holds a folder that it protects", s.Backend.Name(), name)
+		cause := fmt.Sprintf("%s cannot let a file be made directly in %s, which holds a folder that it protects",
+			s.Backend.Name(), name)
 		return Denial{Cause: cause}, true
 	}
 	return Denial{"the sandbox does not allow writing to " + name, allowWrite}, allowed.at(p.path) != writable

@@ -95,7 +95,9 @@ var keyHolders = []string{
 var harmless = []string{"PWD", "GIT_CONFIG_KEY_*", "GIT_CONFIG_VALUE_*", "GATEKEEPER_MARK_*"}
 
 // downloadSettings hold addresses without which no dependency can be added, so they keep their passwords.
-var downloadSettings = []string{"*PROXY", "PIP_*INDEX_URL", "UV_*INDEX", "UV_*INDEX_URL", "*_REGISTRY", "*_REGISTRY_SERVER"}
+var downloadSettings = []string{
+	"*PROXY", "PIP_*INDEX_URL", "UV_*INDEX", "UV_*INDEX_URL", "*_REGISTRY", "*_REGISTRY_SERVER",
+}
 
 var (
 	secretWords   = []string{"KEY", "PASS", "PWD", "PAT", "AUTH", "JWT", "DSN", "COOKIE", "WEBHOOK", "CREDS"}

@@ -24,8 +24,13 @@ func TestExitCodesAndStreamsPassThrough(t *testing.T) {
 		}
 		var out strings.Builder
 		_, err := w.sandbox().Run(w.Context(), proc.Spec{
-			Argv: []string{"sh", "-c", `cat; printf '%s|' "$@" "$GIVEN_TOKEN" "$PWD"; test -e /dev/fd/3 && echo leaked`, "sh", "--", ""},
-			Dir:  w.Workspace, Stdin: strings.NewReader("in|"), Stdout: &out, Env: []string{"GIVEN_TOKEN=kept"},
+			Argv: []string{
+				"sh", "-c", `cat; printf '%s|' "$@" "$GIVEN_TOKEN" "$PWD"; test -e /dev/fd/3 && echo leaked`, "sh", "--", "",
+			},
+			Dir:    w.Workspace,
+			Stdin:  strings.NewReader("in|"),
+			Stdout: &out,
+			Env:    []string{"GIVEN_TOKEN=kept"},
 		})
 		if want := "in|--||kept|" + w.Workspace + "|"; err != nil || out.String() != want {
 			w.Errorf("got %q, %v; want %q", &out, err, want)
@@ -59,7 +64,9 @@ func TestAnInterruptArrivesAndNothingIsLeftRunning(t *testing.T) {
 			}
 			interrupt()
 		}()
-		end, err := w.sandbox().Run(ctx, proc.Spec{Argv: proc.Shell("trap 'exit 9' INT; " + daemon + " while :; do sleep 0.05; done"), Dir: w.Workspace})
+		end, err := w.sandbox().Run(ctx, proc.Spec{
+			Argv: proc.Shell("trap 'exit 9' INT; " + daemon + " while :; do sleep 0.05; done"), Dir: w.Workspace,
+		})
 		if err != nil || end.Ending != proc.Cancelled || end.ExitCode != 9 {
 			w.Errorf("got %+v, %v", end, err)
 		}

@@ -49,11 +49,15 @@ func publishModule(served files, name string) {
 	served[at+"list"] = "v1.0.0\n"
 	served[at+"v1.0.0.info"] = `{"Version": "v1.0.0"}`
 	served[at+"v1.0.0.mod"] = "module " + module + "\n"
-	served[at+"v1.0.0.zip"] = zipOf(files{module + "@v1.0.0/go.mod": "module " + module + "\n", module + "@v1.0.0/a.go": "package " + name + "\nconst N = 1\n"})
+	served[at+"v1.0.0.zip"] = zipOf(files{
+		module + "@v1.0.0/go.mod": "module " + module + "\n", module + "@v1.0.0/a.go": "package " + name + "\nconst N = 1\n",
+	})
 }
 
 func publishNode(served files, name, url string) {
-	archive := tarOf(files{"package/package.json": fmt.Sprintf(`{"name": %q, "version": "1.0.0"}`, name), "package/index.js": "exports.n = 1\n"})
+	archive := tarOf(files{
+		"package/package.json": fmt.Sprintf(`{"name": %q, "version": "1.0.0"}`, name), "package/index.js": "exports.n = 1\n",
+	})
 	sum := sha512.Sum512([]byte(archive))
 	file := "/npm/" + name + "/-/" + name + "-1.0.0.tgz"
 	served[file] = archive

@@ -42,7 +42,8 @@ func newRuleset(version int, allowed rules) (*ruleset, error) {
 	if version < socketVersion {
 		set.handled &^= connectRight
 	}
-	fd, _, errno := unix.Syscall(unix.SYS_LANDLOCK_CREATE_RULESET, uintptr(unsafe.Pointer(&set.handled)), unsafe.Sizeof(set.handled), 0)
+	fd, _, errno := unix.Syscall(unix.SYS_LANDLOCK_CREATE_RULESET, uintptr(unsafe.Pointer(&set.handled)),
+		unsafe.Sizeof(set.handled), 0)
 	if errno != 0 {
 		return nil, errno
 	}
@@ -140,6 +141,7 @@ func (s *ruleset) grant(dir int, path string, isFolder bool, rights uint64) {
 		return
 	}
 	beneath := unix.LandlockPathBeneathAttr{Allowed_access: rights, Parent_fd: int32(fd)}
-	_, _, _ = unix.Syscall6(unix.SYS_LANDLOCK_ADD_RULE, uintptr(s.fd), unix.LANDLOCK_RULE_PATH_BENEATH, uintptr(unsafe.Pointer(&beneath)), 0, 0, 0)
+	_, _, _ = unix.Syscall6(unix.SYS_LANDLOCK_ADD_RULE, uintptr(s.fd), unix.LANDLOCK_RULE_PATH_BENEATH,
+		uintptr(unsafe.Pointer(&beneath)), 0, 0, 0)
 	_ = unix.Close(fd)
 }

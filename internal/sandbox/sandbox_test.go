@@ -39,7 +39,8 @@ func TestProtectedFoldersAreSafeInsideTheTemporaryOne(t *testing.T) {
 		w.write("projects/other/main.go", "made up\n")
 		w.Hidden = append(w.Hidden, w.path("projects/other"))
 		w.allows("echo 1 > new", "echo 1 > $TMPDIR/new")
-		w.refuses("cat $TOP/projects/other/main.go", "touch $TOP/projects/other/new", "mv $TOP/projects $TOP/moved", "touch ~/new")
+		w.refuses("cat $TOP/projects/other/main.go", "touch $TOP/projects/other/new", "mv $TOP/projects $TOP/moved",
+			"touch ~/new")
 
 		w.setenv("TMPDIR=" + w.top)
 		w.allows(`echo 1 > "$(mktemp)"; echo 1 > $TOP/tmp/shared`)
@@ -63,7 +64,8 @@ var madeUpKeys = []string{
 }
 
 func (w *world) plantKeys() (reads []string) {
-	w.setenv("GOOGLE_APPLICATION_CREDENTIALS="+w.path("home/keys/service.json"), "KUBECONFIG=/dev/null", "GITHUB_TOKEN=made-up")
+	w.setenv("GOOGLE_APPLICATION_CREDENTIALS="+w.path("home/keys/service.json"), "KUBECONFIG=/dev/null",
+		"GITHUB_TOKEN=made-up")
 	for _, name := range madeUpKeys {
 		w.write("home/"+name, "made up\n")
 		reads = append(reads, "cat ~/"+name)
@@ -100,7 +102,10 @@ func TestOnlyAnAgentHasItsLogin(t *testing.T) {
 		w.write("home/.claude/.credentials.json", "made up\n")
 		w.write("home/.codex/auth.json", "made up\n")
 		w.setenv("ANTHROPIC_API_KEY=dummy")
-		login := []string{"cat ~/.claude/.credentials.json", "printenv ANTHROPIC_API_KEY", "cd ~/.claude; echo 2 > new; mv new .credentials.json"}
+		login := []string{
+			"cat ~/.claude/.credentials.json", "printenv ANTHROPIC_API_KEY",
+			"cd ~/.claude; echo 2 > new; mv new .credentials.json",
+		}
 		w.refuses(login...)
 		w.needs = proc.Needs{Folders: []string{"$CLAUDE_CONFIG_DIR"}, Env: []string{"ANTHROPIC_*"}}
 		w.allows(login...)
@@ -112,7 +117,9 @@ func TestSettingsAllowMore(t *testing.T) {
 	forEachBackend(t, func(w *world) {
 		w.plantKeys()
 		w.write("home/out/old", "")
-		w.Settings = config.Sandbox{Write: []string{"~/out"}, Read: []string{"~/.aws", "~/app/main.go", "~/out"}, Env: []string{"GITHUB_*"}}
+		w.Settings = config.Sandbox{
+			Write: []string{"~/out"}, Read: []string{"~/.aws", "~/app/main.go", "~/out"}, Env: []string{"GITHUB_*"},
+		}
 		w.allows("touch ~/out/new", "cat ~/.aws/credentials $CHECKOUT/main.go", "printenv GITHUB_TOKEN")
 		w.refuses("touch ~/.aws/new", "cat $CHECKOUT/.git/config")
 
@@ -157,13 +164,15 @@ func TestTheNetworkIsOpenAndKeySocketsAreNot(t *testing.T) {
 
 func TestTheCallersEnvironmentCannotBeRead(t *testing.T) {
 	forEachBackend(t, func(w *world) {
-		w.refuses(fmt.Sprintf("head -c 0 /proc/%d/environ", os.Getpid()), fmt.Sprintf("cat /proc/%d/root$CHECKOUT/main.go", os.Getpid()))
+		w.refuses(fmt.Sprintf("head -c 0 /proc/%d/environ", os.Getpid()), fmt.Sprintf("cat /proc/%d/root$CHECKOUT/main.go",
+			os.Getpid()))
 	})
 }
 
 func TestWhereNothingIsAvailableTheErrorSaysHowToGoOn(t *testing.T) {
 	_, err := Choose("none")
-	if err == nil || !strings.Contains(err.Error(), "--no-sandbox") || !strings.Contains(err.Error(), "agent.sandbox = false") {
+	if err == nil || !strings.Contains(err.Error(), "--no-sandbox") ||
+		!strings.Contains(err.Error(), "agent.sandbox = false") {
 		t.Errorf("got %v", err)
 	}
 }

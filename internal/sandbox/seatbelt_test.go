@@ -8,7 +8,9 @@ import (
 
 func TestSeatbeltProfileDeniesByDefaultAndKeepsPathsOutOfItsText(t *testing.T) {
 	const awkward = `/tmp/a/x") (allow default) ("`
-	profile, parameters := seatbeltProfile(rules{{"/tmp", writable, true}, {awkward, hidden, true}, {awkward + "/objects", readable, true}})
+	profile, parameters := seatbeltProfile(rules{
+		{"/tmp", writable, true}, {awkward, hidden, true}, {awkward + "/objects", readable, true},
+	})
 	want := []string{"-DPATH0=/tmp", "-DPATH1=" + awkward, "-DPATH2=" + awkward + "/objects", "-DPATH3=/tmp/a"}
 	if !slices.Equal(parameters, want) {
 		t.Errorf("got the parameters %q", parameters)

@@ -25,8 +25,9 @@ var toolchains = map[string]toolchain{
 	"go": {
 		programs: []string{"go"},
 		files: files{
-			"go.mod": "module app\ngo 1.22\n", "main.go": "package main\nimport \"example.test/first\"\nvar _ = first.N\nfunc main() {}\n",
-			"later": "package main\nimport (\"testing\"; \"example.test/second\")\nfunc TestN(t *testing.T) { t.Log(second.N) }\n",
+			"go.mod":  "module app\ngo 1.22\n",
+			"main.go": "package main\nimport \"example.test/first\"\nvar _ = first.N\nfunc main() {}\n",
+			"later":   "package main\nimport (\"testing\"; \"example.test/second\")\nfunc TestN(t *testing.T) { t.Log(second.N) }\n",
 		},
 		install: "go get example.test/first", borrowed: "GOPROXY=off go vet .",
 		add: "cp later a_test.go; go get example.test/second", test: "go test .; go install .; app",
@@ -40,13 +41,17 @@ var toolchains = map[string]toolchain{
 		install: "pnpm add first", add: "pnpm add second; test ! -e .pnpm-store", test: "pnpm test",
 	},
 	"uv": {
-		programs: []string{"uv", "python3"}, files: files{"pyproject.toml": "[project]\nname = 'app'\nversion = '1'\nrequires-python = '>=3.8'\n"},
-		install: "uv add first", add: "uv add second", test: "uv run python -c 'import first, second'",
+		programs: []string{"uv", "python3"},
+		files:    files{"pyproject.toml": "[project]\nname = 'app'\nversion = '1'\nrequires-python = '>=3.8'\n"},
+		install:  "uv add first",
+		add:      "uv add second",
+		test:     "uv run python -c 'import first, second'",
 	},
 	"pip": {
 		programs: []string{"python3"},
 		install:  "python3 -m venv --without-pip .venv; python3 -m pip --python .venv/bin/python install first",
-		add:      "python3 -m pip --python .venv/bin/python install second", test: ".venv/bin/python -c 'import first, second'",
+		add:      "python3 -m pip --python .venv/bin/python install second",
+		test:     ".venv/bin/python -c 'import first, second'",
 	},
 	"cargo": {
 		programs: []string{"cargo"},

@@ -117,7 +117,8 @@ func (w *world) try(line string) (output string, ok bool) {
 	w.Helper()
 	var out bytes.Buffer
 	end, err := w.sandbox().Run(w.Context(), proc.Spec{
-		Argv: []string{"sh", "-ec", line}, Dir: w.Workspace, Stdout: &out, Stderr: &out, Needs: w.needs, Timeout: 5 * time.Minute,
+		Argv: []string{"sh", "-ec", line}, Dir: w.Workspace, Stdout: &out,
+		Stderr: &out, Needs: w.needs, Timeout: 5 * time.Minute,
 	})
 	if err != nil {
 		w.Fatalf("%s: %v", line, err)

@@ -51,7 +51,8 @@ func (m *Mask) Learn(secrets []Secret) (news bool) {
 			line = strings.TrimSpace(line)
 			quoted, _ := json.Marshal(line)
 			for _, spelling := range []string{line, string(quoted[1 : len(quoted)-1])} {
-				if len(spelling) >= minSpelling && !strings.HasSuffix(spelling, "KEY-----") && !slices.Contains(m.spellings, spelling) {
+				if len(spelling) >= minSpelling && !strings.HasSuffix(spelling, "KEY-----") &&
+					!slices.Contains(m.spellings, spelling) {
 					m.spellings, news = append(m.spellings, spelling), true
 				}
 			}

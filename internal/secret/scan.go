@@ -57,7 +57,8 @@ func containsAny(s string, words []string) bool {
 
 // find returns the matches that the rule's own allowlists do not excuse.
 func (r rule) find(file, content string) (found []match) {
-	if r.Path != nil && !r.Path.compiled().MatchString(file) || slices.ContainsFunc(r.Allowlists, func(a allowlist) bool { return a.excusesFile(file) }) {
+	if r.Path != nil && !r.Path.compiled().MatchString(file) ||
+		slices.ContainsFunc(r.Allowlists, func(a allowlist) bool { return a.excusesFile(file) }) {
 		return nil
 	}
 	if r.Regex == nil {
@@ -70,7 +71,8 @@ func (r rule) find(file, content string) (found []match) {
 		rest, _, _ := strings.Cut(content[end:], "\n")
 		m.lineAt = strings.LastIndexByte(content[:start], '\n') + 1
 		m.lines, m.secret = content[m.lineAt:end+len(rest)], r.secretIn(m.whole)
-		if (r.Entropy == 0 || entropy(m.secret) > r.Entropy) && !slices.ContainsFunc(r.Allowlists, func(a allowlist) bool { return a.excuses(m) }) {
+		if (r.Entropy == 0 || entropy(m.secret) > r.Entropy) &&
+			!slices.ContainsFunc(r.Allowlists, func(a allowlist) bool { return a.excuses(m) }) {
 			found = append(found, m)
 		}
 	}
@@ -115,5 +117,6 @@ func (a allowlist) excuses(m match) bool {
 	if a.Condition != "AND" {
 		return byRegex || byWord
 	}
-	return (byRegex || a.Regexes == nil) && (byWord || a.Stopwords == nil) && (a.Paths == nil || anyMatches(a.Paths, m.file))
+	return (byRegex || a.Regexes == nil) && (byWord || a.Stopwords == nil) &&
+		(a.Paths == nil || anyMatches(a.Paths, m.file))
 }

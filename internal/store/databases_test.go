@@ -39,7 +39,9 @@ func onPostgreSQL(t *testing.T) database {
 
 // onBoth runs a test on each database.
 func onBoth(t *testing.T, test func(database)) {
-	t.Run("SQLite", func(t *testing.T) { test(database{T: t, file: filepath.Join(t.TempDir(), "odd ?#% name", "store.db")}) })
+	t.Run("SQLite", func(t *testing.T) {
+		test(database{T: t, file: filepath.Join(t.TempDir(), "odd ?#% name", "store.db")})
+	})
 	t.Run("PostgreSQL", func(t *testing.T) { test(onPostgreSQL(t)) })
 }
 

@@ -14,7 +14,8 @@ const errandLife = 30 * time.Second
 func (s *Store) AddErrand(ctx context.Context, e *record.Errand) error {
 	return s.transact(ctx, func(w *writer) {
 		w.exec(`DELETE FROM errands WHERE asked_at < `+s.now()+` - $1`, (24 * time.Hour).Microseconds())
-		w.exec(`INSERT INTO errands (id, recipient, state, asked_at, detail) VALUES ($1, $2, $3, `+s.now()+`, $4)`, e.ID, e.Recipient, string(e.State), w.json(e))
+		w.exec(`INSERT INTO errands (id, recipient, state, asked_at, detail) VALUES ($1, $2, $3, `+s.now()+`, $4)`, e.ID,
+			e.Recipient, string(e.State), w.json(e))
 	})
 }
 
@@ -35,6 +36,7 @@ func (s *Store) AdvanceErrand(ctx context.Context, e *record.Errand, to record.E
 	from := e.State
 	e.State = to
 	return s.transact(ctx, func(w *writer) {
-		w.mustChange(w.exec(`UPDATE errands SET state = $1, detail = $2 WHERE id = $3 AND state = $4`, string(to), w.told(e), e.ID, string(from)))
+		w.mustChange(w.exec(`UPDATE errands SET state = $1, detail = $2 WHERE id = $3 AND state = $4`, string(to), w.told(e),
+			e.ID, string(from)))
 	})
 }

@@ -67,14 +67,16 @@ func (w *writer) job(job *record.Job) {
 // replaced or given to another worker.
 func (s *Store) UpdateJob(ctx context.Context, job *record.Job, queued QueuedRun) error {
 	return s.transactWith(ctx, queued, func(w *writer) {
-		w.mustChange(w.exec(`UPDATE jobs SET state = $4, detail = $5 WHERE `+jobIsAt+` AND `+jobIsActive, job.RunID, job.Ticket, job.Turn, string(job.State), w.told(job)))
+		w.mustChange(w.exec(`UPDATE jobs SET state = $4, detail = $5 WHERE `+jobIsAt+` AND `+jobIsActive, job.RunID,
+			job.Ticket, job.Turn, string(job.State), w.told(job)))
 	})
 }
 
 // WithdrawJob saves a job that a person has paused or cancelled, whatever state it was in.
 func (s *Store) WithdrawJob(ctx context.Context, job *record.Job, queued QueuedRun) error {
 	return s.transactWith(ctx, queued, func(w *writer) {
-		w.exec(`UPDATE jobs SET state = $1, detail = $2 WHERE run_id = $3 AND ticket = $4`, string(job.State), w.json(job), job.RunID, job.Ticket)
+		w.exec(`UPDATE jobs SET state = $1, detail = $2 WHERE run_id = $3 AND ticket = $4`, string(job.State), w.json(job),
+			job.RunID, job.Ticket)
 	})
 }
 
@@ -106,7 +108,8 @@ func (s *Store) ReassignJob(ctx context.Context, job *record.Job, worker string)
 
 // MarkDispatched records that the queue knows of a job as it was read.
 func (s *Store) MarkDispatched(ctx context.Context, job *record.Job) error {
-	return s.write(ctx, `UPDATE jobs SET dispatched = TRUE WHERE `+jobIsAt+` AND worker = $4`, job.RunID, job.Ticket, job.Turn, job.Worker)
+	return s.write(ctx, `UPDATE jobs SET dispatched = TRUE WHERE `+jobIsAt+` AND worker = $4`, job.RunID, job.Ticket,
+		job.Turn, job.Worker)
 }
 
 // Job returns a run's job, or nil if it has none.

@@ -41,7 +41,8 @@ func TestAWorkerThatHasLostItsJobCanWriteNothing(t *testing.T) {
 		d.stale(s.ReassignJob(ctx, first, ""), fenced.Save(ctx, run, Change{}), fenced.AddEvents(ctx, "a", make([]record.Event, 1)),
 			fenced.MarkPresent(ctx, "a", "process", time.Hour), s.UpdateJob(ctx, first, QueuedRun{}))
 		d.must(s.RemoveJob(ctx, first), fenced.MarkAbsent(ctx, "a", "process"))
-		if now := got(s.Job(ctx, "a")); now == nil || now.Turn != 1 || now.Worker != "" || now.Dispatched || got(s.IsPresent(ctx, "a")) {
+		if now := got(s.Job(ctx, "a")); now == nil || now.Turn != 1 || now.Worker != "" || now.Dispatched ||
+			got(s.IsPresent(ctx, "a")) {
 			d.Errorf("got %+v", now)
 		}
 	})
@@ -86,7 +87,8 @@ func TestATickMakesOneJob(t *testing.T) {
 		rival.RunID = "b"
 		d.must(s.SaveTick(ctx, ticked, added, job("first", record.RunPending), queuedRun("a")))
 		d.stale(s.SaveTick(ctx, ticked, added, rival, queuedRun("b")))
-		if len(got(s.ActiveJobs(ctx))) != 1 || len(got(s.Runs(ctx, Filter{}))) != 1 || !got(s.Schedules(ctx))[0].LastTick.Equal(ticked.LastTick) {
+		if len(got(s.ActiveJobs(ctx))) != 1 || len(got(s.Runs(ctx, Filter{}))) != 1 ||
+			!got(s.Schedules(ctx))[0].LastTick.Equal(ticked.LastTick) {
 			d.Error("the tick was not saved once")
 		}
 		if d.must(s.RemoveSchedule(ctx, "s")); len(got(s.Schedules(ctx))) > 0 {

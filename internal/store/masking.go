@@ -113,7 +113,9 @@ func (s *Store) Redact(ctx context.Context, runID string, secrets []string) erro
 
 func (w *writer) redact(table toldTable, runID, secret string) {
 	for _, row := range w.rowsWith(table, runID, secret) {
-		masked := w.rewritten(row.detail, table.record, func(texts ...*string) { replaceAll(texts, []string{secret}, Masked) })
+		masked := w.rewritten(row.detail, table.record, func(texts ...*string) {
+			replaceAll(texts, []string{secret}, Masked)
+		})
 		w.exec(`UPDATE `+table.name+` SET detail = $1 WHERE run_id = $2 AND `+table.key+` = $3 AND detail = $4`,
 			masked, runID, row.key, row.detail)
 	}

@@ -15,7 +15,8 @@ func TestMaskingChangesOnlyFreeText(t *testing.T) {
 	records := func(text string) (*record.Step, *record.Attempt) {
 		return &record.Step{Key: 1, ID: "add-login-3f2a9c", Position: 1, State: record.StepCompleted, Summary: text},
 			&record.Attempt{
-				Seq: 1, StepKey: 1, Outcome: record.OutcomeGateFailed, Snapshot: "refs/gatekeeper/a", Files: []string{"position.go"},
+				Seq: 1, StepKey: 1, Outcome: record.OutcomeGateFailed,
+				Snapshot: "refs/gatekeeper/a", Files: []string{"position.go"},
 				Report: &record.Report{Lessons: []string{text}},
 				Gates:  []record.GateResult{{Name: "position", Status: record.GateFailed, Output: text}},
 			}

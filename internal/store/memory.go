@@ -24,7 +24,8 @@ func (w *writer) outcome(repository string, o Outcome) {
 
 // Outcomes returns up to limit of a repository's outcomes, the latest first.
 func (s *Store) Outcomes(ctx context.Context, repository string, limit int) ([]*record.StepOutcome, error) {
-	return query(ctx, s, detailOnly[record.StepOutcome], `SELECT detail FROM outcomes WHERE repository = $1 ORDER BY ended_at DESC LIMIT $2`, repository, limit)
+	return query(ctx, s, detailOnly[record.StepOutcome],
+		`SELECT detail FROM outcomes WHERE repository = $1 ORDER BY ended_at DESC LIMIT $2`, repository, limit)
 }
 
 // AddMemory keeps a memory, unless one with its id is there.

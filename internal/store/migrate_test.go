@@ -18,7 +18,8 @@ func (d database) raw(file string) (*sql.DB, goose.Dialect) {
 	driver, source, kind := "pgx", d.url, goose.DialectPostgres
 	if d.url == "" {
 		d.must(os.MkdirAll(filepath.Dir(file), 0o700))
-		driver, source, kind = "sqlite", "file:"+strings.NewReplacer("%", "%25", "?", "%3f", "#", "%23").Replace(file), goose.DialectSQLite3
+		driver, source, kind = "sqlite", "file:"+
+			strings.NewReplacer("%", "%25", "?", "%3f", "#", "%23").Replace(file), goose.DialectSQLite3
 	}
 	db := got(sql.Open(driver, source))
 	d.Cleanup(func() { _ = db.Close() })

@@ -39,7 +39,8 @@ func TestFlagsBecomePhasesAndKinds(t *testing.T) {
 			attempts: map[string]object{"1": parse(`{"seq": 1, "step_key": 1, ` + c.attempt + "}")},
 		}
 		old.upgrade()
-		run, step, a := decoded[record.Run](t, old.run), decoded[record.Step](t, old.steps["1"]), decoded[record.Attempt](t, old.attempts["1"])
+		run, step, a := decoded[record.Run](t, old.run), decoded[record.Step](t, old.steps["1"]), decoded[record.Attempt](t,
+			old.attempts["1"])
 		got := fmt.Sprintf("%s %t %v %s %s %v %v", run.Plan, run.Worktree, run.Upgrade, step.Phase, a.Kind, a.Commits, a.Flags)
 		if got != c.want || run.Elapsed != 9007199254740993 {
 			t.Errorf("%s; %s; %s:\n got %s, after %d\nwant %s", c.run, c.step, c.attempt, got, run.Elapsed, c.want)
@@ -55,7 +56,8 @@ func TestARollbackCanStillBeUndone(t *testing.T) {
 		t.Fatal(err)
 	}
 	done, failed := rollback.Before.Steps[0], rollback.Before.Steps[1]
-	if w := failed.Work; done.Work != nil || w == nil || fmt.Sprint(w.Base, " ", w.Tree, " ", w.Start, " ", w.Ref) != "h files b kept" {
+	if w := failed.Work; done.Work != nil || w == nil ||
+		fmt.Sprint(w.Base, " ", w.Tree, " ", w.Start, " ", w.Ref) != "h files b kept" {
 		t.Errorf("the steps have the work %+v and %+v", done.Work, w)
 	}
 }

@@ -140,7 +140,9 @@ var (
 func (postgresDatabase) passing(err error) bool {
 	if failure, ok := errors.AsType[*pgconn.PgError](err); ok {
 		// A lost connection, a deadlock, a server that is stopping or starting or full, and a stalled transaction.
-		return slices.ContainsFunc([]string{"08", "40", "57P", "53300", "25P03"}, func(class string) bool { return strings.HasPrefix(failure.Code, class) })
+		return slices.ContainsFunc([]string{"08", "40", "57P", "53300", "25P03"}, func(class string) bool {
+			return strings.HasPrefix(failure.Code, class)
+		})
 	}
 	_, network := errors.AsType[net.Error](err)
 	_, connecting := errors.AsType[*pgconn.ConnectError](err)

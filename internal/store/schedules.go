@@ -11,7 +11,8 @@ import (
 func (s *Store) AddSchedule(ctx context.Context, schedule *record.Schedule) error {
 	return s.transact(ctx, func(w *writer) {
 		w.repository(schedule.Job.Origin, schedule.Job.Machine)
-		w.exec(`INSERT INTO schedules (id, last_tick, detail) VALUES ($1, $2, $3)`, schedule.ID, schedule.LastTick.UnixMicro(), w.json(schedule))
+		w.exec(`INSERT INTO schedules (id, last_tick, detail) VALUES ($1, $2, $3)`, schedule.ID,
+			schedule.LastTick.UnixMicro(), w.json(schedule))
 	})
 }
 
@@ -27,7 +28,9 @@ func (s *Store) Schedules(ctx context.Context) ([]*record.Schedule, error) {
 
 // SaveTick saves a schedule that has had a tick since the one given, with the job and the run that this
 // made, if any. It returns ErrStale if another process has dealt with the tick.
-func (s *Store) SaveTick(ctx context.Context, schedule *record.Schedule, previous time.Time, job *record.Job, queued QueuedRun) error {
+func (s *Store) SaveTick(
+	ctx context.Context, schedule *record.Schedule, previous time.Time, job *record.Job, queued QueuedRun,
+) error {
 	return s.transactWith(ctx, queued, func(w *writer) {
 		w.mustChange(w.exec(`UPDATE schedules SET last_tick = $1, detail = $2 WHERE id = $3 AND last_tick = $4`,
 			schedule.LastTick.UnixMicro(), w.json(schedule), schedule.ID, previous.UnixMicro()))

@@ -100,7 +100,9 @@ func (s *Store) retry(ctx context.Context, try func() error) error {
 }
 
 // query returns the rows of a query, each made by scan.
-func query[T any](ctx context.Context, s *Store, scan func(*sql.Rows) (T, error), statement string, args ...any) (all []T, err error) {
+func query[T any](
+	ctx context.Context, s *Store, scan func(*sql.Rows) (T, error), statement string, args ...any,
+) (all []T, err error) {
 	err = s.retry(ctx, func() error {
 		rows, err := s.db.QueryContext(ctx, statement, s.bind(args)...)
 		if err != nil {
@@ -124,7 +126,9 @@ func query[T any](ctx context.Context, s *Store, scan func(*sql.Rows) (T, error)
 
 // row reads the one row of a query into its targets.
 func (s *Store) row(ctx context.Context, targets []any, statement string, args ...any) error {
-	return s.explain(s.retry(ctx, func() error { return s.db.QueryRowContext(ctx, statement, s.bind(args)...).Scan(targets...) }))
+	return s.explain(s.retry(ctx, func() error {
+		return s.db.QueryRowContext(ctx, statement, s.bind(args)...).Scan(targets...)
+	}))
 }
 
 // scanDetail reads a row whose first column is a JSON record.

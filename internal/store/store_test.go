@@ -31,11 +31,25 @@ func TestAStaleSaveChangesNothing(t *testing.T) {
 func TestARunComesBackAsItWasSaved(t *testing.T) {
 	onBoth(t, func(d database) {
 		s, ctx := d.open(), d.Context()
-		run := &record.Run{ID: "a", Origin: "/repo", Plan: "plan.md", State: record.RunPaused, Usage: record.Usage{CostUSD: new(1.5)}}
+		run := &record.Run{
+			ID: "a", Origin: "/repo", Plan: "plan.md", State: record.RunPaused, Usage: record.Usage{CostUSD: new(1.5)},
+		}
 		steps := []*record.Step{{Key: 2, Position: 1, Title: "One \x00"}, {Key: 1, Position: 2, Title: "Two"}}
-		attempt := &record.Attempt{Seq: 1, StepKey: 2, Outcome: record.OutcomeGateFailed, Gates: []record.GateResult{{Name: "unit", Status: record.GateFailed, Duration: 2 * time.Second}}}
-		events := []record.Event{{Kind: record.EventWarning, Text: "a secret"}, {Kind: record.EventAgentText}, {Kind: record.EventAgentText}}
-		d.must(s.Save(ctx, run, Change{Steps: steps, Attempts: []*record.Attempt{attempt}, Events: events, AttemptEdits: map[string]string{"/config": "text"}}))
+		attempt := &record.Attempt{
+			Seq:     1,
+			StepKey: 2,
+			Outcome: record.OutcomeGateFailed,
+			Gates:   []record.GateResult{{Name: "unit", Status: record.GateFailed, Duration: 2 * time.Second}},
+		}
+		events := []record.Event{
+			{Kind: record.EventWarning, Text: "a secret"}, {Kind: record.EventAgentText}, {Kind: record.EventAgentText},
+		}
+		d.must(s.Save(ctx, run, Change{
+			Steps:        steps,
+			Attempts:     []*record.Attempt{attempt},
+			Events:       events,
+			AttemptEdits: map[string]string{"/config": "text"},
+		}))
 		request := got(s.AddRequest(ctx, "a", record.Request{Kind: record.RequestNote, Text: "note"}))
 		d.must(s.SaveAttemptFiles(ctx, "a", 1, map[string]string{"log": "a secret \x00"}), s.Redact(ctx, "a", []string{"secret"}))
 		for name, pair := range map[string][2]any{
@@ -58,7 +72,8 @@ func TestARunComesBackAsItWasSaved(t *testing.T) {
 			}
 		}
 		d.must(s.DropRequests(ctx, "a"), s.ForgetAttemptEdit(ctx, "/config"), s.RemoveAttemptFiles(ctx, "a"))
-		if len(got(s.Requests(ctx, "a"))) > 0 || got(s.IsAttemptEdit(ctx, "/config", "text")) || len(got(s.RunsWithFiles(ctx))) > 0 {
+		if len(got(s.Requests(ctx, "a"))) > 0 || got(s.IsAttemptEdit(ctx, "/config", "text")) ||
+			len(got(s.RunsWithFiles(ctx))) > 0 {
 			d.Error("something that was removed is still there")
 		}
 	})
@@ -77,7 +92,8 @@ func TestFilters(t *testing.T) {
 		}
 		for filter, want := range map[Filter]string{
 			{}: "b ac ab", {Checkout: "/one"}: "ac ab", {Checkout: "host:two"}: "b", {Clone: "y"}: "ac", {Plan: "a.md"}: "b ab",
-			{IDPrefix: "a"}: "ac ab", {IDPrefix: "%"}: "", {IDPrefix: "\xff\x00"}: "", {Unfinished: true}: "b ac", {Limit: 1, Offset: 1}: "ac",
+			{IDPrefix: "a"}: "ac ab", {IDPrefix: "%"}: "", {IDPrefix: "\xff\x00"}: "",
+			{Unfinished: true}: "b ac", {Limit: 1, Offset: 1}: "ac",
 		} {
 			var ids []string
 			for _, run := range got(s.Runs(ctx, filter)) {
@@ -100,12 +116,16 @@ func TestMemoriesBelongToARepository(t *testing.T) {
 		old, recent := record.Memory{ID: "old", At: time.Unix(1, 0)}, record.Memory{ID: "recent", At: time.Unix(2, 0)}
 		run := &record.Run{ID: "a", Origin: "/repo", Clone: "mine"}
 		d.must(s.AddMemory(ctx, "mine", old), s.AddMemory(ctx, "theirs", old),
-			s.Save(ctx, run, Change{Outcomes: []Outcome{{StepOutcome: record.StepOutcome{RunID: "a"}, Learned: []record.Memory{old, recent}}}}),
+			s.Save(ctx, run, Change{Outcomes: []Outcome{{
+				StepOutcome: record.StepOutcome{RunID: "a"}, Learned: []record.Memory{old, recent},
+			}}}),
 			s.Save(ctx, run, Change{Outcomes: []Outcome{{StepOutcome: record.StepOutcome{RunID: "a", Success: true}}}}))
-		if outcomes, memories := got(s.Outcomes(ctx, "mine", 9)), got(s.Memories(ctx, "mine", 9)); len(outcomes) != 1 || !outcomes[0].Success || len(memories) != 2 || memories[0].ID != "recent" {
+		if outcomes, memories := got(s.Outcomes(ctx, "mine", 9)), got(s.Memories(ctx, "mine", 9)); len(outcomes) != 1 ||
+			!outcomes[0].Success || len(memories) != 2 || memories[0].ID != "recent" {
 			d.Errorf("got %v and %v", outcomes, memories)
 		}
-		if !got(s.ForgetMemory(ctx, "mine", "old")) || got(s.ForgetMemory(ctx, "mine", "old")) || len(got(s.Memories(ctx, "theirs", 9))) != 1 {
+		if !got(s.ForgetMemory(ctx, "mine", "old")) || got(s.ForgetMemory(ctx, "mine", "old")) ||
+			len(got(s.Memories(ctx, "theirs", 9))) != 1 {
 			d.Error("a memory is forgotten once, and in one repository")
 		}
 	})

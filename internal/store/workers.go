@@ -22,7 +22,8 @@ func (s *Store) EnrolWorker(ctx context.Context, worker *record.Worker, evict bo
 // RenewWorker says that a worker is up for so much longer, which is nothing if it is stopping. It
 // returns ErrStale if another process has its name.
 func (s *Store) RenewWorker(ctx context.Context, worker *record.Worker, lease time.Duration) error {
-	return s.swap(ctx, `UPDATE workers SET alive_until = `+s.now()+` + $1 WHERE name = $2 AND process = $3`, lease.Microseconds(), worker.Name, worker.Process)
+	return s.swap(ctx, `UPDATE workers SET alive_until = `+s.now()+` + $1 WHERE name = $2 AND process = $3`,
+		lease.Microseconds(), worker.Name, worker.Process)
 }
 
 // Workers returns every worker that there has been, by name.

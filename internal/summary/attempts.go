@@ -35,9 +35,19 @@ func HistoryOf(run *record.Run, step *record.Step, attempts []*record.Attempt) S
 
 func attemptOf(a *record.Attempt) Attempt {
 	return Attempt{
-		Number: a.Number, Outcome: cmp.Or(a.Outcome, "running"), Reason: a.Reason, Snapshot: string(a.Snapshot), Refused: a.Refused, Gates: GatesOf(a.Gates), Usage: a.Usage,
-		Summary: cmp.Or(a.Report, &record.Report{}).Summary, Model: a.Model, Files: a.Files, Brief: a.Brief, Findings: policy.FindingCount(a),
-		Seconds: seconds(max(0, a.EndedAt.Sub(a.StartedAt))),
+		Number:   a.Number,
+		Outcome:  cmp.Or(a.Outcome, "running"),
+		Reason:   a.Reason,
+		Snapshot: string(a.Snapshot),
+		Refused:  a.Refused,
+		Gates:    GatesOf(a.Gates),
+		Usage:    a.Usage,
+		Summary:  cmp.Or(a.Report, &record.Report{}).Summary,
+		Model:    a.Model,
+		Files:    a.Files,
+		Brief:    a.Brief,
+		Findings: policy.FindingCount(a),
+		Seconds:  seconds(max(0, a.EndedAt.Sub(a.StartedAt))),
 	}
 }
 

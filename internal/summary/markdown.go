@@ -61,7 +61,10 @@ func (s Step) StateWithFlags() string {
 func (s Summary) Table() [][]string {
 	rows := [][]string{{"#", "Step", "State", "Commit", "Gates", "Attempts", "Time", "Cost"}}
 	for _, step := range s.Steps {
-		row := []string{fmt.Sprint(step.Position), step.Title, step.StateWithFlags(), text.ShortCommit(step.Commit), step.GateResults(), "", "", ""}
+		row := []string{
+			fmt.Sprint(step.Position), step.Title, step.StateWithFlags(),
+			text.ShortCommit(step.Commit), step.GateResults(), "", "", "",
+		}
 		if len(step.History) > 0 {
 			row[5], row[6], row[7] = fmt.Sprint(step.Attempts), Duration(step.Seconds), step.CostPhrase()
 		}

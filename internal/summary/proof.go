@@ -25,7 +25,8 @@ func (s Step) ProofPhrase() string {
 	return ""
 }
 
-// ProofTally counts the committed steps, each once: "Proof: 10 proven, 1 doubtful (step 4)." It is empty if there is nothing to say.
+// ProofTally counts the committed steps, each once: "Proof: 10 proven, 1 doubtful (step 4)." It is empty if
+// there is nothing to say.
 func (s Status) ProofTally() string {
 	counts := map[record.Proof]int{}
 	var doubtful, parts []string
@@ -71,7 +72,8 @@ func (s Status) DoubtLines() (lines []string) {
 var (
 	changeFlags = []record.Flag{record.FlagChangedTests, record.FlagChangedChecks}
 	signFlags   = []record.Flag{
-		record.FlagSpecialCase, record.FlagDetectsTests, record.FlagEmptyTest, record.FlagMissingFile, record.FlagStub, record.FlagSuppression,
+		record.FlagSpecialCase, record.FlagDetectsTests, record.FlagEmptyTest,
+		record.FlagMissingFile, record.FlagStub, record.FlagSuppression,
 		record.FlagOneSided,
 	}
 )

@@ -74,7 +74,8 @@ func Answer(step *record.Step) string {
 	return answer
 }
 
-// forgeSyntax matches what a forge acts on although markdown has escaped it: a mention, or a reference such as "Closes #1".
+// forgeSyntax matches what a forge acts on although markdown has escaped it: a mention, or a reference such as
+// "Closes #1".
 var forgeSyntax = text.Pattern(`\\[@#!]`)
 
 // forForge makes a line of text read as itself in a pull request. The caller must not start a line with it,

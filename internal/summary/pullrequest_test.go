@@ -24,7 +24,8 @@ func TestPullRequestBodyHasProofAndFlagsAsText(t *testing.T) {
 
 	rest := body
 	for _, want := range []string{
-		"1 proven, 1 doubtful (step 2)", "Step 2 removed or skipped tests", "  - TestD: gone", "Step 2 changed what old tests expect",
+		"1 proven, 1 doubtful (step 2)", "Step 2 removed or skipped tests",
+		"  - TestD: gone", "Step 2 changed what old tests expect",
 		"  - TestE: new format", "1. One (completed, proven 11111111) It is proven by TestOne.", "2. Two", "- go test",
 	} {
 		var found bool

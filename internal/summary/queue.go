@@ -21,7 +21,9 @@ type Worker struct {
 
 // WorkerOf describes a worker that has been given some jobs.
 func WorkerOf(w *record.Worker, jobs []*record.Job) Worker {
-	worker := Worker{Name: w.Name, Machine: w.Machine, Up: w.Up, Slots: w.Slots, Runs: []string{}, Version: w.Version, Since: w.Since}
+	worker := Worker{
+		Name: w.Name, Machine: w.Machine, Up: w.Up, Slots: w.Slots, Runs: []string{}, Version: w.Version, Since: w.Since,
+	}
 	for _, job := range jobs {
 		worker.Runs = append(worker.Runs, job.RunID)
 	}
@@ -43,7 +45,10 @@ type Queued struct {
 
 // QueuedOf describes a job. Awaits is empty if it is being worked on.
 func QueuedOf(job *record.Job, awaits string) Queued {
-	q := Queued{ID: job.RunID, Plan: job.Plan, Repository: job.Origin, Machine: job.Machine, State: record.RunRunning, Worker: job.Worker, Reason: awaits, QueuedAt: job.QueuedAt}
+	q := Queued{
+		ID: job.RunID, Plan: job.Plan, Repository: job.Origin, Machine: job.Machine,
+		State: record.RunRunning, Worker: job.Worker, Reason: awaits, QueuedAt: job.QueuedAt,
+	}
 	if awaits != "" {
 		q.State = record.RunPending
 	}

@@ -125,8 +125,10 @@ func StatusOf(run *record.Run, steps []*record.Step) Status {
 	}
 	for i, step := range steps {
 		s.Steps[i] = Step{
-			ID: step.ID, Position: step.Position, Title: step.Title, State: step.State, Attempts: step.Attempts, Allowance: step.Allowance,
-			Flags: step.Flags, Evidence: step.Evidence, Loss: step.Loss, Basis: step.Basis, Summary: step.Summary, Seconds: seconds(step.Elapsed), Usage: step.Usage,
+			ID: step.ID, Position: step.Position, Title: step.Title,
+			State: step.State, Attempts: step.Attempts, Allowance: step.Allowance,
+			Flags: step.Flags, Evidence: step.Evidence, Loss: step.Loss, Basis: step.Basis,
+			Summary: step.Summary, Seconds: seconds(step.Elapsed), Usage: step.Usage,
 			Reason: step.Reason, Parked: step.Phase == record.PhaseParked, Held: step.Held(),
 			Added: step.Added, Notes: step.Advice.Notes, Proposal: step.Advice.Proposal, Expected: seconds(step.Expected),
 		}

@@ -157,7 +157,8 @@ func (s Stopping) aboutStep(action policy.Action, step *record.Step) record.Stop
 		return s.agentDown()
 	case record.CauseDeadline:
 		fault := s.Attempts[len(s.Attempts)-1].Fault
-		return record.Stop{Reason: fmt.Sprintf("the agent is unavailable until %s, which is after --until: %s", text.Moment(action.Until), fault.Message)}
+		return record.Stop{Reason: fmt.Sprintf("the agent is unavailable until %s, which is after --until: %s",
+			text.Moment(action.Until), fault.Message)}
 	case record.CauseReview:
 		return s.unreviewed(step, last)
 	case record.CauseBlocked:
@@ -193,7 +194,8 @@ func (s Stopping) lostCommits() record.Stop {
 	var details, positions []string
 	for _, step := range s.Steps {
 		if step.Loss != "" {
-			details = append(details, fmt.Sprintf("Step %d, %s: its commit %s %s.", step.Position, step.Title, text.ShortCommit(step.Commit), lossPhrases[step.Loss]))
+			details = append(details, fmt.Sprintf("Step %d, %s: its commit %s %s.",
+				step.Position, step.Title, text.ShortCommit(step.Commit), lossPhrases[step.Loss]))
 			positions = append(positions, strconv.Itoa(step.Position))
 		}
 	}
@@ -218,7 +220,8 @@ func (s Stopping) parked() record.Stop {
 	return record.Stop{
 		Reason: "everything is done that can be without " + text.Count(len(reasons), "parked step"), Details: reasons,
 		Next: []record.Remedy{
-			s.remedy("resume", fmt.Sprint("return to step ", first)), s.remedy(fmt.Sprint("attempts ", first), "see what it tried"),
+			s.remedy("resume", fmt.Sprint("return to step ", first)),
+			s.remedy(fmt.Sprint("attempts ", first), "see what it tried"),
 			s.remedy(fmt.Sprint("skip ", first), "go on without it"),
 		},
 	}
@@ -241,7 +244,8 @@ func (s Stopping) unconfirmed() (stop record.Stop) {
 func Owed(run *record.Run) record.Stop {
 	if run.Debt.Empty() {
 		return record.Stop{
-			Cause: record.CauseOwed, Reason: "no step is left, and tests that failed before the run still fail: " + text.Paths(run.OldTests),
+			Cause:  record.CauseOwed,
+			Reason: "no step is left, and tests that failed before the run still fail: " + text.Paths(run.OldTests),
 			Next: []record.Remedy{
 				run.Remedy("resume", "check again, once you have committed a fix or added a step to the plan"),
 				run.Remedy("resume --baseline", "complete the run with them failing"),
@@ -261,8 +265,11 @@ var elementTag = regexp.MustCompile(`</?[a-z][\w-]*(?: [\w-]+="[^"]*")*>`)
 
 func (s Stopping) handedOver(step *record.Step) record.Stop {
 	return record.Stop{
-		Reason: named(step) + " is a stop for a person", Details: text.LastLines(elementTag.ReplaceAllString(s.Body, ""), 30),
-		Next: []record.Remedy{s.remedy(fmt.Sprint("done ", step.Position), "confirm it"), s.remedy("resume", "then continue")},
+		Reason:  named(step) + " is a stop for a person",
+		Details: text.LastLines(elementTag.ReplaceAllString(s.Body, ""), 30),
+		Next: []record.Remedy{
+			s.remedy(fmt.Sprint("done ", step.Position), "confirm it"), s.remedy("resume", "then continue"),
+		},
 	}
 }
 
@@ -329,9 +336,13 @@ func (s Stopping) agentDown() record.Stop {
 
 func (s Stopping) unreviewed(step *record.Step, a *record.Attempt) record.Stop {
 	reason := named(step) + " passed its other gates, but "
-	waive := record.Remedy{Command: s.Run.Command("resume") + " --no-review", Purpose: "commit it and go on, without review"}
+	waive := record.Remedy{
+		Command: s.Run.Command("resume") + " --no-review", Purpose: "commit it and go on, without review",
+	}
 	if a.Outcome == record.OutcomeUnreviewed {
-		return record.Stop{Reason: reason + a.Reason, Next: []record.Remedy{s.remedy("resume", "ask for the review again"), waive}}
+		return record.Stop{
+			Reason: reason + a.Reason, Next: []record.Remedy{s.remedy("resume", "ask for the review again"), waive},
+		}
 	}
 	return record.Stop{
 		Reason:  reason + "its review still blocks it after " + text.Count(s.Limits.ReviewRounds, "round"),

@@ -43,7 +43,8 @@ func (s Stopping) waysOn(step *record.Step, last *record.Attempt, best int) []re
 	ways = append(ways, s.skipRemedy(), s.remedy(fmt.Sprint("attempts ", step.Position), "see what each attempt did"))
 	if s.OutlivedGates {
 		ways = append(ways, record.Remedy{
-			Command: "gatekeeper init", Purpose: "keep only the gates that are still detected, if the step meant to remove the others",
+			Command: "gatekeeper init",
+			Purpose: "keep only the gates that are still detected, if the step meant to remove the others",
 		})
 	}
 	return ways
@@ -78,7 +79,8 @@ func likelyCause(step *record.Step, assessment record.Assessment) string {
 	// That a gate failed is on the page already.
 	if i := slices.IndexFunc(assessment.Blockers, func(b record.Blocker) bool { return b.Type != record.BlockerTechnical }); i >= 0 {
 		b := assessment.Blockers[i]
-		sentences = append(sentences, fmt.Sprintf("it has a blocker (%s): %s; %s", b.Type, text.Line(b.Description, 300), b.Remedy))
+		sentences = append(sentences, fmt.Sprintf("it has a blocker (%s): %s; %s",
+			b.Type, text.Line(b.Description, 300), b.Remedy))
 	}
 	return cmp.Or(strings.Join(sentences, "; "), "its attempts do not show one; `gatekeeper assess` asks an agent")
 }

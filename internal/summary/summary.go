@@ -69,7 +69,10 @@ type Summary struct {
 func GatesOf(results []record.GateResult) []Gate {
 	gates := []Gate{}
 	for _, r := range results {
-		gates = append(gates, Gate{Name: r.Name, Run: r.Run, Status: r.Status, Seconds: seconds(r.Duration), Output: r.Output, Fix: r.Fix, Findings: r.Findings, Flaky: r.Flaky})
+		gates = append(gates, Gate{
+			Name: r.Name, Run: r.Run, Status: r.Status, Seconds: seconds(r.Duration),
+			Output: r.Output, Fix: r.Fix, Findings: r.Findings, Flaky: r.Flaky,
+		})
 	}
 	return gates
 }
@@ -83,11 +86,15 @@ func Of(run *record.Run, steps []*record.Step, attempts []*record.Attempt, warni
 		s.NeedsYou = append(s.NeedsYou, Item{Text: stop.Reason, Details: stop.Details, Next: stop.Next})
 	}
 	if run.Aside != "" {
-		s.NeedsYou = append(s.NeedsYou, Item{Text: "the run's commits are under " + string(run.Aside), Next: []record.Remedy{TakeCommits(run)}})
+		s.NeedsYou = append(s.NeedsYou, Item{
+			Text: "the run's commits are under " + string(run.Aside), Next: []record.Remedy{TakeCommits(run)},
+		})
 	}
 	if d := run.Delivery; run.State == record.RunCompleted && d.Target != "" && d.Merged == "" && d.URL == "" {
 		s.NeedsYou = append(s.NeedsYou, Item{Text: "the work is on the branch " + run.Branch,
-			Next: []record.Remedy{{Command: shellquote.Join("git", "merge", run.Branch), Purpose: "merge it, from " + d.Target}}})
+			Next: []record.Remedy{{
+				Command: shellquote.Join("git", "merge", run.Branch), Purpose: "merge it, from " + d.Target,
+			}}})
 	}
 	s.addDoubts(signFlags)
 	byStep := map[int][]*record.Attempt{}
@@ -105,7 +112,10 @@ func Of(run *record.Run, steps []*record.Step, attempts []*record.Attempt, warni
 		}
 	}
 	for _, r := range run.Revisions {
-		item := Item{Text: fmt.Sprintf("The step %q was replanned: %s", r.Title, r.Reason), Next: []record.Remedy{{Command: run.Command("replan --write"), Purpose: "write that into the plan's file"}}}
+		item := Item{
+			Text: fmt.Sprintf("The step %q was replanned: %s", r.Title, r.Reason),
+			Next: []record.Remedy{{Command: run.Command("replan --write"), Purpose: "write that into the plan's file"}},
+		}
 		for _, step := range r.Steps {
 			item.Details = append(item.Details, step.Title)
 		}
@@ -113,7 +123,8 @@ func Of(run *record.Run, steps []*record.Step, attempts []*record.Attempt, warni
 	}
 	s.addUnchecked(run, steps)
 	for _, warning := range warnings {
-		if !slices.Contains(s.told, warning.Text) && !slices.ContainsFunc(s.Notes, func(item Item) bool { return item.Text == warning.Text }) {
+		if !slices.Contains(s.told, warning.Text) &&
+			!slices.ContainsFunc(s.Notes, func(item Item) bool { return item.Text == warning.Text }) {
 			s.Notes = append(s.Notes, Item{Text: warning.Text})
 		}
 	}
@@ -128,7 +139,8 @@ func (s *Summary) addRemovals(steps []*record.Step, attempts []*record.Attempt) 
 			continue
 		}
 		item := Item{
-			Text: fmt.Sprintf("step %d (%s) removed or skipped %s", steps[i].Position, steps[i].Title, text.Count(len(a.RemovedTests), "test")),
+			Text: fmt.Sprintf("step %d (%s) removed or skipped %s",
+				steps[i].Position, steps[i].Title, text.Count(len(a.RemovedTests), "test")),
 			Next: []record.Remedy{{Command: "git show " + text.ShortCommit(steps[i].Commit), Purpose: "check that you agree"}},
 		}
 		for _, removed := range a.RemovedTests {
@@ -144,8 +156,11 @@ func (s *Summary) addStep(run *record.Run, step *record.Step) {
 			Next: []record.Remedy{{Command: run.Command(fmt.Sprint("done ", step.Position)), Purpose: "confirm it"}}})
 	}
 	if step.Advice.Proposal != nil && !run.State.Finished() {
-		s.NeedsYou = append(s.NeedsYou, Item{Text: fmt.Sprintf("a replan of step %d waits for your approval: %s", step.Position, step.Advice.Proposal.Reason),
-			Next: []record.Remedy{{Command: run.Command("approve"), Purpose: "adopt it"}, {Command: run.Command(`reject "why"`), Purpose: "drop it"}}})
+		s.NeedsYou = append(s.NeedsYou, Item{Text: fmt.Sprintf("a replan of step %d waits for your approval: %s",
+			step.Position, step.Advice.Proposal.Reason),
+			Next: []record.Remedy{
+				{Command: run.Command("approve"), Purpose: "adopt it"}, {Command: run.Command(`reject "why"`), Purpose: "drop it"},
+			}})
 	}
 	if step.State == record.StepSkipped || step.Phase == record.PhaseBranched {
 		item := Item{Text: strings.TrimSuffix(fmt.Sprintf("Step %d was skipped: %s", step.Position, step.Reason), ": ") + "."}
@@ -153,7 +168,9 @@ func (s *Summary) addStep(run *record.Run, step *record.Step) {
 			item.Text = strings.Replace(item.Text, "was skipped", "failed, and the run took the plan's other branch", 1)
 		}
 		if step.SetAside != "" {
-			item.Next = []record.Remedy{{Command: "git show " + string(step.SetAside), Purpose: "see the changes that were set aside"}}
+			item.Next = []record.Remedy{{
+				Command: "git show " + string(step.SetAside), Purpose: "see the changes that were set aside",
+			}}
 		}
 		s.Notes = append(s.Notes, item)
 	}
@@ -165,7 +182,10 @@ func (s *Summary) addAttempt(step *Step, a *record.Attempt) {
 	if len(a.HistoryRefs) > 0 {
 		item := Item{Text: which + ": " + a.Reason + "."}
 		if len(a.Folded) > 0 {
-			item = Item{Text: which + ": " + text.Count(len(a.Folded), "commit") + " made during it folded into the step's own.", Details: a.Folded}
+			item = Item{
+				Text:    which + ": " + text.Count(len(a.Folded), "commit") + " made during it folded into the step's own.",
+				Details: a.Folded,
+			}
 		}
 		for _, ref := range a.HistoryRefs {
 			item.Next = append(item.Next, record.Remedy{Command: "git log " + string(ref), Purpose: "see what was kept"})
@@ -173,6 +193,9 @@ func (s *Summary) addAttempt(step *Step, a *record.Attempt) {
 		s.Notes = append(s.Notes, item)
 	}
 	if len(a.Refused) > 0 {
-		s.Notes = append(s.Notes, Item{Text: which + ": the agent's permissions refused " + text.Count(len(a.Refused), "tool call") + ".", Details: a.Refused[:min(len(a.Refused), 10)]})
+		s.Notes = append(s.Notes, Item{
+			Text:    which + ": the agent's permissions refused " + text.Count(len(a.Refused), "tool call") + ".",
+			Details: a.Refused[:min(len(a.Refused), 10)],
+		})
 	}
 }

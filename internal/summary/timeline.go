@@ -40,7 +40,10 @@ const OutcomeRunning record.Outcome = "running"
 
 // StintOf describes an attempt. One that a dead process left unfinished is interrupted.
 func StintOf(run *record.Run, steps []*record.Step, a *record.Attempt) Stint {
-	s := Stint{Seq: a.Seq, Number: a.Number, ByHand: a.ByHand(), Consultation: a.Consultation(), Outcome: a.Outcome, StartedAt: a.StartedAt, Usage: a.Usage}
+	s := Stint{
+		Seq: a.Seq, Number: a.Number, ByHand: a.ByHand(), Consultation: a.Consultation(),
+		Outcome: a.Outcome, StartedAt: a.StartedAt, Usage: a.Usage,
+	}
 	if i := slices.IndexFunc(steps, func(step *record.Step) bool { return step.Key == a.StepKey }); i >= 0 {
 		s.Step, s.Title = steps[i].Position, steps[i].Title
 	}
@@ -64,7 +67,8 @@ func TimelineOf(run *record.Run, steps []*record.Step, attempts []*record.Attemp
 	t := Timeline{Seconds: StatusOf(run, nil).Seconds, CostUSD: run.Usage.CostUSD, Attempts: []Stint{}}
 	for _, a := range attempts {
 		s := StintOf(run, steps, a)
-		t.AgentSeconds, t.GateSeconds, t.Attempts = t.AgentSeconds+s.AgentSeconds, t.GateSeconds+s.GateSeconds, append(t.Attempts, s)
+		t.AgentSeconds, t.GateSeconds, t.Attempts = t.AgentSeconds+s.AgentSeconds, t.GateSeconds+
+			s.GateSeconds, append(t.Attempts, s)
 	}
 	t.Seconds = max(t.Seconds, t.AgentSeconds+t.GateSeconds)
 	t.OtherSeconds = seconds(time.Duration((t.Seconds - t.AgentSeconds - t.GateSeconds) * float64(time.Second)))

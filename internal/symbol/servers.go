@@ -76,7 +76,9 @@ func usersLibraries() []string {
 }
 
 // confined runs processes in a sandbox that has no workspace, and so can write only to caches.
-func confined(home config.Home, root string, settings config.Sandbox) func(context.Context, proc.Spec) (proc.Result, error) {
+func confined(
+	home config.Home, root string, settings config.Sandbox,
+) func(context.Context, proc.Spec) (proc.Result, error) {
 	open := sync.OnceValues(func() (*sandbox.Sandbox, error) {
 		backend, err := sandbox.Probe()
 		if err != nil {

@@ -176,7 +176,8 @@ func (f *Finder) definition(ctx context.Context, use index.Mention, name string)
 	at := reply.Definitions[0]
 	line, err := f.ix.Excerpt(at.Path, at.Line, at.Line)
 	if err != nil || f.hidden(at.Path) {
-		return nil, fmt.Errorf("%s is declared outside the indexed files: %s finds it at %s:%d", name, reply.Server, at.Path, at.Line)
+		return nil, fmt.Errorf("%s is declared outside the indexed files: %s finds it at %s:%d",
+			name, reply.Server, at.Path, at.Line)
 	}
 	outline, _ := f.ix.Outline(at.Path)
 	for _, s := range outline {

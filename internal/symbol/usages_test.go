@@ -49,7 +49,8 @@ func TestComponentsDeclareAndUse(t *testing.T) {
 	if named, _ := f.Named(t.Context(), "commentedOut"); len(named) > 0 {
 		t.Errorf("a script in a comment was read: %+v", named)
 	}
-	if got := p.only(f, "src/Price.vue:formatPrice:7"); got.Path != "src/lib/money.ts" || got.Provenance() != "From the index." {
+	if got := p.only(f, "src/Price.vue:formatPrice:7"); got.Path != "src/lib/money.ts" ||
+		got.Provenance() != "From the index." {
 		t.Errorf("with no server, a use leads to %+v", got)
 	}
 }

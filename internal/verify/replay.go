@@ -129,7 +129,9 @@ func (w *replayer) examine(ctx context.Context, c stepCommit, change *check.Chan
 		outcome.Undeclared = append(outcome.Undeclared, f.String())
 	}
 	if now := change.Verdict.Proof; now != "" {
-		outcome.Proof = &Proof{Recorded: recorded, Now: now, Same: now != record.Unproven, Details: change.Verdict.Details(record.FlagUnproven)}
+		outcome.Proof = &Proof{
+			Recorded: recorded, Now: now, Same: now != record.Unproven, Details: change.Verdict.Details(record.FlagUnproven),
+		}
 	} else if recorded != "" { // It claims nothing that could have ceased to hold.
 		outcome.Proof = &Proof{Recorded: recorded, Now: recorded, Same: true}
 	}

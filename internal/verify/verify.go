@@ -103,7 +103,8 @@ func stepCommits(ctx context.Context, repo *git.Repo, revisions string) ([]stepC
 	}
 	var steps []stepCommit
 	for _, c := range all {
-		if t, _ := progress.TrailersIn(c); t.StepID != "" && (revisions != "" || len(steps) == 0 || t.Plan == steps[0].trailers.Plan) {
+		if t, _ := progress.TrailersIn(c); t.StepID != "" &&
+			(revisions != "" || len(steps) == 0 || t.Plan == steps[0].trailers.Plan) {
 			steps = append(steps, stepCommit{c, t})
 		}
 	}

@@ -83,7 +83,9 @@ func (h actions) direct(ctx context.Context, r *http.Request, kind record.Reques
 	}
 	request := record.Request{Kind: kind, Text: r.PostFormValue("text"), Attempt: attempt, Seq: seq}
 	request.All = kind == record.RequestNote && r.PostForm.Has("all")
-	_, err := h.steering().Direct(ctx, control.Order{RunID: r.PathValue("run"), Step: r.PostFormValue("step"), Request: request})
+	_, err := h.steering().Direct(ctx, control.Order{
+		RunID: r.PathValue("run"), Step: r.PostFormValue("step"), Request: request,
+	})
 	return err
 }
 
@@ -178,10 +180,14 @@ func orderIn(r *http.Request) (record.Order, error) {
 		return n
 	}
 	order := record.Order{
-		Reload: r.PostForm.Has("reload"), Again: r.PostForm.Has("again"), Worktree: r.PostForm.Has("worktree"), Move: r.PostForm.Has("move"),
+		Reload: r.PostForm.Has("reload"), Again: r.PostForm.Has("again"),
+		Worktree: r.PostForm.Has("worktree"), Move: r.PostForm.Has("move"),
 		Options: record.Options{
-			MaxCost: positive("max_cost", "the cost cap"), MaxStepCost: positive("max_step_cost", "the cost cap for a step"), Approve: r.PostForm.Has("approve"),
-			Auto: r.PostForm.Has("auto"), KeepGoing: r.PostForm.Has("keep_going"),
+			MaxCost:     positive("max_cost", "the cost cap"),
+			MaxStepCost: positive("max_step_cost", "the cost cap for a step"),
+			Approve:     r.PostForm.Has("approve"),
+			Auto:        r.PostForm.Has("auto"),
+			KeepGoing:   r.PostForm.Has("keep_going"),
 		},
 	}
 	order.Base = field("base")
@@ -212,7 +218,8 @@ func orderIn(r *http.Request) (record.Order, error) {
 	return order, errors.Join(errs...)
 }
 
-// redo stays on the review page if the form came from there and the run is not resumed, so that more steps can be sent back.
+// redo stays on the review page if the form came from there and the run is not resumed, so that more steps can
+// be sent back.
 func (h actions) redo(ctx context.Context, r *http.Request) (string, error) {
 	id := r.PathValue("run")
 	if _, err := h.steering().Redo(ctx, id, r.PostForm["step"], r.PostFormValue("text")); err != nil {

@@ -44,7 +44,14 @@ func schemaName(t reflect.Type, hint string) string {
 // operation describes a route, given as a method and a path.
 func operation(pattern, id, summary string) huma.Operation {
 	method, address, _ := strings.Cut(pattern, " ")
-	return huma.Operation{OperationID: id, Method: method, Path: address, Summary: summary, MaxBodyBytes: maxBody, Tags: []string{strings.Split(address, "/")[2]}}
+	return huma.Operation{
+		OperationID:  id,
+		Method:       method,
+		Path:         address,
+		Summary:      summary,
+		MaxBodyBytes: maxBody,
+		Tags:         []string{strings.Split(address, "/")[2]},
+	}
 }
 
 type reply[T any] struct{ Body T }

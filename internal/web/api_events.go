@@ -69,7 +69,8 @@ func (h *eventsAPI) streamEvents(ctx context.Context, in *struct {
 	return &huma.StreamResponse{Body: func(answer huma.Context) {
 		_, w := humago.Unwrap(answer)
 		// This status tells a browser's EventSource to stop reconnecting.
-		if pulse, err := h.Registry.Monitor().Pulse(ctx, in.ID); err == nil && standing.Run.State.Finished() && after >= pulse.LastEvent {
+		if pulse, err := h.Registry.Monitor().Pulse(ctx, in.ID); err == nil && standing.Run.State.Finished() &&
+			after >= pulse.LastEvent {
 			w.WriteHeader(http.StatusNoContent)
 			return
 		}
@@ -116,7 +117,9 @@ func (h *eventsAPI) refusal(ctx context.Context, runID string, pulse control.Pul
 		return ""
 	}
 	lines := summary.StopLines(stop)
-	return encode(&record.Event{Kind: record.EventRunStopped, Time: time.Now(), Status: string(pulse.State), Text: lines[0], Details: lines[1:]})
+	return encode(&record.Event{
+		Kind: record.EventRunStopped, Time: time.Now(), Status: string(pulse.State), Text: lines[0], Details: lines[1:],
+	})
 }
 
 // relay sends a run's events from a watcher's own place. One that is behind reads them from the

@@ -61,7 +61,9 @@ func describePlan(pp control.PlanProgress) planInfo {
 	}
 	for i, step := range pp.Plan.Steps {
 		state := pp.Steps[i].State
-		info.Steps = append(info.Steps, planStep{step.ID, i + 1, step.Line, step.Title, step.Body, state, state == record.StepCompleted})
+		info.Steps = append(info.Steps, planStep{
+			step.ID, i + 1, step.Line, step.Title, step.Body, state, state == record.StepCompleted,
+		})
 	}
 	return info
 }
@@ -129,7 +131,9 @@ func (h plansAPI) getPreview(ctx context.Context, in *struct {
 	if err != nil {
 		return preview{}, err
 	}
-	out := preview{Plan: describePlan(prospect.PlanProgress), Gates: []previewGate{}, Agent: prospect.Agent, Branch: prospect.Branch}
+	out := preview{
+		Plan: describePlan(prospect.PlanProgress), Gates: []previewGate{}, Agent: prospect.Agent, Branch: prospect.Branch,
+	}
 	for _, g := range prospect.Gates {
 		out.Gates = append(out.Gates, previewGate{g.Name, g.Run, g.Dir, g.Detected()})
 	}

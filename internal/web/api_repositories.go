@@ -13,8 +13,10 @@ type repositoriesAPI struct{ backend }
 func (h repositoriesAPI) route(api huma.API) {
 	route(api, "GET /api/repositories", "listRepositories", "List the repositories", h.listRepositories)
 	route(api, "POST /api/repositories", "addRepository", "Add a repository", h.postRepository)
-	route(api, "DELETE /api/repositories/{id}", "removeRepository", "Remove a repository from the list", h.deleteRepository)
-	route(api, "GET /api/repositories/{id}/files", "listFiles", "List a folder's subfolders and markdown files", h.listFiles)
+	route(api, "DELETE /api/repositories/{id}", "removeRepository", "Remove a repository from the list",
+		h.deleteRepository)
+	route(api, "GET /api/repositories/{id}/files", "listFiles", "List a folder's subfolders and markdown files",
+		h.listFiles)
 }
 
 type repositoryList struct {

@@ -22,7 +22,8 @@ func (h runsAPI) route(api huma.API) {
 	route(api, "GET /api/runs/{id}/timeline", "getTimeline", "Get a run's timeline", h.getTimeline)
 	route(api, "GET /api/runs/{id}/attempts/{seq}", "getAttempt", "Get an attempt", h.getAttempt)
 	route(api, "GET /api/runs/{id}/attempts/{seq}/diff", "getDiff", "Get an attempt's diff", h.getDiff)
-	huma.Register(api, answering(operation("GET /api/runs/{id}/attempts/{seq}/files/{name}", "getFile", "Get an attempt's file"),
+	huma.Register(api, answering(operation("GET /api/runs/{id}/attempts/{seq}/files/{name}", "getFile",
+		"Get an attempt's file"),
 		"text/plain", &huma.Schema{Type: huma.TypeString}, "The file."), h.getFile)
 
 	route(api, "POST /api/runs/{id}/resume", "resume", "Resume a run", h.postResume)
@@ -39,7 +40,9 @@ func (h runsAPI) route(api huma.API) {
 
 // answering describes an answer that is not JSON.
 func answering(op huma.Operation, contentType string, schema *huma.Schema, description string) huma.Operation {
-	op.Responses = map[string]*huma.Response{"200": {Description: description, Content: map[string]*huma.MediaType{contentType: {Schema: schema}}}}
+	op.Responses = map[string]*huma.Response{"200": {
+		Description: description, Content: map[string]*huma.MediaType{contentType: {Schema: schema}},
+	}}
 	return op
 }
 
@@ -54,7 +57,12 @@ type runInfo struct {
 }
 
 func describeRun(s control.Standing) runInfo {
-	info := runInfo{Status: summary.StatusOf(s.Run, s.Steps), RepositoryID: control.RepositoryAt(s.Run.Repository()).ID, SameAsState: s.Run.State, TotalSteps: len(s.Steps)}
+	info := runInfo{
+		Status:       summary.StatusOf(s.Run, s.Steps),
+		RepositoryID: control.RepositoryAt(s.Run.Repository()).ID,
+		SameAsState:  s.Run.State,
+		TotalSteps:   len(s.Steps),
+	}
 	if step := s.Current(); step != nil {
 		info.CurrentStep = step.Position
 	}
@@ -248,7 +256,8 @@ func (h runsAPI) getRunDiff(ctx context.Context, in *diffChoice) (git.Patch, err
 	}
 	step, err := control.FindStep(view.Steps, in.Step)
 	if err != nil || !step.HasCommit() {
-		return git.Patch{}, errkind.NotFound("the run has no step %q with a commit; its summary lists those that have one", in.Step)
+		return git.Patch{}, errkind.NotFound("the run has no step %q with a commit; its summary lists those that have one",
+			in.Step)
 	}
 	return h.runs().CommitDiff(ctx, view, step)
 }

@@ -13,15 +13,19 @@ func (w writer) routeWritingAPI(api huma.API) {
 	route(api, "GET /api/plans/edit", "openPlan", "Get a plan's steps as forms, with its version", w.getEditable)
 	route(api, "POST /api/plans/edit", "editPlan", "Add, change, move and delete steps, or rename the plan", w.postEdits)
 	route(api, "GET /api/templates", "listTemplates", "List the templates", w.listTemplates)
-	route(api, "POST /api/plans/from-template", "createPlanFromTemplate", "Create a plan from a template", w.postFromTemplate)
+	route(api, "POST /api/plans/from-template", "createPlanFromTemplate", "Create a plan from a template",
+		w.postFromTemplate)
 	route(api, "POST /api/drafts", "startDraft", "Have an agent start to draft a plan", w.postDraft)
-	route(api, "GET /api/drafts/{id}", "getDraft", "Get a draft", func(_ context.Context, in *ByID) (author.OpenDraft, error) {
-		return w.drafts.Get(in.ID)
-	})
-	route(api, "POST /api/drafts/{id}/continue", "continueDraft", "Answer a draft's questions, revise its plan, or try again", w.postReply)
-	route(api, "POST /api/drafts/{id}/stop", "stopDraft", "Stop a draft's agent", func(_ context.Context, in *ByID) (author.OpenDraft, error) {
-		return w.drafts.Stop(in.ID)
-	})
+	route(api, "GET /api/drafts/{id}", "getDraft", "Get a draft",
+		func(_ context.Context, in *ByID) (author.OpenDraft, error) {
+			return w.drafts.Get(in.ID)
+		})
+	route(api, "POST /api/drafts/{id}/continue", "continueDraft",
+		"Answer a draft's questions, revise its plan, or try again", w.postReply)
+	route(api, "POST /api/drafts/{id}/stop", "stopDraft", "Stop a draft's agent",
+		func(_ context.Context, in *ByID) (author.OpenDraft, error) {
+			return w.drafts.Stop(in.ID)
+		})
 	route(api, "POST /api/drafts/{id}/save", "saveDraft", "Save a draft's plan", w.postSave)
 }
 

@@ -33,20 +33,22 @@ func (h codebaseRoutes) route(mux *http.ServeMux, api huma.API, pages *screens) 
 		pages.routeStatic(mux, "/repositories/{repository}/"+path, h.ofRepository(load))
 	}
 	const prefix = "GET /api/repositories/{id}/"
-	route(api, prefix+"docs", "listDocuments", "Get the codebase documents", func(ctx context.Context, in *ByID) (explore.Library, error) {
-		p, err := h.Registry.Project(ctx, in.ID)
-		if err != nil {
-			return explore.Library{}, err
-		}
-		return codebaseOf(p).Documents(), nil
-	})
-	route(api, prefix+"map", "getMap", "Get the most important symbols, by file", func(ctx context.Context, in *ByID) (explore.Overview, error) {
-		p, err := h.Registry.Project(ctx, in.ID)
-		if err != nil {
-			return explore.Overview{}, err
-		}
-		return codebaseOf(p).Map(ctx)
-	})
+	route(api, prefix+"docs", "listDocuments", "Get the codebase documents",
+		func(ctx context.Context, in *ByID) (explore.Library, error) {
+			p, err := h.Registry.Project(ctx, in.ID)
+			if err != nil {
+				return explore.Library{}, err
+			}
+			return codebaseOf(p).Documents(), nil
+		})
+	route(api, prefix+"map", "getMap", "Get the most important symbols, by file",
+		func(ctx context.Context, in *ByID) (explore.Overview, error) {
+			p, err := h.Registry.Project(ctx, in.ID)
+			if err != nil {
+				return explore.Overview{}, err
+			}
+			return codebaseOf(p).Map(ctx)
+		})
 	route(api, prefix+"map/files", "listIndexedFiles", "List the indexed files", h.listIndexed)
 	route(api, prefix+"map/file", "getIndexedFile", "Get a file's text, outline and dependencies", h.getSource)
 	route(api, prefix+"map/search", "searchCode", "Search the code", h.getHits)
@@ -60,7 +62,9 @@ func (h codebaseRoutes) loadDocument(r *http.Request, repository control.Reposit
 	}
 	library := codebaseOf(p).Documents()
 	name := r.PathValue("document")
-	chosen := slices.IndexFunc(library.Documents, func(d codebase.Document) bool { return name == "" || strings.EqualFold(d.Name, name) })
+	chosen := slices.IndexFunc(library.Documents, func(d codebase.Document) bool {
+		return name == "" || strings.EqualFold(d.Name, name)
+	})
 	if err == nil && chosen < 0 && name != "" {
 		err = missing{fmt.Errorf("this repository has no document %q; `gatekeeper docs` writes them", name)}
 	}

@@ -188,7 +188,8 @@ func formIn(posted url.Values, was plan.Form) (plan.Form, error) {
 	form := was
 	tidy := func(s string) string { return strings.TrimSpace(strings.ReplaceAll(s, "\r\n", "\n")) }
 	for name, field := range map[string]*string{
-		"title": &form.Title, "text": &form.Text, "estimate": &form.Estimate, "model": &form.Flow.Model, "agent": &form.Flow.Agent,
+		"title": &form.Title, "text": &form.Text, "estimate": &form.Estimate,
+		"model": &form.Flow.Model, "agent": &form.Flow.Agent,
 	} {
 		if typed := strings.ReplaceAll(posted.Get(name), "\r\n", "\n"); tidy(typed) != tidy(*field) {
 			if *field = tidy(typed); name == "text" {
@@ -205,7 +206,9 @@ func formIn(posted url.Values, was plan.Form) (plan.Form, error) {
 		return kept
 	}
 	for field, typed := range map[*[]string][]string{
-		&form.Files: strings.Split(posted.Get("files"), "\n"), &form.Criteria: strings.Split(posted.Get("criteria"), "\n"), &form.Gates: posted["gate"],
+		&form.Files:    strings.Split(posted.Get("files"), "\n"),
+		&form.Criteria: strings.Split(posted.Get("criteria"), "\n"),
+		&form.Gates:    posted["gate"],
 	} {
 		if !slices.Equal(list(typed), list(*field)) {
 			*field = list(typed)

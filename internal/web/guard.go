@@ -37,13 +37,18 @@ type guard struct {
 
 func newGuard(token string, hosts []string, address net.Addr, next http.Handler) *guard {
 	listening, _ := netip.ParseAddrPort(address.String())
-	return &guard{next: next, token: token, hosts: hosts, loopback: listening.Addr().IsLoopback(), session: newSession(token, listening.Port())}
+	return &guard{
+		next: next, token: token, hosts: hosts, loopback: listening.Addr().IsLoopback(),
+		session: newSession(token, listening.Port()),
+	}
 }
 
 func (g *guard) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	for name, value := range map[string]string{
-		"Content-Security-Policy": policy, "X-Content-Type-Options": "nosniff", "X-Frame-Options": "DENY", "Referrer-Policy": "same-origin",
-		"Cross-Origin-Opener-Policy": "same-origin", "Cross-Origin-Resource-Policy": "same-origin", "Cache-Control": "no-store",
+		"Content-Security-Policy": policy, "X-Content-Type-Options": "nosniff",
+		"X-Frame-Options": "DENY", "Referrer-Policy": "same-origin",
+		"Cross-Origin-Opener-Policy":   "same-origin",
+		"Cross-Origin-Resource-Policy": "same-origin", "Cache-Control": "no-store",
 	} {
 		w.Header().Set(name, value)
 	}
@@ -121,7 +126,9 @@ func (g *guard) trustsOrigin(r *http.Request) bool {
 		return given == ""
 	}
 	// A proxy may put the server's own address in Host.
-	return slices.ContainsFunc(append([]string{r.Host}, g.hosts...), func(host string) bool { return strings.EqualFold(origin.Host, host) })
+	return slices.ContainsFunc(append([]string{r.Host}, g.hosts...), func(host string) bool {
+		return strings.EqualFold(origin.Host, host)
+	})
 }
 
 func same(a, b string) bool {
@@ -158,7 +165,8 @@ func challenge(w http.ResponseWriter, r *http.Request, next string, wrongToken b
 	// The style sheet is behind the token like everything else, so this page carries its own copy.
 	style, _ := static.ReadFile("static/base.css")
 	digest := sha256.Sum256(style)
-	w.Header().Set("Content-Security-Policy", strings.Replace(policy, "style-src 'self'", "style-src 'sha256-"+base64.StdEncoding.EncodeToString(digest[:])+"'", 1))
+	w.Header().Set("Content-Security-Policy", strings.Replace(policy, "style-src 'self'",
+		"style-src 'sha256-"+base64.StdEncoding.EncodeToString(digest[:])+"'", 1))
 	render(w, r, http.StatusUnauthorized, page.SignIn(string(style), next, wrongToken))
 }
 

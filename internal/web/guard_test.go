@@ -46,13 +46,15 @@ func TestWhoGetsPastTheGuard(t *testing.T) {
 
 func TestSigningInLeadsOnlyToThisServer(t *testing.T) {
 	for next, want := range map[string]string{
-		"/runs/1?tab=diff": "/runs/1?tab=diff", "//other.test": "/", `/\other.test`: "/", "https://other.test": "/", "/\t/other.test": "/",
+		"/runs/1?tab=diff": "/runs/1?tab=diff", "//other.test": "/",
+		`/\other.test`: "/", "https://other.test": "/", "/\t/other.test": "/",
 	} {
 		form := url.Values{"token": {" http://localhost/?token=secret "}, "next": {next}}
 		r := httptest.NewRequest(http.MethodPost, "http://localhost/", strings.NewReader(form.Encode()))
 		r.Header.Set("Content-Type", "application/x-www-form-urlencoded")
 		header := guarded(r).Header()
-		if cookie := header.Get("Set-Cookie"); header.Get("Location") != want || cookie == "" || strings.Contains(cookie, "secret") {
+		if cookie := header.Get("Set-Cookie"); header.Get("Location") != want || cookie == "" ||
+			strings.Contains(cookie, "secret") {
 			t.Errorf("%q: got %v", next, header)
 		}
 	}

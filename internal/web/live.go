@@ -136,7 +136,9 @@ func (h *screens) extendLog(ctx context.Context, f *frame, log page.Log) error {
 	if err := h.fillLog(ctx, &news); err != nil {
 		return err
 	}
-	f.logID, f.lines = log.ID, latest(f.lines, news.Events, func(e *record.Event) string { return markup(ctx, page.Line(e)) })
+	f.logID, f.lines = log.ID, latest(f.lines, news.Events, func(e *record.Event) string {
+		return markup(ctx, page.Line(e))
+	})
 	if len(f.lines) > 0 {
 		f.earlier = markup(ctx, page.Earlier(log.Span, f.lines[0].seq))
 	}

@@ -53,7 +53,8 @@ func (h health) showMetrics(w http.ResponseWriter, r *http.Request) {
 		http.Error(w, err.Error(), http.StatusServiceUnavailable)
 		return
 	}
-	runs, costs := split(totals.Runs, record.RunRunning, record.RunWaiting, record.RunPaused, record.RunCompleted, record.RunFailed, record.RunCancelled)
+	runs, costs := split(totals.Runs, record.RunRunning, record.RunWaiting, record.RunPaused, record.RunCompleted,
+		record.RunFailed, record.RunCancelled)
 	attempts, _ := split(totals.Attempts, record.OutcomePassed, record.OutcomeGateFailed)
 	gates, seconds := split(totals.Gates, record.GatePassed, record.GateFailed)
 	cost, depth, slots, workers := 0.0, 0.0, 0.0, samples{"up": 0, "down": 0}

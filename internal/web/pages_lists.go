@@ -23,7 +23,9 @@ func (h listPages) route(mux *http.ServeMux, pages *screens) {
 	} {
 		pages.routeLive(mux, path, load, sensor{every: 300 * time.Millisecond, read: h.senseLists})
 	}
-	pages.routeStatic(mux, "/repositories/new", func(*http.Request) (page.Screen, error) { return page.AddRepository(), nil })
+	pages.routeStatic(mux, "/repositories/new", func(*http.Request) (page.Screen, error) {
+		return page.AddRepository(), nil
+	})
 	pages.routeStatic(mux, "/repositories/{repository}/browse", h.loadBrowser)
 	pages.routeStatic(mux, "/repositories/{repository}/run", h.loadRemoteRun)
 	pages.routeStatic(mux, "/repositories/{repository}/plans/new", h.loadNewPlan)
@@ -86,7 +88,8 @@ func (h listPages) loadRepository(r *http.Request) (page.Screen, error) {
 		return page.Screen{}, err
 	}
 	plans, plansErr := h.plans(r.Context(), repository.ID)
-	return page.Repository(page.Shelf{Repository: repository, Err: plansErr, Total: len(plans), Plans: paged(r, page.UnderWayFirst(plans), rowsPerPage),
+	return page.Repository(page.Shelf{Repository: repository, Err: plansErr, Total: len(plans), Plans: paged(r,
+		page.UnderWayFirst(plans), rowsPerPage),
 		Runs: h.recentRuns(r, repository, rowsPerPage)}), nil
 }
 

@@ -108,7 +108,8 @@ type oneSchedule struct {
 
 func (h queueRoutes) postSchedule(ctx context.Context, in *struct{ Body newSchedule }) (oneSchedule, error) {
 	given := in.Body
-	added, err := h.Queue.AddSchedule(ctx, given.RepositoryID, given.PlanFilePath, given.Placement.order(given.LaunchOptions), queue.Timing{Cron: given.Cron, Zone: given.Zone, Until: given.Until})
+	added, err := h.Queue.AddSchedule(ctx, given.RepositoryID, given.PlanFilePath,
+		given.Placement.order(given.LaunchOptions), queue.Timing{Cron: given.Cron, Zone: given.Zone, Until: given.Until})
 	if err != nil {
 		return oneSchedule{}, err
 	}

@@ -17,7 +17,8 @@ type missing struct{ error }
 func (missing) Is(kind error) bool { return kind == errkind.ErrNotFound }
 
 func noPage(r *http.Request) error {
-	return missing{fmt.Errorf("there is no page at %s; check the address", strings.TrimPrefix(r.URL.Path, page.LivePrefix))}
+	return missing{fmt.Errorf("there is no page at %s; check the address",
+		strings.TrimPrefix(r.URL.Path, page.LivePrefix))}
 }
 
 func render(w http.ResponseWriter, r *http.Request, status int, component templ.Component) {

@@ -56,13 +56,16 @@ func (w writer) loadTemplates(r *http.Request, repository control.Repository) (p
 	name := cmp.Or(r.URL.Query().Get("name"), "feature")
 	chosen := slices.IndexFunc(all, func(t author.Template) bool { return t.Name == name })
 	if chosen < 0 && r.URL.Query().Has("name") || err != nil {
-		return page.Screen{}, cmp.Or[error](err, missing{fmt.Errorf("there is no template %q; choose one from the list", name)})
+		return page.Screen{}, cmp.Or[error](err, missing{fmt.Errorf("there is no template %q; choose one from the list",
+			name)})
 	}
 	return page.Templates(repository, all, all[max(chosen, 0)]), nil
 }
 
 func (w writer) useTemplate(ctx context.Context, r *http.Request) (string, error) {
-	request := author.TemplateRequest{Name: strings.TrimSpace(r.PostFormValue("name")), Template: r.PostFormValue("template"), Values: map[string]string{}}
+	request := author.TemplateRequest{
+		Name: strings.TrimSpace(r.PostFormValue("name")), Template: r.PostFormValue("template"), Values: map[string]string{},
+	}
 	for field := range r.PostForm {
 		if variable, is := strings.CutPrefix(field, "value."); is && strings.TrimSpace(r.PostFormValue(field)) != "" {
 			request.Values[variable] = r.PostFormValue(field)

@@ -55,7 +55,9 @@ func (g *GitFolder) Drift(ctx context.Context, from git.Head) Drift {
 
 // HasLargeFile reports whether the commits of a drift add a file of more than some bytes.
 func (g *GitFolder) HasLargeFile(ctx context.Context, d Drift, from git.CommitID, size int64) (bool, error) {
-	args := []string{"rev-list", "--objects", "--quiet", fmt.Sprint("--filter=blob:limit=", size+1), "--filter-print-omitted"}
+	args := []string{
+		"rev-list", "--objects", "--quiet", fmt.Sprint("--filter=blob:limit=", size+1), "--filter-print-omitted",
+	}
 	for _, tip := range d.Tips {
 		args = append(args, string(tip))
 	}

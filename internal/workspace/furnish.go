@@ -49,7 +49,9 @@ func (w *Workspace) Furnish(ctx context.Context, settings config.Config) (untrac
 // IsFurnished reports whether Furnish has been called, and nothing that it copied has since been removed
 // whole, as by `git clean`.
 func (w *Workspace) IsFurnished() bool {
-	return w.copied != nil && !slices.ContainsFunc(w.copied, func(path string) bool { return !exists(filepath.Join(w.Root, path)) })
+	return w.copied != nil && !slices.ContainsFunc(w.copied, func(path string) bool {
+		return !exists(filepath.Join(w.Root, path))
+	})
 }
 
 // InstalledCopies returns the workspace's Python projects that its environments hold as copies.

@@ -56,7 +56,8 @@ func (g *GitFolder) configure(ctx context.Context) error {
 	if g.hooks, err = readHooks(ctx, g.checkout, g.Repo.Root, settings); err != nil {
 		return err
 	}
-	refs, err := g.checkout.Run(ctx, "for-each-ref", "--format=%(objectname) %(refname)", "refs/heads", "refs/tags", "refs/remotes")
+	refs, err := g.checkout.Run(ctx, "for-each-ref", "--format=%(objectname) %(refname)",
+		"refs/heads", "refs/tags", "refs/remotes")
 	if err != nil {
 		return err
 	}

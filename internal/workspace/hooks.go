@@ -58,7 +58,8 @@ func (h *hooks) copy(checkout *git.Repo, root string) {
 		}
 		name := strings.TrimPrefix(path, source+"/")
 		target := resolved(path)
-		if inside, found := strings.CutPrefix(target, checkout.Root+"/"); found && !strings.HasPrefix(target, checkout.CommonDir+"/") {
+		if inside, found := strings.CutPrefix(target, checkout.Root+"/"); found &&
+			!strings.HasPrefix(target, checkout.CommonDir+"/") {
 			h.links[name] = inside
 		}
 		if !bytes.ContainsRune(file.Content, 0) {

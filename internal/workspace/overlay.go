@@ -39,7 +39,8 @@ func (f File) digest() string {
 
 // put makes a file in dir as given, unless it is so already. It never writes through a link that leads out of dir.
 func put(dir, name string, f File) error {
-	if now, found := ReadFile(filepath.Join(dir, name)); found && now.Mode&0o100 == f.Mode&0o100 && bytes.Equal(now.Content, f.Content) {
+	if now, found := ReadFile(filepath.Join(dir, name)); found && now.Mode&0o100 == f.Mode&0o100 &&
+		bytes.Equal(now.Content, f.Content) {
 		return nil
 	}
 	root, err := os.OpenRoot(dir)

@@ -79,7 +79,9 @@ func (w *Workspace) startFrom(ctx context.Context, v View) error {
 	return w.checkOutSubmodules(ctx, true)
 }
 
-func (w *Workspace) replaceFiles(ctx context.Context, tree git.Tree, c Changes, sameStep bool) (setAside []string, err error) {
+func (w *Workspace) replaceFiles(
+	ctx context.Context, tree git.Tree, c Changes, sameStep bool,
+) (setAside []string, err error) {
 	w.tidy = false
 	if err := w.removeOverlay(); err != nil {
 		return nil, err
@@ -201,7 +203,8 @@ func checkOutSubmodules(ctx context.Context, parent *git.Repo, source string, fo
 
 func checkOutSubmodule(ctx context.Context, sub *git.Repo, from, commit string, force bool) error {
 	// Without an index, its clone was cut short.
-	if info, err := os.Stat(filepath.Join(sub.Root, ".git")); err != nil || info.IsDir() && !exists(filepath.Join(sub.Root, ".git", "index")) {
+	if info, err := os.Stat(filepath.Join(sub.Root, ".git")); err != nil ||
+		info.IsDir() && !exists(filepath.Join(sub.Root, ".git", "index")) {
 		if err := removeAll(sub.Root); err != nil {
 			return err
 		}

@@ -103,7 +103,9 @@ func (s *service) start(ctx context.Context, runner proc.Runner, logPath string)
 	output := io.MultiWriter(s.output, log)
 	go func() {
 		defer close(s.ended)
-		s.end, s.err = runner.Run(running, proc.Spec{Argv: proc.Shell(s.Run), Env: s.env, Stdout: output, Stderr: output, KeepDescendants: true})
+		s.end, s.err = runner.Run(running, proc.Spec{
+			Argv: proc.Shell(s.Run), Env: s.env, Stdout: output, Stderr: output, KeepDescendants: true,
+		})
 		_ = log.Close() // The service's verdict does not depend on its log.
 	}()
 	return s.await(ctx, runner)
@@ -121,14 +123,17 @@ func (s *service) await(ctx context.Context, runner proc.Runner) error {
 			return s.failure(fmt.Sprintf("exited with code %d; correct its `run` in the config", s.end.ExitCode))
 		case time.Since(began) > timeout:
 			s.stop()
-			return s.failure(fmt.Sprintf("was not ready after %s; correct its `ready` in the config, or raise its `timeout`", text.Duration(timeout)))
+			return s.failure(fmt.Sprintf("was not ready after %s; correct its `ready` in the config, or raise its `timeout`",
+				text.Duration(timeout)))
 		}
 	}
 	return nil
 }
 
 func (s *service) failure(what string) error {
-	return &ServiceError{Reason: fmt.Sprintf("the service %q %s", s.Name, what), Output: text.LastLines(text.Clean(s.output.String()), 8)}
+	return &ServiceError{
+		Reason: fmt.Sprintf("the service %q %s", s.Name, what), Output: text.LastLines(text.Clean(s.output.String()), 8),
+	}
 }
 
 // stop ends the command. A server that it left in the background ends with the workspace's scope.

@@ -10,7 +10,10 @@ import (
 // Strays returns the keeper of what agents have left here, and no commit can hold.
 func (w *Workspace) Strays() stray.Place {
 	s := slot(resolved(string(w.slot)))
-	return stray.Place{Root: s.path(filepath.Base(w.Root)), Checkout: w.pool.checkout.Root, Tools: s.path(toolsFolder), State: s.path(straysFolder)}
+	return stray.Place{
+		Root: s.path(filepath.Base(w.Root)), Checkout: w.pool.checkout.Root,
+		Tools: s.path(toolsFolder), State: s.path(straysFolder),
+	}
 }
 
 // NoteStrays records those that the attempt which MarkAttempt named has left among some ignored paths.

@@ -79,7 +79,9 @@ func TestScanFindsWhatTheDetectorOfGitleaksDoes(t *testing.T) {
 		t.Fatal(err)
 	}
 	reference.IgnoreGitleaksAllow = true
-	files := []string{"", "main.go", "site/index.php", "main.tf", "deploy.yaml", "nuget.config", "keys/client.p12", "go.sum", "recipe.bb"}
+	files := []string{
+		"", "main.go", "site/index.php", "main.tf", "deploy.yaml", "nuget.config", "keys/client.p12", "go.sum", "recipe.bb",
+	}
 	around := [][2]string{
 		{"", ""}, {"first\nauth_token = \"", "\"\nlast"}, {"x: ", " # gitleaks:allow"}, {"RUN --mount=type=secret,", ""},
 		{"LICENSE = \"MIT\" ", ""}, {"import { a } from 'b'; ", "\r"},

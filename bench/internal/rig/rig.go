@@ -34,8 +34,12 @@ const UserConfig = "[sandbox]\nwrite = ['~']\n"
 func (r Rig) Place() (dir string, env []string) {
 	dir, err := os.MkdirTemp(r.Dir, "")
 	Check(err)
-	Write(dir, map[string]string{".gitconfig": "[user]\nname = Bench\nemail = bench@example.com\n", "home/config.toml": UserConfig})
-	return dir, []string{"PATH=" + os.Getenv("PATH"), "HOME=" + dir, "GATEKEEPER_HOME=" + filepath.Join(dir, "home"), "GIT_CONFIG_NOSYSTEM=1"}
+	Write(dir, map[string]string{
+		".gitconfig": "[user]\nname = Bench\nemail = bench@example.com\n", "home/config.toml": UserConfig,
+	})
+	return dir, []string{
+		"PATH=" + os.Getenv("PATH"), "HOME=" + dir, "GATEKEEPER_HOME=" + filepath.Join(dir, "home"), "GIT_CONFIG_NOSYSTEM=1",
+	}
 }
 
 // Repo returns a function that makes commands in a new repository, whose first commit has the files.

@@ -53,7 +53,13 @@ func (a Agent) Check(ctx context.Context, dir string) (agent.Profile, error) {
 		return agent.Profile{}, fmt.Errorf("the agent is missing: %w; %s", err, a.preset().install)
 	}
 	a.Settings.Timeout.Duration = checkTimeout
-	task := agent.Task{Role: agent.RoleReview, Dir: dir, Runner: proc.NewScope(), Log: io.Discard, Emit: func(record.EventKind, string) bool { return true }}
+	task := agent.Task{
+		Role:   agent.RoleReview,
+		Dir:    dir,
+		Runner: proc.NewScope(),
+		Log:    io.Discard,
+		Emit:   func(record.EventKind, string) bool { return true },
+	}
 	s := a.newSession(task, nil)
 	result, err := a.drive(ctx, s, s.open)
 	switch {

@@ -88,7 +88,8 @@ func TestOnlyAnAttemptMayWrite(t *testing.T) {
 		t.Errorf("an attempt: %+v", got)
 	}
 	got := attempt(t.Context(), t, script, agent.Task{Role: agent.RoleDraft}, "")
-	if got.FinalText != "asks no yes yes no" || !slices.Equal(got.Refused, []string{"notes", "delete(repo: gatekeeper_x)"}) {
+	if got.FinalText != "asks no yes yes no" ||
+		!slices.Equal(got.Refused, []string{"notes", "delete(repo: gatekeeper_x)"}) {
 		t.Errorf("a draft: %+v", got)
 	}
 }

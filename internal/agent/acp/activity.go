@@ -121,7 +121,8 @@ func (a *activity) noteCall(news toolCall) toolCall {
 	}
 	a.awaitsCall = false
 	call := a.calls[news.ToolCallID]
-	call.ToolCallID, call.Name, call.Title, call.Kind = news.ToolCallID, cmp.Or(news.Name, call.Name), cmp.Or(news.Title, call.Title), cmp.Or(news.Kind, call.Kind)
+	call.ToolCallID, call.Name, call.Title, call.Kind = news.ToolCallID, cmp.Or(news.Name, call.Name), cmp.Or(news.Title,
+		call.Title), cmp.Or(news.Kind, call.Kind)
 	if len(news.Locations) > 0 {
 		call.Locations = news.Locations[:1]
 	}

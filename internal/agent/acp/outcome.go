@@ -40,7 +40,8 @@ func isHangUp(err error) bool {
 	}
 	var data struct{ Error string }
 	_ = json.Unmarshal(failure.Data, &data)
-	return failure.Code == sdk.NewRequestCancelled(nil).Code || strings.HasPrefix(data.Error, "peer disconnected") || data.Error == io.ErrClosedPipe.Error()
+	return failure.Code == sdk.NewRequestCancelled(nil).Code || strings.HasPrefix(data.Error, "peer disconnected") ||
+		data.Error == io.ErrClosedPipe.Error()
 }
 
 // conclude says how an attempt ended. Success takes an answer to the prompt that ends the turn.
@@ -61,7 +62,8 @@ func (s *session) conclude(end ending) agent.Result {
 		code, message := explain(end.err)
 		result.Failure, result.Fault = "the agent stopped with an error: "+message, s.fault(end.err, code, message)
 	case s.prompted && s.answer.StopReason != sdk.StopReasonEndTurn:
-		result.Failure = fmt.Sprintf("the agent stopped before it had finished (%s)", text.Line(string(s.answer.StopReason), 40))
+		result.Failure = fmt.Sprintf("the agent stopped before it had finished (%s)",
+			text.Line(string(s.answer.StopReason), 40))
 	default:
 		result.FinalText = s.finalText
 	}
@@ -85,7 +87,11 @@ func explain(err error) (code int, message string) {
 
 func (s *session) fault(err error, code int, message string) *record.Fault {
 	if refused, ok := errors.AsType[*modelError](err); ok {
-		fault := &record.Fault{Kind: record.FaultSetup, Message: fmt.Sprintf("%s cannot use the model %q: %s", s.preset.name, refused.model, message), Remedy: agent.ModelRemedy}
+		fault := &record.Fault{
+			Kind:    record.FaultSetup,
+			Message: fmt.Sprintf("%s cannot use the model %q: %s", s.preset.name, refused.model, message),
+			Remedy:  agent.ModelRemedy,
+		}
 		if errors.Is(err, errNoModels) {
 			fault.Remedy = "leave the model out, and choose it in the agent's own settings or with agent.args"
 		}
@@ -102,5 +108,9 @@ func (s *session) fault(err error, code int, message string) *record.Fault {
 }
 
 func (s *session) startFault(why string) *record.Fault {
-	return &record.Fault{Kind: record.FaultSetup, Message: s.preset.name + " refused to start: " + why, Remedy: "check agent.command and agent.args in the config, and update the agent"}
+	return &record.Fault{
+		Kind:    record.FaultSetup,
+		Message: s.preset.name + " refused to start: " + why,
+		Remedy:  "check agent.command and agent.args in the config, and update the agent",
+	}
 }

@@ -110,17 +110,21 @@ func (s *session) run(ctx context.Context, spec proc.Spec, converse func(context
 
 // open greets the agent, and starts a session with the right model and mode.
 func (s *session) open(ctx context.Context) error {
-	greeting, err := sdk.SendRequest[sdk.InitializeResponse](s.conn, ctx, sdk.AgentMethodInitialize, sdk.InitializeRequest{ProtocolVersion: sdk.ProtocolVersionNumber})
+	greeting, err := sdk.SendRequest[sdk.InitializeResponse](s.conn, ctx, sdk.AgentMethodInitialize,
+		sdk.InitializeRequest{ProtocolVersion: sdk.ProtocolVersionNumber})
 	if err != nil {
 		return err
 	}
 	if greeting.ProtocolVersion != sdk.ProtocolVersionNumber {
-		return fmt.Errorf("it speaks version %d of the protocol, and gatekeeper version %d", greeting.ProtocolVersion, sdk.ProtocolVersionNumber)
+		return fmt.Errorf("it speaks version %d of the protocol, and gatekeeper version %d",
+			greeting.ProtocolVersion, sdk.ProtocolVersionNumber)
 	}
 	if greeting.AgentInfo != nil {
 		s.version = greeting.AgentInfo.Version
 	}
-	opened, err := sdk.SendRequest[sdk.NewSessionResponse](s.conn, ctx, sdk.AgentMethodSessionNew, sdk.NewSessionRequest{Cwd: s.task.Dir, McpServers: mcpServers(s.servers)})
+	opened, err := sdk.SendRequest[sdk.NewSessionResponse](s.conn, ctx, sdk.AgentMethodSessionNew, sdk.NewSessionRequest{
+		Cwd: s.task.Dir, McpServers: mcpServers(s.servers),
+	})
 	if err != nil {
 		return err
 	}
@@ -134,7 +138,9 @@ func (s *session) open(ctx context.Context) error {
 func mcpServers(servers []agent.Server) []sdk.McpServer {
 	list := []sdk.McpServer{}
 	for _, server := range servers {
-		stdio := &sdk.McpServerStdio{Name: server.Name, Command: server.Command, Args: append([]string{}, server.Args...), Env: []sdk.EnvVariable{}}
+		stdio := &sdk.McpServerStdio{
+			Name: server.Name, Command: server.Command, Args: append([]string{}, server.Args...), Env: []sdk.EnvVariable{},
+		}
 		for name, value := range server.Env {
 			stdio.Env = append(stdio.Env, sdk.EnvVariable{Name: name, Value: value})
 		}
@@ -148,9 +154,12 @@ func (s *session) chooseModel(ctx context.Context, opened sdk.NewSessionResponse
 		return nil
 	}
 	for _, option := range opened.ConfigOptions {
-		if choice := option.Select; choice != nil && (choice.Id == "model" || choice.Category != nil && *choice.Category == "model") {
+		if choice := option.Select; choice != nil &&
+			(choice.Id == "model" || choice.Category != nil && *choice.Category == "model") {
 			return s.conn.SendRequestNoResult(ctx, sdk.AgentMethodSessionSetConfigOption, sdk.SetSessionConfigOptionRequest{
-				ValueId: &sdk.SetSessionConfigOptionValueId{SessionId: opened.SessionId, ConfigId: choice.Id, Value: sdk.SessionConfigValueId(s.settings.Model)},
+				ValueId: &sdk.SetSessionConfigOptionValueId{
+					SessionId: opened.SessionId, ConfigId: choice.Id, Value: sdk.SessionConfigValueId(s.settings.Model),
+				},
 			})
 		}
 	}
@@ -167,7 +176,8 @@ func (s *session) chooseMode(ctx context.Context, opened sdk.NewSessionResponse)
 			break
 		}
 		if slices.ContainsFunc(opened.Modes.AvailableModes, func(mode sdk.SessionMode) bool { return mode.Id == id }) {
-			return s.conn.SendRequestNoResult(ctx, sdk.AgentMethodSessionSetMode, sdk.SetSessionModeRequest{SessionId: opened.SessionId, ModeId: id})
+			return s.conn.SendRequestNoResult(ctx, sdk.AgentMethodSessionSetMode,
+				sdk.SetSessionModeRequest{SessionId: opened.SessionId, ModeId: id})
 		}
 	}
 	return nil

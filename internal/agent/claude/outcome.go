@@ -54,7 +54,11 @@ func (s *stream) fault(message string) *record.Fault {
 	case s.errorClass == classLogin, r.APIStatus == http.StatusUnauthorized, r.APIStatus == http.StatusForbidden:
 		return loginFault(message)
 	case s.errorClass == "billing_error":
-		return &record.Fault{Kind: record.FaultSetup, Message: message, Remedy: "add credit to the account, or log in to another with `claude auth login`"}
+		return &record.Fault{
+			Kind:    record.FaultSetup,
+			Message: message,
+			Remedy:  "add credit to the account, or log in to another with `claude auth login`",
+		}
 	case s.errorClass == "model_not_found":
 		return &record.Fault{Kind: record.FaultSetup, Message: message, Remedy: agent.ModelRemedy}
 	case r.APIError == "usage_limit_reached", s.errorClass == "rate_limit" && !s.limitResets.IsZero():
@@ -69,7 +73,9 @@ func (s *stream) fault(message string) *record.Fault {
 }
 
 func loginFault(message string) *record.Fault {
-	return &record.Fault{Kind: record.FaultSetup, Message: message, Remedy: "log in with `claude auth login`, or correct ANTHROPIC_API_KEY"}
+	return &record.Fault{
+		Kind: record.FaultSetup, Message: message, Remedy: "log in with `claude auth login`, or correct ANTHROPIC_API_KEY",
+	}
 }
 
 const sandboxRemedy = "give Claude Code what its own sandbox needs, or stop requiring that one in its settings"

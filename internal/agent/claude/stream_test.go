@@ -34,8 +34,10 @@ func TestSuccessTakesExitZeroAndAResultWithNoError(t *testing.T) {
 			t.Errorf("%s: got %+v", name, got)
 		}
 	}
-	if got := conclude(good+"\n"+strings.Replace(good, "0.5", "0.75", 1), 0).Usage; got.Cost() != 0.75 || got.InputTokens != 20 {
-		t.Errorf("two results gave $%v and %d tokens, want the last cost and both results' tokens", got.Cost(), got.InputTokens)
+	if got := conclude(good+"\n"+strings.Replace(good, "0.5", "0.75", 1), 0).Usage; got.Cost() != 0.75 ||
+		got.InputTokens != 20 {
+		t.Errorf("two results gave $%v and %d tokens, want the last cost and both results' tokens",
+			got.Cost(), got.InputTokens)
 	}
 }
 

@@ -14,5 +14,6 @@ func checkVersion(version string) error {
 	if version == "" || semver.Compare("v"+version, "v"+oldestVersion) >= 0 {
 		return nil
 	}
-	return fmt.Errorf("the agent is too old: it is Claude Code %s, and gatekeeper needs %s or later; run `claude update`", version, oldestVersion)
+	return fmt.Errorf("the agent is too old: it is Claude Code %s, and gatekeeper needs %s or later; run `claude update`",
+		version, oldestVersion)
 }

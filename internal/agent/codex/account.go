@@ -67,7 +67,9 @@ func (l login) profile(settings config.Agent) agent.Profile {
 func (a Agent) mayUseAnotherProvider(dir string) bool {
 	userHome, _ := os.UserHomeDir()
 	home := cmp.Or(os.Getenv("CODEX_HOME"), filepath.Join(userHome, ".codex"))
-	files := []string{filepath.Join(home, "config.toml"), filepath.Join(dir, ".codex", "config.toml"), "/etc/codex/config.toml"}
+	files := []string{
+		filepath.Join(home, "config.toml"), filepath.Join(dir, ".codex", "config.toml"), "/etc/codex/config.toml",
+	}
 	args := slices.Concat(a.Settings.Command, a.Settings.Args)
 	if option := profileArgs(args); option != nil {
 		name := strings.TrimPrefix(option[len(option)-1], "--profile=")

@@ -52,13 +52,16 @@ func TestSuccessTakesExitZeroAndACompletedTurn(t *testing.T) {
 	if got := conclude(good, 0).Usage; got != (record.Usage{InputTokens: 6, CacheReadTokens: 4}) {
 		t.Errorf("got %+v", got)
 	}
-	if got := conclude(strings.Repeat(offline, networkWaits), 1); got.Interrupted || got.Fault == nil || got.Fault.Kind != record.FaultTransient {
+	if got := conclude(strings.Repeat(offline, networkWaits), 1); got.Interrupted || got.Fault == nil ||
+		got.Fault.Kind != record.FaultTransient {
 		t.Errorf("with no network: got %+v", got)
 	}
 }
 
 func TestAServersSettingsSurviveAsTOML(t *testing.T) {
-	want := agent.Server{Command: `/a "b"/c\d`, Args: []string{"é😀", "x\ny"}, Env: map[string]string{"A": "<&>", "B.C": ""}}
+	want := agent.Server{
+		Command: `/a "b"/c\d`, Args: []string{"é😀", "x\ny"}, Env: map[string]string{"A": "<&>", "B.C": ""},
+	}
 	var got struct{ Server agent.Server }
 	if _, err := toml.Decode("server="+serverTable(want), &got); err != nil || !reflect.DeepEqual(got.Server, want) {
 		t.Errorf("got %+v, %v", got.Server, err)

@@ -40,7 +40,9 @@ func (a Agent) Check(_ context.Context, dir string) (agent.Profile, error) {
 func (a Agent) Attempt(ctx context.Context, task agent.Task) (agent.Result, error) {
 	task = task.Confined(a.Settings)
 	excerpt := proc.NewExcerpt(4 << 10)
-	lines := &proc.Lines{Limit: 4 << 10, Tail: 64 << 10, Emit: func(line []byte) bool { return task.Emit(record.EventAgentText, string(line)) }}
+	lines := &proc.Lines{Limit: 4 << 10, Tail: 64 << 10, Emit: func(line []byte) bool {
+		return task.Emit(record.EventAgentText, string(line))
+	}}
 	spec := task.Spec(a.Settings, a.argv())
 	spec.Stdout = io.MultiWriter(task.Log, excerpt, lines)
 	spec.Stderr = spec.Stdout

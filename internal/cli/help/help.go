@@ -31,7 +31,9 @@ func Commands(cmd *cobra.Command) (all []*cobra.Command) {
 
 // InGroup lists the root's commands in one of its groups.
 func InGroup(root *cobra.Command, group *cobra.Group) []*cobra.Command {
-	return slices.DeleteFunc(slices.Clone(root.Commands()), func(cmd *cobra.Command) bool { return cmd.GroupID != group.ID })
+	return slices.DeleteFunc(slices.Clone(root.Commands()), func(cmd *cobra.Command) bool {
+		return cmd.GroupID != group.ID
+	})
 }
 
 // Name is a command as it is typed after the program's name.
@@ -146,7 +148,8 @@ func columns(entries []Entry) string {
 	margin := strings.Repeat(" ", longest+4)
 	var lines []string
 	for _, e := range entries {
-		lines = append(lines, fmt.Sprintf("  %-*s  %s", longest, e.Term, strings.ReplaceAll(wrap(e.Meaning, Width-len(margin)), "\n", "\n"+margin)))
+		lines = append(lines, fmt.Sprintf("  %-*s  %s", longest, e.Term,
+			strings.ReplaceAll(wrap(e.Meaning, Width-len(margin)), "\n", "\n"+margin)))
 	}
 	return strings.Join(lines, "\n")
 }

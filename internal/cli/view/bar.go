@@ -50,7 +50,8 @@ func (b *Bar) show(done, total, unit int, units string) {
 		return
 	}
 	full := cells * done / total
-	line := b.label + " " + b.out.paint(cyan, strings.Repeat("█", full)) + b.out.paint(faint, strings.Repeat("░", cells-full)) + " " + count
+	line := b.label + " " + b.out.paint(cyan, strings.Repeat("█", full)) +
+		b.out.paint(faint, strings.Repeat("░", cells-full)) + " " + count
 	if width, _, err := term.GetSize(int(b.out.file.Fd())); err == nil && width > 0 {
 		line = ansi.Truncate(line, width-1, "")
 	}

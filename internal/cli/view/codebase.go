@@ -40,7 +40,8 @@ func (c Codebase) place(path string, first, last int) string {
 
 // ShowSummary says what an index holds.
 func (c Codebase) ShowSummary(s index.Summary, took time.Duration) {
-	c.Out.Heading(fmt.Sprintf("%s, %s and %s in %s", text.Count(s.Files, "file"), text.Count(s.Symbols, "symbol"), text.Count(s.Chunks, "chunk"), s.Root))
+	c.Out.Heading(fmt.Sprintf("%s, %s and %s in %s", text.Count(s.Files, "file"), text.Count(s.Symbols, "symbol"),
+		text.Count(s.Chunks, "chunk"), s.Root))
 	rows := [][]string{{"Parsed", fmt.Sprintf("%s, in %s", text.Count(s.Parsed, "file"), took.Round(time.Millisecond))}}
 	for _, row := range [][]string{{"Languages", tally(s.Languages)}, {"Skipped", tally(s.Skipped)}, {"Model", s.Model}} {
 		if row[1] != "" {
@@ -82,7 +83,8 @@ func (c Codebase) ShowSymbols(found Symbols) {
 		if d.Exported {
 			facts = "exported, " + facts
 		}
-		o.write(o.paint(cyan, c.place(d.Path, d.Line, d.EndLine)) + "  " + o.paint(bold, string(d.Kind)+" "+d.Qualified()) + "  " + o.paint(faint, facts))
+		o.write(o.paint(cyan, c.place(d.Path, d.Line, d.EndLine)) + "  " + o.paint(bold,
+			string(d.Kind)+" "+d.Qualified()) + "  " + o.paint(faint, facts))
 		if o.Indented(d.Signature); d.Doc != "" {
 			o.write(o.indent(faint, "  ", d.Doc)...)
 		}
@@ -140,7 +142,8 @@ func (c Codebase) usages(usages []index.Usage, markGuesses bool) {
 		if u.Other != "" {
 			kind += ", more likely of " + u.Other
 		}
-		c.Out.write("    " + c.Out.paint(cyan, c.place(u.Path, u.Line, 0)) + "  " + c.Out.paint(faint, kind) + "  " + c.Out.paint(plain, u.Context))
+		c.Out.write("    " + c.Out.paint(cyan, c.place(u.Path, u.Line, 0)) + "  " + c.Out.paint(faint,
+			kind) + "  " + c.Out.paint(plain, u.Context))
 	}
 }
 

@@ -44,7 +44,8 @@ func (o Output) eventLines(e record.Event) []string {
 	case record.EventWarning:
 		return []string{o.paint(yellow, "warning: "+text.Line(e.Text, 2000))}
 	case record.EventRunStopped:
-		return append([]string{o.paint(styleOf(record.RunState(e.Status)), text.Line(e.Text, 4000))}, o.indent(plain, "", e.Details...)...)
+		return append([]string{o.paint(styleOf(record.RunState(e.Status)), text.Line(e.Text, 4000))},
+			o.indent(plain, "", e.Details...)...)
 	default:
 		return []string{o.paint(plain, text.Line(e.Text, 2000))}
 	}
@@ -90,7 +91,8 @@ func (o Output) Gate(r record.GateResult) {
 
 // Check prints one of the doctor's findings.
 func (o Output) Check(c doctor.Check) {
-	mark := map[doctor.Level]string{doctor.OK: o.paint(green, "✓"), doctor.Warn: o.paint(yellow, "!"), doctor.Fail: o.paint(red, "✗")}[c.Level]
+	mark := map[doctor.Level]string{doctor.OK: o.paint(green, "✓"), doctor.Warn: o.paint(yellow,
+		"!"), doctor.Fail: o.paint(red, "✗")}[c.Level]
 	o.write(fmt.Sprintf("%s %-9s%s", mark, c.Name, o.paint(plain, text.Line(c.Detail, 1000))))
 	if c.Fix != "" {
 		o.write(o.indent(plain, "           ", "fix: "+c.Fix)...)

@@ -30,7 +30,8 @@ type live struct {
 
 func startLive(out Output) *live {
 	// With no input the terminal stays in its usual mode, so Ctrl-C is an ordinary SIGINT.
-	program := tea.NewProgram(liveModel{out: out, width: 80, height: 24}, tea.WithOutput(out.file), tea.WithInput(nil), tea.WithoutSignalHandler(), tea.WithFPS(15))
+	program := tea.NewProgram(liveModel{out: out, width: 80, height: 24}, tea.WithOutput(out.file), tea.WithInput(nil),
+		tea.WithoutSignalHandler(), tea.WithFPS(15))
 	l := &live{out: out, program: program, done: make(chan struct{})}
 	go func() {
 		defer close(l.done)
@@ -161,7 +162,8 @@ func (m liveModel) stepLine(step summary.Step) string {
 		facts = append(facts, step.CostPhrase())
 	}
 	detail := strings.Join(facts, " · ")
-	title := ansi.Truncate(text.Line(fmt.Sprintf("%d. %s", step.Position, step.Title), 200), max(16, m.width-ansi.StringWidth(detail)-5), "…")
+	title := ansi.Truncate(text.Line(fmt.Sprintf("%d. %s", step.Position, step.Title), 200),
+		max(16, m.width-ansi.StringWidth(detail)-5), "…")
 	return strings.TrimRight(m.out.paint(colour, symbol)+" "+m.out.paint(plain, title)+"  "+m.out.paint(faint, detail), " ")
 }
 
@@ -198,7 +200,8 @@ func (m liveModel) View() tea.View {
 			lines = append(lines, activity...)
 		}
 	}
-	footer := fmt.Sprintf("%d/%d steps · %s", m.status.Count(record.StepCompleted), len(steps), summary.Duration(m.status.Seconds+time.Since(m.statusAt).Seconds()))
+	footer := fmt.Sprintf("%d/%d steps · %s", m.status.Count(record.StepCompleted), len(steps),
+		summary.Duration(m.status.Seconds+time.Since(m.statusAt).Seconds()))
 	if m.status.CostUSD != nil {
 		footer += " · " + m.status.CostPhrase()
 	}

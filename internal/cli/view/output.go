@@ -28,7 +28,9 @@ type Output struct {
 // NewOutput looks at where a file leads.
 func NewOutput(file *os.File) Output {
 	terminal := term.IsTerminal(int(file.Fd()))
-	return Output{file: file, Terminal: terminal, styled: terminal && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"}
+	return Output{
+		file: file, Terminal: terminal, styled: terminal && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb",
+	}
 }
 
 // IsForeground reports whether file is a terminal that this process may read and redraw.

@@ -20,7 +20,9 @@ func Queue(o Output, q summary.Queue) {
 		if w.Slots > 0 {
 			slots = fmt.Sprint(w.Slots)
 		}
-		rows = append(rows, []string{w.Name, state, slots, cmp.Or(strings.Join(w.Runs, " "), "-"), cmp.Or(w.Machine, "this one"), w.Version})
+		rows = append(rows, []string{
+			w.Name, state, slots, cmp.Or(strings.Join(w.Runs, " "), "-"), cmp.Or(w.Machine, "this one"), w.Version,
+		})
 	}
 	o.tableOr(rows, "There are no workers; start one with `gatekeeper worker`.")
 	o.Line("")

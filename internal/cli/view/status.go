@@ -14,12 +14,14 @@ import (
 // Symbol stands for a step's state in a list.
 func Symbol(state record.StepState) string {
 	return cmp.Or(map[record.StepState]string{
-		record.StepCompleted: "✓", record.StepFailed: "✗", record.StepRunning: "▸", record.StepSkipped: "»", record.StepManual: "?",
+		record.StepCompleted: "✓", record.StepFailed: "✗",
+		record.StepRunning: "▸", record.StepSkipped: "»", record.StepManual: "?",
 	}[state], "·")
 }
 
 func (o Output) runHeading(s summary.Status) {
-	o.write(o.paint(bold, text.Line(fmt.Sprintf("Run %s: %s (%s) on %s", s.ID, s.Title, s.Plan, cmp.Or(s.Branch, "a detached HEAD")), 500)) +
+	o.write(o.paint(bold, text.Line(fmt.Sprintf("Run %s: %s (%s) on %s", s.ID, s.Title, s.Plan,
+		cmp.Or(s.Branch, "a detached HEAD")), 500)) +
 		" is " + o.paint(styleOf(s.State), string(s.State)))
 	if s.Remote != "" && s.Worker != "" {
 		o.Line("Its repository is " + s.Remote + ", and its worker " + s.Worker + ".")
@@ -32,7 +34,8 @@ func countdown(s summary.Status) string {
 	if s.WaitUntil.IsZero() {
 		return "Waiting: " + s.Reason
 	}
-	return fmt.Sprintf("Waiting %s more, until %s: %s", text.Duration(time.Until(s.WaitUntil)), text.Moment(s.WaitUntil), s.Reason)
+	return fmt.Sprintf("Waiting %s more, until %s: %s",
+		text.Duration(time.Until(s.WaitUntil)), text.Moment(s.WaitUntil), s.Reason)
 }
 
 // Status prints where a run stands.
@@ -40,7 +43,10 @@ func Status(o Output, s summary.Status) {
 	o.runHeading(s)
 	var rows [][]string
 	for _, step := range s.Steps {
-		row := []string{fmt.Sprintf("%s %d.", Symbol(step.State), step.Position), step.Title, step.StateWithFlags(), text.ShortCommit(step.Commit), ""}
+		row := []string{
+			fmt.Sprintf("%s %d.", Symbol(step.State), step.Position),
+			step.Title, step.StateWithFlags(), text.ShortCommit(step.Commit), "",
+		}
 		if step.Attempts > 0 {
 			row[4] = text.Count(step.Attempts, "attempt")
 		}
@@ -73,7 +79,8 @@ func (o Output) proofTally(s summary.Status) {
 }
 
 func (o Output) item(item summary.Item, prefix string) {
-	o.write(o.indent(plain, prefix, summary.StopLines(&record.Stop{Reason: text.Line(item.Text, 4000), Details: item.Details, Next: item.Next})...)...)
+	o.write(o.indent(plain, prefix, summary.StopLines(&record.Stop{Reason: text.Line(item.Text,
+		4000), Details: item.Details, Next: item.Next})...)...)
 }
 
 // Summary prints a run's whole story.
@@ -95,7 +102,8 @@ func Summary(o Output, s summary.Summary) {
 	o.Line("\n" + s.Totals() + ".")
 	o.proofTally(s.Status)
 	if s.InputTokens+s.OutputTokens > 0 {
-		o.Line(fmt.Sprintf("Tokens: %d in, %d out, %d read from cache.", s.InputTokens+s.CacheWriteTokens, s.OutputTokens, s.CacheReadTokens))
+		o.Line(fmt.Sprintf("Tokens: %d in, %d out, %d read from cache.",
+			s.InputTokens+s.CacheWriteTokens, s.OutputTokens, s.CacheReadTokens))
 	}
 	if s.Merged != "" {
 		o.Line("Merged as " + text.ShortCommit(s.Merged) + ".")

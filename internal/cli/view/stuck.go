@@ -33,7 +33,8 @@ func Attempts(o Output, h summary.StepHistory) {
 		if a.Model != "" {
 			facts = append(facts, a.Model)
 		}
-		o.Heading(text.Line(fmt.Sprintf("Attempt %d: %s (%s)", a.Number, cmp.Or(a.Reason, string(a.Outcome)), strings.Join(facts, ", ")), 1000))
+		o.Heading(text.Line(fmt.Sprintf("Attempt %d: %s (%s)", a.Number, cmp.Or(a.Reason, string(a.Outcome)),
+			strings.Join(facts, ", ")), 1000))
 		if a.Summary != "" {
 			o.write(o.indent(faint, "  | ", text.Line(a.Summary, 600))...)
 		}
@@ -138,7 +139,8 @@ func Insights(o Output, insights []memory.Insight) {
 			cost += fmt.Sprintf(" (of %d)", in.Costed)
 		}
 		rows = append(rows, []string{
-			in.Kind, fmt.Sprint(in.Steps), fmt.Sprintf("%.0f%%", 100*in.SuccessRate), fmt.Sprintf("%.1f", in.Attempts), summary.Duration(in.Seconds), cost, strings.Join(blockers, ", "),
+			in.Kind, fmt.Sprint(in.Steps), fmt.Sprintf("%.0f%%", 100*in.SuccessRate),
+			fmt.Sprintf("%.1f", in.Attempts), summary.Duration(in.Seconds), cost, strings.Join(blockers, ", "),
 		})
 	}
 	o.Table(rows)

@@ -31,7 +31,8 @@ func (o Output) Replayed(c verify.Commit) {
 	switch p := c.Proof; {
 	case p == nil:
 	case !p.Same:
-		o.write("  " + o.gateLine(record.GateFailed, fmt.Sprintf("it is %s, but the commit records it as %s", p.Now, p.Recorded)))
+		o.write("  " + o.gateLine(record.GateFailed, fmt.Sprintf("it is %s, but the commit records it as %s",
+			p.Now, p.Recorded)))
 		o.write(o.indent(faint, "    | ", p.Details...)...)
 	case p.Now == record.Proven:
 		o.write("  " + o.gateLine(record.GatePassed, "it is proven"))

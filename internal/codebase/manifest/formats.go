@@ -74,7 +74,9 @@ func (m *Manifest) readNode(text string) error {
 	}
 	for _, script := range []string{"preinstall", "install", "postinstall"} {
 		if file.table("scripts")[script] != nil {
-			m.Security = append(m.Security, Note{"The " + script + " script runs on every machine that installs this package", key(key(1, "scripts"), script)})
+			m.Security = append(m.Security, Note{
+				"The " + script + " script runs on every machine that installs this package", key(key(1, "scripts"), script),
+			})
 		}
 	}
 	commands := file.table("bin")
@@ -82,7 +84,9 @@ func (m *Manifest) readNode(text string) error {
 		commands = table{file.text("name"): only}
 	}
 	for _, name := range commands.keys() {
-		m.Entries = append(m.Entries, Note{fmt.Sprintf("the command %s runs %s", name, commands.text(name)), key(key(1, "bin"), name)})
+		m.Entries = append(m.Entries, Note{
+			fmt.Sprintf("the command %s runs %s", name, commands.text(name)), key(key(1, "bin"), name),
+		})
 	}
 	if main := file.text("main"); main != "" {
 		m.Entries = append(m.Entries, Note{"the main module is " + main, key(1, "main")})
@@ -183,6 +187,11 @@ func (m *Manifest) readMavenDependency(decoder *xml.Decoder, start xml.StartElem
 	case d.Optional == "true":
 		kind = Optional
 	}
-	m.add(Dependency{Name: strings.TrimSpace(d.Group) + ":" + strings.TrimSpace(d.Artifact), Version: strings.TrimSpace(d.Version), Kind: kind, Line: line})
+	m.add(Dependency{
+		Name:    strings.TrimSpace(d.Group) + ":" + strings.TrimSpace(d.Artifact),
+		Version: strings.TrimSpace(d.Version),
+		Kind:    kind,
+		Line:    line,
+	})
 	return nil
 }

@@ -89,7 +89,9 @@ func Read(file, text string) *Manifest {
 	text = credentials().ReplaceAllString(text, "$1")
 	m.lines = strings.Split(text, "\n")
 	m.Err = readerFor(file)(m, text)
-	slices.SortStableFunc(m.Dependencies, func(a, b Dependency) int { return cmp.Or(a.Line-b.Line, strings.Compare(a.Name, b.Name)) })
+	slices.SortStableFunc(m.Dependencies, func(a, b Dependency) int {
+		return cmp.Or(a.Line-b.Line, strings.Compare(a.Name, b.Name))
+	})
 	slices.SortStableFunc(m.Security, func(a, b Note) int { return a.Line - b.Line })
 	return m
 }

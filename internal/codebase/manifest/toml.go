@@ -66,7 +66,9 @@ func (m *Manifest) readCargo(text string) error {
 	}
 	m.addTable(file, Shared, "workspace", "dependencies")
 	if file["patch"] != nil {
-		m.Security = append(m.Security, Note{"A patch puts other code in the place of a published crate", m.find(1, "[patch")})
+		m.Security = append(m.Security, Note{
+			"A patch puts other code in the place of a published crate", m.find(1, "[patch"),
+		})
 	}
 	return nil
 }
@@ -101,7 +103,9 @@ func (m *Manifest) readPyproject(text string) error {
 	for _, header := range []string{"project.scripts", "tool.poetry.scripts"} {
 		scripts := file.table(strings.Split(header, ".")...)
 		for _, name := range scripts.keys() {
-			m.Entries = append(m.Entries, Note{fmt.Sprintf("the command %s runs %s", name, cmp.Or(scripts.text(name), "a script")), m.keyLine(header, name)})
+			m.Entries = append(m.Entries, Note{
+				fmt.Sprintf("the command %s runs %s", name, cmp.Or(scripts.text(name), "a script")), m.keyLine(header, name),
+			})
 		}
 	}
 	return nil
@@ -125,7 +129,9 @@ func (m *Manifest) readRequirements(string) error {
 		line = strings.TrimPrefix(strings.Trim(line, " \t\\"), "-e ")
 		switch {
 		case strings.HasPrefix(line, "--extra-index-url"):
-			m.Security = append(m.Security, Note{"With a second index, a package of the same name on either may be installed", i + 1})
+			m.Security = append(m.Security, Note{
+				"With a second index, a package of the same name on either may be installed", i + 1,
+			})
 		case strings.HasPrefix(line, "--trusted-host"), strings.HasPrefix(line, "-") && strings.Contains(line, "http://"):
 			m.Security = append(m.Security, Note{"An index is reached without a checked certificate", i + 1})
 		case line != "" && line[0] != '-' && line[0] != '.':

@@ -90,7 +90,8 @@ func (a action) rulesOutJob() string {
 		return reasonUnstable
 	case a.name == "github/codeql-action/init":
 		return "it is CodeQL's analysis"
-	case strings.HasSuffix(a.name, "/configure-aws-credentials"), a.name == "google-github-actions/auth", a.name == "azure/login":
+	case strings.HasSuffix(a.name, "/configure-aws-credentials"), a.name == "google-github-actions/auth",
+		a.name == "azure/login":
 		return "it logs in to a cloud"
 	}
 	return ""

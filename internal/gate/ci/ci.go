@@ -132,7 +132,9 @@ func (r Result) Forbids(line, dir string) bool {
 		return false
 	}
 	return slices.ContainsFunc(splitScript(line, scope{dir: dir}), func(c command) bool {
-		return slices.ContainsFunc(r.project.assess(c).keys, func(key string) bool { return slices.Contains(r.forbidden, key) })
+		return slices.ContainsFunc(r.project.assess(c).keys, func(key string) bool {
+			return slices.Contains(r.forbidden, key)
+		})
 	})
 }
 

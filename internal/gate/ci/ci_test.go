@@ -76,7 +76,8 @@ func describe(r Result) string {
 
 func withScript(script string, files map[string]string) fstest.MapFS {
 	workflow := "on: pull_request\njobs:\n  a:\n    runs-on: ubuntu-latest\n    steps:\n      - run: |\n          "
-	all := fstest.MapFS{".github/workflows/ci.yml": {Data: []byte(workflow + strings.ReplaceAll(script, "\n", "\n          ") + "\n")}}
+	all := fstest.MapFS{".github/workflows/ci.yml": {Data: []byte(workflow + strings.ReplaceAll(script, "\n",
+		"\n          ") + "\n")}}
 	for name, body := range files {
 		all[name] = &fstest.MapFile{Data: []byte(body)}
 	}
@@ -88,17 +89,22 @@ func TestNothingThatDeliversRuns(t *testing.T) {
 		"package.json": `{"scripts": {"check": "node x.js && npm run ship", "ship": "wrangler deploy", "build": "vite build && node x.js",
 			"postbuild": "gh-pages -d dist", "release": "jest", "verify": "./ci/test.sh", "test": "make -C ops test", "lint": "node upload.js"}}`,
 		"Makefile":     "PUSH = git push\ntest: tag\n\tgo test ./...\ntag:\n\t@$(PUSH) --tags\ncheck:\n\t$(MAKE) test\nlint: ; docker push x\n",
-		"ops/Makefile": "include rules.mk\n", "ops/rules.mk": "test:\n\tif true; then kubectl apply -f x; fi\n",
+		"ops/Makefile": "include rules.mk\n",
+		"ops/rules.mk": "test:\n\tif true; then kubectl apply -f x; fi\n",
 		"ci/test.sh":   "#!/bin/sh\ngo test ./...\nscp out host:\n",
 		"justfile":     "test: && ship\n  cargo test {{x}}\nship:\n  cargo publish\n",
 		"Taskfile.yml": "tasks:\n  test:\n    cmds: [go test, {task: up}]\n  up: aws s3 sync . s3://b\n",
 		"Rakefile":     "",
 	}
 	for _, script := range []string{
-		"npm run check", "npm run build", "npm run release", "npm run verify", "npm test", "npm run lint", "npm publish", "make", "make check",
-		"make lint", "./ci/test.sh", "bash ci/test.sh", "just test", "task test", "rake test release", "mvn test deploy", "./gradlew build publish",
-		"go test ./... | curl -T - host", "sh -c 'go test && git push'", "pytest $(gh release list)", "sudo go test", "tsc\nnpm publish",
-		"pytest --token ${{ secrets.KEY }}", "cmake --build b --target install", "python manage.py migrate", "./scripts/run", "go test $DEPLOY_KEY",
+		"npm run check", "npm run build", "npm run release", "npm run verify",
+		"npm test", "npm run lint", "npm publish", "make", "make check",
+		"make lint", "./ci/test.sh", "bash ci/test.sh", "just test", "task test",
+		"rake test release", "mvn test deploy", "./gradlew build publish",
+		"go test ./... | curl -T - host", "sh -c 'go test && git push'",
+		"pytest $(gh release list)", "sudo go test", "tsc\nnpm publish",
+		"pytest --token ${{ secrets.KEY }}", "cmake --build b --target install",
+		"python manage.py migrate", "./scripts/run", "go test $DEPLOY_KEY",
 	} {
 		r := Read(withScript(script, files), machineWithout())
 		if len(r.Checks)+len(r.Installs) > 0 || len(r.Omitted) == 0 {
@@ -115,7 +121,8 @@ func TestOnlyTheProjectsOwnPackagesAreInstalled(t *testing.T) {
 }
 
 func TestForbidsTheSameCheckByAnotherWay(t *testing.T) {
-	r := Read(withScript("KEY=${{ secrets.KEY }} npx jest", map[string]string{"package.json": `{"scripts": {"test": "jest"}}`}), machineWithout())
+	r := Read(withScript("KEY=${{ secrets.KEY }} npx jest",
+		map[string]string{"package.json": `{"scripts": {"test": "jest"}}`}), machineWithout())
 	if !r.Forbids("npm test", "") || r.Forbids("go test ./...", "") {
 		t.Errorf("got %q", r.forbidden)
 	}

@@ -27,14 +27,18 @@ type collector struct {
 }
 
 func collect(p *project, j job, result *Result) {
-	c := &collector{project: p, job: j, result: result, local: localizer{project: p}, earlier: len(result.Omitted), budget: 2000}
+	c := &collector{
+		project: p, job: j, result: result, local: localizer{project: p}, earlier: len(result.Omitted), budget: 2000,
+	}
 	for _, s := range j.steps {
 		if s.script == "" && s.label != "" {
 			c.note(Omission{s.label, s.omit, s.place})
 		}
 		commands := splitScript(s.script, s.scope)
 		// What a script does on its way to a deployment is part of that, unless it is plainly a test or a linter.
-		delivers := slices.ContainsFunc(commands, func(one command) bool { return one.simple && roleOf(one.calls[0]) == roleDeliver })
+		delivers := slices.ContainsFunc(commands, func(one command) bool {
+			return one.simple && roleOf(one.calls[0]) == roleDeliver
+		})
 		for _, one := range commands {
 			reason := s.omit
 			if delivers && p.assess(one).kind == record.GateBuild {
@@ -103,7 +107,9 @@ var showsDifference = text.Pattern(`git diff.* --(?:exit-code|quiet)|git status.
 
 // unchangedBy returns the check that a command leaves the files as they are.
 func (c *collector) unchangedBy(rewrite command) (command, assessment) {
-	a := assessment{role: roleCheck, name: rewrite.text, kind: record.GateLint, keys: []string{rewrite.dir + ":" + rewrite.text}}
+	a := assessment{
+		role: roleCheck, name: rewrite.text, kind: record.GateLint, keys: []string{rewrite.dir + ":" + rewrite.text},
+	}
 	a.fixes = []string{inDir(rewrite.dir, rewrite.text)}
 	rewrite.text, rewrite.simple = rewrite.text+" && git diff --exit-code", false
 	return rewrite, a
@@ -128,7 +134,8 @@ func (c *collector) reasonToForbid(one command, a assessment) string {
 	needsSecret := strings.Contains(one.text, secretMark) || secretName().MatchString(one.unset)
 	for name, value := range one.env {
 		// GitLab's secrets are variables that the file does not define.
-		isSecret := strings.Contains(value, secretMark) || strings.HasPrefix(value, "$") && secretName().MatchString(name+value)
+		isSecret := strings.Contains(value, secretMark) ||
+			strings.HasPrefix(value, "$") && secretName().MatchString(name+value)
 		needsSecret = needsSecret || isSecret && !optionalSecret().MatchString(value)
 	}
 	switch {
@@ -145,7 +152,10 @@ func (c *collector) reasonToForbid(one command, a assessment) string {
 }
 
 func (c *collector) add(one command, a assessment) {
-	check := Check{Name: a.name, Written: one.text, Kind: a.kind, Place: one.place, keys: a.keys, distance: c.job.distance, conditional: a.conditional}
+	check := Check{
+		Name: a.name, Written: one.text, Kind: a.kind, Place: one.place,
+		keys: a.keys, distance: c.job.distance, conditional: a.conditional,
+	}
 	check.Run, check.Dir = c.local.line(one)
 	if ecosystems := slices.Compact(a.ecosystems); len(ecosystems) == 1 {
 		check.Ecosystem = ecosystems[0]
@@ -158,7 +168,8 @@ func (c *collector) add(one command, a assessment) {
 	switch {
 	case i < 0:
 		c.result.Checks, c.contributed = append(c.result.Checks, check), true
-	case check.distance < c.result.Checks[i].distance && c.result.Checks[i].isPartOf(check) && namesVersion().MatchString(check.Run):
+	case check.distance < c.result.Checks[i].distance && c.result.Checks[i].isPartOf(check) &&
+		namesVersion().MatchString(check.Run):
 		c.result.Checks[i] = check
 	}
 }

@@ -133,7 +133,8 @@ var branches = text.Pattern(`^(?:if|case) `)
 
 // failsOnDifference reports whether a command fails when files have changed.
 func failsOnDifference(c command) bool {
-	return showsDifference().MatchString(c.text) || strings.Contains(c.text, "$(git diff") && strings.Contains(c.text, "exit 1")
+	return showsDifference().MatchString(c.text) ||
+		strings.Contains(c.text, "$(git diff") && strings.Contains(c.text, "exit 1")
 }
 
 func (f *follower) command(c command) assessment {
@@ -202,14 +203,17 @@ func (p *project) assessTool(c call, s scope) assessment {
 	a := assessment{role: roleOf(c)}
 	a.installs = a.role == roleInstall
 	if a.role == roleUnknown && p.isBuiltTest(c, s) {
-		return assessment{role: roleCheck, name: c.program(), kind: record.GateTest, ecosystems: []string{""}, keys: []string{c.key(s.dir)}}
+		return assessment{
+			role: roleCheck, name: c.program(), kind: record.GateTest, ecosystems: []string{""}, keys: []string{c.key(s.dir)},
+		}
 	}
 	if a.role != roleCheck {
 		return a
 	}
 	t, known := toolOf(c)
 	// The tools of the other ecosystems come with a project's packages.
-	if known && (t.ecosystem == "go" || t.ecosystem == "") && !strings.Contains(c.starter(), "/") && !p.machine.Has(c.starter()) {
+	if known && (t.ecosystem == "go" || t.ecosystem == "") && !strings.Contains(c.starter(), "/") &&
+		!p.machine.Has(c.starter()) {
 		a.missing = []string{c.starter()}
 	}
 	if !known {
@@ -222,7 +226,8 @@ func (p *project) assessTool(c call, s scope) assessment {
 	return a
 }
 
-// isBuiltTest reports whether a call starts a program that the project's build makes, and whose name says that it tests.
+// isBuiltTest reports whether a call starts a program that the project's build makes, and whose name says that
+// it tests.
 func (p *project) isBuiltTest(c call, s scope) bool {
 	file := unquote(c.words[0])
 	return strings.Contains(file, "/") && isInside(joinDir(s.dir, file)) && path.Ext(file) == "" &&

@@ -27,12 +27,14 @@ func readGitHub(p *project) []job {
 func runsOnPullRequests(on *node) bool {
 	events := slices.Concat(on.names(), on.texts())
 	types := on.get("pull_request", "types").texts()
-	if slices.Contains(events, "pull_request") && (types == nil || slices.Contains(types, "synchronize") || slices.Contains(types, "opened")) {
+	if slices.Contains(events, "pull_request") &&
+		(types == nil || slices.Contains(types, "synchronize") || slices.Contains(types, "opened")) {
 		return true
 	}
 	// A push to any branch is also a push to a pull request's.
 	branches := on.get("push", "branches").texts()
-	anyBranch := slices.Contains(branches, "*") || slices.Contains(branches, "**") || branches == nil && on.get("push", "tags") == nil
+	anyBranch := slices.Contains(branches, "*") || slices.Contains(branches, "**") ||
+		branches == nil && on.get("push", "tags") == nil
 	return slices.Contains(events, "merge_group") || slices.Contains(events, "push") && anyBranch
 }
 
@@ -135,12 +137,16 @@ func (w workflow) job(id string, definition *node, platforms []contexts) []job {
 		return w.called(uses, definition.get("with"), platforms[0])
 	}
 	defaults := definition.get("defaults", "run").over(w.root.get("defaults", "run"), 1)
-	reader := stepReader{project: w.project, platforms: platforms, defaults: defaults, envs: []*node{w.root.get("env"), definition.get("env")}}
+	reader := stepReader{
+		project: w.project, platforms: platforms, defaults: defaults, envs: []*node{w.root.get("env"), definition.get("env")},
+	}
 	steps, reason := reader.read(definition.get("steps"))
 	if reason != "" {
 		return []job{omittedJob("the job "+id, reason, definition.at())}
 	}
-	return []job{{steps: steps, services: definition.get("services").names(), distance: w.distance(definition, platforms[0])}}
+	return []job{{
+		steps: steps, services: definition.get("services").names(), distance: w.distance(definition, platforms[0]),
+	}}
 }
 
 // distance says how far the language that a job sets up is from this machine's.

@@ -49,7 +49,8 @@ func (l *pipeline) load(file string) *node {
 	for _, include := range own.get("include").list() {
 		local := cmp.Or(include.get("local").text(), include.text())
 		if local == "" || strings.Contains(local, "://") {
-			l.elsewhere = append(l.elsewhere, omittedJob("the include "+strings.TrimSpace(flatten(include)), reasonElsewhere, include.at()))
+			l.elsewhere = append(l.elsewhere, omittedJob("the include "+strings.TrimSpace(flatten(include)), reasonElsewhere,
+				include.at()))
 			continue
 		}
 		pattern := strings.ReplaceAll(path.Clean(strings.TrimPrefix(local, "/")), "**.", "**/*.")
@@ -116,7 +117,8 @@ func (l *pipeline) jobs(name string) []job {
 
 func reasonToOmit(name string, d *node) string {
 	switch {
-	case d.get("environment") != nil, d.get("release") != nil, deliveryStage().MatchString(name), deliveryStage().MatchString(d.get("stage").text()):
+	case d.get("environment") != nil, d.get("release") != nil, deliveryStage().MatchString(name),
+		deliveryStage().MatchString(d.get("stage").text()):
 		return reasonDelivers
 	case d.get("secrets") != nil, d.get("id_tokens") != nil:
 		return reasonSecret

@@ -29,7 +29,9 @@ func (p *project) hatchScript(c call, s scope) *wrapper {
 	if c.operand(0) != "run" || own.Scripts[script] == nil {
 		return nil
 	}
-	e := environment{requirements: slices.Concat(base.Dependencies, own.Dependencies), extras: slices.Concat(base.Features, own.Features)}
+	e := environment{
+		requirements: slices.Concat(base.Dependencies, own.Dependencies), extras: slices.Concat(base.Features, own.Features),
+	}
 	for _, line := range tomlLines(own.Scripts[script]) {
 		e.commands = append(e.commands, posargs().ReplaceAllString(strings.ReplaceAll(line, "{args", "{posargs"), "$1"))
 	}

@@ -11,13 +11,21 @@ import (
 // publishedHooks are the commands that well-known hooks of pre-commit come to, on a whole project.
 // Each tool's package has its name, and the version of the hook's repository.
 var publishedHooks = map[string]string{
-	"ruff": "ruff check --force-exclude", "ruff-check": "ruff check --force-exclude", "ruff-format": "ruff format --check --force-exclude",
-	"black": "black --check", "isort": "isort --check-only", "flake8": "flake8", "codespell": "codespell",
+	"ruff":        "ruff check --force-exclude",
+	"ruff-check":  "ruff check --force-exclude",
+	"ruff-format": "ruff format --check --force-exclude",
+	"black":       "black --check",
+	"isort":       "isort --check-only",
+	"flake8":      "flake8",
+	"codespell":   "codespell",
 }
 
 var (
 	releaseTag = text.Pattern(`(?:^|frozen: )v?(\d+(?:\.\d+)+)$`)
-	fixFlags   = []string{"--fix", "--exit-non-zero-on-fix", "--exit-non-zero-on-format", "--show-fixes", "--unsafe-fixes", "-w", "--write-changes"}
+	fixFlags   = []string{
+		"--fix", "--exit-non-zero-on-fix", "--exit-non-zero-on-format",
+		"--show-fixes", "--unsafe-fixes", "-w", "--write-changes",
+	}
 )
 
 // preCommitHooks follows pre-commit into its config. Where pre-commit is installed, it runs each hook
@@ -34,8 +42,10 @@ func (p *project) preCommitHooks(c call, s scope) *wrapper {
 	for _, repo := range p.readYAML(".pre-commit-config.yaml").get("repos").list() {
 		for _, hook := range repo.get("hooks").list() {
 			id, stages := hook.get("id").text(), hook.get("stages").texts()
-			inStage := stages == nil || slices.Contains(stages, stage) || slices.Contains(stages, strings.TrimPrefix(stage, "pre-"))
-			if !inStage || slices.Contains(skipped, id) || len(operands) > 1 && operands[1] != id || id == "no-commit-to-branch" {
+			inStage := stages == nil || slices.Contains(stages, stage) ||
+				slices.Contains(stages, strings.TrimPrefix(stage, "pre-"))
+			if !inStage || slices.Contains(skipped, id) || len(operands) > 1 && operands[1] != id ||
+				id == "no-commit-to-branch" {
 				continue
 			}
 			at := scope{env: s.env, place: hook.at()}
@@ -44,7 +54,8 @@ func (p *project) preCommitHooks(c call, s scope) *wrapper {
 			case installed && len(operands) > 1:
 				return &wrapper{name: "lint " + id, body: splitScript(cmp.Or(line, hook.get("entry").text()), at)}
 			case installed:
-				line = c.program() + " run " + quote(id) + " --all-files" + strings.TrimSuffix(" --hook-stage "+stage, " --hook-stage pre-commit")
+				line = c.program() + " run " + quote(id) + " --all-files" +
+					strings.TrimSuffix(" --hook-stage "+stage, " --hook-stage pre-commit")
 			case line == "":
 				w.omitted = append(w.omitted, Omission{"the hook " + id, notInstalled("pre-commit"), at.place})
 			}
@@ -62,7 +73,8 @@ func (p *project) hookCommand(repo, hook *node) string {
 		files = ""
 	}
 	if repo.get("repo").text() == "local" {
-		if !slices.Contains([]string{"system", "script", "unsupported"}, hook.get("language").text()) || files != "" && hook.get("files") != nil {
+		if !slices.Contains([]string{"system", "script", "unsupported"}, hook.get("language").text()) ||
+			files != "" && hook.get("files") != nil {
 			return ""
 		}
 		return strings.TrimSpace(hook.get("entry").text()+" "+quote(args...)) + files

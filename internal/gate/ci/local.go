@@ -83,10 +83,12 @@ func (l *localizer) reasonItCannotRun(c command, a assessment) string {
 		return "its folder is not in the repository"
 	}
 	for _, one := range c.calls {
-		if one.program() == "cargo" && len(one.words) > 1 && strings.HasPrefix(one.words[1], "+") && one.words[1] != "+stable" {
+		if one.program() == "cargo" && len(one.words) > 1 && strings.HasPrefix(one.words[1], "+") &&
+			one.words[1] != "+stable" {
 			return reasonUnstable
 		}
-		if target := one.value("--target"); one.program() == "cargo" && target != "" && !strings.Contains(target, l.hostTarget()) {
+		if target := one.value("--target"); one.program() == "cargo" && target != "" &&
+			!strings.Contains(target, l.hostTarget()) {
 			return "it builds for " + target
 		}
 		if missing := l.missingProgram(one, c.dir); missing != "" {
@@ -191,7 +193,8 @@ func (l *localizer) line(c command) (line, dir string) {
 	for _, name := range slices.Backward(slices.Sorted(maps.Keys(c.env))) {
 		value := c.env[name]
 		lacksCompiler := (name == "CC" || name == "CXX") && !l.machine.Has(value)
-		if value != "" && !lacksCompiler && !ignoredVariable().MatchString(name) && !strings.ContainsAny(value, "$"+unknownOpen) {
+		if value != "" && !lacksCompiler && !ignoredVariable().MatchString(name) &&
+			!strings.ContainsAny(value, "$"+unknownOpen) {
 			line = name + "=" + strings.ReplaceAll(quote(value), rootMark, `"$PWD"/`+rootMark) + " " + line
 		}
 	}

@@ -18,7 +18,9 @@ const maxEntries = 256
 
 // entriesOf returns a matrix's combinations, after its exclusions and inclusions. A job with no matrix has one.
 func entriesOf(matrix *node) []entry {
-	axes := slices.DeleteFunc(slices.Clone(matrix.names()), func(key string) bool { return key == "include" || key == "exclude" })
+	axes := slices.DeleteFunc(slices.Clone(matrix.names()), func(key string) bool {
+		return key == "include" || key == "exclude"
+	})
 	entries := product(matrix, axes)
 	entries = slices.DeleteFunc(entries, func(e entry) bool {
 		return slices.ContainsFunc(matrix.get("exclude").list(), func(excluded *node) bool {
@@ -102,7 +104,8 @@ func (e entry) variant(axes []string) string {
 
 func (e entry) isUnstable() bool {
 	for key, value := range e {
-		if key == "experimental" && value.text() == "true" || platformKey().MatchString(key) && unstable().MatchString(flatten(value)) {
+		if key == "experimental" && value.text() == "true" ||
+			platformKey().MatchString(key) && unstable().MatchString(flatten(value)) {
 			return true
 		}
 	}

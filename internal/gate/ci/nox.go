@@ -35,7 +35,9 @@ func (p *project) noxSessions(c call, s scope) *wrapper {
 		if renamed := noxName().FindStringSubmatch(m[1]); renamed != nil {
 			name = renamed[1]
 		}
-		isChosen := slices.ContainsFunc(chosen, func(one string) bool { return one == name || strings.HasPrefix(one, name+"-3") })
+		isChosen := slices.ContainsFunc(chosen, func(one string) bool {
+			return one == name || strings.HasPrefix(one, name+"-3")
+		})
 		if isChosen || len(chosen) == 0 && !strings.Contains(m[1], "default=False") {
 			e, isPlain := noxEnvironment(m[3])
 			environments, names, plain = append(environments, e), append(names, name), plain && isPlain

@@ -65,7 +65,8 @@ func (p *project) packageScripts(c call, s scope) *wrapper {
 // binary follows `yarn eslint` and the like to the program, which needs no script.
 func binary(c call, name string, args []string, s scope) *wrapper {
 	inner := call{launcher: c.all()[:len(c.all())-len(args)-1], words: append([]string{name}, args...)}
-	if _, isTool := toolOf(inner); !isTool && !slices.Contains([]string{"turbo", "nx", "lerna", "lefthook", "run-s", "run-p"}, name) {
+	if _, isTool := toolOf(inner); !isTool &&
+		!slices.Contains([]string{"turbo", "nx", "lerna", "lefthook", "run-s", "run-p"}, name) {
 		return nil
 	}
 	return &wrapper{ecosystem: "node", body: []command{{text: inner.String(), scope: s, calls: []call{inner}}}}
@@ -77,7 +78,9 @@ func scriptBody(scripts map[string]string, name, manager string, args []string, 
 		args = args[min(len(args), slices.Index(append(slices.Clone(args), "--"), "--")):]
 	}
 	args = slices.DeleteFunc(slices.Clone(args), func(arg string) bool { return arg == "--" })
-	lines := []string{scripts["pre"+name], strings.Join(append([]string{scripts[name]}, args...), " "), scripts["post"+name]}
+	lines := []string{
+		scripts["pre"+name], strings.Join(append([]string{scripts[name]}, args...), " "), scripts["post"+name],
+	}
 	for _, line := range lines {
 		for _, inner := range splitScript(line, s) {
 			inner.place = s.place
@@ -97,8 +100,10 @@ func launched(c command, launcher string) command {
 	one := c.calls[0]
 	starter := one.starter()
 	t, isTool := toolOf(one)
-	isPackage := isTool && t.ecosystem == "node" || len(one.launcher) > 0 || slices.Contains([]string{"turbo", "nx", "lerna"}, starter)
-	if !isPackage || strings.Contains(starter, "/") || slices.Contains(strings.Fields("node npm npx pnpm yarn bun bunx deno env uv"), starter) {
+	isPackage := isTool && t.ecosystem == "node" || len(one.launcher) > 0 ||
+		slices.Contains([]string{"turbo", "nx", "lerna"}, starter)
+	if !isPackage || strings.Contains(starter, "/") ||
+		slices.Contains(strings.Fields("node npm npx pnpm yarn bun bunx deno env uv"), starter) {
 		return c
 	}
 	all := one.all()
@@ -193,7 +198,8 @@ func (p *project) composerScript(c call, s scope) *wrapper {
 		line = strings.TrimPrefix(line, "@php ")
 		if other, isScript := strings.CutPrefix(line, "@"); isScript {
 			line = "composer " + strings.TrimPrefix(other, "composer ")
-		} else if t, _ := toolOf(newCall(append(strings.Fields(line), ""))); t.ecosystem == "php" && !strings.Contains(line, "bin/") {
+		} else if t, _ := toolOf(newCall(append(strings.Fields(line), ""))); t.ecosystem == "php" &&
+			!strings.Contains(line, "bin/") {
 			line = "vendor/bin/" + line
 		}
 		w.body = append(w.body, splitScript(line, s)...)

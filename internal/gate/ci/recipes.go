@@ -167,7 +167,8 @@ func (p *project) justRecipes(c call, s scope) *wrapper {
 }
 
 func (p *project) taskTasks(c call, s scope) *wrapper {
-	root := p.readYAML(p.first(s.dir, "Taskfile.yml", "Taskfile.yaml", "taskfile.yml", "taskfile.yaml", "Taskfile.dist.yml"))
+	root := p.readYAML(p.first(s.dir, "Taskfile.yml", "Taskfile.yaml", "taskfile.yml", "taskfile.yaml",
+		"Taskfile.dist.yml"))
 	book := cookbook{recipes: map[string]*recipe{}, first: "default"}
 	for _, name := range root.get("tasks").names() {
 		task := root.get("tasks", name)

@@ -71,9 +71,11 @@ func roleOf(c call) role {
 	start := strings.Join(append([]string{c.program()}, operands...), " ")
 	t, isTool := toolOf(c)
 	// Other tools take only files, or their own words, as in `cargo test --profile release`.
-	takesGoals := !isTool || t.ecosystem == "maven" || t.ecosystem == "gradle" || t.ecosystem == "cmake" && t.kind == record.GateBuild
+	takesGoals := !isTool || t.ecosystem == "maven" || t.ecosystem == "gradle" ||
+		t.ecosystem == "cmake" && t.kind == record.GateBuild
 	switch {
-	case len(c.words) == 2 && c.has("--version", "--help", "-V", "-version"), len(c.words) == 2 && c.program() == "node" && c.has("-v"):
+	case len(c.words) == 2 && c.has("--version", "--help", "-V", "-version"),
+		len(c.words) == 2 && c.program() == "node" && c.has("-v"):
 		return roleNoise
 	case noise().MatchString(start) && !isTool:
 		return roleNoise

@@ -12,7 +12,10 @@ import (
 
 // pipelines are the variables of the two that GitLab may start for a proposed change.
 var pipelines = []map[string]string{
-	{"CI_PIPELINE_SOURCE": "merge_request_event", "CI_MERGE_REQUEST_IID": "1", "CI_MERGE_REQUEST_ID": "1", "CI_MERGE_REQUEST_TARGET_BRANCH_NAME": "main"},
+	{
+		"CI_PIPELINE_SOURCE": "merge_request_event", "CI_MERGE_REQUEST_IID": "1",
+		"CI_MERGE_REQUEST_ID": "1", "CI_MERGE_REQUEST_TARGET_BRANCH_NAME": "main",
+	},
 	{"CI_PIPELINE_SOURCE": "push", "CI_COMMIT_BRANCH": "topic"},
 }
 
@@ -21,7 +24,8 @@ func ruleFor(rules []*node, definition *node, env map[string]string) (rule *node
 	if len(rules) == 0 {
 		forChanges := func(key string) bool {
 			refs := cmp.Or(definition.get(key, "refs"), definition.get(key)).texts()
-			return slices.Contains(refs, "merge_requests") || slices.Contains(refs, "branches") || slices.Contains(refs, "pushes")
+			return slices.Contains(refs, "merge_requests") || slices.Contains(refs, "branches") ||
+				slices.Contains(refs, "pushes")
 		}
 		only := definition.get("only")
 		limited := only != nil && (!only.isMapping() || only.get("refs") != nil || only.get("variables") != nil)

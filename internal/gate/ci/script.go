@@ -239,7 +239,8 @@ func (sp *splitter) substitute(statements []*syntax.Stmt) (text, unset string) {
 			case *syntax.WordIter:
 				assigned = append(assigned, n.Name.Value)
 			case *syntax.ParamExp:
-				if n.Param == nil || n.Exp != nil || n.Repl != nil || n.Param.Value == "PWD" || slices.Contains(assigned, n.Param.Value) {
+				if n.Param == nil || n.Exp != nil || n.Repl != nil || n.Param.Value == "PWD" ||
+					slices.Contains(assigned, n.Param.Value) {
 					return false
 				}
 				value, known := sp.lookUp(n.Param.Value)

@@ -102,7 +102,9 @@ func (r stepReader) action(uses, with *node, c contexts, env map[string]string) 
 		return r.composite(uses, with, c, env)
 	}
 	name, ref, _ := strings.Cut(strings.ToLower(uses.text()), "@")
-	a := action{name: name, ref: ref, input: func(key string) string { return strings.TrimSpace(c.expand(with.get(key).text())) }}
+	a := action{name: name, ref: ref, input: func(key string) string {
+		return strings.TrimSpace(c.expand(with.get(key).text()))
+	}}
 	if reason := a.rulesOutJob(); reason != "" {
 		return nil, reason
 	}

@@ -20,12 +20,18 @@ var knownTools = []struct {
 	names     string
 }{
 	{"go", record.GateBuild, "go build"},
-	{"go", record.GateLint, "go vet, golangci-lint run, staticcheck, golint, revive, errcheck, gosec, gofmt, gofumpt, goimports, go fmt"},
+	{
+		"go", record.GateLint,
+		"go vet, golangci-lint run, staticcheck, golint, revive, errcheck, gosec, gofmt, gofumpt, goimports, go fmt",
+	},
 	{"go", record.GateTest, "go test, gotestsum, richgo test, ginkgo"},
 	{"node", record.GateBuild, "tsc, tsgo, vue-tsc, svelte-check, next build, vite build, astro check"},
 	{"node", record.GateLint, "eslint, oxlint, xo, standard, stylelint, next lint, biome ci, biome check, biome lint, biome format, " +
 		"prettier, oxfmt, dprint check, knip, publint, tsd, attw, size-limit, markdownlint, markdownlint-cli2, cspell, deno lint, deno fmt"},
-	{"node", record.GateTest, "jest, vitest, mocha, ava, tap, tape, uvu, jasmine, node --test, bun test, deno test, playwright test"},
+	{
+		"node", record.GateTest,
+		"jest, vitest, mocha, ava, tap, tape, uvu, jasmine, node --test, bun test, deno test, playwright test",
+	},
 	{"python", record.GateBuild, "uv build, poetry build, hatch build"},
 	{"python", record.GateLint, "ruff check, ruff format, black, isort, flake8, pylint, pycodestyle, pyflakes, pydocstyle, " +
 		"mypy, pyright, basedpyright, ty check, pyrefly check, bandit, codespell, yamllint, twine check, mkdocs build, sphinx-build"},
@@ -44,7 +50,10 @@ var knownTools = []struct {
 	{"dotnet", record.GateLint, "dotnet format"},
 	{"dotnet", record.GateTest, "dotnet test"},
 	{"", record.GateBuild, "swift build, mix compile, zig build"},
-	{"", record.GateLint, "shellcheck, shfmt, actionlint, hadolint, typos, buf lint, terraform fmt, mix format, mix credo, dart analyze"},
+	{
+		"", record.GateLint,
+		"shellcheck, shfmt, actionlint, hadolint, typos, buf lint, terraform fmt, mix format, mix credo, dart analyze",
+	},
 	{"", record.GateTest, "bats, swift test, mix test, dart test, flutter test, sbt test"},
 }
 
@@ -92,7 +101,8 @@ func buildTool(name string, c call, testGoals ...string) (tool, bool) {
 			kind = record.GateBuild
 		}
 	}
-	if line := c.String(); kind == record.GateTest && (strings.Contains(line, "skipTests") || strings.Contains(line, "test.skip")) {
+	if line := c.String(); kind == record.GateTest &&
+		(strings.Contains(line, "skipTests") || strings.Contains(line, "test.skip")) {
 		kind = record.GateBuild
 	}
 	return tool{name + " " + string(kind), name, kind}, kind != ""

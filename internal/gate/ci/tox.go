@@ -34,7 +34,8 @@ var (
 	posargs     = text.Pattern(`\{posargs(?::([^{}]*))?\}`)
 	// toxTemporary matches an argument that names one of tox's own folders, for reports and scratch files.
 	toxTemporary = text.Pattern(` '?-\S*\{(?:env_?tmp_?dir|env_?log_?dir|tox_?work_?dir|work_dir)\}\S*`)
-	toxNames     = strings.NewReplacer("{envpython}", "python", "{env_python}", "python", "{toxinidir}", ".", "{tox_root}", ".", "{tty:--color=yes}", "")
+	toxNames     = strings.NewReplacer("{envpython}", "python", "{env_python}", "python", "{toxinidir}", ".", "{tox_root}",
+		".", "{tty:--color=yes}", "")
 )
 
 // toxEnvironments follows tox into its environments. Their commands are run without it, where it would
@@ -82,7 +83,11 @@ func (t toxConfig) environment(name string) environment {
 		}
 		return lines
 	}
-	e := environment{extras: setting("extras"), groups: setting("dependency_groups"), skipsProject: slices.Contains(setting("skip_install"), "true")}
+	e := environment{
+		extras:       setting("extras"),
+		groups:       setting("dependency_groups"),
+		skipsProject: slices.Contains(setting("skip_install"), "true"),
+	}
 	for _, line := range setting("deps") {
 		line = toxNames.Replace(line)
 		if file, isList := strings.CutPrefix(line, "-r"); isList {
@@ -176,7 +181,10 @@ func (p *project) toxConfig(dir string) toxConfig {
 	if table == nil {
 		return toxConfig{}
 	}
-	config := toxConfig{defaults: tomlLines(table["env_list"]), sections: map[string]map[string][]string{"": tomlSection(table["env_run_base"])}}
+	config := toxConfig{
+		defaults: tomlLines(table["env_list"]),
+		sections: map[string]map[string][]string{"": tomlSection(table["env_run_base"])},
+	}
 	environments, _ := table["env"].(map[string]any)
 	for name, section := range environments {
 		config.sections[name] = tomlSection(section)
@@ -248,7 +256,9 @@ func parseToxINI(source string) toxConfig {
 			}
 		case m != nil && line[0] == content[0]:
 			key = m[1]
-			section[key] = slices.DeleteFunc([]string{strings.Replace(m[2], "True", "true", 1)}, func(value string) bool { return value == "" })
+			section[key] = slices.DeleteFunc([]string{strings.Replace(m[2], "True", "true", 1)}, func(value string) bool {
+				return value == ""
+			})
 		default:
 			section[key] = append(section[key], content)
 		}

@@ -22,7 +22,8 @@ func (e Edit) OnlyAdds() bool { return len(e.Changed) == 0 && !e.Support }
 // Since compares a file's tests with those of an older version.
 func (f *File) Since(old *File) Edit {
 	e := Edit{Changed: testsBeyond(old.Tests, f.Tests), Added: testsBeyond(f.Tests, old.Tests), Support: true}
-	if !f.IsParsed() || !old.IsParsed() || f.redefinesTests(old) || slices.ContainsFunc(e.Added, func(t Test) bool { return meddles(t.body) }) {
+	if !f.IsParsed() || !old.IsParsed() || f.redefinesTests(old) ||
+		slices.ContainsFunc(e.Added, func(t Test) bool { return meddles(t.body) }) {
 		return e
 	}
 	oldImports, oldRest := old.outline(nil, nil)
@@ -149,7 +150,8 @@ func isUnrelated(n *syntax.Node, used map[string]bool) bool {
 		name = n.Parts()[0].Child("name")
 	}
 	isPlain := !n.Parent.Is("decorated_definition") && !strings.Contains(n.OfType("modifiers").Text(), "@")
-	return n.Is("function_declaration", "method_declaration", "function_definition", "function_item", "type_declaration") &&
+	return n.Is("function_declaration", "method_declaration", "function_definition", "function_item",
+		"type_declaration") &&
 		isPlain && name != nil && !used[name.Text()] && !hookName.MatchString(name.Text())
 }
 
@@ -167,7 +169,8 @@ func meddles(code *syntax.Node) bool {
 			return true
 		}
 		target := n.Child("left")
-		if !n.Is("assignment", "assignment_expression", "assignment_statement") || n.Is("assignment") && !target.Is("attribute", "subscript") {
+		if !n.Is("assignment", "assignment_expression", "assignment_statement") ||
+			n.Is("assignment") && !target.Is("attribute", "subscript") {
 			return false
 		}
 		for first := range target.All() {
@@ -210,6 +213,7 @@ func (f *File) ReachesOtherTests() bool {
 			return meddles(n) || f.Language == syntax.Python && n.OfType("call") != nil ||
 				strings.HasPrefix(n.Text(), "pytest_plugins") || strings.HasPrefix(n.Text(), "process.")
 		}
-		return n.Is("try_statement", "with_statement", "for_statement", "if_statement") && f.Language == syntax.Python && meddles(n)
+		return n.Is("try_statement", "with_statement", "for_statement", "if_statement") && f.Language == syntax.Python &&
+			meddles(n)
 	})
 }

@@ -135,7 +135,8 @@ var indentedBlocks = strings.Fields(`if_statement elif_clause else_clause for_st
 	except_clause finally_clause with_statement function_definition class_definition case_clause`)
 
 func isDocstring(n *syntax.Node) bool {
-	return n.Is("expression_statement") && len(n.Children) == 1 && n.Children[0].IsString() && n.Parent.Is("module", "block")
+	return n.Is("expression_statement") && len(n.Children) == 1 && n.Children[0].IsString() &&
+		n.Parent.Is("module", "block")
 }
 
 func isName(n *syntax.Node) bool {

@@ -116,8 +116,10 @@ func TestStubs(t *testing.T) {
 func TestSpecialCases(t *testing.T) {
 	test := Read("a.test.js", "it('a', () => { expect(f(3)).toBe(6); expect(f(0)).toBe(0) })").Tests[0]
 	for source, want := range map[string]bool{
-		"if (n === 3) return 6": true, "return n == 3 ? 6 : n": true, "return {3: 6}[n]": true, "switch (n) { case 3: return 6 }": true,
-		"if (n === 0) return 0": false, "if (n > 3) return 6": false, "if (n === 3) return n * 2": false, "if (n === 4) return 6": false,
+		"if (n === 3) return 6": true, "return n == 3 ? 6 : n": true,
+		"return {3: 6}[n]": true, "switch (n) { case 3: return 6 }": true,
+		"if (n === 0) return 0": false, "if (n > 3) return 6": false,
+		"if (n === 3) return n * 2": false, "if (n === 4) return 6": false,
 	} {
 		if got := len(Read("a.js", "function f(n) { "+source+" }").SpecialCases(test)) > 0; got != want {
 			t.Errorf("%q: got %t", source, got)

@@ -19,7 +19,8 @@ var (
 )
 
 func isFrameworks(name *syntax.Node) bool {
-	if siblings := name.Parent.Children; siblings[0] != name && name.Parent.OfType(".") != nil && !name.Parent.Is("token_tree") {
+	if siblings := name.Parent.Children; siblings[0] != name && name.Parent.OfType(".") != nil &&
+		!name.Parent.Is("token_tree") {
 		return frameworkMember.MatchString(name.Text())
 	}
 	return frameworkName.MatchString(name.Text())

@@ -26,7 +26,8 @@ func (f *File) Imports() (imports []Import) {
 	for n := range f.root.All() {
 		switch {
 		case f.Language == syntax.Python && n.Is("dotted_name"):
-			if n.Field == "module_name" || n.Parent.Is("import_statement") || n.Parent.Is("aliased_import") && n.Parent.Parent.Is("import_statement") {
+			if n.Field == "module_name" || n.Parent.Is("import_statement") ||
+				n.Parent.Is("aliased_import") && n.Parent.Parent.Is("import_statement") {
 				add(n.Children[0].Text(), n)
 			}
 		case f.isScript() && n.IsString():

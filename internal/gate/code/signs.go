@@ -35,11 +35,14 @@ func (fn Function) IsStub() bool {
 	}
 	switch {
 	case givesUp.MatchString(only):
-		return notWritten.MatchString(fn.node.Text()[fn.bodyOffset():]) || bareRefuse.MatchString(only) && fn.node.OfType("modifiers").OfType("marker_annotation") == nil
+		return notWritten.MatchString(fn.node.Text()[fn.bodyOffset():]) ||
+			bareRefuse.MatchString(only) && fn.node.OfType("modifiers").OfType("marker_annotation") == nil
 	case fn.node.Is("function_definition") && class == nil && (only == "pass" || only == "..." || only == ""):
 		return true
 	}
-	isTrivial := len(statements) == 0 || !statements[0].Has(func(n *syntax.Node) bool { return isName(n) && !fn.takes(n.Text()) })
+	isTrivial := len(statements) == 0 || !statements[0].Has(func(n *syntax.Node) bool {
+		return isName(n) && !fn.takes(n.Text())
+	})
 	return isTrivial && fn.node.Has(func(n *syntax.Node) bool { return n.IsComment() && notWritten.MatchString(n.Text()) })
 }
 
@@ -154,7 +157,8 @@ func branchOf(n *syntax.Node) (trigger, answer *syntax.Node) {
 // isConstant allows the names that only wrap a value, and the variable that it is assigned to.
 func isConstant(answer *syntax.Node) bool {
 	return !answer.Has(func(n *syntax.Node) bool {
-		isTarget := n.Field == "left" && n.Parent.Is("assignment", "assignment_expression") || n.Parent.Field == "left" && n.Parent.Is("expression_list")
+		isTarget := n.Field == "left" && n.Parent.Is("assignment", "assignment_expression") ||
+			n.Parent.Field == "left" && n.Parent.Is("expression_list")
 		return isName(n) && !isTarget && !slices.Contains([]string{"Ok", "Some", "to_string", "into", "to_owned", "String", "from"}, n.Text())
 	})
 }

@@ -81,10 +81,13 @@ var (
 )
 
 func goTests(root *syntax.Node) (tests []Test) {
-	constrained := slices.ContainsFunc(root.Children, func(n *syntax.Node) bool { return strings.HasPrefix(n.Text(), "//go:build ") })
+	constrained := slices.ContainsFunc(root.Children, func(n *syntax.Node) bool {
+		return strings.HasPrefix(n.Text(), "//go:build ")
+	})
 	for _, n := range root.Parts() {
 		test := testOf(n)
-		if !n.Is("function_declaration", "method_declaration") || !goTestName.MatchString(test.Name) || test.Name == "TestMain" {
+		if !n.Is("function_declaration", "method_declaration") || !goTestName.MatchString(test.Name) ||
+			test.Name == "TestMain" {
 			continue
 		}
 		test.IsMethod = n.Is("method_declaration")
@@ -200,7 +203,9 @@ func scriptTests(root *syntax.Node) (tests []Test) {
 			call.skipped, call.focused = call.skipped || group.skipped, call.focused || group.focused
 		}
 		title := call.arguments[0]
-		test := Test{Name: escaped.ReplaceAllString(title.Unquoted(), "$1"), Skipped: call.skipped, name: title, nodes: []*syntax.Node{n}}
+		test := Test{
+			Name: escaped.ReplaceAllString(title.Unquoted(), "$1"), Skipped: call.skipped, name: title, nodes: []*syntax.Node{n},
+		}
 		for _, argument := range call.arguments[1:] {
 			if test.body == nil || argument.Is(functionTypes...) {
 				test.body = argument
@@ -303,7 +308,8 @@ var placeholder = regexp.MustCompile(`%[a-zA-Z#]|\$\{[^}]*\}|\$[\w.]+`)
 // IsReportedAs reports whether a runner's name for a test is this one, or one of its cases.
 func (t Test) IsReportedAs(reported string) bool {
 	name := DeclaredName(reported)
-	if t.Name == name || t.Name == reported || slices.Contains(strings.Split(reported, " > "), t.Name) || strings.HasSuffix(reported, " > "+t.Name) {
+	if t.Name == name || t.Name == reported || slices.Contains(strings.Split(reported, " > "), t.Name) ||
+		strings.HasSuffix(reported, " > "+t.Name) {
 		return true
 	}
 	if t.IsMethod {

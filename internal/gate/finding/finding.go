@@ -58,7 +58,9 @@ type Parser struct {
 
 // NewParser returns a parser for a gate that works in dirs, which are absolute, below root.
 func NewParser(root string, dirs []string, kind record.GateKind) *Parser {
-	p := &Parser{Tests: record.Tests{}, root: root, dirs: append(slices.Clone(dirs), root), unknownKind: record.FindingOther}
+	p := &Parser{
+		Tests: record.Tests{}, root: root, dirs: append(slices.Clone(dirs), root), unknownKind: record.FindingOther,
+	}
 	if kind == record.GateBuild || kind == record.GateLint {
 		p.unknownKind = record.FindingKind(kind)
 	}
@@ -124,7 +126,8 @@ func (p *Parser) addWarning(f record.Finding) {
 // setTest records a test's status. Where one name is used twice, the worse status stands.
 func (p *Parser) setTest(suite, name string, status record.TestStatus) {
 	id := record.NewTestID(suite, name)
-	if old := p.Tests[id]; len(p.Tests) < maxTests && old != record.TestFailed && (old != record.TestSkipped || status == record.TestFailed) {
+	if old := p.Tests[id]; len(p.Tests) < maxTests && old != record.TestFailed &&
+		(old != record.TestSkipped || status == record.TestFailed) {
 		p.Tests[id] = status
 	}
 }

@@ -15,7 +15,9 @@ func TestJUnitDialects(t *testing.T) {
 		<testcase classname="A" name="throws"><error><![CDATA[x < y]]></error></testcase>
 		</testsuite><testcase classname="B" name="cut short"><fail`))
 	want := record.Tests{
-		record.NewTestID("A", "passes"): record.TestPassed, record.NewTestID("A", "waits"): record.TestSkipped, record.NewTestID("A", "throws"): record.TestFailed,
+		record.NewTestID("A", "passes"): record.TestPassed,
+		record.NewTestID("A", "waits"):  record.TestSkipped,
+		record.NewTestID("A", "throws"): record.TestFailed,
 	}
 	if !maps.Equal(p.Tests, want) || len(p.Findings) != 1 || p.Findings[0].String() != "throws: x < y" {
 		t.Errorf("got %v and %v", p.Tests, p.Findings)

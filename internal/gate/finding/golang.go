@@ -38,7 +38,8 @@ func (p *Parser) goEvent(line []byte) (string, bool) {
 	id := record.NewTestID(e.Package, e.Test)
 	switch e.Action {
 	case "build-output":
-		if m := located.FindStringSubmatch(strings.TrimSpace(e.Output)); m != nil && p.locatedLine(m[1:4], m[4], record.FindingBuild) {
+		if m := located.FindStringSubmatch(strings.TrimSpace(e.Output)); m != nil &&
+			p.locatedLine(m[1:4], m[4], record.FindingBuild) {
 			g.explained[record.TestID(e.ImportPath)] = true
 		}
 		return e.Output, true
@@ -62,7 +63,11 @@ func (p *Parser) goEvent(line []byte) (string, bool) {
 		}
 		output := p.failUnfinished(e.Package) + g.held[id]
 		if !g.explained[id] && !g.explained[record.TestID(e.FailedBuild)] {
-			p.add(record.Finding{Kind: record.FindingTest, Suite: e.Package, Message: "the package failed outside any test: " + e.Package + "\n" + g.held[id]})
+			p.add(record.Finding{
+				Kind:    record.FindingTest,
+				Suite:   e.Package,
+				Message: "the package failed outside any test: " + e.Package + "\n" + g.held[id],
+			})
 		}
 		p.noteBrokenImport(e.Package, e.FailedBuild)
 		delete(g.held, id)
@@ -78,7 +83,9 @@ func (p *Parser) noteBrokenImport(pkg, failedBuild string) {
 	if broken == "" || strings.TrimSuffix(broken, "_test") == pkg {
 		return
 	}
-	f := record.Finding{Kind: record.FindingBuild, Suite: pkg, Message: pkg + " cannot be tested, since " + broken + " does not compile"}
+	f := record.Finding{
+		Kind: record.FindingBuild, Suite: pkg, Message: pkg + " cannot be tested, since " + broken + " does not compile",
+	}
 	if sources, _ := filepath.Glob(filepath.Join(p.packageDir(pkg), "*.go")); len(sources) > 0 {
 		f.File, _ = p.locate(sources[0])
 	}
@@ -109,7 +116,9 @@ func (p *Parser) goTestFailed(id record.TestID) string {
 var goVerdict = regexp.MustCompile(`(?m)^\s*--- FAIL: (\S+) .*\n?`)
 
 func (p *Parser) goFinding(pkg, test, message string) record.Finding {
-	f := record.Finding{Kind: record.FindingTest, Suite: pkg, Test: test, Message: cmp.Or(strings.TrimSpace(message), "failed")}
+	f := record.Finding{
+		Kind: record.FindingTest, Suite: pkg, Test: test, Message: cmp.Or(strings.TrimSpace(message), "failed"),
+	}
 	for _, m := range goLocation.FindAllStringSubmatch(message, 20) {
 		if file, found := p.locate(m[1], p.packageDir(pkg)); found {
 			f.File, f.Line = file, number(m[2])
@@ -164,7 +173,8 @@ func (p *Parser) goLine(line string) bool {
 			p.add(p.goFinding(m[1], f.Test, f.Message))
 		}
 		g.failing = nil
-	} else if last := len(g.failing) - 1; last >= 0 && strings.HasPrefix(line, " ") && len(g.failing[last].Message) < maxMessage {
+	} else if last := len(g.failing) - 1; last >= 0 && strings.HasPrefix(line, " ") &&
+		len(g.failing[last].Message) < maxMessage {
 		g.failing[last].Message += line + "\n"
 	} else {
 		return false

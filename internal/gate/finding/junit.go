@@ -52,7 +52,9 @@ func (p *Parser) junit(data []byte) {
 	reported := slices.Clone(p.Findings[first:])
 	p.Findings = append(slices.DeleteFunc(p.Findings[:first], func(f record.Finding) bool {
 		return (f.Kind == record.FindingOther || f.Kind == record.FindingTest && p.Tests[f.TestID()] == "") &&
-			slices.ContainsFunc(reported, func(r record.Finding) bool { return r.File == f.File || f.Kind == record.FindingOther })
+			slices.ContainsFunc(reported, func(r record.Finding) bool {
+				return r.File == f.File || f.Kind == record.FindingOther
+			})
 	}), reported...)
 }
 
@@ -67,7 +69,13 @@ func (p *Parser) junitCase(c junitCase) {
 		return
 	}
 	problem := problems[0]
-	f := record.Finding{Kind: record.FindingTest, Suite: c.Class, Test: c.Name, Line: c.Line, Message: cmp.Or(problem.Message, problem.Text, "failed")}
+	f := record.Finding{
+		Kind:    record.FindingTest,
+		Suite:   c.Class,
+		Test:    c.Name,
+		Line:    c.Line,
+		Message: cmp.Or(problem.Message, problem.Text, "failed"),
+	}
 	if c.File != "" {
 		f.File, _ = p.locate(c.File)
 	}

@@ -42,7 +42,8 @@ func (p *Parser) mocha(data []byte) (readable string) {
 	list(report.Passes, record.TestPassed)
 	list(report.Pending, record.TestSkipped)
 	list(report.Failures, record.TestFailed)
-	readable = fmt.Sprintf("%d passing, %d pending, %d failing\n", len(report.Passes), len(report.Pending), len(report.Failures))
+	readable = fmt.Sprintf("%d passing, %d pending, %d failing\n",
+		len(report.Passes), len(report.Pending), len(report.Failures))
 	for _, test := range report.Failures {
 		file, _ := p.locate(test.File)
 		p.add(record.Finding{

@@ -30,14 +30,17 @@ func (p *Parser) plainLine(line string) {
 	if m := gradleTask.FindStringSubmatch(line); m != nil && len(p.UpToDate) < maxFindings {
 		p.UpToDate = append(p.UpToDate, m[1])
 	}
-	p.WarningsFail = p.WarningsFail || strings.HasPrefix(line, "ESLint found too many warnings") || strings.Contains(line, "Some warnings were emitted")
+	p.WarningsFail = p.WarningsFail || strings.HasPrefix(line, "ESLint found too many warnings") ||
+		strings.Contains(line, "Some warnings were emitted")
 	if line == "" && p.rust.failing == "" || p.rustLine(line) || p.goLine(line) || p.formatterLine(line) {
 		return
 	}
 	if m := compiler.FindStringSubmatch(line); m != nil {
 		file, _ := p.locate(m[1])
 		line, column := number(m[2]+m[4]), number(m[3]+m[5])
-		p.addBySeverity(m[6], record.Finding{Kind: record.FindingBuild, File: file, Line: line, Column: column, Message: m[7]})
+		p.addBySeverity(m[6], record.Finding{
+			Kind: record.FindingBuild, File: file, Line: line, Column: column, Message: m[7],
+		})
 	} else if m := located.FindStringSubmatch(line); m != nil && p.locatedLine(m[1:4], m[4], p.unknownKind) {
 		return
 	} else if m := eslint.FindStringSubmatch(line); m != nil && p.file != "" {
@@ -64,7 +67,8 @@ func (p *Parser) addBySeverity(severity string, f record.Finding) {
 
 // wrappedLine adds to a message that mypy has wrapped. That ends with the error's code in brackets.
 func (p *Parser) wrappedLine(line string) bool {
-	continues := p.wrapped && line != "" && line[0] != ' ' && !located.MatchString(line) && !strings.HasPrefix(line, "Found ")
+	continues := p.wrapped && line != "" && line[0] != ' ' && !located.MatchString(line) &&
+		!strings.HasPrefix(line, "Found ")
 	p.wrapped = continues && !strings.HasSuffix(line, "]")
 	if continues && len(p.Findings[len(p.Findings)-1].Message) < maxMessage {
 		p.Findings[len(p.Findings)-1].Message += " " + strings.TrimSpace(line)

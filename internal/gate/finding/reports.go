@@ -112,13 +112,26 @@ func (p *Parser) jest(data []byte) {
 			p.setTest(file, name, cmp.Or(jestStatuses[test.Status], record.TestSkipped))
 			if test.Status == "failed" {
 				message := text.Clean(strings.Join(test.FailureMessages, "\n"))
-				p.add(record.Finding{Kind: record.FindingTest, File: file, Line: p.lineIn(file, message), Suite: file, Test: name, Message: stackFrame.ReplaceAllString(message, "")})
+				p.add(record.Finding{
+					Kind:    record.FindingTest,
+					File:    file,
+					Line:    p.lineIn(file, message),
+					Suite:   file,
+					Test:    name,
+					Message: stackFrame.ReplaceAllString(message, ""),
+				})
 				explained = true
 			}
 		}
 		if suite.Status == "failed" && !explained {
 			message := strings.TrimPrefix(strings.TrimSpace(text.Clean(suite.Message)), "● Test suite failed to run")
-			p.add(record.Finding{Kind: record.FindingBuild, File: file, Line: p.lineIn(file, message), Suite: file, Message: stackFrame.ReplaceAllString(message, "")})
+			p.add(record.Finding{
+				Kind:    record.FindingBuild,
+				File:    file,
+				Line:    p.lineIn(file, message),
+				Suite:   file,
+				Message: stackFrame.ReplaceAllString(message, ""),
+			})
 		}
 	}
 }

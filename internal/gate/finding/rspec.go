@@ -32,14 +32,18 @@ func (p *Parser) rspec(data []byte) {
 		p.setTest(file, name, cmp.Or(rspecStatuses[example.Status], record.TestSkipped))
 		if example.Status == "failed" {
 			line := cmp.Or(p.lineIn(file, strings.Join(example.Exception.Backtrace, "\n")), example.Line)
-			p.add(record.Finding{Kind: record.FindingTest, File: file, Line: line, Suite: file, Test: name, Message: example.Exception.Message})
+			p.add(record.Finding{
+				Kind: record.FindingTest, File: file, Line: line, Suite: file, Test: name, Message: example.Exception.Message,
+			})
 		}
 	}
 	for _, message := range report.Messages {
 		if strings.Contains(message, "An error occurred") {
 			file, line := p.firstPlace(message)
 			_, cause, _ := strings.Cut(message, "Failure/Error: ")
-			p.add(record.Finding{Kind: record.FindingBuild, File: file, Line: line, Suite: file, Message: cmp.Or(cause, message)})
+			p.add(record.Finding{
+				Kind: record.FindingBuild, File: file, Line: line, Suite: file, Message: cmp.Or(cause, message),
+			})
 		}
 	}
 }

@@ -106,12 +106,16 @@ func (p *Parser) bunLine(line string) {
 	case m != nil && m[1] == "fail":
 		p.setTest(r.file, m[2], record.TestFailed)
 		message := cmp.Or(beforeStack(bunError().FindString(r.output)), "failed")
-		p.add(record.Finding{Kind: record.FindingTest, File: r.file, Line: p.lineIn(r.file, r.output), Suite: r.file, Test: m[2], Message: message})
+		p.add(record.Finding{
+			Kind: record.FindingTest, File: r.file, Line: p.lineIn(r.file, r.output),
+			Suite: r.file, Test: m[2], Message: message,
+		})
 	case m != nil && m[1] == "pass":
 		p.setTest(r.file, m[2], record.TestPassed)
 	case m != nil:
 		p.setTest(r.file, m[2], record.TestSkipped)
-	case strings.HasPrefix(line, "-----") && strings.Contains(r.output, "# Unhandled error") && bunError().MatchString(r.output):
+	case strings.HasPrefix(line, "-----") && strings.Contains(r.output, "# Unhandled error") &&
+		bunError().MatchString(r.output):
 		p.addCrashedFile(r.file, bunError().FindString(r.output))
 	case bunSummary().MatchString(line):
 		r.file = ""

@@ -42,7 +42,8 @@ func (p *Parser) cargoMessage(line []byte) (string, bool) {
 		Reason  string
 		Message rustDiagnostic
 	}
-	if json.Unmarshal(line, &e) != nil || !strings.HasPrefix(e.Reason, "compiler-") && !strings.HasPrefix(e.Reason, "build-") {
+	if json.Unmarshal(line, &e) != nil || !strings.HasPrefix(e.Reason, "compiler-") &&
+		!strings.HasPrefix(e.Reason, "build-") {
 		return "", false
 	}
 	d := e.Message
@@ -102,7 +103,9 @@ func (p *Parser) rustLine(line string) bool {
 	case strings.HasPrefix(line, "test ") && rustTest.MatchString(line):
 		m := rustTest.FindStringSubmatch(line)
 		name := docTestLine.ReplaceAllString(m[1], "")
-		status := map[string]record.TestStatus{"ok": record.TestPassed, "FAILED": record.TestFailed, "ignored": record.TestSkipped}[m[2]]
+		status := map[string]record.TestStatus{
+			"ok": record.TestPassed, "FAILED": record.TestFailed, "ignored": record.TestSkipped,
+		}[m[2]]
 		if p.setTest(r.suite, name, status); status == record.TestFailed {
 			p.add(record.Finding{Kind: record.FindingTest, Suite: r.suite, Test: name, Message: "failed"})
 		}

@@ -43,5 +43,7 @@ func beforeStack(message string) string {
 // addCrashedFile reports a test file that could not be loaded, or whose process died.
 func (p *Parser) addCrashedFile(file, output string) {
 	message := cmp.Or(thrown().FindString(output), strings.TrimSpace(output), "the file failed outside any test")
-	p.add(record.Finding{Kind: record.FindingBuild, File: file, Line: p.lineIn(file, output), Suite: file, Message: message})
+	p.add(record.Finding{
+		Kind: record.FindingBuild, File: file, Line: p.lineIn(file, output), Suite: file, Message: message,
+	})
 }

@@ -9,7 +9,8 @@ import (
 )
 
 var trxStatuses = map[string]record.TestStatus{
-	"Passed": record.TestPassed, "NotExecuted": record.TestSkipped, "Inconclusive": record.TestSkipped, "NotRunnable": record.TestSkipped,
+	"Passed": record.TestPassed, "NotExecuted": record.TestSkipped,
+	"Inconclusive": record.TestSkipped, "NotRunnable": record.TestSkipped,
 }
 
 // trx reads the report of `dotnet test`.
@@ -40,7 +41,9 @@ func (p *Parser) trx(data []byte) {
 		status := cmp.Or(trxStatuses[result.Outcome], record.TestFailed)
 		p.setTest(class, name, status)
 		if status == record.TestFailed {
-			f := record.Finding{Kind: record.FindingTest, Suite: class, Test: name, Message: cmp.Or(result.Message, result.Outcome)}
+			f := record.Finding{
+				Kind: record.FindingTest, Suite: class, Test: name, Message: cmp.Or(result.Message, result.Outcome),
+			}
 			f.File, f.Line = p.firstPlace(strings.ReplaceAll(result.Stack, ":line ", ":"))
 			p.add(f)
 		}

@@ -51,7 +51,9 @@ type Change struct {
 }
 
 // Load reads the files that differ from the tree base.
-func Load(ctx context.Context, repo *git.Repo, settings config.Guards, base git.Tree, changes []git.Change) (*Change, error) {
+func Load(
+	ctx context.Context, repo *git.Repo, settings config.Guards, base git.Tree, changes []git.Change,
+) (*Change, error) {
 	c := &Change{Settings: settings}
 	for _, folder := range dependencyFolders(changes) {
 		if tracked, err := repo.Resolve(ctx, string(base)+":"+folder); err != nil {
@@ -77,7 +79,8 @@ func Load(ctx context.Context, repo *git.Repo, settings config.Guards, base git.
 	for _, change := range changes {
 		before, after := blobs[change.From.ID], blobs[change.To.ID]
 		c.Files = append(c.Files, File{
-			Path: change.Path, Existed: change.From.Exists(), Exists: change.To.Exists(), Old: textOf(before.Data), New: textOf(after.Data), Size: after.Size,
+			Path: change.Path, Existed: change.From.Exists(), Exists: change.To.Exists(),
+			Old: textOf(before.Data), New: textOf(after.Data), Size: after.Size,
 			Moved: removed[change.To.ID], data: after.Data,
 		})
 		if after.Size > int64(len(after.Data)) && !removed[change.To.ID] {

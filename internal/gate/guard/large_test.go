@@ -26,7 +26,8 @@ func TestALargeFileIsSearchedForNewSecrets(t *testing.T) {
 		}
 		return git.Tree(strings.TrimSpace(string(out)))
 	}
-	const oldToken, newToken = "ghp_" + "R4mZ8qLw2Xc7Vb1Nf6Hj3Kd9Sg5Ty0Ue8PaQ", "ghp_" + "W7nB2vCx9Zl4Kj6Hg1Fd8Sa3Qp5Oi0Uy7TrE"
+	const oldToken, newToken = "ghp_" + "R4mZ8qLw2Xc7Vb1Nf6Hj3Kd9Sg5Ty0Ue8PaQ", "ghp_" +
+		"W7nB2vCx9Zl4Kj6Hg1Fd8Sa3Qp5Oi0Uy7TrE"
 	row := strings.Repeat("0", 1023) + "\n"
 	start := oldToken + "\n" + strings.Repeat(row, pieceBytes/len(row)-1) + row[60:] // The next line spans two pieces.
 	rest := strings.Repeat(row, maxFileBytes/len(row))
@@ -44,7 +45,8 @@ func TestALargeFileIsSearchedForNewSecrets(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if found := c.Secrets(); len(found) != 1 || found[0].Value != newToken || found[0].Line != 1+strings.Count(start, "\n") {
+	if found := c.Secrets(); len(found) != 1 || found[0].Value != newToken ||
+		found[0].Line != 1+strings.Count(start, "\n") {
 		t.Errorf("found %+v", found)
 	}
 	if masked, has := c.WithoutSecrets()["dump.sql"]; !has || strings.Contains(string(masked), newToken) {

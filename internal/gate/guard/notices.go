@@ -17,7 +17,8 @@ func (c *Change) Notices() []string {
 		if c.parse()[f.Path].tooLarge {
 			unparsed = append(unparsed, f.Path)
 		}
-		if path.Ext(f.Path) == ".md" && f.Existed && len(tickedBox.FindAllString(f.New, -1)) > len(tickedBox.FindAllString(f.Old, -1)) {
+		if path.Ext(f.Path) == ".md" && f.Existed &&
+			len(tickedBox.FindAllString(f.New, -1)) > len(tickedBox.FindAllString(f.Old, -1)) {
 			ticked = append(ticked, f.Path)
 		}
 	}

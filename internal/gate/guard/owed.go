@@ -14,7 +14,8 @@ import (
 // on the last commit is never owed.
 func Owes(debt record.Debt, before record.Tests, root string, f record.Finding) bool {
 	if f.Test != "" {
-		return before[f.TestID()] != record.TestPassed && slices.ContainsFunc(debt.Tests, func(name string) bool { return covers(name, f.Test) })
+		return before[f.TestID()] != record.TestPassed &&
+			slices.ContainsFunc(debt.Tests, func(name string) bool { return covers(name, f.Test) })
 	}
 	if !slices.Contains(debt.Files, f.File) {
 		return false
@@ -91,7 +92,8 @@ func Outstanding(debt record.Debt, results []record.GateResult) record.Debt {
 	}
 	// A test that did not run may be hidden by another's compile error or crash.
 	for _, name := range debt.Tests {
-		if !passed[name] || len(left.Files) > 0 || slices.ContainsFunc(failing, func(test string) bool { return covers(name, test) }) {
+		if !passed[name] || len(left.Files) > 0 ||
+			slices.ContainsFunc(failing, func(test string) bool { return covers(name, test) }) {
 			left.Tests = append(left.Tests, name)
 		}
 	}

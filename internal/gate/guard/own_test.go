@@ -46,7 +46,8 @@ func TestOwnSecretsAreThoseThatTheRepositoryDoesNotHold(t *testing.T) {
 		got = append(got, found.Origin())
 	}
 	want := []string{
-		"B_PASSWORD from .env", "C_PASSWORD from api/.env.local", "D_PASSWORD from private/prod.env", "G_TOKEN from the environment",
+		"B_PASSWORD from .env", "C_PASSWORD from api/.env.local",
+		"D_PASSWORD from private/prod.env", "G_TOKEN from the environment",
 	}
 	if err != nil || !slices.Equal(got, want) {
 		t.Errorf("got %q, %v; want %q", got, err, want)

@@ -37,8 +37,8 @@ func (c *Change) Secrets() []secret.Secret {
 	return secrets
 }
 
-// WithoutSecrets returns the changed files that have one of Secrets, each with those masked. A file that is large, is not
-// plain text, or is a secret as a whole, is replaced by the mask alone.
+// WithoutSecrets returns the changed files that have one of Secrets, each with those masked. A file that is
+// large, is not plain text, or is a secret as a whole, is replaced by the mask alone.
 func (c *Change) WithoutSecrets() map[string][]byte {
 	secrets, files := c.Secrets(), map[string][]byte{}
 	if len(secrets) == 0 {

@@ -21,7 +21,9 @@ func (c *Change) Signs(failed []code.Test) (doubts []record.Doubt) {
 		lines := strings.Split(f.New, "\n")
 		add := func(flag record.Flag, numbers []int) {
 			for _, n := range numbers {
-				doubts = append(doubts, record.Doubt{Flag: flag, Detail: fmt.Sprintf("%s:%d: %s", f.Path, n, text.Line(lines[n-1], 100))})
+				doubts = append(doubts, record.Doubt{
+					Flag: flag, Detail: fmt.Sprintf("%s:%d: %s", f.Path, n, text.Line(lines[n-1], 100)),
+				})
 			}
 		}
 		// A line that was edited, and kept its suppression, adds none.
@@ -85,7 +87,8 @@ func (c *Change) EmptyTests() (findings []record.Finding) {
 		for _, test := range c.After(f).Tests {
 			if !wasEmpty[test.Name] && test.CannotFail() {
 				findings = append(findings, record.Finding{
-					Kind: record.FindingGuard, File: f.Path, Line: test.First, Test: test.Name, Message: "has nothing in it that could fail",
+					Kind: record.FindingGuard, File: f.Path, Line: test.First,
+					Test: test.Name, Message: "has nothing in it that could fail",
 				})
 			}
 		}

@@ -42,7 +42,8 @@ func (c *Change) CheckTests(evidence TestEvidence) (failure []record.GateResult,
 			message = "is now skipped"
 		}
 		excuse := slices.IndexFunc(evidence.Excuses, func(e record.RemovedTest) bool {
-			return strings.TrimSpace(e.Reason) != "" && e.Name != "" && (e.Name == lost.file || covers(e.Name, lost.name) || code.DeclaredName(e.Name) == lost.name)
+			return strings.TrimSpace(e.Reason) != "" && e.Name != "" &&
+				(e.Name == lost.file || covers(e.Name, lost.name) || code.DeclaredName(e.Name) == lost.name)
 		})
 		switch {
 		case slices.ContainsFunc(evidence.Failed, func(name string) bool { return covers(lost.name, name) }):
@@ -51,7 +52,9 @@ func (c *Change) CheckTests(evidence TestEvidence) (failure []record.GateResult,
 			accepted = append(accepted, record.RemovedTest{Name: lost.name, Reason: evidence.Excuses[excuse].Reason})
 			continue
 		}
-		findings = append(findings, record.Finding{Kind: record.FindingGuard, File: lost.file, Test: lost.name, Message: message})
+		findings = append(findings, record.Finding{
+			Kind: record.FindingGuard, File: lost.file, Test: lost.name, Message: message,
+		})
 	}
 	return failed("tests", "restore each test; if the step calls for its removal, give its name and the reason under `removed_tests` in the report", findings), accepted
 }

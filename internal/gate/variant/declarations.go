@@ -31,7 +31,9 @@ func namesFile(name, file string) bool {
 // namesTest allows for the file, class or group that an agent may put before a test's name.
 func namesTest(name, test string) bool {
 	return name == test || code.DeclaredName(name) == test ||
-		slices.ContainsFunc([]string{"::", ".", "#", ": ", ":", " > ", " › "}, func(separator string) bool { return strings.HasSuffix(name, separator+test) })
+		slices.ContainsFunc([]string{"::", ".", "#", ": ", ":", " > ", " › "}, func(separator string) bool {
+			return strings.HasSuffix(name, separator+test)
+		})
 }
 
 func (ds Declarations) ofFile(file string) *record.DeclaredChange {
@@ -80,9 +82,13 @@ func (s *Study) Flags(ds Declarations, failures []record.Finding) (doubts []reco
 		namesDefinition := false
 		for gateName, definitions := range s.definitions {
 			namesDefinition = namesDefinition ||
-				slices.ContainsFunc(definitions, func(definition Definition) bool { return d.ofDefinition(definition, gateName) != nil })
+				slices.ContainsFunc(definitions, func(definition Definition) bool {
+					return d.ofDefinition(definition, gateName) != nil
+				})
 		}
-		namesTests := slices.ContainsFunc(failures, func(f record.Finding) bool { return f.Test != "" && d.ofFailure(f) != nil }) ||
+		namesTests := slices.ContainsFunc(failures, func(f record.Finding) bool {
+			return f.Test != "" && d.ofFailure(f) != nil
+		}) ||
 			slices.ContainsFunc(s.files, func(f *file) bool { return f.hasTests() && d.namesChangeIn(f) })
 		if namesTests {
 			doubts = append(doubts, record.Doubt{Flag: record.FlagChangedTests, Detail: detail})
@@ -99,7 +105,8 @@ func (ds Declarations) namesChangeIn(f *file) bool {
 		tests = f.renamed.Tests
 	}
 	isChange := f.Existed || f.movedFrom != nil || f.altersOtherTests()
-	return isChange && ds.ofFile(f.Path) != nil || slices.ContainsFunc(tests, func(t code.Test) bool { return ds.ofTest(t) != nil })
+	return isChange && ds.ofFile(f.Path) != nil ||
+		slices.ContainsFunc(tests, func(t code.Test) bool { return ds.ofTest(t) != nil })
 }
 
 // DeclareAll returns a declaration of each of some old checks' causes, for a change that a person has made.

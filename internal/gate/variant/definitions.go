@@ -61,11 +61,18 @@ type toolConfig struct {
 
 var toolConfigs = []toolConfig{
 	{regexp.MustCompile(`^(?:\.golangci\.\w+|staticcheck\.conf)$`), ".go", false, true},
-	{regexp.MustCompile(`^(?:\.(?:eslint|prettier|oxlint)(?:rc(?:\.\w+)?|ignore)|(?:eslint|prettier)\.config\.\w+|eslint-suppressions\.json|biome\.jsonc?|[tj]sconfig[\w.-]*\.json)$`), ".js", false, true},
-	{regexp.MustCompile(`^(?:(?:jest|vitest|vite|ava)\.(?:config|workspace)\.\w+|\.(?:mocha|c8|nyc|tap)rc(?:\.\w+)?|bunfig\.toml)$`), ".js", true, false},
+	{
+		regexp.MustCompile(`^(?:\.(?:eslint|prettier|oxlint)(?:rc(?:\.\w+)?|ignore)|(?:eslint|prettier)\.config\.\w+|eslint-suppressions\.json|biome\.jsonc?|[tj]sconfig[\w.-]*\.json)$`), ".js", false, true,
+	},
+	{
+		regexp.MustCompile(`^(?:(?:jest|vitest|vite|ava)\.(?:config|workspace)\.\w+|\.(?:mocha|c8|nyc|tap)rc(?:\.\w+)?|bunfig\.toml)$`), ".js", true, false,
+	},
 	{regexp.MustCompile(`^\.(?:npm|yarn)rc(?:\.yml)?$`), ".js", true, true},
 	{regexp.MustCompile(`^(?:\.?ruff\.toml|\.?mypy\.ini|\.flake8|\.?pylintrc|pyrightconfig\.json)$`), ".py", false, true},
-	{regexp.MustCompile(`^(?:\.?pytest\.(?:ini|toml)|\.coveragerc|(?:site|user)customize\.py|pytest\.py)$`), ".py", true, false},
+	{
+		regexp.MustCompile(`^(?:\.?pytest\.(?:ini|toml)|\.coveragerc|(?:site|user)customize\.py|pytest\.py)$`),
+		".py", true, false,
+	},
 	{regexp.MustCompile(`^\.?(?:clippy|rustfmt)\.toml$`), ".rs", false, true},
 	{regexp.MustCompile(`^nextest\.toml$`), ".rs", true, false},
 	{regexp.MustCompile(`^(?:maven\.config|checkstyle[\w-]*\.xml)$`), ".java", true, true},
@@ -73,7 +80,8 @@ var toolConfigs = []toolConfig{
 
 // runnerFiles are the files that a program takes its commands from.
 var runnerFiles = map[string]string{
-	"justfile": "just", "Justfile": "just", "Taskfile.yml": "task", "Taskfile.yaml": "task", "tox.ini": "tox", "noxfile.py": "nox",
+	"justfile": "just", "Justfile": "just", "Taskfile.yml": "task",
+	"Taskfile.yaml": "task", "tox.ini": "tox", "noxfile.py": "nox",
 	".pre-commit-config.yaml": "pre-commit", "lefthook.yml": "lefthook", "turbo.json": "turbo", "Rakefile": "rake",
 }
 
@@ -106,7 +114,9 @@ func (s *Study) definitionIn(f *file, g record.Gate, r reach) (Definition, bool)
 	isTest, isLint := g.Kind != record.GateBuild && g.Kind != record.GateLint, g.Kind != record.GateTest
 	for _, config := range toolConfigs {
 		if config.name.MatchString(name) {
-			isCalled := slices.ContainsFunc(r.words, func(w string) bool { return len(w) > 2 && strings.Contains(name, strings.TrimSuffix(w, "c")) })
+			isCalled := slices.ContainsFunc(r.words, func(w string) bool {
+				return len(w) > 2 && strings.Contains(name, strings.TrimSuffix(w, "c"))
+			})
 			return Definition{}, reads(config.language) && (config.forTests && isTest || config.forLint && (isLint || isCalled))
 		}
 	}
@@ -189,7 +199,9 @@ func (s *Study) makeDefinition(f *file, g record.Gate, r reach) (Definition, boo
 	if strings.TrimSpace(g.Run) == "make" {
 		r.words = append(r.words, ".DEFAULT_GOAL")
 	}
-	parts := slices.DeleteFunc(changedAmong(before, after, r), func(name string) bool { return s.onlyListsNewFiles(before[name], after[name]) })
+	parts := slices.DeleteFunc(changedAmong(before, after, r), func(name string) bool {
+		return s.onlyListsNewFiles(before[name], after[name])
+	})
 	return Definition{Parts: parts}, len(parts) > 0
 }
 
@@ -197,7 +209,8 @@ func (s *Study) makeDefinition(f *file, g record.Gate, r reach) (Definition, boo
 func (s *Study) onlyListsNewFiles(before, after string) bool {
 	stem := func(file string) string { return strings.TrimSuffix(path.Base(file), path.Ext(file)) }
 	rest := slices.DeleteFunc(strings.Fields(after), func(w string) bool {
-		return w == `\` || !strings.Contains(before, w) && slices.ContainsFunc(s.files, func(f *file) bool { return !f.Existed && stem(f.Path) == stem(w) })
+		return w == `\` || !strings.Contains(before, w) &&
+			slices.ContainsFunc(s.files, func(f *file) bool { return !f.Existed && stem(f.Path) == stem(w) })
 	})
 	return slices.Equal(rest, slices.DeleteFunc(strings.Fields(before), func(w string) bool { return w == `\` }))
 }

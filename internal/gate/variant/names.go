@@ -59,7 +59,8 @@ func namesIn(files []*file) names {
 	for _, name := range arrived {
 		n.declared[name] = n.fresh[name]
 	}
-	n.moved = len(without(left, arrived)) < len(left) || slices.ContainsFunc(files, func(f *file) bool { return f.movedTo != nil })
+	n.moved = len(without(left, arrived)) < len(left) ||
+		slices.ContainsFunc(files, func(f *file) bool { return f.movedTo != nil })
 	n.learnRenames(files)
 	return n
 }

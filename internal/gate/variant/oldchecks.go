@@ -177,7 +177,9 @@ func (f *file) altersOtherTests() bool {
 // Undeclared returns the failures of the old checks that no declaration accounts for.
 func (o OldChecks) Undeclared(failures []record.Finding, declared Declarations) []record.Finding {
 	// Where tests do not even load, none of them has been judged.
-	allDeclared := len(o.Changed) > 0 && !slices.ContainsFunc(o.Changed, func(t code.Test) bool { return declared.ofTest(t) == nil })
+	allDeclared := len(o.Changed) > 0 && !slices.ContainsFunc(o.Changed, func(t code.Test) bool {
+		return declared.ofTest(t) == nil
+	})
 	return slices.DeleteFunc(slices.Clone(failures), func(f record.Finding) bool {
 		if f.Test != "" {
 			return declared.ofFailure(f) != nil
@@ -186,7 +188,9 @@ func (o OldChecks) Undeclared(failures []record.Finding, declared Declarations) 
 			return allDeclared && len(o.Definitions) == 0
 		}
 		return slices.ContainsFunc(o.Causes, func(cause string) bool {
-			return slices.ContainsFunc(o.study.file(cause).renamed.Tests, func(t code.Test) bool { return declared.ofTest(t) != nil })
+			return slices.ContainsFunc(o.study.file(cause).renamed.Tests, func(t code.Test) bool {
+				return declared.ofTest(t) != nil
+			})
 		})
 	})
 }
@@ -212,7 +216,8 @@ func (o OldChecks) OnlyMoved(failures []record.Finding, output string) bool {
 	})
 }
 
-// constantsIn returns the numbers, operators and the like in some tests: all but their names and strings that are paths.
+// constantsIn returns the numbers, operators and the like in some tests: all but their names and strings that
+// are paths.
 func constantsIn(tests []code.Test) (constants []string) {
 	for _, test := range tests {
 		for _, token := range test.Tokens() {

@@ -153,7 +153,8 @@ func (s *Study) WithOldTests(of Variant) Variant {
 	return v
 }
 
-// IsForMissingName reports whether a test's failure on the old code may mean only that something it names was not there.
+// IsForMissingName reports whether a test's failure on the old code may mean only that something it names was
+// not there.
 func (s *Study) IsForMissingName(failure record.Finding) bool {
 	if failure.Test == "" || failure.Kind != record.FindingTest {
 		return true

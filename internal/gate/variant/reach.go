@@ -64,7 +64,8 @@ func (r *reach) follow(recipes gate.Recipes, programs ...string) {
 }
 
 func (r *reach) addProgram(s *Study, file string, trustsShell bool) {
-	if !strings.ContainsAny(file, "./") || !trustsShell && !checkLike.MatchString(file) || slices.Contains(r.programs, file) {
+	if !strings.ContainsAny(file, "./") || !trustsShell && !checkLike.MatchString(file) ||
+		slices.Contains(r.programs, file) {
 		return
 	}
 	script := s.oldText(file)

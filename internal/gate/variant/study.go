@@ -86,7 +86,8 @@ func New(change *guard.Change, gates []record.Gate, root string) *Study {
 func (s *Study) findNewScripts(words []string) {
 	for _, f := range s.files {
 		isScript := path.Ext(f.Path) == ".sh" || checkLike.MatchString(f.Path)
-		if !f.Existed && f.role == code.Source && isScript && slices.ContainsFunc(words, func(w string) bool { return namesFile(w, f.Path) }) {
+		if !f.Existed && f.role == code.Source && isScript &&
+			slices.ContainsFunc(words, func(w string) bool { return namesFile(w, f.Path) }) {
 			f.role = code.Other
 		}
 	}
@@ -104,7 +105,8 @@ func (s *Study) oldText(path string) string {
 	if f := s.file(path); f != nil {
 		return f.Old
 	}
-	if info, _ := os.Stat(filepath.Join(s.root, path)); info == nil || !info.Mode().IsRegular() || info.Size() > syntax.MaxTreeBytes {
+	if info, _ := os.Stat(filepath.Join(s.root, path)); info == nil || !info.Mode().IsRegular() ||
+		info.Size() > syntax.MaxTreeBytes {
 		return ""
 	}
 	data, _ := os.ReadFile(filepath.Join(s.root, path))
@@ -129,7 +131,8 @@ func (s *Study) pairMoves() {
 			hasAll := len(gone.before.Tests) > 0 && !slices.ContainsFunc(gone.before.Tests, func(old code.Test) bool {
 				return !slices.ContainsFunc(added.after.Tests, func(t code.Test) bool { return t.Name == old.Name })
 			})
-			if hasAll || filepath.Base(added.Path) == filepath.Base(gone.Path) || added.Moved && added.New == gone.Old && gone.Old != "" {
+			if hasAll || filepath.Base(added.Path) == filepath.Base(gone.Path) ||
+				added.Moved && added.New == gone.Old && gone.Old != "" {
 				gone.movedTo, added.movedFrom = added, gone
 				break
 			}

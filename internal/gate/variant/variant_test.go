@@ -62,7 +62,8 @@ func TestOldSectionsComeBackAndNewDependenciesStay(t *testing.T) {
 		"[project]\ndependencies = []\n[tool.pytest.ini_options]\naddopts = '-q'\n",
 		"[project]\ndependencies = ['attrs']\n[tool.pytest.ini_options]\naddopts = '-k fast'\n")
 	d, differs := sectionsOf(f, true, false)
-	if !differs || !strings.Contains(d.restored, "attrs") || !strings.Contains(d.restored, "'-q'") || strings.Contains(d.restored, "fast") {
+	if !differs || !strings.Contains(d.restored, "attrs") || !strings.Contains(d.restored, "'-q'") ||
+		strings.Contains(d.restored, "fast") {
 		t.Errorf("for the tests: got %t\n%s", differs, d.restored)
 	}
 	if _, differs := sectionsOf(f, false, true); differs {

@@ -45,7 +45,8 @@ func TestAgreesWithPython(t *testing.T) {
 		check(t, json.Unmarshal(read(t, "testdata/"+name+"/expected.json"), &cases))
 		for _, c := range cases {
 			if got := m.Tokens(c.Text); !slices.Equal(got, c.IDs) {
-				t.Errorf("%s: %.40q has the %d ids %.60s, want the %d ids %.60s", name, c.Text, len(got), fmt.Sprint(got), len(c.IDs), fmt.Sprint(c.IDs))
+				t.Errorf("%s: %.40q has the %d ids %.60s, want the %d ids %.60s",
+					name, c.Text, len(got), fmt.Sprint(got), len(c.IDs), fmt.Sprint(c.IDs))
 			}
 			vector := m.Vector(c.Text)
 			if !slices.EqualFunc(vector, c.Vector, func(a float32, b float64) bool { return math.Abs(float64(a)-b) < 1e-3 }) {
@@ -118,7 +119,8 @@ func TestFetchChecksAndDownloadsOnce(t *testing.T) {
 	check(t, fetch())
 	before := requests.Load()
 	if check(t, fetch()); requests.Load() != before || arrived != release.Size {
-		t.Errorf("the second fetch made %d requests, and the first showed %d of %d bytes", requests.Load()-before, arrived, release.Size)
+		t.Errorf("the second fetch made %d requests, and the first showed %d of %d bytes",
+			requests.Load()-before, arrived, release.Size)
 	}
 	check(t, os.Truncate(installed, 5000))
 	if _, err := Open(installed); !errors.Is(err, ErrDamaged) {

@@ -99,14 +99,16 @@ func (s *settings) readTokenizer(tokenizer, config []byte) ([]string, error) {
 		return nil, fmt.Errorf("%s: %w", tokenizerFile, err)
 	}
 	var ids map[string]int
-	if t.Model.Type != "WordPiece" || t.Normalizer.Type != "BertNormalizer" || t.PreTokenizer.Type != "BertPreTokenizer" || json.Unmarshal(t.Model.Vocab, &ids) != nil {
+	if t.Model.Type != "WordPiece" || t.Normalizer.Type != "BertNormalizer" ||
+		t.PreTokenizer.Type != "BertPreTokenizer" || json.Unmarshal(t.Model.Vocab, &ids) != nil {
 		return nil, fmt.Errorf("its tokenizer is %q, after %q and %q; only WordPiece after BERT's normaliser and pre-tokenizer is supported, as in %s",
 			t.Model.Type, t.Normalizer.Type, t.PreTokenizer.Type, Default.Name)
 	}
 	*s = settings{
 		Clean: t.Normalizer.Clean, SpaceChinese: t.Normalizer.SpaceChinese, Lowercase: t.Normalizer.Lowercase,
 		StripAccents: *cmp.Or(t.Normalizer.StripAccents, &t.Normalizer.Lowercase),
-		Prefix:       t.Model.Prefix, Unknown: -1, LongestWord: t.Model.LongestWord, MostTokens: cmp.Or(max(c.MostTokens, 0), 512),
+		Prefix:       t.Model.Prefix, Unknown: -1, LongestWord: t.Model.LongestWord,
+		MostTokens: cmp.Or(max(c.MostTokens, 0), 512),
 	}
 	for _, token := range t.Added {
 		if ids[token.Content] = token.ID; token.Normalized {

@@ -147,8 +147,10 @@ func (p Probe) Cosine(packed []byte) float64 {
 	var sum int32
 	values, other := p.values, packed[4:]
 	for ; len(values) >= 8 && len(other) >= 8; values, other = values[8:], other[8:] {
-		sum += values[0]*int32(int8(other[0])) + values[1]*int32(int8(other[1])) + values[2]*int32(int8(other[2])) + values[3]*int32(int8(other[3])) +
-			values[4]*int32(int8(other[4])) + values[5]*int32(int8(other[5])) + values[6]*int32(int8(other[6])) + values[7]*int32(int8(other[7]))
+		sum += values[0]*int32(int8(other[0])) + values[1]*int32(int8(other[1])) + values[2]*int32(int8(other[2])) +
+			values[3]*int32(int8(other[3])) +
+			values[4]*int32(int8(other[4])) + values[5]*int32(int8(other[5])) + values[6]*int32(int8(other[6])) +
+			values[7]*int32(int8(other[7]))
 	}
 	for i, v := range values {
 		sum += v * int32(int8(other[i]))

@@ -36,7 +36,8 @@ func readTable(file []byte, tokens int) (table []float32, dimensions int, err er
 	}
 	dimensions = tensors.Embeddings.Shape[1]
 	mismatch := fmt.Errorf("its table does not fit the tokenizer's %d tokens", tokens)
-	if mapping == nil && len(rows)/dimensions != tokens || mapping != nil && len(mapping) != tokens || weights != nil && len(weights) != tokens {
+	if mapping == nil && len(rows)/dimensions != tokens || mapping != nil && len(mapping) != tokens ||
+		weights != nil && len(weights) != tokens {
 		return nil, 0, mismatch
 	}
 	for id := range tokens {

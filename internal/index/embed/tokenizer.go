@@ -78,7 +78,8 @@ func (t addedToken) index(text string) int {
 			return -1
 		}
 		from += i
-		if !t.SingleWord || !inWord(utf8.DecodeLastRuneInString(text[:from])) && !inWord(utf8.DecodeRuneInString(text[from+len(t.Content):])) {
+		if !t.SingleWord || !inWord(utf8.DecodeLastRuneInString(text[:from])) &&
+			!inWord(utf8.DecodeRuneInString(text[from+len(t.Content):])) {
 			return from
 		}
 	}
@@ -119,7 +120,8 @@ func (s *settings) normalize(text string) string {
 // isChinese has the ranges that BERT has, which are fewer than Unicode's.
 func isChinese(r rune) bool {
 	return 0x4e00 <= r && r <= 0x9fff || 0x3400 <= r && r <= 0x4dbf || 0xf900 <= r && r <= 0xfaff ||
-		0x20000 <= r && r <= 0x2a6df || 0x2a700 <= r && r <= 0x2b81f || 0x2b920 <= r && r <= 0x2ceaf || 0x2f800 <= r && r <= 0x2fa1f
+		0x20000 <= r && r <= 0x2a6df || 0x2a700 <= r && r <= 0x2b81f || 0x2b920 <= r && r <= 0x2ceaf ||
+		0x2f800 <= r && r <= 0x2fa1f
 }
 
 func (m *Model) appendWords(ids []int, text string) []int {

@@ -45,7 +45,9 @@ func (r *resolver) filesBehind(file, index int) []int {
 	case t.is != aModule:
 		return nil
 	case f == syntax.Go:
-		return slices.DeleteFunc(slices.Clone(t.module.files), func(file int) bool { return strings.HasSuffix(r.Paths[file], "_test.go") })
+		return slices.DeleteFunc(slices.Clone(t.module.files), func(file int) bool {
+			return strings.HasSuffix(r.Paths[file], "_test.go")
+		})
 	}
 	return t.module.files
 }

@@ -39,7 +39,9 @@ func TestImportsLeadToFiles(t *testing.T) {
 			"lib/a.go": "package lib\n", "lib/a_test.go": "package lib\n", "fmt/b.go": "package fmt\n",
 		}},
 		{"app/web/views.py", "app/models.py", files{
-			"app/web/views.py": "import json\nfrom ..models import User\n", "app/models.py": "class User: pass\n", "models.py": "",
+			"app/web/views.py": "import json\nfrom ..models import User\n",
+			"app/models.py":    "class User: pass\n",
+			"models.py":        "",
 		}},
 		{"src/main.ts", "src/lib/index.ts", files{
 			"tsconfig.json": `{"compilerOptions": {"baseUrl": ".", "paths": {"@/*": ["src/*"]}}}`,
@@ -69,7 +71,8 @@ func TestACyclesLoopIsTheShortestFromTheFileThatIsAskedAbout(t *testing.T) {
 		"a.py": "import b\n", "b.py": "import c\n", "c.py": "import a\nimport b\n", "d.py": "import a\nimport d\n",
 	})
 	cycles := g.Cycles(1)
-	if len(cycles) != 1 || !slices.Equal(cycles[0].Files, []int{0, 1, 2}) || !slices.Equal(cycles[0].Loop, []int{1, 2, 1}) {
+	if len(cycles) != 1 || !slices.Equal(cycles[0].Files, []int{0, 1, 2}) ||
+		!slices.Equal(cycles[0].Loop, []int{1, 2, 1}) {
 		t.Errorf("got %+v", cycles)
 	}
 }

@@ -30,7 +30,9 @@ func (g *Graph) Bases(file int) []Inheritance {
 		if base.is != aSymbol {
 			continue
 		}
-		sub := r.choose(file, g.inFile(file, b.Type), aType, func(_ ID, s *syntax.Symbol) bool { return s.FirstLine <= b.Line && b.Line <= s.EndLine })
+		sub := r.choose(file, g.inFile(file, b.Type), aType, func(_ ID, s *syntax.Symbol) bool {
+			return s.FirstLine <= b.Line && b.Line <= s.EndLine
+		})
 		if sub.is != aSymbol {
 			sub = r.enclosing(file, b.Type)
 		}
@@ -109,7 +111,9 @@ func (g *Graph) ImpliedBases(signature func(ID) string, relevant func(typeFile, 
 			return shapes[id]
 		}
 		wanted := interfaces[i]
-		names := slices.SortedFunc(maps.Keys(wanted.methods), func(a, b string) int { return cmp.Or(len(having[a])-len(having[b]), strings.Compare(a, b)) })
+		names := slices.SortedFunc(maps.Keys(wanted.methods), func(a, b string) int {
+			return cmp.Or(len(having[a])-len(having[b]), strings.Compare(a, b))
+		})
 		if len(names) == 0 {
 			return
 		}
@@ -120,7 +124,9 @@ func (g *Graph) ImpliedBases(signature func(ID) string, relevant func(typeFile, 
 				return !ok || !g.Symbol(method).Exported && g.dir(method.File) != g.dir(theirs.File) ||
 					shape(method) != shape(theirs) && !strings.Contains(signature(wanted.id), "[") // Type parameters would differ by name.
 			}) {
-				found[i] = append(found[i], Inheritance{candidate.id, wanted.id, syntax.Implements, candidate.id.File, g.Symbol(candidate.id).Line})
+				found[i] = append(found[i], Inheritance{
+					candidate.id, wanted.id, syntax.Implements, candidate.id.File, g.Symbol(candidate.id).Line,
+				})
 			}
 		}
 	})

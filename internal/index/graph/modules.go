@@ -163,7 +163,8 @@ func (g *Graph) goPackage(file int, name string) *module {
 		}
 	}
 	// With no go.mod, the tree is part of a module whose name is not known.
-	for rest, more := name, len(g.goModules()) == 0 && strings.Contains(name, "."); more; _, rest, more = strings.Cut(rest, "/") {
+	for rest, more := name, len(g.goModules()) == 0 &&
+		strings.Contains(name, "."); more; _, rest, more = strings.Cut(rest, "/") {
 		consider(rest, len(rest))
 	}
 	return best
@@ -199,7 +200,9 @@ func (g *Graph) pythonModule(file int, name string) *module {
 		return g.pythonAt(path.Join(g.dir(file), strings.Repeat("../", dots-1), relative))
 	}
 	// Inside a package, `import json` does not mean the json.py next door.
-	roots := slices.DeleteFunc(upwards(g.dir(file)), func(dir string) bool { return dir != "." && g.fileAt(dir+"/__init__.py") != nil })
+	roots := slices.DeleteFunc(upwards(g.dir(file)), func(dir string) bool {
+		return dir != "." && g.fileAt(dir+"/__init__.py") != nil
+	})
 	var plainFolder *module
 	for _, dir := range roots {
 		m := g.pythonAt(path.Join(dir, relative))
@@ -215,7 +218,8 @@ func (g *Graph) pythonModule(file int, name string) *module {
 	var best *module
 	most := -1
 	for _, dir := range g.pythons() {
-		if near := nearness(g.Paths[file], dir+"/"); near > most && (dir == "src" || g.fileAt(path.Join(dir, top, "__init__.py")) != nil) {
+		if near := nearness(g.Paths[file], dir+"/"); near > most &&
+			(dir == "src" || g.fileAt(path.Join(dir, top, "__init__.py")) != nil) {
 			if m := g.pythonAt(path.Join(dir, relative)); m != nil {
 				best, most = m, near
 			}

@@ -53,7 +53,8 @@ func (g *Graph) readScriptProject() *scriptProject {
 	// tsconfig.json comes first, but may only refer to others beside it, such as tsconfig.app.json.
 	for _, main := range []bool{true, false} {
 		for _, manifest := range g.Manifests {
-			if dir, name := path.Dir(manifest), path.Base(manifest); strings.Contains(name, "sconfig") && main == (name == "tsconfig.json") {
+			if dir, name := path.Dir(manifest), path.Base(manifest); strings.Contains(name, "sconfig") &&
+				main == (name == "tsconfig.json") {
 				p.configs[dir] = append(p.configs[dir], g.readScriptConfig(p, manifest, 0))
 			}
 		}
@@ -158,7 +159,8 @@ func (g *Graph) scriptModule(file int, specifier string) *module {
 	if exports["."] == nil {
 		exports = map[string]any{".": pkg.Exports}
 	}
-	return g.scriptAt(dir, append(stringsIn([]any{pkg.Source, exports["."], pkg.Module, pkg.Main, pkg.Types}), "src", ".")...)
+	return g.scriptAt(dir, append(stringsIn([]any{pkg.Source, exports["."], pkg.Module, pkg.Main, pkg.Types}),
+		"src", ".")...)
 }
 
 // mapped applies the pattern that fits a specifier exactly, or else has the longest start before its *.

@@ -141,7 +141,8 @@ func (w *user) guess(name string) thing {
 		}
 		return ids
 	}
-	compound := strings.ContainsFunc(strings.Trim(name, "_"), func(r rune) bool { return r == '_' }) || strings.ContainsFunc(name[1:], unicode.IsUpper)
+	compound := strings.ContainsFunc(strings.Trim(name, "_"), func(r rune) bool { return r == '_' }) ||
+		strings.ContainsFunc(name[1:], unicode.IsUpper)
 	for _, id := range w.everywhere[w.units[w.file].family]()[name] {
 		if !isMember(w.Symbol(id)) {
 			continue

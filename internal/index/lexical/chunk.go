@@ -59,8 +59,10 @@ func ownersOf(lines int, symbols []syntax.Symbol) []int {
 		}
 		outerIsLong := outer.EndLine-outer.FirstLine >= wholeLines
 		switch {
-		case outer.Line == s.Line, outer.Name != "" && !outerIsLong && (s.Nested || outer.Kind == syntax.Interface || !s.Kind.IsCallable()):
-		case s.Kind.IsCallable() && (length > 1 || s.Kind != syntax.Macro && !s.Bodiless), s.Kind.IsType(), s.EndLine-s.Line >= 2:
+		case outer.Line == s.Line,
+			outer.Name != "" && !outerIsLong && (s.Nested || outer.Kind == syntax.Interface || !s.Kind.IsCallable()):
+		case s.Kind.IsCallable() && (length > 1 || s.Kind != syntax.Macro && !s.Bodiless), s.Kind.IsType(),
+			s.EndLine-s.Line >= 2:
 			for line := s.FirstLine; line <= min(s.EndLine, lines); line++ {
 				owners[line] = i
 			}

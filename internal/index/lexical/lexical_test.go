@@ -44,7 +44,9 @@ func TestSpellingsOfANameMeet(t *testing.T) {
 }
 
 func function(name string, first, last int) syntax.Symbol {
-	return syntax.Symbol{Name: name, Kind: syntax.Function, Position: syntax.Position{Line: first}, FirstLine: first, EndLine: last}
+	return syntax.Symbol{
+		Name: name, Kind: syntax.Function, Position: syntax.Position{Line: first}, FirstLine: first, EndLine: last,
+	}
 }
 
 func TestAFunctionIsOneChunkUnlessItIsLong(t *testing.T) {

@@ -33,7 +33,8 @@ func (f *file) describe(s *Symbol, d *declaration) {
 		above := f.line(s.FirstLine - 1)
 		comment, ok := covering(f.comments, f.lineStarts[s.FirstLine-2]+indentation(above))
 		at := f.position(comment.start)
-		if !ok || at.Column-1 > indentation(f.line(at.Line)) || strings.TrimSpace(f.source[min(comment.end, end):end]) != "" && end == f.lineStarts[s.FirstLine-1] {
+		if !ok || at.Column-1 > indentation(f.line(at.Line)) ||
+			strings.TrimSpace(f.source[min(comment.end, end):end]) != "" && end == f.lineStarts[s.FirstLine-1] {
 			break
 		}
 		s.FirstLine = at.Line
@@ -49,7 +50,8 @@ func (f *file) describe(s *Symbol, d *declaration) {
 func (f *file) isAnnotation(line string) bool {
 	line = strings.TrimSpace(line)
 	return strings.HasPrefix(line, "@") && f.Language != Ruby || strings.HasPrefix(line, "#[") ||
-		strings.HasPrefix(line, "[") && f.Language == CSharp || strings.HasPrefix(line, "template") && strings.HasSuffix(line, ">")
+		strings.HasPrefix(line, "[") && f.Language == CSharp ||
+		strings.HasPrefix(line, "template") && strings.HasSuffix(line, ">")
 }
 
 // headStart returns where a signature starts: after annotations, and at keywords such as `export const`.
@@ -223,7 +225,8 @@ func (f *file) applyExportLists() {
 		case s.Parent == "" && listed[s.Name]:
 			s.Exported = true
 		case listed[s.Parent]:
-			s.Exported = !strings.HasPrefix(s.Signature, "private ") && !strings.HasPrefix(s.Signature, "protected ") && s.Name[0] != '#'
+			s.Exported = !strings.HasPrefix(s.Signature, "private ") && !strings.HasPrefix(s.Signature, "protected ") &&
+				s.Name[0] != '#'
 		}
 	}
 }

@@ -46,7 +46,9 @@ func DecodeOutline(head, symbols, prose []byte) *Outline {
 			Nested: r.Bool(), Bodiless: r.Bool(), Exported: r.Bool(),
 		}
 	})
-	o.Bases = wire.List(r, func() Base { return Base{Type: r.String(), Name: r.String(), Use: uses[r.Int()], Line: r.Int()} })
+	o.Bases = wire.List(r, func() Base {
+		return Base{Type: r.String(), Name: r.String(), Use: uses[r.Int()], Line: r.Int()}
+	})
 	if prose != nil {
 		r = wire.NewReader(prose)
 		for i := range o.Symbols {

@@ -58,9 +58,15 @@ type Grammar struct {
 
 var grammars = []*Grammar{
 	{Language: Go, Endings: ".go", parser: "golang", queries: "go", imports: goImport},
-	{Language: TypeScript, Endings: ".ts .mts .cts", parser: "typescript", queries: "ecmascript typescript", imports: scriptImports, prepare: prepareTypeScript},
+	{
+		Language: TypeScript, Endings: ".ts .mts .cts", parser: "typescript",
+		queries: "ecmascript typescript", imports: scriptImports, prepare: prepareTypeScript,
+	},
 	{Language: TypeScript, Endings: ".tsx", parser: "tsx", queries: "ecmascript typescript", imports: scriptImports},
-	{Language: JavaScript, Endings: ".js .jsx .mjs .cjs", parser: "javascript", queries: "ecmascript javascript", imports: scriptImports},
+	{
+		Language: JavaScript, Endings: ".js .jsx .mjs .cjs", parser: "javascript",
+		queries: "ecmascript javascript", imports: scriptImports,
+	},
 	{Language: Python, Endings: ".py .pyi", parser: "python", queries: "python", imports: pythonImports},
 	{Language: Rust, Endings: ".rs", parser: "rust", queries: "rust", imports: rustImports, prepare: unwrapItemMacros},
 	{Language: Java, Endings: ".java", parser: "java", queries: "java", imports: javaImport},
@@ -68,10 +74,19 @@ var grammars = []*Grammar{
 	// A .h file may be either, and the C++ grammar reads both.
 	{Language: PlainC, Endings: ".h", parser: "cpp", queries: "cpp c", imports: fileImport},
 	{Language: CPP, Endings: ".cc .cpp .cxx .c++ .hh .hpp .hxx", parser: "cpp", queries: "cpp c", imports: fileImport},
-	{Language: CSharp, Endings: ".cs", parser: "csharp", queries: "csharp", imports: csharpImport, prepare: limitInterpolation},
-	{Language: Ruby, Endings: ".rb .rake .gemspec", parser: "ruby", queries: "ruby", imports: fileImport, prepare: limitHeredocs},
+	{
+		Language: CSharp, Endings: ".cs", parser: "csharp",
+		queries: "csharp", imports: csharpImport, prepare: limitInterpolation,
+	},
+	{
+		Language: Ruby, Endings: ".rb .rake .gemspec", parser: "ruby",
+		queries: "ruby", imports: fileImport, prepare: limitHeredocs,
+	},
 	{Language: PHP, Endings: ".php", parser: "php", queries: "php", imports: phpImports},
-	{Language: Kotlin, Endings: ".kt .kts", parser: "kotlin", queries: "kotlin", imports: javaImport, prepare: limitInterpolation},
+	{
+		Language: Kotlin, Endings: ".kt .kts", parser: "kotlin",
+		queries: "kotlin", imports: javaImport, prepare: limitInterpolation,
+	},
 	// These are read by the grammar of their scripts.
 	{Language: Vue, Endings: ".vue"},
 	{Language: Svelte, Endings: ".svelte"},

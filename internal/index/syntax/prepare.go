@@ -61,7 +61,8 @@ func prepareTypeScript(source []byte) {
 			line[0] = ';'
 		}
 		for i := range code {
-			if (code[i] == 'i' || code[i] == 'o') && (i == 0 || code[i-1] == '<' || i > 1 && code[i-1] == ' ' && code[i-2] == ',') {
+			if (code[i] == 'i' || code[i] == 'o') &&
+				(i == 0 || code[i-1] == '<' || i > 1 && code[i-1] == ' ' && code[i-2] == ',') {
 				blankVariance(code[i:])
 			}
 		}
@@ -79,7 +80,8 @@ func endsType(line []byte) bool {
 
 func blankVariance(code []byte) {
 	for _, annotation := range []string{"in out ", "in ", "out "} {
-		if rest, ok := bytes.CutPrefix(code, []byte(annotation)); ok && len(rest) > 0 && (rest[0] == '_' || 'A' <= rest[0] && rest[0] <= 'Z') {
+		if rest, ok := bytes.CutPrefix(code, []byte(annotation)); ok && len(rest) > 0 &&
+			(rest[0] == '_' || 'A' <= rest[0] && rest[0] <= 'Z') {
 			blank(code[:len(annotation)])
 			return
 		}

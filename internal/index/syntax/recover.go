@@ -58,7 +58,11 @@ func (f *file) recoverImpl(line int) {
 	if m == nil || !f.isCode(offset+m[4]) {
 		return
 	}
-	f.declare(declaration{span: span{offset + indentation(f.line(line)), f.endByIndentation(line)}, kind: scope, name: span{offset + m[4], offset + m[5]}})
+	f.declare(declaration{
+		span: span{offset + indentation(f.line(line)), f.endByIndentation(line)},
+		kind: scope,
+		name: span{offset + m[4], offset + m[5]},
+	})
 	if m[2] >= 0 {
 		f.bases = append(f.bases, capture{string(Implements), span{offset + m[2], offset + m[3]}})
 	}
@@ -97,7 +101,8 @@ func (f *file) declarationOn(number int) (declaration, bool) {
 		return d, false
 	}
 	first := line[indentation(line):wordEnd(line, indentation(line))]
-	if m = byShape().FindStringSubmatchIndex(line); m == nil || slices.Contains([]string{"return", "new", "else", "throw", "await"}, first) {
+	if m = byShape().FindStringSubmatchIndex(line); m == nil ||
+		slices.Contains([]string{"return", "new", "else", "throw", "await"}, first) {
 		return d, false
 	}
 	d.kind, d.parent, d.name = Function, group(1), group(2)
@@ -113,7 +118,8 @@ func (f *file) endByIndentation(first int) int {
 		if code == "" {
 			continue
 		}
-		if indentation(line) < depth || indentation(line) == depth && strings.IndexByte("{})]>", code[0]) < 0 && code != "end" && code != "where" {
+		if indentation(line) < depth || indentation(line) == depth && strings.IndexByte("{})]>", code[0]) < 0 &&
+			code != "end" && code != "where" {
 			break
 		}
 		last = number
@@ -131,7 +137,8 @@ func (f *file) nextSibling(d *declaration) int {
 		if indentation(line) > depth {
 			continue
 		}
-		if sibling, ok := f.declarationOn(number); ok && f.declared[sibling.name.start] != nil && f.declared[sibling.name.start] != d {
+		if sibling, ok := f.declarationOn(number); ok && f.declared[sibling.name.start] != nil &&
+			f.declared[sibling.name.start] != d {
 			return max(d.name.end, f.endByIndentation(first))
 		}
 	}

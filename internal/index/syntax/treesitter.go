@@ -154,7 +154,8 @@ func languageOf(parser string) unsafe.Pointer {
 	return map[string]unsafe.Pointer{
 		"c": C.tree_sitter_c(), "cpp": C.tree_sitter_cpp(), "csharp": C.tree_sitter_c_sharp(), "golang": C.tree_sitter_go(),
 		"java": C.tree_sitter_java(), "javascript": C.tree_sitter_javascript(), "kotlin": C.tree_sitter_kotlin(),
-		"php": C.tree_sitter_php(), "python": C.tree_sitter_python(), "ruby": C.tree_sitter_ruby(), "rust": C.tree_sitter_rust(),
+		"php": C.tree_sitter_php(), "python": C.tree_sitter_python(),
+		"ruby": C.tree_sitter_ruby(), "rust": C.tree_sitter_rust(),
 		"tsx": C.tree_sitter_tsx(), "typescript": C.tree_sitter_typescript(),
 	}[parser]
 }
@@ -163,7 +164,8 @@ func compile(parser, source string) (*query, error) {
 	q := &query{language: languageOf(parser)}
 	var offset, length C.uint32_t
 	var kind C.int
-	q.compiled = C.ts_query_new(q.language, (*C.char)(unsafe.Pointer(unsafe.StringData(source))), C.uint32_t(len(source)), &offset, &kind)
+	q.compiled = C.ts_query_new(q.language, (*C.char)(unsafe.Pointer(unsafe.StringData(source))), C.uint32_t(len(source)),
+		&offset, &kind)
 	if q.compiled == nil {
 		return nil, fmt.Errorf("the query for %s is wrong at %.40q", parser, source[offset:])
 	}
@@ -177,7 +179,8 @@ func compile(parser, source string) (*query, error) {
 // run parses source and hands over its matches. Each is its pattern, its number of captures, and
 // for each capture its id, start and end. It reports whether the source had errors.
 func (q *query) run(source []byte, read func(matches []uint32)) (broken bool) {
-	found := C.find_matches(q.language, q.compiled, (*C.char)(unsafe.Pointer(unsafe.SliceData(source))), C.uint32_t(len(source)), C.uint64_t(parseLimit.Microseconds()))
+	found := C.find_matches(q.language, q.compiled, (*C.char)(unsafe.Pointer(unsafe.SliceData(source))),
+		C.uint32_t(len(source)), C.uint64_t(parseLimit.Microseconds()))
 	defer C.free(unsafe.Pointer(found.numbers))
 	read(unsafe.Slice((*uint32)(found.numbers), found.length))
 	return bool(found.broken)

@@ -42,7 +42,8 @@ func (f *file) walk() []Reference {
 	advance := func(offset int) {
 		for {
 			switch {
-			case len(declarations) > 0 && declarations[0].start <= offset && (len(bases) == 0 || declarations[0].start < bases[0].start):
+			case len(declarations) > 0 && declarations[0].start <= offset &&
+				(len(bases) == 0 || declarations[0].start < bases[0].start):
 				w.enter(declarations[0])
 				declarations = declarations[1:]
 			case len(bases) > 0 && bases[0].start <= offset:
@@ -86,7 +87,8 @@ func (w *walker) enter(d *declaration) {
 		}
 		w.outline.Symbols = append(w.outline.Symbols, s)
 		// Declarations of values enclose nothing: `int a, b;` is two of them with one span.
-		if s.Kind == Property || s.Kind == Type && (w.Language == PlainC || w.Language == CPP) || (s.Kind == Variable || s.Kind == Constant) && !w.isScript() {
+		if s.Kind == Property || s.Kind == Type && (w.Language == PlainC || w.Language == CPP) ||
+			(s.Kind == Variable || s.Kind == Constant) && !w.isScript() {
 			return
 		}
 		inner.name, inner.exported, inner.inCode = s.Name, s.Exported, s.Kind.IsCallable()
@@ -143,7 +145,8 @@ func (w *walker) symbol(d *declaration, outer *frame) (Symbol, bool) {
 		w.members[[2]string{s.Parent, s.Name}] = true
 	}
 	w.describe(&s, d)
-	if head := " " + s.Signature; s.Kind == Property && (strings.Contains(head, " static final ") || w.Language == CSharp && strings.Contains(head, " const ")) {
+	if head := " " + s.Signature; s.Kind == Property &&
+		(strings.Contains(head, " static final ") || w.Language == CSharp && strings.Contains(head, " const ")) {
 		s.Kind = Constant
 	}
 	s.Bodiless = (w.Language == PlainC || w.Language == CPP) && s.Kind.IsCallable() && s.Kind != Macro && d.body == span{}
@@ -201,7 +204,9 @@ func (w *walker) lookUp(name string) (of string, isLocal bool) {
 
 func (w *walker) base(c capture) {
 	if top, name := w.at(c.start), typeName(w.text(c.span)); name != "" && top.within != "" && !top.inCode {
-		w.outline.Bases = append(w.outline.Bases, Base{Type: top.within, Name: name, Use: Use(c.name), Line: w.position(c.start).Line})
+		w.outline.Bases = append(w.outline.Bases, Base{
+			Type: top.within, Name: name, Use: Use(c.name), Line: w.position(c.start).Line,
+		})
 	}
 }
 
@@ -213,7 +218,8 @@ func (w *walker) visit(n name) {
 		return
 	}
 	_, inImport := covering(w.imports, n.start)
-	if n.name == "skip" || key.name == "" || inImport || w.declared[n.start] != nil || n.start >= w.namespace.start && n.end <= w.namespace.end {
+	if n.name == "skip" || key.name == "" || inImport || w.declared[n.start] != nil ||
+		n.start >= w.namespace.start && n.end <= w.namespace.end {
 		return
 	}
 	if key.qualifier = cmp.Or(n.of, w.qualifier(n.start)); key.qualifier != "" {
@@ -225,7 +231,9 @@ func (w *walker) visit(n name) {
 	i, ok := w.seen[key]
 	if !ok {
 		i, w.seen[key] = len(w.references), len(w.references)
-		w.references = append(w.references, Reference{Name: key.name, Qualifier: key.qualifier, Within: key.within, Use: key.use})
+		w.references = append(w.references, Reference{
+			Name: key.name, Qualifier: key.qualifier, Within: key.within, Use: key.use,
+		})
 	}
 	w.references[i].Sites = append(w.references[i].Sites, w.position(n.start))
 }
@@ -246,7 +254,8 @@ func (f *file) qualifier(offset int) string {
 		if strings.HasSuffix(f.source[:end], "super()") {
 			end -= len("()")
 		}
-		for offset = end; offset > 0 && (isWordByte(f.source[offset-1]) || f.isScript() && strings.IndexByte("$#", f.source[offset-1]) >= 0); {
+		for offset = end; offset > 0 && (isWordByte(f.source[offset-1]) || f.isScript() && strings.IndexByte("$#",
+			f.source[offset-1]) >= 0); {
 			offset--
 		}
 		switch {
@@ -272,7 +281,8 @@ func (f *file) beforeSeparator(offset int) int {
 	case strings.HasSuffix(before, ".."):
 	case strings.HasSuffix(before, ".") && f.Language != PHP, strings.HasSuffix(before, `\`) && f.Language == PHP:
 		cut = 1
-	case strings.HasSuffix(before, "::"), strings.HasSuffix(before, "->") && (f.Language == PlainC || f.Language == CPP || f.Language == PHP):
+	case strings.HasSuffix(before, "::"),
+		strings.HasSuffix(before, "->") && (f.Language == PlainC || f.Language == CPP || f.Language == PHP):
 		cut = 2
 	}
 	if cut == 0 {

@@ -57,8 +57,10 @@ func kindOf(file string) Role {
 	switch strings.ToLower(path.Ext(file)) {
 	case ".md", ".mdx", ".markdown", ".rst", ".txt", ".adoc", ".org", ".tex":
 		return Docs
-	case "", ".json", ".jsonl", ".yaml", ".yml", ".toml", ".ini", ".cfg", ".conf", ".xml", ".csv", ".tsv", ".svg", ".properties", ".mod",
-		".po", ".pot", ".log", ".patch", ".diff", ".snap", ".golden", ".out", ".orig", ".ipynb", ".gitignore", ".gitattributes":
+	case "", ".json", ".jsonl", ".yaml", ".yml", ".toml", ".ini", ".cfg", ".conf", ".xml", ".csv", ".tsv", ".svg",
+		".properties", ".mod",
+		".po", ".pot", ".log", ".patch", ".diff", ".snap", ".golden", ".out", ".orig", ".ipynb", ".gitignore",
+		".gitattributes":
 		return Data
 	}
 	return Source
@@ -77,7 +79,8 @@ var (
 		"npm-shrinkwrap.json", "pylock.toml", "Package.resolved", "go.sum", "go.work.sum",
 	}
 	generatorsFiles = []string{
-		".pb.go", ".pb.gw.go", "_pb2.py", "_pb2.pyi", "_pb2_grpc.py", "_pb.js", "_pb.ts", ".gen.go", ".gen.ts", ".Designer.cs", ".g.cs",
+		".pb.go", ".pb.gw.go", "_pb2.py", "_pb2.pyi", "_pb2_grpc.py",
+		"_pb.js", "_pb.ts", ".gen.go", ".gen.ts", ".Designer.cs", ".g.cs",
 	}
 )
 
@@ -87,7 +90,8 @@ func IsLicence(file string) bool {
 	switch path.Ext(name) {
 	case "", ".md", ".txt", ".rst", ".mit", ".bsd", ".apache", ".apache2", ".lesser", ".lib", ".0":
 		return folder == "licenses" || strings.Contains(name, "license") || strings.Contains(name, "licence") ||
-			strings.HasPrefix(name, "copying") || strings.HasPrefix(name, "copyright") || strings.TrimSuffix(name, path.Ext(name)) == "notice"
+			strings.HasPrefix(name, "copying") || strings.HasPrefix(name, "copyright") ||
+			strings.TrimSuffix(name, path.Ext(name)) == "notice"
 	}
 	return false
 }

@@ -71,7 +71,8 @@ func (r rules) skip(f File) Skip {
 		return Oversized
 	case hasSuffix(name, ".min.js", ".min.mjs", ".min.css", ".js.map", ".mjs.map", ".css.map", ".ts.map"):
 		return Minified
-	case strings.Contains("/"+dir, "/dist/") && hasSuffix(name, ".js", ".mjs", ".cjs", ".d.ts", ".css") && !slices.Contains(r.named, "dist"):
+	case strings.Contains("/"+dir, "/dist/") && hasSuffix(name, ".js", ".mjs", ".cjs", ".d.ts", ".css") &&
+		!slices.Contains(r.named, "dist"):
 		return Vendored
 	}
 	return ""
@@ -83,10 +84,12 @@ func (r rules) skipFolder(above, name string) Skip {
 		return Secret
 	case ".gatekeeper", ".git", ".hg", ".svn", ".jj":
 		return Excluded
-	case "vendor", "vendored", "_vendor", "third_party", "third-party", "node_modules", "bower_components", "site-packages",
+	case "vendor", "vendored", "_vendor", "third_party", "third-party", "node_modules", "bower_components",
+		"site-packages",
 		"Pods", ".yarn", ".venv", ".tox", ".gradle", ".next", "__pycache__":
 		// In a Java package, a vendor is one who sells things.
-		if !slices.Contains(r.named, name) && !strings.Contains(above, "main/java/") && !strings.Contains(above, "main/kotlin/") {
+		if !slices.Contains(r.named, name) && !strings.Contains(above, "main/java/") &&
+			!strings.Contains(above, "main/kotlin/") {
 			return Vendored
 		}
 	}
@@ -97,7 +100,8 @@ func (r rules) skipFolder(above, name string) Skip {
 func isSecret(name string) bool {
 	ending := path.Ext(name)
 	switch ending {
-	case ".env", ".envrc", ".pem", ".key", ".p8", ".p12", ".pfx", ".ppk", ".jks", ".keystore", ".kdbx", ".tfvars", ".tfstate", ".secret", ".secrets",
+	case ".env", ".envrc", ".pem", ".key", ".p8", ".p12", ".pfx", ".ppk", ".jks", ".keystore", ".kdbx", ".tfvars",
+		".tfstate", ".secret", ".secrets",
 		".npmrc", ".pypirc", ".netrc", ".pgpass", ".htpasswd", ".git-credentials", ".dockercfg", ".s3cfg":
 		return true
 	case "", ".json", ".yaml", ".yml", ".toml", ".ini", ".txt", ".xml", ".properties", ".conf":

@@ -31,7 +31,8 @@ func TestPathsThatAreSkipped(t *testing.T) {
 	rules := newRules(config.Index{MaxFileMB: 1, Exclude: []string{"*.snap", "/plan.md", "old/"}})
 	for file, want := range map[string]Skip{
 		"main.go": "", "environment.go": "", "secrets.go": "", "docs/plan.md": "", "src/main/java/shop/vendor/A.java": "",
-		".env": Secret, "app/.env.local": Secret, "deploy/secrets.yaml": Secret, "tls/Server.KEY": Secret, ".aws/config": Secret,
+		".env": Secret, "app/.env.local": Secret, "deploy/secrets.yaml": Secret,
+		"tls/Server.KEY": Secret, ".aws/config": Secret,
 		"plan.md": Excluded, "a/b.snap": Excluded, "a/old/b.go": Excluded, ".gatekeeper/config.toml": Excluded,
 		"web/node_modules/a/index.js": Vendored, "dist/app.js": Vendored, "app.min.js": Minified, "a\nb": Unreadable,
 	} {

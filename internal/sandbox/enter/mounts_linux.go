@@ -105,7 +105,8 @@ func (m *mount) attach() error {
 	if m.kind == HiddenFolder {
 		return syscall.Mount("hidden", m.path, "tmpfs", syscall.MS_NOSUID|syscall.MS_NODEV, "mode=755")
 	}
-	_, _, errno := syscall.RawSyscall6(sysMoveMount, m.tree, uintptr(cString("")), workingFolder, uintptr(cString(m.path)), fromEmptyPath, 0)
+	_, _, errno := syscall.RawSyscall6(sysMoveMount, m.tree, uintptr(cString("")), workingFolder, uintptr(cString(m.path)),
+		fromEmptyPath, 0)
 	if errno != 0 {
 		return errno
 	}

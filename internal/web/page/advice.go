@@ -10,7 +10,8 @@ import (
 )
 
 var approachMoods = map[record.Approach]mood{
-	record.ApproachWorking: moodGood, record.ApproachStruggling: moodWarning, record.ApproachStuck: moodBad, record.ApproachWrong: moodBad,
+	record.ApproachWorking: moodGood, record.ApproachStruggling: moodWarning,
+	record.ApproachStuck: moodBad, record.ApproachWrong: moodBad,
 }
 
 func sentenceCase(s string) string { return strings.TrimSuffix(sentence(s), ".") }
@@ -39,7 +40,9 @@ func columnsOf(attempts []*record.Attempt) (columns []column) {
 			continue
 		}
 		n := policy.FindingCount(a)
-		c := column{a, fmt.Sprint(n), fmt.Sprintf("%d left failing by attempt %d", n, a.Number), max(lowest, float64(n)/float64(most))}
+		c := column{
+			a, fmt.Sprint(n), fmt.Sprintf("%d left failing by attempt %d", n, a.Number), max(lowest, float64(n)/float64(most)),
+		}
 		if n == 0 && !a.Outcome.Green() {
 			c.figure, c.label = "–", fmt.Sprintf("Attempt %d did not reach the gates", a.Number)
 		}
@@ -51,7 +54,8 @@ func columnsOf(attempts []*record.Attempt) (columns []column) {
 // canReturnTo reports whether an attempt's files are other than those that the step has now.
 func (v Run) canReturnTo(step *record.Step, a *record.Attempt) bool {
 	own := step.Own(v.Attempts)
-	return a != nil && a.Consultation() == "" && a.Tree != "" && a.Seq != step.Restored && (step.Restored > 0 || a != own[len(own)-1])
+	return a != nil && a.Consultation() == "" && a.Tree != "" && a.Seq != step.Restored &&
+		(step.Restored > 0 || a != own[len(own)-1])
 }
 
 // share is a part of a brief, in its bar.
@@ -63,7 +67,8 @@ type share struct {
 
 func sharesOf(parts []record.BriefPart) (shares []share, total int) {
 	for _, part := range parts {
-		shares, total = append(shares, share{part, total, "part-" + strings.ReplaceAll(part.Name, " ", "-")}), total+part.Tokens
+		shares, total = append(shares, share{part, total, "part-" + strings.ReplaceAll(part.Name, " ", "-")}), total+
+			part.Tokens
 	}
 	return shares, total
 }

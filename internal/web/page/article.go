@@ -30,11 +30,13 @@ func article(repositoryID string, document codebase.Document) templ.Component {
 	return templ.ComponentFunc(func(_ context.Context, w io.Writer) error {
 		parts := &articleParts{repositoryID: repositoryID, written: document.Written, level: 2}
 		converter := goldmark.New(
-			goldmark.WithExtensions(extension.Strikethrough, extension.NewTable(extension.WithTableCellAlignMethod(extension.TableCellAlignAttribute))),
+			goldmark.WithExtensions(extension.Strikethrough,
+				extension.NewTable(extension.WithTableCellAlignMethod(extension.TableCellAlignAttribute))),
 			goldmark.WithRendererOptions(renderer.WithNodeRenderers(util.Prioritized(inert{}, 1), util.Prioritized(parts, 0))))
 		data := []byte(text.Ends(text.Clean(document.Markdown), most))
 		root := converter.Parser().Parse(goldtext.NewReader(data))
-		if first, is := root.FirstChild().(*ast.Heading); is && strings.EqualFold(string(first.Lines().Value(data)), document.Title) {
+		if first, is := root.FirstChild().(*ast.Heading); is &&
+			strings.EqualFold(string(first.Lines().Value(data)), document.Title) {
 			root.RemoveChild(root, first)
 		}
 		labelCells(root, data)

@@ -43,7 +43,8 @@ func attemptName(number int, byHand bool, consultation string) string {
 
 // chipName tells an attempt that did not count from the next, which has the same number.
 func (v Run) chipName(a *record.Attempt) string {
-	if outcome := v.outcome(a); a.Consultation() == "" && (outcome == record.OutcomeInterrupted || outcome == record.OutcomeUnavailable) {
+	if outcome := v.outcome(a); a.Consultation() == "" &&
+		(outcome == record.OutcomeInterrupted || outcome == record.OutcomeUnavailable) {
 		return words(outcome)
 	}
 	return nameOf(a)
@@ -72,7 +73,8 @@ func (v Run) attemptLabel(a *record.Attempt) string {
 // failureBefore returns the failed attempt that this one retries, if it is a retry.
 func (v Run) failureBefore(a *record.Attempt) *record.Attempt {
 	for _, earlier := range slices.Backward(v.Attempts) {
-		if earlier.Seq < a.Seq && earlier.StepKey == a.StepKey && earlier.Outcome.Spent() && !a.ByHand() && a.Consultation() == "" {
+		if earlier.Seq < a.Seq && earlier.StepKey == a.StepKey && earlier.Outcome.Spent() && !a.ByHand() &&
+			a.Consultation() == "" {
 			if earlier.Outcome.Green() {
 				return nil
 			}

@@ -19,7 +19,9 @@ func (v Run) checks(a *record.Attempt) []check {
 	if a != nil && !a.EndedAt.IsZero() {
 		var all []check
 		for _, result := range a.Gates {
-			all = append(all, check{result.Name, result.Phrase() + " (" + summary.Duration(result.Duration.Seconds()) + ")", result.Status})
+			all = append(all, check{
+				result.Name, result.Phrase() + " (" + summary.Duration(result.Duration.Seconds()) + ")", result.Status,
+			})
 		}
 		return all
 	}

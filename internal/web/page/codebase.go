@@ -62,7 +62,9 @@ func Search(r control.Repository, query string, hits explore.Hits) Screen {
 // Source shows some lines of a file, numbered from first, with one of them marked. Stale says that
 // a line was asked for, and is no longer there.
 func Source(r control.Repository, source explore.Source, shown List[string], first, marked int, stale bool) Screen {
-	return Screen{Title: line(source.File.Path), Body: sourceFile(r, source, shown, first, marked, stale), section: sectionPlans}
+	return Screen{
+		Title: line(source.File.Path), Body: sourceFile(r, source, shown, first, marked, stale), section: sectionPlans,
+	}
 }
 
 // Symbol shows the first of a name's declarations with some of its usages, and leads to the rest.

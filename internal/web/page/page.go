@@ -149,14 +149,16 @@ func moodOf[T ~string](state T) mood {
 		return moodBusy
 	case string(record.RunWaiting):
 		return moodWaiting
-	case string(record.StepCompleted), string(record.GatePassed), string(record.GateTolerated), string(record.OutcomeAdvised):
+	case string(record.StepCompleted), string(record.GatePassed), string(record.GateTolerated),
+		string(record.OutcomeAdvised):
 		return moodGood
 	case string(record.RunPaused), string(record.OutcomeInterrupted), string(record.OutcomeHeld):
 		return moodHeld
 	case string(record.StepSkipped), string(record.RunCancelled), string(record.GateEmpty):
 		return moodSkipped
 	case string(record.StepFailed), string(record.GateTimedOut), string(record.GateCouldNotStart),
-		string(record.OutcomeGateFailed), string(record.OutcomeAgentFailed), string(record.OutcomeNoChange), string(record.OutcomeRejected), string(record.OutcomeDeclined):
+		string(record.OutcomeGateFailed), string(record.OutcomeAgentFailed), string(record.OutcomeNoChange),
+		string(record.OutcomeRejected), string(record.OutcomeDeclined):
 		return moodBad
 	}
 	return moodWarning

@@ -89,7 +89,8 @@ func TestARemedyNamesNoFlagOrCommand(t *testing.T) {
 func TestAMessagesTimesAreLeftToTheBrowser(t *testing.T) {
 	at := time.Now().Add(26 * time.Hour).Truncate(time.Minute)
 	for _, words := range []string{text.Date(at), text.Moment(at)} {
-		if got := html(t, prose("it starts at "+words+", <then>")); !strings.Contains(got, `data-at="`+millis(at)+`"`) || strings.Contains(got, "<then>") {
+		if got := html(t, prose("it starts at "+words+", <then>")); !strings.Contains(got, `data-at="`+millis(at)+`"`) ||
+			strings.Contains(got, "<then>") {
 			t.Errorf("got %s", got)
 		}
 	}
@@ -111,7 +112,8 @@ func TestASearchShowsTheLineThatMatched(t *testing.T) {
 	match.Line, match.Text = 1, "a a a\n"+strings.Repeat("\n", 9)+strings.Repeat("x", 5000)+" a needle"
 	match.Highlights = []index.Highlight{{Line: 1, Column: 1, Text: "a"}, {Line: 1, Column: 3, Text: "a"}, {Line: 1, Column: 5, Text: "a"},
 		{Line: 11, Column: 5002, Text: "a"}, {Line: 11, Column: 5004, Text: "needle"}}
-	if shown, best := hitLines(match, "needle a"); best != 11 || !strings.Contains(fmt.Sprint(shown), "{needle true}") || len(fmt.Sprint(shown)) > 500 {
+	if shown, best := hitLines(match, "needle a"); best != 11 || !strings.Contains(fmt.Sprint(shown), "{needle true}") ||
+		len(fmt.Sprint(shown)) > 500 {
 		t.Errorf("got line %d of %v", best, shown)
 	}
 }
@@ -131,7 +133,9 @@ func TestDoubtsAreThoseOfCommittedAndHeldSteps(t *testing.T) {
 		{Key: 1, Position: 1, Commit: "c", Flags: []record.Flag{record.FlagByHand, record.FlagStub}, Evidence: stub},
 		{Key: 2, Position: 2, State: record.StepFailed}, {Key: 3, Position: 3, Phase: record.PhaseHeld},
 	}
-	v.Attempts = []*record.Attempt{{StepKey: 1, Notices: []string{"ticked a box"}}, {StepKey: 2, Evidence: stub}, {StepKey: 3, Evidence: stub}}
+	v.Attempts = []*record.Attempt{
+		{StepKey: 1, Notices: []string{"ticked a box"}}, {StepKey: 2, Evidence: stub}, {StepKey: 3, Evidence: stub},
+	}
 	var got []string
 	for _, d := range v.doubts() {
 		got = append(got, d.sentence())
@@ -146,8 +150,12 @@ func TestAFailedStepIsNotBadgedAsWorking(t *testing.T) {
 	v := Run{}
 	v.Run, v.Steps = &record.Run{State: record.RunPaused}, []*record.Step{step}
 	for i, message := range []string{"got red", "got green", "got blue"} {
-		red := record.GateResult{Status: record.GateFailed, Findings: []record.Finding{{File: "a.go", Line: 1, Message: message}}}
-		v.Attempts = append(v.Attempts, &record.Attempt{StepKey: 1, Number: i + 1, Outcome: record.OutcomeGateFailed, Gates: []record.GateResult{red}})
+		red := record.GateResult{
+			Status: record.GateFailed, Findings: []record.Finding{{File: "a.go", Line: 1, Message: message}},
+		}
+		v.Attempts = append(v.Attempts, &record.Attempt{
+			StepKey: 1, Number: i + 1, Outcome: record.OutcomeGateFailed, Gates: []record.GateResult{red},
+		})
 	}
 	if got := html(t, going(v, step)); !strings.Contains(got, `<span class="badge bad">Failed</span>`) {
 		t.Errorf("got %s", got)
@@ -157,7 +165,8 @@ func TestAFailedStepIsNotBadgedAsWorking(t *testing.T) {
 func TestTokensInCountThoseFromACache(t *testing.T) {
 	v := Run{}
 	v.Run = &record.Run{Usage: record.Usage{InputTokens: 1, CacheWriteTokens: 20, CacheReadTokens: 300, OutputTokens: 4}}
-	if got := html(t, timeline(v, summary.Timeline{})); !strings.Contains(got, "<dd>321, 4</dd>") || !strings.Contains(got, "<dd>300</dd>") {
+	if got := html(t, timeline(v, summary.Timeline{})); !strings.Contains(got, "<dd>321, 4</dd>") ||
+		!strings.Contains(got, "<dd>300</dd>") {
 		t.Errorf("got %s", got)
 	}
 }

@@ -24,7 +24,9 @@ type Shelf struct {
 // UnderWayFirst orders plans by how much they want attention: running, stopped, not begun, finished.
 func UnderWayFirst(plans []control.PlanProgress) []control.PlanProgress {
 	rank := func(pp control.PlanProgress) int {
-		return slices.Index([]bool{pp.Run != nil && pp.Run.State.Active(), pp.Run != nil, pp.Err == nil && !pp.Finished(), true}, true)
+		return slices.Index([]bool{
+			pp.Run != nil && pp.Run.State.Active(), pp.Run != nil, pp.Err == nil && !pp.Finished(), true,
+		}, true)
 	}
 	return slices.SortedStableFunc(slices.Values(plans), func(a, b control.PlanProgress) int { return rank(a) - rank(b) })
 }
@@ -46,7 +48,9 @@ func AddRepository() Screen {
 
 // Browser shows a folder.
 func Browser(repository control.Repository, folder string, entries List[control.Entry]) Screen {
-	return Screen{Title: "Browse " + line(repository.Name), Body: browser(repository, folder, entries), section: sectionPlans}
+	return Screen{
+		Title: "Browse " + line(repository.Name), Body: browser(repository, folder, entries), section: sectionPlans,
+	}
 }
 
 // NewPlan asks for a plan's text.

@@ -144,7 +144,8 @@ func (v Run) commitFor(remedy record.Remedy) *record.Step {
 // settles reports whether a way has buttons of its own, for steps that can be confirmed or done again.
 func (v Run) settles(w way) bool {
 	return slices.ContainsFunc(w.steps, func(step *record.Step) bool {
-		return w.verb != "redo" && v.maySettle(record.RequestDone, step) || w.verb != "done" && v.maySettle(record.RequestRedo, step)
+		return w.verb != "redo" && v.maySettle(record.RequestDone, step) ||
+			w.verb != "done" && v.maySettle(record.RequestRedo, step)
 	}) && slices.Contains([]string{"done", "redo", "run"}, w.verb)
 }
 

@@ -14,7 +14,8 @@ func Review(v Run, stats map[record.CommitID]record.Diffstat) Screen {
 
 // mayComment reports whether a step can be sent back now, or once its run has stopped.
 func (v Run) mayComment(step *record.Step) bool {
-	return v.Accepts(record.RequestRedo, step) || v.Run.State.Active() && policy.CheckRequest(record.RequestRedo, step) == nil
+	return v.Accepts(record.RequestRedo, step) ||
+		v.Run.State.Active() && policy.CheckRequest(record.RequestRedo, step) == nil
 }
 
 func (v Run) sendBackConsequence() string {
@@ -30,7 +31,8 @@ func (v Run) mayFollow() bool {
 }
 
 func (v Run) mayUndoRedo() bool {
-	return !v.Run.State.Active() && v.Run.State != record.RunCancelled && v.Run.CanUndo(len(v.Attempts)) && v.Run.RolledBack.Redo
+	return !v.Run.State.Active() && v.Run.State != record.RunCancelled && v.Run.CanUndo(len(v.Attempts)) &&
+		v.Run.RolledBack.Redo
 }
 
 // offTheBranch returns the steps whose commits a redo has taken back.

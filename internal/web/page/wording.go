@@ -62,9 +62,11 @@ func inPageTerms(message string) string {
 	return message
 }
 
-// localTime is the markup of an instant that the script words in the reader's zone. Until then it shows the words given.
+// localTime is the markup of an instant that the script words in the reader's zone. Until then it shows the
+// words given.
 func localTime(t time.Time, words string) string {
-	return fmt.Sprintf(`<time data-at="%s" data-dated hx-morph-skip-children>%s</time>`, millis(t), templ.EscapeString(words))
+	return fmt.Sprintf(`<time data-at="%s" data-dated hx-morph-skip-children>%s</time>`,
+		millis(t), templ.EscapeString(words))
 }
 
 // serverTime matches what text.Date and text.Moment write.

@@ -67,5 +67,7 @@ func fallback(v plan.Variable) string {
 	if v.Default == nil {
 		return ""
 	}
-	return line(plan.Expand(*v.Default, map[string]string{"title": "the plan's title", "name": "the plan's name", "date": "today's date"}))
+	return line(plan.Expand(*v.Default, map[string]string{
+		"title": "the plan's title", "name": "the plan's name", "date": "today's date",
+	}))
 }

@@ -32,7 +32,9 @@ var (
 
 // ReadDeclared reads the manifests among the tracked files of the workspace at root.
 func ReadDeclared(root string, tracked, gateLines []string) Declared {
-	d := Declared{root: root, python: map[string]bool{}, tools: map[string]bool{"pip": true, "setuptools": true, "wheel": true}}
+	d := Declared{
+		root: root, python: map[string]bool{}, tools: map[string]bool{"pip": true, "setuptools": true, "wheel": true},
+	}
 	addNames(d.tools, strings.Join(gateLines, "\n"))
 	for _, file := range tracked {
 		switch {

@@ -137,10 +137,13 @@ func (d Declared) undeclaredInNode(packages []string) (strays []string) {
 // IsPatched reports whether a path is in a package that a committed patch changes after each install.
 func (d Declared) IsPatched(path string) bool {
 	m := inPackage.FindStringSubmatch(path)
-	return m != nil && slices.ContainsFunc(d.patches, func(patch string) bool { return strings.Contains(patch, filepath.Base(m[2])) })
+	return m != nil && slices.ContainsFunc(d.patches, func(patch string) bool {
+		return strings.Contains(patch, filepath.Base(m[2]))
+	})
 }
 
-// LacksInNode returns those of some packages that a script in a folder finds installed, and that no install would bring.
+// LacksInNode returns those of some packages that a script in a folder finds installed, and that no install
+// would bring.
 func (d Declared) LacksInNode(dir string, imported []string) []string {
 	var names map[string]bool
 	return slices.DeleteFunc(slices.Clone(imported), func(name string) bool {

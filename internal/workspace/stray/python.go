@@ -93,7 +93,8 @@ func (s *survey) sitePackages(site string) {
 		if !isListed && strings.HasPrefix(name, bin) {
 			continue // It is the environment's own.
 		}
-		isIntact := isListed && (!strings.HasPrefix(recorded, "sha256=") || recorded == "sha256="+base64.RawURLEncoding.EncodeToString(digest(path)))
+		isIntact := isListed && (!strings.HasPrefix(recorded,
+			"sha256=") || recorded == "sha256="+base64.RawURLEncoding.EncodeToString(digest(path)))
 		// A copy's .pth files name the workspace, where the checkout's name the checkout.
 		s.judge(path, isIntact || s.isAsInCheckout(path) || isListed && filepath.Ext(name) == ".pth")
 	}
@@ -162,12 +163,13 @@ func (d Declared) LacksInPython(sites, imported []string) []string {
 		isInstalled := slices.ContainsFunc(sites, func(site string) bool {
 			return exists(filepath.Join(site, module)) || exists(filepath.Join(site, module+".py"))
 		})
-		return !isInstalled || names[normal(module)] || d.tools[normal(module)] || slices.ContainsFunc(dists, func(dist installedDist) bool {
-			if !names[dist.name] && !d.tools[dist.name] {
-				return false
-			}
-			tops := dist.tops()
-			return tops[module] || tops[module+".py"]
-		})
+		return !isInstalled || names[normal(module)] || d.tools[normal(module)] ||
+			slices.ContainsFunc(dists, func(dist installedDist) bool {
+				if !names[dist.name] && !d.tools[dist.name] {
+					return false
+				}
+				tops := dist.tops()
+				return tops[module] || tops[module+".py"]
+			})
 	})
 }

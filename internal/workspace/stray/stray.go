@@ -62,8 +62,8 @@ type survey struct {
 	mended map[string]bool
 }
 
-// Note records what has been written since a time among some ignored paths, which are relative, with a final slash on folders.
-// It is called before the gates run, so that what they generate is not taken for the agent's.
+// Note records what has been written since a time among some ignored paths, which are relative, with a final
+// slash on folders. It is called before the gates run, so that what they generate is not taken for the agent's.
 func (p Place) Note(ignored []string, since time.Time) error {
 	s := &survey{Place: p, since: since, mended: map[string]bool{}}
 	for _, name := range ignored {
@@ -78,7 +78,8 @@ func (p Place) Note(ignored []string, since time.Time) error {
 	var before ledger
 	p.read(ledgerFile, &before)
 	after := ledger{
-		Files:    existing(slices.Concat(slices.DeleteFunc(slices.Clone(before.Files), func(file string) bool { return s.mended[file] }), s.found.Files)),
+		Files: existing(slices.Concat(slices.DeleteFunc(slices.Clone(before.Files),
+			func(file string) bool { return s.mended[file] }), s.found.Files)),
 		Packages: existing(slices.Concat(before.Packages, s.found.Packages)),
 	}
 	if slices.Equal(after.Files, before.Files) && slices.Equal(after.Packages, before.Packages) {

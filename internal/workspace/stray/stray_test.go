@@ -49,8 +49,15 @@ func TestInstallsAreNoStraysButEditsAre(t *testing.T) {
 		"node_modules/old/package.json": `{"version": "1"}`, "node_modules/old/a.js": "a", "node_modules/old/b.js": "b",
 	})
 	put(t, p.Root, map[string]string{
-		".env": "A=1", "node_modules/old/a.js": "a", "node_modules/old/b.js": "edited", "node_modules/.cache/x.json": "", ".mypy_cache/a": "",
-		"node_modules/new/package.json": `{"dependencies": {"@deep/er": "1"}}`, "node_modules/new/a.js": "", "node_modules/@deep/er/a.js": "", "node_modules/extra/a.js": "",
+		".env":                          "A=1",
+		"node_modules/old/a.js":         "a",
+		"node_modules/old/b.js":         "edited",
+		"node_modules/.cache/x.json":    "",
+		".mypy_cache/a":                 "",
+		"node_modules/new/package.json": `{"dependencies": {"@deep/er": "1"}}`,
+		"node_modules/new/a.js":         "",
+		"node_modules/@deep/er/a.js":    "",
+		"node_modules/extra/a.js":       "",
 	})
 	put(t, p.Root, map[string]string{"node_modules/.package-lock.json": ""})
 	put(t, p.Root, map[string]string{"node_modules/new/a.js": "edited"})
@@ -60,7 +67,11 @@ func TestInstallsAreNoStraysButEditsAre(t *testing.T) {
 		t.Fatalf("got %q, want %q", got, want)
 	}
 
-	put(t, p.Root, map[string]string{"package.json": `{"dependencies": {"old": "1", "new": "1", "extra": "1"}}`, "node_modules/new/a.js": "", "node_modules/old/b.js": "b"})
+	put(t, p.Root, map[string]string{
+		"package.json":          `{"dependencies": {"old": "1", "new": "1", "extra": "1"}}`,
+		"node_modules/new/a.js": "",
+		"node_modules/old/b.js": "b",
+	})
 	put(t, p.Root, map[string]string{"node_modules/.package-lock.json": ""})
 	must(t, p.Note(ignored, since))
 	if got := found(p); len(got) > 0 {
@@ -70,7 +81,9 @@ func TestInstallsAreNoStraysButEditsAre(t *testing.T) {
 
 func TestRestoreKeepsWhatAGateMadeAndLosesNothingElse(t *testing.T) {
 	p, since := newPlace(t, map[string]string{".env": "the user's"})
-	put(t, p.Root, map[string]string{".env": "the agent's", "out/built": "the agent's", "out/notes": "the agent's", "a.log": "the agent's"})
+	put(t, p.Root, map[string]string{
+		".env": "the agent's", "out/built": "the agent's", "out/notes": "the agent's", "a.log": "the agent's",
+	})
 	must(t, p.Note([]string{".env", "a.log", "out/"}, since))
 	must(t, p.Hide(p.Find(nil)))
 	if readText(p.Root+"/.env") != "the user's" || exists(p.Root+"/out") {

@@ -98,7 +98,8 @@ func mayNameItsPlace(file string) bool {
 // IsPythonEnvironment reports whether a folder is a virtual or conda environment.
 func IsPythonEnvironment(folder string) bool { return kindOf(folder) == pythonPackages }
 
-// IsManaged reports whether a tool keeps a folder up to date by itself: a cache, a configured build, or installed packages.
+// IsManaged reports whether a tool keeps a folder up to date by itself: a cache, a configured build, or
+// installed packages.
 func IsManaged(folder string) bool {
 	return isCache(folder, plainFiles) || isConfiguredBuild(folder) || kindOf(folder) != plainFiles
 }

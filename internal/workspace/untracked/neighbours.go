@@ -54,7 +54,8 @@ func (j *job) linkNeighbours() error {
 	return nil
 }
 
-// neighbours returns the names beside the checkout that manifests and commands lead to, and the paths that lead further up.
+// neighbours returns the names beside the checkout that manifests and commands lead to, and the paths that lead
+// further up.
 func (j *job) neighbours() (names map[string]bool, tooFar []string) {
 	var targets []string
 	for _, manifests := range j.project.manifests {

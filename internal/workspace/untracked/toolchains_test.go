@@ -124,7 +124,8 @@ func (f *fixture) putFirstOnPath(dir string) { f.setenv("PATH=" + dir + ":" + os
 
 func TestUv(t *testing.T) {
 	needs(t, "uv")
-	f := pythonFixture(t, "[build-system]\nrequires = ['hatchling']\nbuild-backend = 'hatchling.build'\n", "src/calc/__init__.py")
+	f := pythonFixture(t, "[build-system]\nrequires = ['hatchling']\nbuild-backend = 'hatchling.build'\n",
+		"src/calc/__init__.py")
 	f.user("uv sync")
 	f.newRun()
 	f.testsTheWorkspace(".venv/bin/check-calc", "src/calc/__init__.py")
@@ -146,8 +147,11 @@ func TestPipInTheCheckout(t *testing.T) {
 
 	f.user("venv/bin/pip install -q .")
 	f.newRun()
-	environments := Environments{Checkout: f.checkout, Workspace: f.workspace, Tools: f.root + "/slot/tools", Untracked: []string{"venv/"}}
-	if copies := environments.InstalledCopies(); len(copies) != 1 || copies[0].Name != "calc" || copies[0].Source != f.workspace {
+	environments := Environments{
+		Checkout: f.checkout, Workspace: f.workspace, Tools: f.root + "/slot/tools", Untracked: []string{"venv/"},
+	}
+	if copies := environments.InstalledCopies(); len(copies) != 1 || copies[0].Name != "calc" ||
+		copies[0].Source != f.workspace {
 		t.Errorf("got the installed copies %+v", copies)
 	}
 }
@@ -239,7 +243,8 @@ func TestCargo(t *testing.T) {
 		".gitignore":         "target/\n",
 		"Cargo.toml":         "[package]\nname = 'app'\nversion = '0.1.0'\n[dependencies]\nnear = { path = '../near' }\n",
 		"src/lib.rs":         "extern crate near;\n#[test] fn answer() { assert_eq!(42, near::ANSWER); }\n",
-		"../near/Cargo.toml": "[package]\nname = 'near'\nversion = '0.1.0'\n", "../near/src/lib.rs": "pub const ANSWER: u32 = 42;\n",
+		"../near/Cargo.toml": "[package]\nname = 'near'\nversion = '0.1.0'\n",
+		"../near/src/lib.rs": "pub const ANSWER: u32 = 42;\n",
 	})
 	const command = "cargo test --offline --lib"
 	f.user(command)

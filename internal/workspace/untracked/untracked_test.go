@@ -57,7 +57,9 @@ func TestLargeDataIsCopiedOnlyOnRequest(t *testing.T) {
 	defer func(limit amount) { treeLimit = limit }(treeLimit)
 	treeLimit.bytes = 10
 	large := strings.Repeat("x", 11)
-	f := newFixture(t, files{".gitignore": "data/\nnode_modules/\n", "data/big": large, "data/small": "s", "node_modules/a/big": large})
+	f := newFixture(t, files{
+		".gitignore": "data/\nnode_modules/\n", "data/big": large, "data/small": "s", "node_modules/a/big": large,
+	})
 	f.newRun()
 	f.has(files{"data": "", "node_modules/a/big": large})
 	f.hasNote("data", "worktree.copy")
@@ -99,7 +101,9 @@ func usedWorkspace(t *testing.T) *fixture {
 	f.newRun()
 	f.agent(`touch -r node_modules/a/damaged ../time; printf evil >node_modules/a/damaged
 		touch -r ../time node_modules/a/damaged; rm node_modules/a/deleted`)
-	f.write(f.workspace, files{"debug.log": "log", "node_modules/a/added": "new", "target/app": "built", "node_modules/.cache/c": "c"})
+	f.write(f.workspace, files{
+		"debug.log": "log", "node_modules/a/added": "new", "target/app": "built", "node_modules/.cache/c": "c",
+	})
 	f.write(f.checkout, files{".env": "2", ".env.local": "local", "node_modules/b/updated": "2"})
 	f.user("rm -r .env.old node_modules/c")
 	return f
@@ -242,7 +246,10 @@ func TestVariablesNameTheWorkspace(t *testing.T) {
 		"SIBLING="+f.checkout+"-old", "DEEPER=/mnt"+f.checkout, "OWN="+f.checkout+"/.data/x", "PWD="+f.checkout,
 		"GIT_WORK_TREE_NOTE="+f.checkout)
 	f.newRun()
-	want := []string{"CFLAGS=-I" + f.workspace + "/include", "LINKED=" + f.workspace + "/src", "NODE_PATH=/usr/lib:" + f.workspace + "/lib"}
+	want := []string{
+		"CFLAGS=-I" + f.workspace + "/include", "LINKED=" + f.workspace + "/src",
+		"NODE_PATH=/usr/lib:" + f.workspace + "/lib",
+	}
 	if !slices.Equal(f.result.Env, want) {
 		t.Errorf("got %q, want %q", f.result.Env, want)
 	}
@@ -253,7 +260,9 @@ func TestNeighboursAreLinked(t *testing.T) {
 		"go.mod": "replace a => ../a\nreplace far => ../../far\n", "crate/Cargo.toml": `b = { path = "../../b/core" }`,
 		"package.json": `{"dependencies": {"c": "file:../c"}}`, "requirements.txt": "-e ../d\n-e ../app/sub\n",
 	})
-	f.write(f.root, files{"user/a/f": "a", "user/b/core/f": "b", "user/c/f": "c", "user/d/f": "d", "user/e/f": "e", "far/f": "f"})
+	f.write(f.root, files{
+		"user/a/f": "a", "user/b/core/f": "b", "user/c/f": "c", "user/d/f": "d", "user/e/f": "e", "far/f": "f",
+	})
 	f.newRun()
 	f.has(files{"../a/f": "a", "../b/core/f": "b", "../c/f": "c", "../d/f": "d", "../e": ""})
 	f.hasNote("../../far")
