@@ -68,5 +68,6 @@ func (v *visitor) throughNetwork() *network {
 		between.CloseClientConnections()
 	})
 	v.address = between.URL
+	v.must(v.tab.Visit(strings.Replace(v.Link, v.URL, v.address, 1))) // A sign-in holds for one port.
 	return n
 }
