@@ -17,8 +17,8 @@ type benchmark struct{ section, line string }
 
 var benchmarks = []benchmark{
 	{"steps", `steps small`},
-	{"large", `steps large`},
-	{"many", `steps -steps 5 many`},
+	{"large", `steps -named large`},
+	{"many", `steps -steps 10 many`},
 	{"first", `steps first`},
 	{"long", `steps long`},
 	{"boxes", `steps boxes`},

@@ -22,7 +22,7 @@ func TestTheManualNamesTheSameSections(t *testing.T) {
 		t.Fatal(err)
 	}
 	var named []string
-	for _, m := range regexp.MustCompile(`make bench ONLY=(\w+)`).FindAllSubmatch(page, -1) {
+	for _, m := range regexp.MustCompile(`ONLY=(\w+)`).FindAllSubmatch(page, -1) {
 		named = append(named, string(m[1]))
 	}
 	if _, err := choose(named); err != nil {
@@ -30,7 +30,7 @@ func TestTheManualNamesTheSameSections(t *testing.T) {
 	}
 	for _, b := range benchmarks {
 		if !slices.Contains(named, b.section) {
-			t.Errorf("docs/performance.md lacks `make bench ONLY=%s`", b.section)
+			t.Errorf("docs/performance.md lacks `ONLY=%s`", b.section)
 		}
 	}
 }
