@@ -75,6 +75,16 @@ func (e *Env) readChange(ctx context.Context, base, tree record.Tree) (*guard.Ch
 		e.read.tree = tree
 		return e.read.change, nil
 	}
+	change, err := e.loadChange(ctx, base, changes)
+	if err != nil {
+		return nil, err
+	}
+	e.read = readChange{base: base, tree: tree, files: changes, change: change}
+	return change, e.FoundSecrets(change.Secrets())
+}
+
+// loadChange reads some changed files, ready to be asked for their secrets.
+func (e *Env) loadChange(ctx context.Context, base record.Tree, changes []git.Change) (*guard.Change, error) {
 	change, err := guard.Load(ctx, e.Workspace.Repo, e.Config.Guards, base, changes)
 	if err != nil {
 		return nil, err
@@ -82,11 +92,7 @@ func (e *Env) readChange(ctx context.Context, base, tree record.Tree) (*guard.Ch
 	if change.Own, err = e.OwnSecrets(); err != nil {
 		return nil, err
 	}
-	if err := change.SearchLarge(ctx, e.Workspace.Repo); err != nil {
-		return nil, err
-	}
-	e.read = readChange{base: base, tree: tree, files: changes, change: change}
-	return change, e.FoundSecrets(change.Secrets())
+	return change, change.SearchLarge(ctx, e.Workspace.Repo)
 }
 
 // Secrets returns those that a tree adds to the last commit's, and tells FoundSecrets of them.
@@ -112,11 +118,10 @@ func (e *Env) WithoutSecrets(ctx context.Context, base, tree record.Tree) (map[s
 	if err != nil || len(exempt) == 0 {
 		return files, err
 	}
-	rest, err := guard.Load(ctx, e.Workspace.Repo, e.Config.Guards, base, exempt)
+	rest, err := e.loadChange(ctx, base, exempt)
 	if err != nil {
 		return nil, err
 	}
-	rest.Own = change.Own
 	maps.Copy(files, rest.WithoutSecrets())
 	return files, nil
 }
